@@ -1,0 +1,157 @@
+// The benchmark's peer: CUB and Thrust on the same data as src/cases.rs, timed in the same way.
+// Usage: peer LOG2_ITEMS CASE...   It prints "case milliseconds checksum" for each.
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cub/cub.cuh>
+#include <string>
+#include <thrust/binary_search.h>
+#include <thrust/device_vector.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/sort.h>
+#include <thrust/tabulate.h>
+#include <thrust/transform_reduce.h>
+#include <vector>
+
+using u32 = unsigned;
+using u64 = unsigned long long;
+template <class T> using Vec = thrust::device_vector<T>;
+template <class T> T* raw(Vec<T>& v) { return thrust::raw_pointer_cast(v.data()); }
+
+constexpr int WARM_UPS = 2, RUNS = 11;
+std::string current;
+
+void wait() {
+  if (cudaDeviceSynchronize() != cudaSuccess || cudaPeekAtLastError() != cudaSuccess) {
+    fprintf(stderr, "%s: %s\n", current.c_str(), cudaGetErrorString(cudaGetLastError()));
+    exit(1);
+  }
+}
+
+__host__ __device__ inline u64 mix(u64 x) {
+  x = (x + 1) * 0x9E3779B97F4A7C15ull;
+  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9ull;
+  x = (x ^ (x >> 27)) * 0x94D049BB133111EBull;
+  return x ^ (x >> 31);
+}
+
+template <class T> Vec<T> random(size_t n, u64 seed, u64 mask = ~0ull) {
+  Vec<T> v(n);
+  thrust::tabulate(v.begin(), v.end(), [=] __device__(size_t i) { return T(mix(i + (seed << 40)) & mask); });
+  return v;
+}
+
+Vec<u32> sorted(Vec<u32> v) {
+  thrust::sort(v.begin(), v.end());
+  return v;
+}
+
+template <class T> u64 checksum(Vec<T>& v, size_t n) {
+  const T* items = raw(v);
+  auto term = [=] __host__ __device__(size_t i) -> u64 { return mix(mix(i) + items[i]); };
+  thrust::counting_iterator<size_t> zero(0);
+  return thrust::transform_reduce(zero, zero + n, term, 0ull, cuda::std::plus<u64>{});
+}
+template <class T> u64 checksum(Vec<T>& v) { return checksum(v, v.size()); }
+
+template <class T> void clear(Vec<T>& v) { thrust::fill(v.begin(), v.end(), 0); }
+
+template <class Reset, class Run, class Check> void measure(Reset reset, Run run, Check check) {
+  std::vector<double> times;
+  u64 sum = 0;
+  for (int i = 0; i < WARM_UPS + RUNS; i++) {
+    reset(), wait();
+    auto start = std::chrono::steady_clock::now();
+    run(), wait();
+    std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    if (i >= WARM_UPS) times.push_back(time.count());
+    sum = check();
+  }
+  std::sort(times.begin(), times.end());
+  printf("%s %.6f %llu\n", current.c_str(), times[RUNS / 2], sum);
+}
+
+// CUB's scratch is allocated outside the timed region.
+template <class Reset, class Call, class Check> void measure_cub(Reset reset, Call call, Check check) {
+  size_t bytes = 0;
+  call(nullptr, bytes);
+  Vec<char> scratch(bytes + 1);
+  measure(reset, [&] { call(raw(scratch), bytes); }, check);
+}
+#define CUB(function, ...) [&](void* scratch, size_t& bytes) { cub::function(scratch, bytes, __VA_ARGS__); }
+
+struct Odd {
+  __device__ bool operator()(u32 x) const { return x & 1; }
+};
+
+template <class T> void sort_keys(int n, u64 mask) {
+  Vec<T> keys = random<T>(n, 1, mask), out(n);
+  measure_cub([&] { clear(out); }, CUB(DeviceRadixSort::SortKeys, raw(keys), raw(out), n), [&] { return checksum(out); });
+}
+
+void sort_small(int n) {
+  Vec<u32> keys = random<u32>(n, 1), out(n);
+  measure([&] { out = keys; }, [&] { thrust::sort(out.begin(), out.end()); }, [&] { return checksum(out); });
+}
+
+void search(int n, bool sorted_needles) {
+  Vec<u32> keys = sorted(random<u32>(n, 1)), needles = random<u32>(n / 4, 2), out(n / 4);
+  if (sorted_needles) needles = sorted(needles);
+  auto run = [&] { thrust::lower_bound(keys.begin(), keys.end(), needles.begin(), needles.end(), out.begin()); };
+  measure([&] { clear(out); }, run, [&] { return checksum(out); });
+}
+
+void transfer(int n, bool up) {
+  Vec<u32> keys = random<u32>(n, 1), out(n);
+  std::vector<u32> host(n);
+  auto download = [&] { cudaMemcpy(host.data(), raw(keys), 4ull * n, cudaMemcpyDeviceToHost); };
+  auto upload = [&] { cudaMemcpy(raw(out), host.data(), 4ull * n, cudaMemcpyHostToDevice); };
+  download();
+  if (up) measure([&] { clear(out); }, upload, [&] { return checksum(out); });
+  else measure([&] { std::fill(host.begin(), host.end(), 0); }, download, [&] { return upload(), checksum(out); });
+}
+
+void streaming(int n) {
+  Vec<u32> keys = random<u32>(n, 1), values = random<u32>(n, 2), out(n), values_out(n), one(1);
+  auto reset = [&] { clear(out), clear(values_out); };
+  auto whole = [&] { return checksum(out); };
+  if (current == "copy") {
+    measure(reset, [&] { cudaMemcpyAsync(raw(out), raw(keys), 4ull * n, cudaMemcpyDeviceToDevice); }, whole);
+  } else if (current == "reduce") {
+    measure_cub([] {}, CUB(DeviceReduce::Sum, raw(keys), raw(one), n), [&] { return u64(one[0]); });
+  } else if (current == "scan") {
+    measure_cub(reset, CUB(DeviceScan::InclusiveSum, raw(keys), raw(out), n), whole);
+  } else if (current == "copy_if") {
+    measure_cub(reset, CUB(DeviceSelect::If, raw(keys), raw(out), raw(one), n, Odd{}), [&] { return checksum(out, one[0]); });
+  } else if (current == "reduce_by_key") {
+    keys = sorted(random<u32>(n, 1, n / 8 - 1));
+    measure_cub(reset,
+                CUB(DeviceReduce::ReduceByKey, raw(keys), raw(out), raw(values), raw(values_out), raw(one), cuda::std::plus<>{}, n),
+                [&] { return checksum(out, one[0]) ^ checksum(values_out, one[0]); });
+  } else if (current == "sort_pairs") {
+    measure_cub(reset, CUB(DeviceRadixSort::SortPairs, raw(keys), raw(out), raw(values), raw(values_out), n),
+                [&] { return checksum(out) ^ checksum(values_out); });
+  } else {
+    fprintf(stderr, "the peer has no case %s\n", current.c_str());
+    exit(1);
+  }
+}
+
+int main(int argc, char** argv) {
+  int n = 1 << atoi(argv[1]);
+  for (int i = 2; i < argc; i++) {
+    current = argv[i];
+    if (current == "sort") sort_keys<u32>(n, ~0ull);
+    else if (current == "sort_u64") sort_keys<u64>(n, ~0ull);
+    else if (current == "sort_narrow") sort_keys<u32>(n, 0xFFFF);
+    else if (current == "sort_10") sort_small(1 << 10);
+    else if (current == "sort_16") sort_small(1 << 16);
+    else if (current == "sort_20") sort_small(1 << 20);
+    else if (current == "lower_bound") search(n, false);
+    else if (current == "lower_bound_sorted") search(n, true);
+    else if (current == "upload") transfer(n, true);
+    else if (current == "download") transfer(n, false);
+    else streaming(n);
+  }
+}

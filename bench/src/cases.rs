@@ -1,0 +1,137 @@
+//! Impel's side of each case, through its public API.
+
+use impel::prelude::*;
+
+use crate::Result;
+use crate::data::{Timing, checksum, checksum_u64, clear, measure, random, random_u64, sorted};
+
+/// Times a case with this many items.
+type Case = fn(&Device, usize) -> Result<Timing>;
+
+pub const CASES: &[(&str, Case)] = &[
+    ("copy", copy),
+    ("reduce", reduce),
+    ("scan", scan),
+    ("copy_if", copy_if),
+    ("reduce_by_key", reduce_by_key),
+    ("sort", |gpu, len| sort(gpu, len, ALL)),
+    ("sort_pairs", sort_pairs),
+    ("sort_u64", sort_u64),
+    ("sort_narrow", |gpu, len| sort(gpu, len, 0xFFFF)),
+    ("lower_bound", |gpu, len| lower_bound(gpu, len, random(gpu, len / 4, 2, ALL)?)),
+    ("lower_bound_sorted", |gpu, len| {
+        lower_bound(gpu, len, sorted(gpu, random(gpu, len / 4, 2, ALL)?)?)
+    }),
+    ("upload", upload),
+    ("download", download),
+    ("sort_10", |gpu, _| sort(gpu, 1 << 10, ALL)),
+    ("sort_16", |gpu, _| sort(gpu, 1 << 16, ALL)),
+    ("sort_20", |gpu, _| sort(gpu, 1 << 20, ALL)),
+];
+
+const ALL: u32 = u32::MAX;
+
+/// Times a call that writes all of a vector like `like`.
+fn filling(
+    gpu: &Device,
+    like: &DeviceVec<u32>,
+    run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<()>,
+) -> Result<Timing> {
+    measure(gpu, like.try_clone()?, |out| clear(gpu, out), run, |out, ()| checksum(gpu, out))
+}
+
+fn copy(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = random(gpu, len, 1, ALL)?;
+    filling(gpu, &keys, |out| gpu.copy(&keys, out))
+}
+
+fn reduce(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = random(gpu, len, 1, ALL)?;
+    measure(gpu, (), |()| Ok(()), |()| gpu.reduce(&keys, 0, Plus), |(), sum| Ok(sum.read()?.into()))
+}
+
+fn scan(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = random(gpu, len, 1, ALL)?;
+    filling(gpu, &keys, |out| gpu.inclusive_scan_into(&keys, Plus, out))
+}
+
+fn copy_if(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = random(gpu, len, 1, ALL)?;
+    let odd = keys.transform(functor!(|x: u32| x & 1 == 1));
+    measure(
+        gpu,
+        keys.try_clone()?,
+        |out| clear(gpu, out),
+        |out| gpu.copy_if_into(&keys, odd, out),
+        |out, count| checksum(gpu, out.slice(..&count)),
+    )
+}
+
+fn reduce_by_key(gpu: &Device, len: usize) -> Result<Timing> {
+    let (keys, values) =
+        (sorted(gpu, random(gpu, len, 1, len as u32 / 8 - 1)?)?, random(gpu, len, 2, ALL)?);
+    measure(
+        gpu,
+        (keys.try_clone()?, values.try_clone()?),
+        |(runs, sums)| clear(gpu, runs).and(clear(gpu, sums)),
+        |(runs, sums)| gpu.reduce_by_key_into(&keys, &values, Plus, runs, sums),
+        |(runs, sums), count| {
+            Ok(checksum(gpu, runs.slice(..&count))? ^ checksum(gpu, sums.slice(..&count))?)
+        },
+    )
+}
+
+fn sort(gpu: &Device, len: usize, mask: u32) -> Result<Timing> {
+    let keys = random(gpu, len, 1, mask)?;
+    let run = |out: &mut DeviceVec<u32>| gpu.sort(out, Ascending);
+    measure(gpu, keys.try_clone()?, |out| gpu.copy(&keys, out), run, |out, ()| checksum(gpu, out))
+}
+
+fn sort_u64(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = gpu.collect(random_u64(len, 1))?;
+    let run = |out: &mut DeviceVec<u64>| gpu.sort(out, Ascending);
+    measure(
+        gpu,
+        keys.try_clone()?,
+        |out| gpu.copy(&keys, out),
+        run,
+        |out, ()| checksum_u64(gpu, out),
+    )
+}
+
+fn sort_pairs(gpu: &Device, len: usize) -> Result<Timing> {
+    let pairs = (random(gpu, len, 1, ALL)?, random(gpu, len, 2, ALL)?);
+    measure(
+        gpu,
+        pairs.clone(),
+        |(keys, values)| gpu.copy((&pairs.0, &pairs.1), (keys, values)),
+        |(keys, values)| gpu.sort_by_key(keys, values, Ascending),
+        |(keys, values), ()| Ok(checksum(gpu, keys)? ^ checksum(gpu, values)?),
+    )
+}
+
+fn lower_bound(gpu: &Device, len: usize, needles: DeviceVec<u32>) -> Result<Timing> {
+    let keys = sorted(gpu, random(gpu, len, 1, ALL)?)?;
+    filling(gpu, &needles, |out| gpu.lower_bound_into(&keys, &needles, Ascending, out))
+}
+
+fn upload(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = random(gpu, len, 1, ALL)?;
+    let host = keys.to_vec()?;
+    filling(gpu, &keys, |out| out.write_from(&host))
+}
+
+fn download(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = random(gpu, len, 1, ALL)?;
+    let reset = |host: &mut Vec<u32>| {
+        host.fill(0);
+        Ok(())
+    };
+    measure(
+        gpu,
+        vec![0; len],
+        reset,
+        |host| keys.read_into(host),
+        |host, ()| checksum(gpu, &gpu.upload(host)?),
+    )
+}

@@ -1,0 +1,124 @@
+//! The host's half of a launch. Views and functors put their buffers and values in [`Args`] and
+//! get positions back. Only the positions shape the kernel, so a new value compiles nothing.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::{Element, Error, Layout, Result, encode};
+
+/// Past this many items a kernel indexes in 64 bits. The margin below 2^32 lets a 32-bit index
+/// run beyond the end by any number of tiles, or be doubled, without wrapping.
+const NARROW_LIMIT: usize = 1 << 31;
+
+/// The buffers and values of one launch.
+pub struct Args {
+    device: u64,
+    /// Each buffer once, in the order of their [`Slot`]s.
+    pub buffers: Vec<Arc<dyn Any + Send + Sync>>,
+    /// The words of all values.
+    pub words: Vec<u32>,
+    /// Whether the kernel must index in 64 bits.
+    pub wide: bool,
+}
+
+/// The position of a buffer in [`Args`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot(pub usize);
+
+/// The position of a value in [`Args`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Uniform {
+    pub(crate) first: usize,
+    pub(crate) layout: Layout,
+}
+
+/// The position of a length or an offset in [`Args`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Length(pub(crate) Uniform);
+
+impl Args {
+    /// Starts a launch on the device with this id.
+    pub fn new(device: u64) -> Self {
+        Self { device, buffers: Vec::new(), words: Vec::with_capacity(32), wide: false }
+    }
+
+    /// Adds a buffer of the device `owner`. One that is added twice is bound once, since CUDA
+    /// takes a read-only binding to have no alias.
+    pub fn buffer(&mut self, owner: u64, buffer: Arc<dyn Any + Send + Sync>) -> Result<Slot> {
+        if owner != self.device {
+            return Err(Error::WrongDevice);
+        }
+        let known = self.buffers.iter().position(|other| Arc::ptr_eq(other, &buffer));
+        Ok(Slot(known.unwrap_or_else(|| {
+            self.buffers.push(buffer);
+            self.buffers.len() - 1
+        })))
+    }
+
+    /// Adds a value.
+    pub fn uniform<T: Element>(&mut self, value: T) -> Uniform {
+        let first = self.words.len();
+        encode(&[value], &mut self.words);
+        Uniform { first, layout: T::LAYOUT }
+    }
+
+    /// Adds a length or an offset, and widens the kernel's indices if it needs that.
+    pub fn length(&mut self, len: usize) -> Length {
+        self.reach(len);
+        Length(self.uniform(len as u64))
+    }
+
+    /// Notes that the kernel computes indices up to `index`.
+    pub fn reach(&mut self, index: usize) {
+        self.wide |= index > NARROW_LIMIT;
+    }
+}
+
+/// What the host knows of a view's length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// This many items.
+    Exact(usize),
+    /// A length that only the device knows, and that is at most this.
+    Counted(usize),
+    /// This many items, and then a `discard()` that takes any number.
+    Endless(usize),
+}
+
+impl Extent {
+    /// The most items that there can be.
+    pub fn bound(self) -> usize {
+        match self {
+            Self::Exact(len) | Self::Counted(len) => len,
+            Self::Endless(_) => usize::MAX,
+        }
+    }
+
+    /// The bound, leaving out an endless `discard()`.
+    pub fn known(self) -> usize {
+        let (Self::Exact(len) | Self::Counted(len) | Self::Endless(len)) = self;
+        len
+    }
+
+    /// The same sort of extent with another number.
+    pub fn map(self, f: impl FnOnce(usize) -> usize) -> Self {
+        match self {
+            Self::Exact(len) => Self::Exact(f(len)),
+            Self::Counted(len) => Self::Counted(f(len)),
+            Self::Endless(len) => Self::Endless(f(len)),
+        }
+    }
+
+    /// The extent of two views side by side. Exact lengths must be equal. A counted length takes
+    /// the lead, and the device checks that the other view is long enough for it.
+    pub fn zip(self, other: Self) -> Result<Self> {
+        match (self, other) {
+            (Self::Exact(a), Self::Exact(b)) if a != b => Err(Error::length_mismatch(a, b)),
+            (Self::Endless(a), Self::Endless(b)) => Ok(Self::Endless(a.max(b))),
+            (Self::Counted(_), _) | (_, Self::Counted(_)) => {
+                Ok(Self::Counted(self.bound().min(other.bound())))
+            }
+            _ => Ok(Self::Exact(self.bound().min(other.bound()))),
+        }
+    }
+}

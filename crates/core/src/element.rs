@@ -1,0 +1,120 @@
+//! The types that can live on a device.
+
+use std::cmp::Ordering;
+use std::mem::offset_of;
+
+use crate::{Arithmetic, Field, Layout, Numeric};
+
+/// A value that can live on a device: a 32- or 64-bit number, a `bool`, a tuple of up to eight
+/// elements, or a struct of elements with `#[derive(Element)]`.
+///
+/// # Safety
+///
+/// Derive it. `LAYOUT` must name every number and `bool` in the type, and the type must hold
+/// nothing else.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot live on a device",
+    note = "elements are 32- and 64-bit numbers, `bool`, tuples, and structs with `#[derive(Element)]`"
+)]
+pub unsafe trait Element: Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    const LAYOUT: Layout;
+
+    /// `F::Of<Self>`, except that a tuple gives a tuple of its parts' columns.
+    #[doc(hidden)]
+    type Columns<F: Family>;
+
+    #[doc(hidden)]
+    fn columns<F: Family>(family: &mut F) -> Self::Columns<F>;
+
+    #[doc(hidden)]
+    fn zeroed() -> Self {
+        // SAFETY: the type holds only numbers and `bool`s, for which zero is a value.
+        unsafe { std::mem::zeroed() }
+    }
+}
+
+/// A container for any element type, and a source of such containers.
+pub trait Family {
+    /// The container for `T`.
+    type Of<T: Element>;
+    /// Makes the container for the next column.
+    fn next<T: Element>(&mut self) -> Self::Of<T>;
+}
+
+/// An element with a natural order: a number, a `bool`, or a tuple of keys.
+///
+/// Tuples order lexicographically. Among floats, `-0.0` equals `0.0`, and all NaNs are equal and
+/// above infinity.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no natural order on a device",
+    note = "keys are numbers, `bool` and tuples of them; order a struct with `Ascending.on(key)`"
+)]
+pub trait Key: Element + PartialOrd {
+    #[doc(hidden)]
+    fn order(self, other: Self) -> Ordering;
+
+    /// Each leaf is `other`'s where that compares as `wanted` to this one's, and else this one's.
+    #[doc(hidden)]
+    fn extreme(self, other: Self, wanted: Ordering) -> Self {
+        if other.order(self) == wanted { other } else { self }
+    }
+}
+
+// SAFETY: it holds nothing.
+unsafe impl Element for () {
+    const LAYOUT: Layout = Layout::Tuple(&[]);
+    type Columns<F: Family> = ();
+    fn columns<F: Family>(_: &mut F) {}
+}
+
+/// Calls `$apply!` for each length of tuple that Impel knows, with `Type index` for each field.
+#[macro_export]
+macro_rules! for_each_tuple {
+    ($apply:ident) => {
+        $apply!(A 0);
+        $apply!(A 0, B 1);
+        $apply!(A 0, B 1, C 2);
+        $apply!(A 0, B 1, C 2, D 3);
+        $apply!(A 0, B 1, C 2, D 3, E 4);
+        $apply!(A 0, B 1, C 2, D 3, E 4, G 5);
+        $apply!(A 0, B 1, C 2, D 3, E 4, G 5, H 6);
+        $apply!(A 0, B 1, C 2, D 3, E 4, G 5, H 6, I 7);
+    };
+}
+
+macro_rules! tuple {
+    ($($T:ident $n:tt),*) => {
+        // SAFETY: the layout lists every field, each of them an element.
+        unsafe impl<$($T: Element),*> Element for ($($T,)*) {
+            const LAYOUT: Layout =
+                Layout::Tuple(&[$(Field { offset: offset_of!(Self, $n), layout: $T::LAYOUT }),*]);
+            type Columns<F: Family> = ($($T::Columns<F>,)*);
+
+            fn columns<F: Family>(family: &mut F) -> Self::Columns<F> {
+                ($($T::columns(family),)*)
+            }
+        }
+
+        impl<$($T: Key),*> Key for ($($T,)*) {
+            fn order(self, other: Self) -> Ordering {
+                Ordering::Equal$(.then(self.$n.order(other.$n)))*
+            }
+
+            fn extreme(self, other: Self, wanted: Ordering) -> Self {
+                ($(self.$n.extreme(other.$n, wanted),)*)
+            }
+        }
+
+        impl<$($T: Numeric),*> Numeric for ($($T,)*) {
+            fn calculate(self, op: Arithmetic, other: Self) -> Self {
+                ($(self.$n.calculate(op, other.$n),)*)
+            }
+
+            fn negated(self) -> Self {
+                ($(self.$n.negated(),)*)
+            }
+        }
+    };
+}
+for_each_tuple!(tuple);

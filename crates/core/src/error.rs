@@ -1,0 +1,123 @@
+//! What can go wrong.
+
+/// The result of any call to Impel.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. The device keeps working after any of these.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No device could be opened. The text says what to install or change.
+    #[error("no usable device: {0}")]
+    NoDevice(String),
+
+    /// Two views that must be equally long are not.
+    #[error("lengths differ: expected {expected} items, found {found}")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The length of the first view.
+        expected: usize,
+        /// The length of the view that disagrees with it.
+        found: usize,
+    },
+
+    /// A range of items or of key bits is reversed or passes the end.
+    #[error("the range {start}..{end} does not lie within 0..{len}")]
+    #[non_exhaustive]
+    BadRange {
+        /// Where the range starts.
+        start: usize,
+        /// Where the range ends.
+        end: usize,
+        /// How many items or bits there are.
+        len: usize,
+    },
+
+    /// An argument makes no sense, such as a step of zero.
+    #[error("{0}")]
+    InvalidArgument(String),
+
+    /// A vector, scalar or count belongs to another `Device`.
+    #[error("a vector, scalar or count belongs to another device")]
+    WrongDevice,
+
+    /// Something is past a limit of the device or of Impel.
+    #[error("too many {what}: {size}, where the limit is {limit}")]
+    #[non_exhaustive]
+    TooLarge {
+        /// What was counted, in the plural.
+        what: &'static str,
+        /// How many were needed.
+        size: u64,
+        /// How many there may be.
+        limit: u64,
+    },
+
+    /// The device has too little free memory.
+    #[error("the device has no room for {bytes} more bytes")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size of the allocation that failed.
+        bytes: u64,
+    },
+
+    /// The device lacks a feature that the call needs. The text names it.
+    #[error("this device lacks {0}")]
+    Unsupported(String),
+
+    /// Since the last wait, a kernel met an index or a count that was out of range. It read zero,
+    /// dropped the write or stopped at the end.
+    #[error("an index or a count was out of range on the device")]
+    OutOfBounds,
+
+    /// Since the last wait, a kernel divided an integer by zero.
+    #[error("an integer was divided by zero on the device")]
+    DivisionByZero,
+
+    /// The driver or a kernel compiler failed.
+    #[error("the backend failed: {0}")]
+    Backend(String),
+}
+
+// The inner crates build these variants, which `non_exhaustive` closes to them.
+#[doc(hidden)]
+impl Error {
+    pub fn length_mismatch(expected: usize, found: usize) -> Self {
+        Self::LengthMismatch { expected, found }
+    }
+
+    pub fn bad_range(start: usize, end: usize, len: usize) -> Self {
+        Self::BadRange { start, end, len }
+    }
+
+    pub fn out_of_memory(bytes: u64) -> Self {
+        Self::OutOfMemory { bytes }
+    }
+
+    pub fn check_limit(what: &'static str, size: u64, limit: u64) -> Result<()> {
+        if size > limit { Err(Self::TooLarge { what, size, limit }) } else { Ok(()) }
+    }
+}
+
+/// An error that only a kernel can see. Each has a word of its own in the device's fault buffer.
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    /// Becomes [`Error::OutOfBounds`].
+    OutOfBounds,
+    /// Becomes [`Error::DivisionByZero`].
+    DivisionByZero,
+}
+
+impl Fault {
+    /// Every fault, in the order of their words.
+    pub const ALL: [Self; 2] = [Self::OutOfBounds, Self::DivisionByZero];
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::OutOfBounds => Self::OutOfBounds,
+            Fault::DivisionByZero => Self::DivisionByZero,
+        }
+    }
+}

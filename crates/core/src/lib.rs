@@ -1,0 +1,21 @@
+//! The ground that Impel stands on: elements, errors, kernel arguments, and a typed layer over
+//! CubeCL's IR. Depend on `impel`, not on this crate.
+
+mod args;
+mod capabilities;
+mod element;
+mod error;
+mod identity;
+mod kernel;
+mod layout;
+mod number;
+pub mod trace;
+
+pub use args::{Args, Extent, Length, Slot, Uniform};
+pub use capabilities::Capabilities;
+pub use element::{Element, Family, Key};
+pub use error::{Error, Fault, Result};
+pub use identity::{Erased, Identity};
+pub use kernel::{Kernel, Shape};
+pub use layout::{Field, Kind, Layout, decode, encode};
+pub use number::{Arithmetic, Bits, Float, Integer, Number, Numeric, Primitive};

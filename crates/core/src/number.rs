@@ -1,0 +1,194 @@
+//! The elements that have one leaf, and their arithmetic on the host.
+
+use std::cmp::Ordering;
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+use crate::{Element, Family, Key, Kind, Layout};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A number or a `bool`.
+pub trait Primitive: Key + sealed::Sealed {
+    #[doc(hidden)]
+    const KIND: Kind;
+}
+
+/// An operator on two numbers of one type. Integers wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each is named after its operator")]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+}
+
+/// A number, or a tuple of them, on which arithmetic works by component.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a number or a tuple of numbers")]
+pub trait Numeric: Key {
+    #[doc(hidden)]
+    fn calculate(self, op: Arithmetic, other: Self) -> Self;
+    #[doc(hidden)]
+    fn negated(self) -> Self;
+}
+
+/// An integer or a float. Bound a generic functor by this to do arithmetic in it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number that a functor can calculate with",
+    note = "numbers are `u32`, `i32`, `u64`, `i64`, `usize`, `f32` and `f64`"
+)]
+pub trait Number: Primitive + Numeric + num_traits::Num + Default {
+    /// `index as Self`.
+    #[doc(hidden)]
+    fn from_index(index: usize) -> Self;
+    /// The absolute value, wrapping.
+    #[doc(hidden)]
+    fn magnitude(self) -> Self;
+}
+
+/// An integer or a `bool`: what `&`, `|`, `^` and `!` work on.
+pub trait Bits:
+    Primitive
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Not<Output = Self>
+{
+}
+
+/// `u32`, `i32`, `u64`, `i64` or `usize`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer that a device has")]
+pub trait Integer: Number + Bits + num_traits::PrimInt + num_traits::AsPrimitive<u32> {
+    /// The unsigned integer of the same width.
+    #[doc(hidden)]
+    type Unsigned: Integer;
+
+    /// This as a position in `len` items, if it is one.
+    #[doc(hidden)]
+    fn to_position(self, len: usize) -> Option<usize> {
+        self.to_usize().filter(|&position| position < len)
+    }
+}
+
+/// `f32` or `f64`.
+pub trait Float: Number + num_traits::Float {
+    /// The unsigned integer of the same width.
+    #[doc(hidden)]
+    type Bits: Integer;
+}
+
+macro_rules! primitive {
+    ($T:ty, $kind:expr) => {
+        impl sealed::Sealed for $T {}
+
+        impl Primitive for $T {
+            const KIND: Kind = $kind;
+        }
+
+        // SAFETY: it is one leaf of that kind.
+        unsafe impl Element for $T {
+            const LAYOUT: Layout = Layout::Leaf($kind);
+            type Columns<F: Family> = F::Of<Self>;
+
+            fn columns<F: Family>(family: &mut F) -> F::Of<Self> {
+                family.next()
+            }
+        }
+
+        impl Key for $T {
+            fn order(self, other: Self) -> Ordering {
+                let is_nan = |x: Self| x.partial_cmp(&x).is_none();
+                self.partial_cmp(&other).unwrap_or_else(|| is_nan(self).cmp(&is_nan(other)))
+            }
+        }
+    };
+}
+
+macro_rules! integer {
+    ($T:ty, $kind:expr, $Unsigned:ty) => {
+        primitive!($T, $kind);
+
+        impl Numeric for $T {
+            #[inline]
+            fn calculate(self, op: Arithmetic, other: Self) -> Self {
+                match op {
+                    Arithmetic::Add => self.wrapping_add(other),
+                    Arithmetic::Sub => self.wrapping_sub(other),
+                    Arithmetic::Mul => self.wrapping_mul(other),
+                    Arithmetic::Div => self.wrapping_div(other),
+                    Arithmetic::Rem => self.wrapping_rem(other),
+                }
+            }
+
+            fn negated(self) -> Self {
+                self.wrapping_neg()
+            }
+        }
+
+        impl Number for $T {
+            fn from_index(index: usize) -> Self {
+                index as Self
+            }
+
+            fn magnitude(self) -> Self {
+                self.abs_diff(0) as Self
+            }
+        }
+
+        impl Bits for $T {}
+
+        impl Integer for $T {
+            type Unsigned = $Unsigned;
+        }
+    };
+}
+
+macro_rules! float {
+    ($T:ty, $kind:expr, $Bits:ty) => {
+        primitive!($T, $kind);
+
+        impl Numeric for $T {
+            #[inline]
+            fn calculate(self, op: Arithmetic, other: Self) -> Self {
+                match op {
+                    Arithmetic::Add => self + other,
+                    Arithmetic::Sub => self - other,
+                    Arithmetic::Mul => self * other,
+                    Arithmetic::Div => self / other,
+                    Arithmetic::Rem => self % other,
+                }
+            }
+
+            fn negated(self) -> Self {
+                -self
+            }
+        }
+
+        impl Number for $T {
+            fn from_index(index: usize) -> Self {
+                index as Self
+            }
+
+            fn magnitude(self) -> Self {
+                self.abs()
+            }
+        }
+
+        impl Float for $T {
+            type Bits = $Bits;
+        }
+    };
+}
+
+primitive!(bool, Kind::Bool);
+impl Bits for bool {}
+integer!(u32, Kind::U32, u32);
+integer!(i32, Kind::I32, u32);
+integer!(u64, Kind::U64, u64);
+integer!(i64, Kind::I64, u64);
+integer!(usize, Kind::U64, usize);
+float!(f32, Kind::F32, u32);
+float!(f64, Kind::F64, u64);

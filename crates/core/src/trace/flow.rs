@@ -1,0 +1,192 @@
+//! Variables, branches and loops on the device.
+
+use std::marker::PhantomData;
+
+use cubecl::ir::{Branch, If, IfElse, Loop, Scope, Variable};
+
+use super::ir;
+use super::leaf::Leaf;
+use super::tracer::with;
+use super::val::{Val, lit};
+use super::value::{Traced, Value};
+use crate::{Element, Kind};
+
+/// A variable on the device, valid in the block of device code that made it.
+#[derive(Clone, Copy)]
+pub struct Var<V>(Value, PhantomData<V>);
+
+/// What a variable holds a leaf in: its words, or itself for a `bool`.
+fn cells(leaf: Leaf) -> Vec<Leaf> {
+    if leaf.kind == Kind::Bool { vec![leaf] } else { leaf.words() }
+}
+
+/// A leaf of `like`'s type, made of `f` of each of `like`'s cells.
+fn map_cells(like: Leaf, f: impl Fn(Variable) -> Variable) -> Leaf {
+    let cells = cells(like).into_iter().map(|cell| Leaf::new(cell.kind, f(cell.native())));
+    let cells: Vec<Leaf> = cells.collect();
+    if like.kind == Kind::Bool { cells[0] } else { Leaf::from_words(like.kind, &cells) }
+}
+
+impl<V: Traced> Var<V> {
+    fn unset(kinds: &[Kind]) -> Self {
+        let leaves = Value::zero(kinds).leaves().into_iter();
+        Self(
+            Value::new(leaves.map(|zero| map_cells(zero, |cell| ir::mutable(cell.ty)))),
+            PhantomData,
+        )
+    }
+
+    /// A variable that starts as `value`.
+    pub fn new(value: V) -> Self {
+        let variable = Self::unset(&value.value().kinds());
+        variable.set(value);
+        variable
+    }
+
+    /// What it holds now. Later assignments do not change that.
+    pub fn get(self) -> V {
+        V::from_value(Value::new(self.0.leaves().into_iter().map(|leaf| map_cells(leaf, ir::copy))))
+    }
+
+    /// Assigns to it.
+    pub fn set(self, value: V) {
+        self.0.zip(value.value(), |to, from| {
+            for (to, from) in cells(to).into_iter().zip(cells(from)) {
+                ir::assign(to.native(), from.native());
+            }
+            to
+        });
+    }
+}
+
+impl<T: Element> Var<Val<T>> {
+    /// The part of the variable that `pick` borrows.
+    pub fn field<U: Element>(self, pick: fn(&T) -> &U) -> Var<Val<U>> {
+        Var(Val::from_value(self.0).field(pick).value(), PhantomData)
+    }
+}
+
+/// Runs `body` with `scope` taking its instructions.
+fn inside<R>(scope: Scope, body: impl FnOnce() -> R) -> (Scope, R) {
+    with(|tracer| tracer.scopes.push(scope));
+    let result = body();
+    (with(|tracer| tracer.scopes.pop()).expect("it was pushed above"), result)
+}
+
+fn nested<R>(body: impl FnOnce() -> R) -> (Scope, R) {
+    inside(with(|tracer| tracer.scope().child()), body)
+}
+
+fn emit_if(cond: Variable, then: impl FnOnce()) {
+    let (scope, ()) = nested(then);
+    ir::statement(Branch::If(Box::new(If { cond, scope })));
+}
+
+/// `if condition { then() }`.
+pub fn when(condition: Val<bool>, then: impl FnOnce()) {
+    match condition.leaf().constant() {
+        Some(0) => {}
+        Some(_) => then(),
+        None => emit_if(condition.leaf().native(), then),
+    }
+}
+
+/// `if condition { yes() } else { no() }`, as a statement.
+pub fn when_else(condition: Val<bool>, yes: impl FnOnce(), no: impl FnOnce()) {
+    let yes = || lit(yes());
+    choose(condition, yes, || lit(no()));
+}
+
+/// `if condition { yes() } else { no() }`, as an expression.
+pub fn choose<V: Traced>(
+    condition: Val<bool>,
+    yes: impl FnOnce() -> V,
+    no: impl FnOnce() -> V,
+) -> V {
+    if let Some(known) = condition.leaf().constant() {
+        return if known != 0 { yes() } else { no() };
+    }
+    let (scope_if, value) = nested(yes);
+    let result = Var::unset(&value.value().kinds());
+    let (scope_if, ()) = inside(scope_if, || result.set(value));
+    let (scope_else, ()) = nested(|| result.set(no()));
+    let cond = condition.leaf().native();
+    ir::statement(Branch::IfElse(Box::new(IfElse { cond, scope_if, scope_else })));
+    result.get()
+}
+
+/// One of two values that are both computed already.
+pub fn select<V: Traced>(condition: Val<bool>, yes: V, no: V) -> V {
+    V::from_value(yes.value().zip(no.value(), |yes, no| condition.leaf().select(yes, no)))
+}
+
+/// A loop that is being built.
+pub(super) struct Frame {
+    /// The outer loops that code in this one leaves.
+    escapes: Vec<Label>,
+}
+
+/// The way out of a [`repeat`] or a [`block`].
+///
+/// The IR can break only the innermost loop. To leave an outer one, a unit raises that loop's flag
+/// and breaks, and each loop on the way out is followed by a test of the flag.
+#[derive(Clone, Copy)]
+pub struct Label {
+    depth: usize,
+    leaving: Var<Val<bool>>,
+}
+
+impl Label {
+    /// Continues after the labelled loop if `condition` holds.
+    pub fn leave_if(self, condition: Val<bool>) {
+        let from_inner_loop = with(|tracer| {
+            let Some(inner) = tracer.frames[self.depth + 1..].last_mut() else { return false };
+            inner.escapes.retain(|label| label.depth != self.depth);
+            inner.escapes.push(self);
+            true
+        });
+        // CubeCL's CUDA compiler panics on a break that it can see is unconditional.
+        emit_if(ir::opaque(condition.leaf().native()), || {
+            if from_inner_loop {
+                self.leaving.set(lit(true));
+            }
+            ir::statement(Branch::Break);
+        });
+    }
+
+    /// Continues after the labelled loop.
+    pub fn leave(self) {
+        self.leave_if(lit(true));
+    }
+}
+
+/// `loop { body(exit) }`.
+pub fn repeat(body: impl FnOnce(Label)) {
+    let label = Label { depth: with(|tracer| tracer.frames.len()), leaving: Var::new(lit(false)) };
+    with(|tracer| tracer.frames.push(Frame { escapes: Vec::new() }));
+    let (scope, ()) = nested(|| body(label));
+    ir::statement(Branch::Loop(Box::new(Loop { scope })));
+    let frame = with(|tracer| tracer.frames.pop()).expect("it was pushed above");
+    for outer in frame.escapes {
+        outer.leave_if(outer.leaving.get());
+    }
+}
+
+/// `'exit: { body(exit) }`.
+pub fn block(body: impl FnOnce(Label)) {
+    repeat(|exit| {
+        body(exit);
+        exit.leave();
+    });
+}
+
+/// `for i in (start..end).step_by(step) { body(i) }`, where `end + step` does not wrap.
+pub fn for_range(start: Val<u32>, end: Val<u32>, step: u32, body: impl FnOnce(Val<u32>)) {
+    let next = Var::new(start);
+    repeat(|exit| {
+        let i = next.get();
+        exit.leave_if(i.ge(end));
+        body(i);
+        next.set(i + step);
+    });
+}

@@ -1,0 +1,189 @@
+//! Float operations, exact wherever Rust's are.
+
+use cubecl::ir::{Arithmetic as Op, FmaOperator};
+
+use super::{Leaf, SIGN};
+use crate::trace::tracer::require;
+use crate::trace::{Val, Var, capabilities, choose, ir, repeat};
+use crate::{Arithmetic, Kind};
+
+impl Leaf {
+    /// A constant of this leaf's float type.
+    pub fn float(self, value: f64) -> Self {
+        let bits =
+            if self.kind == Kind::F32 { (value as f32).to_bits().into() } else { value.to_bits() };
+        Self::from_bits(self.kind, bits)
+    }
+
+    pub(super) fn calculate_float(self, op: Arithmetic, other: Self) -> Self {
+        match op {
+            Arithmetic::Add => self.binary(Op::Add, other),
+            Arithmetic::Sub => self.binary(Op::Sub, other),
+            Arithmetic::Mul => self.binary(Op::Mul, other),
+            Arithmetic::Div if self.kind == Kind::F32 && !capabilities().ieee_floats => {
+                self.rounded_quotient(other)
+            }
+            Arithmetic::Div => self.binary(Op::Div, other),
+            Arithmetic::Rem => self.remainder(other),
+        }
+    }
+
+    /// The top word of the magnitude, and that of infinity. A low word that is not zero sets the
+    /// lowest bit, so the two compare as the whole numbers do.
+    fn against_infinity(self) -> (Self, Self) {
+        let words = self.abs().words();
+        let top = match words[..] {
+            [low, high] => high | low.cast(Kind::Bool).cast(Kind::U32),
+            _ => words[0],
+        };
+        (top, self.float(f64::INFINITY).top_word())
+    }
+
+    /// Goes by bits, since shader compilers fold `x != x` to false.
+    pub fn is_nan(self) -> Self {
+        if !self.kind.is_float() {
+            return Self::flag(false);
+        }
+        let (top, infinity) = self.against_infinity();
+        infinity.less(top)
+    }
+
+    pub fn is_finite(self) -> Self {
+        let (top, infinity) = self.against_infinity();
+        top.less(infinity)
+    }
+
+    pub fn is_infinite(self) -> Self {
+        let (top, infinity) = self.against_infinity();
+        top.equals(infinity)
+    }
+
+    pub fn copysign(self, sign: Self) -> Self {
+        self.abs().map_top_word(|top| top | sign.top_word() & Self::word(SIGN))
+    }
+
+    pub fn trunc(self) -> Self {
+        self.unary(Op::Trunc)
+    }
+
+    /// Rounds halves away from zero, where the backends' own `round` takes them to even.
+    pub fn round(self) -> Self {
+        let whole = self.trunc();
+        let away = whole + self.float(1.0).copysign(self);
+        (self - whole).abs().less(self.float(0.5)).select(whole, away)
+    }
+
+    pub fn mul_add(self, factor: Self, term: Self) -> Self {
+        let operands = FmaOperator { a: self.native(), b: factor.native(), c: term.native() };
+        Self::new(self.kind, ir::emit(ir::ty(self.kind), Op::Fma(operands)))
+    }
+
+    /// Marks the use of a maths library function. Vulkan has them for `f32` alone.
+    pub fn needing_library(self) -> Self {
+        if self.kind == Kind::F64 {
+            require(
+                |device| device.ieee_floats,
+                "exponential and trigonometric functions of `f64`",
+            );
+        }
+        self
+    }
+
+    /// Vulkan's `pow` is undefined unless the base is positive, so signs and zeros are done here.
+    pub fn powf(self, exponent: Self) -> Self {
+        if capabilities().ieee_floats {
+            return self.binary(Op::Powf, exponent);
+        }
+        let [zero, half, one] = [0.0, 0.5, 1.0].map(|value| self.float(value));
+        let is_whole = |x: Self| x.trunc().equals(x);
+        let base = self.needing_library().abs();
+        let of_zero = exponent.less(zero).select(self.float(f64::INFINITY), zero);
+        let magnitude = base.equals(zero).select(of_zero, base.binary(Op::Powf, exponent));
+        let magnitude = (exponent.equals(zero) | base.equals(one)).select(one, magnitude);
+        let is_odd = is_whole(exponent) & !is_whole(exponent * half);
+        let is_real = !self.less(zero) | is_whole(exponent);
+        is_real.select(is_odd.select(magnitude.copysign(self), magnitude), self.float(f64::NAN))
+    }
+
+    /// The logarithm to `base`, whose logarithm of e is `scale`. The IR has only the natural one,
+    /// so whole powers of the base are recognised and give whole numbers, as they do on the host.
+    pub fn logarithm(self, base: f64, scale: f64) -> Self {
+        let estimate = self.needing_library().unary(Op::Log) * self.float(scale);
+        let whole = estimate.unary(Op::Round);
+        let power = self.float(base).power(whole.abs().cast(Kind::U32));
+        let power = whole.is_negative().select(self.float(1.0) / power, power);
+        power.equals(self).select(whole, estimate)
+    }
+
+    fn fraction_bits(self) -> u32 {
+        if self.kind == Kind::F32 { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }
+    }
+
+    /// The magnitude as an integer significand and a biased `u32` exponent, which is at least 1.
+    fn decompose(self) -> (Self, Self) {
+        let bits = self.abs().reinterpret(self.kind.unsigned());
+        let point = Self::word(self.fraction_bits());
+        let exponent = (bits >> point).cast(Kind::U32).max(Self::word(1));
+        (bits - ((exponent - Self::word(1)).cast(bits.kind) << point), exponent)
+    }
+
+    /// The magnitude whose parts these are. The significand's leading one, if it has one, carries
+    /// into the exponent field.
+    fn compose(self, significand: Self, exponent: Self) -> Self {
+        let field = (exponent - Self::word(1)).cast(significand.kind);
+        ((field << Self::word(self.fraction_bits())) + significand).reinterpret(self.kind)
+    }
+
+    /// `f32` division, correctly rounded. Vulkan's may be 2.5 units in the last place off, which is
+    /// enough to move a `floor` of it to the next integer. Its estimate is mended by the exact
+    /// remainder. Zeros, subnormals, infinities and NaNs keep the device's own result.
+    fn rounded_quotient(self, divisor: Self) -> Self {
+        let word = Self::word;
+        let ((a, a_exponent), (b, b_exponent)) = (self.decompose(), divisor.decompose());
+        let doubled = a.less(b).cast(Kind::U32);
+        let a = a << doubled;
+        // a / b is in [1, 2), so `bits`, its first 25 bits, has one more than an `f32` holds. The
+        // estimate is lowered past its error, which leaves a small, positive remainder.
+        let ratio = a.cast(Kind::F32).binary(Op::Div, b.cast(Kind::F32));
+        let (estimate, scale) = ratio.decompose();
+        let estimate = (estimate << (scale - word(126))) - word(32);
+        let rest = (a << word(24)) - estimate * b;
+        let bits = estimate + rest.divide_unchecked(b.max(word(1)));
+        // No quotient of two `f32`s lies exactly between two normal ones, so there are no ties.
+        let exponent = a_exponent + word(127) - b_exponent - doubled;
+        let magnitude = self.compose((bits + word(1)) >> word(1), exponent);
+        let sign = (self.top_word() ^ divisor.top_word()).reinterpret(Kind::F32);
+
+        let in_range = |exponent: Self| (exponent - word(1)).less(word(254));
+        let is_normal = |x: Self| in_range(x.abs().top_word() >> word(23));
+        let all_normal = is_normal(self) & is_normal(divisor) & in_range(exponent);
+        all_normal.select(magnitude.copysign(sign), self.binary(Op::Div, divisor))
+    }
+
+    /// Rust's exact `%`, by long division of the significands. The backends' own goes through a
+    /// rounded quotient.
+    fn remainder(self, divisor: Self) -> Self {
+        let valid = self.is_finite() & self.float(0.0).less(divisor.abs());
+        let reduces = valid & !self.abs().less(divisor.abs());
+        let unreduced = valid.select(self, self.float(f64::NAN));
+        choose(Val::from_leaf(reduces), || self.reduce_by(divisor).copysign(self), || unreduced)
+    }
+
+    /// `|self| % |divisor|`, where `|self| >= |divisor| > 0` and both are finite.
+    fn reduce_by(self, divisor: Self) -> Self {
+        let ((a, a_exponent), (b, exponent)) = (self.decompose(), divisor.decompose());
+        let modulo = |x: Self| x - x.divide_unchecked(b) * b;
+        let spare_bits = Self::word(self.kind.bits() - self.fraction_bits() - 1);
+        let [rest, gap] = [modulo(a), a_exponent - exponent].map(Var::new);
+        repeat(|exit| {
+            exit.leave_if(Val::from_leaf(gap.get().equals(Self::word(0))));
+            let step = gap.get().min(spare_bits);
+            rest.set(modulo(rest.get() << step));
+            gap.set(gap.get() - step);
+        });
+        let rest = rest.get();
+        let shift = (rest.leading_zeros() - spare_bits).min(exponent - Self::word(1));
+        let magnitude = self.compose(rest << shift, exponent - shift);
+        rest.equals(rest.number(0)).select(self.float(0.0), magnitude)
+    }
+}

@@ -1,0 +1,250 @@
+//! One number or `bool` on the device, whose type is known when the kernel is built.
+
+mod cast;
+mod compare;
+mod float;
+mod integer;
+
+use cubecl::ir::{self as cube, Bitwise, ConstantValue, Operation, Operator, Variable};
+
+pub use compare::Comparison;
+
+use super::ir;
+use crate::{Arithmetic, Kind};
+
+#[derive(Clone, Copy)]
+pub struct Leaf {
+    pub kind: Kind,
+    form: Form,
+}
+
+/// A leaf stays in words until something calculates with it. So data that is only moved or
+/// compared keeps its bits on drivers that flush or canonicalise floats, and needs no 64-bit types.
+#[derive(Clone, Copy)]
+enum Form {
+    /// A variable of the leaf's own type. `u32` and `bool` always have this form.
+    Native(Variable),
+    /// Its bits as `u32`s, low word first. A 32-bit leaf ignores the second.
+    Words([Variable; 2]),
+}
+
+impl Leaf {
+    pub fn new(kind: Kind, variable: Variable) -> Self {
+        Self { kind, form: Form::Native(variable) }
+    }
+
+    pub fn word(value: u32) -> Self {
+        Self::new(Kind::U32, ir::word(value))
+    }
+
+    pub fn flag(value: bool) -> Self {
+        Self::new(Kind::Bool, ir::flag(value))
+    }
+
+    /// The constant of type `kind` that has these bits.
+    pub fn from_bits(kind: Kind, bits: u64) -> Self {
+        Self::from_words(kind, &[Self::word(bits as u32), Self::word((bits >> 32) as u32)])
+    }
+
+    /// A small constant of this leaf's type.
+    pub fn number(self, value: i32) -> Self {
+        match self.kind.is_float() {
+            true => self.float(value.into()),
+            false => Self::from_bits(self.kind, i64::from(value) as u64),
+        }
+    }
+
+    pub fn from_words(kind: Kind, words: &[Self]) -> Self {
+        match kind {
+            Kind::U32 => words[0],
+            Kind::Bool => !words[0].equals(Self::word(0)),
+            _ => {
+                let form = Form::Words([words[0].native(), words[kind.words() - 1].native()]);
+                Self { kind, form }
+            }
+        }
+    }
+
+    pub fn words(self) -> Vec<Self> {
+        let words = match self.form {
+            Form::Words(words) => words[..self.kind.words()].to_vec(),
+            Form::Native(_) if self.kind == Kind::Bool => {
+                return vec![self.select(Self::word(1), Self::word(0))];
+            }
+            Form::Native(variable) => {
+                let bits = reinterpret(variable, self.kind.unsigned());
+                if self.kind.words() == 1 {
+                    vec![bits]
+                } else {
+                    let high = ir::binary(Kind::U64, Bitwise::ShiftRight, bits, ir::word(32));
+                    [bits, high].map(|half| ir::unary(Kind::U32, Operator::Cast, half)).to_vec()
+                }
+            }
+        };
+        words.into_iter().map(|word| Self::new(Kind::U32, word)).collect()
+    }
+
+    /// The word that holds the sign.
+    pub fn top_word(self) -> Self {
+        self.words()[self.kind.words() - 1]
+    }
+
+    pub fn native(self) -> Variable {
+        let [low, high] = match self.form {
+            Form::Native(variable) => return variable,
+            Form::Words(words) => words,
+        };
+        if self.kind.words() == 1 {
+            return reinterpret(low, self.kind);
+        }
+        let widen = |word| ir::unary(Kind::U64, Operator::Cast, word);
+        let bits = match (ir::constant(low), ir::constant(high)) {
+            (Some(low), Some(0)) => ir::ty(Kind::U64).constant(ConstantValue::UInt(low)),
+            (None, Some(0)) => widen(low),
+            _ => {
+                let high = ir::binary(Kind::U64, Bitwise::ShiftLeft, widen(high), ir::word(32));
+                ir::binary(Kind::U64, Bitwise::BitwiseOr, high, widen(low))
+            }
+        };
+        reinterpret(bits, self.kind)
+    }
+
+    /// The bits, if they are known while the kernel is built.
+    pub fn constant(self) -> Option<u64> {
+        match self.form {
+            Form::Native(variable) => ir::constant(variable),
+            Form::Words([low, _]) if self.kind.words() == 1 => ir::constant(low),
+            Form::Words([low, high]) => Some(ir::constant(high)? << 32 | ir::constant(low)?),
+        }
+    }
+
+    /// The same bits as another type of the same width.
+    pub fn reinterpret(self, kind: Kind) -> Self {
+        match self.form {
+            Form::Native(variable) if self.kind.words() == 2 => {
+                Self::new(kind, reinterpret(variable, kind))
+            }
+            _ => Self::from_words(kind, &self.words()),
+        }
+    }
+
+    /// A `u64` that is known to fit 32 bits, as a `u32`.
+    pub fn narrowed(self) -> Option<Self> {
+        match self.form {
+            Form::Words([low, high]) if self.kind == Kind::U64 && ir::constant(high) == Some(0) => {
+                Some(Self::new(Kind::U32, low))
+            }
+            _ => None,
+        }
+    }
+
+    /// Applies `f` to each word of this leaf and of `other`.
+    fn by_words(self, other: Self, f: impl Fn(Self, Self) -> Self) -> Self {
+        let pairs = self.words().into_iter().zip(other.words());
+        Self::from_words(self.kind, &pairs.map(|(a, b)| f(a, b)).collect::<Vec<_>>())
+    }
+
+    pub fn unary<Op: Into<Operation>>(self, op: ir::Unary<Op>) -> Self {
+        Self::new(self.kind, ir::unary(self.kind, op, self.native()))
+    }
+
+    pub fn binary<Op: Into<Operation>>(self, op: ir::Binary<Op>, other: Self) -> Self {
+        Self::new(self.kind, ir::binary(self.kind, op, self.native(), other.native()))
+    }
+
+    /// `if self { yes } else { no }`, with both already computed.
+    pub fn select(self, yes: Self, no: Self) -> Self {
+        if let Some(known) = self.constant() {
+            return if known != 0 { yes } else { no };
+        }
+        if yes.constant().is_some() && yes.constant() == no.constant() {
+            return yes;
+        }
+        match (yes.form, no.form) {
+            (Form::Native(then), Form::Native(or_else)) if !yes.kind.is_float() => {
+                let operands = cube::Select { cond: self.native(), then, or_else };
+                Self::new(yes.kind, ir::emit(then.ty, Operator::Select(operands)))
+            }
+            _ => yes.by_words(no, |yes, no| self.select(yes, no)),
+        }
+    }
+
+    pub fn calculate(self, op: Arithmetic, other: Self) -> Self {
+        match self.kind.is_float() {
+            true => self.calculate_float(op, other),
+            false => self.calculate_integer(op, other),
+        }
+    }
+
+    pub fn is_negative(self) -> Self {
+        match self.kind.is_float() || self.kind.is_signed() {
+            true => Self::word(SIGN - 1).less(self.top_word()),
+            false => Self::flag(false),
+        }
+    }
+
+    pub fn abs(self) -> Self {
+        match self.kind.is_float() {
+            true => self.map_top_word(|top| top & Self::word(!SIGN)),
+            false => self.is_negative().select(-self, self),
+        }
+    }
+
+    pub fn signum(self) -> Self {
+        let one = self.is_negative().select(self.number(-1), self.number(1));
+        let keep = if self.kind.is_float() { self.is_nan() } else { self.equals(self.number(0)) };
+        keep.select(self, one)
+    }
+
+    pub fn rem_euclid(self, other: Self) -> Self {
+        let rest = self % other;
+        rest.less(self.number(0)).select(rest + other.abs(), rest)
+    }
+
+    pub fn div_euclid(self, other: Self) -> Self {
+        let quotient = self / other;
+        let quotient = if self.kind.is_float() { quotient.trunc() } else { quotient };
+        (self % other).less(self.number(0)).select(quotient - other.signum(), quotient)
+    }
+
+    fn map_top_word(self, f: impl FnOnce(Self) -> Self) -> Self {
+        let mut words = self.words();
+        let top = words.len() - 1;
+        words[top] = f(words[top]);
+        Self::from_words(self.kind, &words)
+    }
+}
+
+/// The sign bit of a top word.
+const SIGN: u32 = 1 << 31;
+
+fn reinterpret(variable: Variable, kind: Kind) -> Variable {
+    match variable.ty == ir::ty(kind) {
+        true => variable,
+        false => ir::unary(kind, Operator::Reinterpret, variable),
+    }
+}
+
+macro_rules! arithmetic {
+    ($($Trait:ident $method:ident),*) => {$(
+        impl std::ops::$Trait for Leaf {
+            type Output = Self;
+
+            fn $method(self, other: Self) -> Self {
+                self.calculate(Arithmetic::$Trait, other)
+            }
+        }
+    )*};
+}
+arithmetic!(Add add, Sub sub, Mul mul, Div div, Rem rem);
+
+impl std::ops::Neg for Leaf {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        match self.kind.is_float() {
+            true => self.map_top_word(|top| top ^ Self::word(SIGN)),
+            false => self.number(0) - self,
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The methods of Rust's numbers, on the device. Each has the name and meaning that `std` gives it.
+
+use std::f64::consts::{LOG2_E, LOG10_E, PI};
+
+use cubecl::ir::Arithmetic as Op;
+
+use super::leaf::Leaf;
+use super::val::Val;
+use crate::{Float, Integer, Kind, Number, Primitive};
+
+/// Defines methods whose bodies work on leaves.
+macro_rules! methods {
+    ($Bound:ident: $(fn $name:ident($x:ident $(, $arg:ident: $Arg:ty)*) -> $Out:ty = $body:expr;)*) => {
+        impl<T: $Bound> Val<T> {$(
+            #[doc = concat!("Rust's `", stringify!($name), "`.")]
+            pub fn $name(self $(, $arg: Val<$Arg>)*) -> Val<$Out> {
+                let ($x, $($arg,)*) = (self.leaf(), $($arg.leaf(),)*);
+                Val::from_leaf($body)
+            }
+        )*}
+    };
+}
+
+impl<T: Primitive> Val<T> {
+    /// Rust's `as`.
+    pub fn cast<U: Primitive>(self) -> Val<U> {
+        Val::from_leaf(self.leaf().cast(U::KIND))
+    }
+}
+
+impl<T: Float> Val<T> {
+    /// Rust's `from_bits`.
+    pub fn from_bits(bits: Val<T::Bits>) -> Self {
+        Self::from_leaf(bits.leaf().reinterpret(T::KIND))
+    }
+}
+
+methods! { Number:
+    fn min(x, y: T) -> T = x.min(y);
+    fn max(x, y: T) -> T = x.max(y);
+    fn clamp(x, low: T, high: T) -> T = x.less(low).select(low, high.less(x).select(high, x));
+    fn abs(x) -> T = x.abs();
+    fn signum(x) -> T = x.signum();
+    fn div_euclid(x, y: T) -> T = x.div_euclid(y);
+    fn rem_euclid(x, y: T) -> T = x.rem_euclid(y);
+}
+
+methods! { Integer:
+    fn wrapping_add(x, y: T) -> T = x + y;
+    fn wrapping_sub(x, y: T) -> T = x - y;
+    fn wrapping_mul(x, y: T) -> T = x * y;
+    fn wrapping_neg(x) -> T = -x;
+    fn wrapping_shl(x, by: u32) -> T = x << by;
+    fn wrapping_shr(x, by: u32) -> T = x >> by;
+    fn saturating_add(x, y: T) -> T = x.saturating_add(y);
+    fn saturating_sub(x, y: T) -> T = x.saturating_sub(y);
+    fn pow(x, exponent: u32) -> T = x.power(exponent);
+    fn abs_diff(x, y: T) -> T::Unsigned = (x.max(y) - x.min(y)).reinterpret(T::KIND.unsigned());
+    fn count_ones(x) -> u32 = x.count_ones();
+    fn count_zeros(x) -> u32 = (!x).count_ones();
+    fn leading_zeros(x) -> u32 = x.leading_zeros();
+    fn trailing_zeros(x) -> u32 = x.trailing_zeros();
+    fn reverse_bits(x) -> T = x.reverse_bits();
+    fn rotate_left(x, by: u32) -> T = x.rotate_left(by);
+    fn rotate_right(x, by: u32) -> T = x.rotate_left(-by);
+    fn is_power_of_two(x) -> bool = x.count_ones().equals(Leaf::word(1));
+    fn is_multiple_of(x, y: T) -> bool = {
+        let (zero, divisor) = (x.number(0), y.max(x.number(1)));
+        y.equals(zero).select(x, x - x.divide_unchecked(divisor) * divisor).equals(zero)
+    };
+}
+
+methods! { Float:
+    fn to_bits(x) -> T::Bits = x.reinterpret(T::KIND.unsigned());
+    fn is_nan(x) -> bool = x.is_nan();
+    fn is_finite(x) -> bool = x.is_finite();
+    fn is_infinite(x) -> bool = x.is_infinite();
+    fn is_sign_negative(x) -> bool = x.is_negative();
+    fn is_sign_positive(x) -> bool = !x.is_negative();
+    fn copysign(x, sign: T) -> T = x.copysign(sign);
+    fn floor(x) -> T = x.unary(Op::Floor);
+    fn ceil(x) -> T = x.unary(Op::Ceil);
+    fn trunc(x) -> T = x.trunc();
+    fn round(x) -> T = x.round();
+    fn round_ties_even(x) -> T = x.unary(Op::Round);
+    fn fract(x) -> T = x - x.trunc();
+    fn recip(x) -> T = x.float(1.0) / x;
+    fn sqrt(x) -> T = x.unary(Op::Sqrt);
+    fn mul_add(x, factor: T, term: T) -> T = x.mul_add(factor, term);
+    fn powi(x, exponent: i32) -> T = {
+        let power = x.power(exponent.abs().cast(Kind::U32));
+        exponent.is_negative().select(x.float(1.0) / power, power)
+    };
+    fn to_degrees(x) -> T = x * x.float(180.0 / PI);
+    fn to_radians(x) -> T = x * x.float(PI / 180.0);
+    fn powf(x, y: T) -> T = x.powf(y);
+    fn exp(x) -> T = x.needing_library().unary(Op::Exp);
+    fn ln(x) -> T = x.needing_library().unary(Op::Log);
+    fn log2(x) -> T = x.logarithm(2.0, LOG2_E);
+    fn log10(x) -> T = x.logarithm(10.0, LOG10_E);
+    fn sin(x) -> T = x.needing_library().unary(Op::Sin);
+    fn cos(x) -> T = x.needing_library().unary(Op::Cos);
+    fn tan(x) -> T = x.needing_library().unary(Op::Tan);
+    fn asin(x) -> T = x.needing_library().unary(Op::ArcSin);
+    fn acos(x) -> T = x.needing_library().unary(Op::ArcCos);
+    fn atan(x) -> T = x.needing_library().unary(Op::ArcTan);
+    fn atan2(y, x: T) -> T = y.needing_library().binary(Op::ArcTan2, x);
+    fn sinh(x) -> T = x.needing_library().unary(Op::Sinh);
+    fn cosh(x) -> T = x.needing_library().unary(Op::Cosh);
+    // Some drivers divide one infinity by another for a large argument.
+    fn tanh(x) -> T = {
+        let saturated = x.float(20.0).less(x.abs());
+        saturated.select(x.signum(), x.needing_library().unary(Op::Tanh))
+    };
+}

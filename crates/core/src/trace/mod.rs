@@ -1,0 +1,31 @@
+//! A typed layer over CubeCL's IR.
+//!
+//! Device code is ordinary Rust that runs once, inside [`trace`], and leaves instructions behind.
+//! A [`Val<T>`] stands for a `T` that the device will compute, and its operators record the work.
+//! Rust's own `if` and `for` therefore run while the kernel is built, and specialise or unroll it;
+//! [`when`], [`choose`] and [`repeat`] are the device's control flow.
+//!
+//! Every operation here means what it means in Rust, on each backend. The workarounds for
+//! CubeCL's and the drivers' deviations are in this module and nowhere else.
+
+mod flow;
+mod index;
+mod ir;
+mod leaf;
+mod memory;
+mod methods;
+mod topology;
+mod tracer;
+mod val;
+mod value;
+
+pub use flow::{Label, Var, block, choose, for_range, repeat, select, when, when_else};
+pub use index::Index;
+pub use leaf::Comparison;
+pub use memory::{Atomic, SharedAtomics, SharedItems, raise};
+pub use topology::{
+    ballot, cube_position, lane, plane_width, shuffle, shuffle_up, sync_cube, sync_planes, unit,
+};
+pub use tracer::{Binding, Source, Target, Trace, capabilities, trace};
+pub use val::{Pack, Val, lit};
+pub use value::{Traced, Value};

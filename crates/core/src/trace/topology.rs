@@ -1,0 +1,95 @@
+//! Where a unit is, and how it meets the others in its plane and its cube.
+//!
+//! A plane here is [`plane_width`] consecutive units. The hardware's plane may hold several of
+//! them, since some drivers choose its width for each kernel. Plane operations and barriers must
+//! be reached by all of their units together.
+
+use cubecl::ir::{Builtin, Plane, Synchronization, UnaryOperator, Variable};
+
+use super::ir;
+use super::memory::word;
+use super::tracer::{capabilities, with};
+use super::val::Val;
+use super::value::Value;
+use crate::Kind;
+
+fn builtin(which: Builtin) -> Val<u32> {
+    word(ir::copy(Variable::builtin(which, ir::ty(Kind::U32).storage_type())))
+}
+
+/// Vulkan does not say which units share a plane, so there units are numbered plane by plane.
+pub(super) fn locate_unit() {
+    let unit = match plane_width() > 1 && !capabilities().plane_barrier {
+        true => builtin(Builtin::PlanePos) * builtin(Builtin::PlaneDim) + hardware_lane(),
+        false => builtin(Builtin::UnitPosX),
+    };
+    with(|tracer| tracer.unit = Some(unit));
+}
+
+/// This unit's position in its cube.
+pub fn unit() -> Val<u32> {
+    with(|tracer| tracer.unit).expect("it is set before any device code runs")
+}
+
+/// This cube's position in the launch. A launch may have a few more cubes than were asked for.
+pub fn cube_position() -> Val<u32> {
+    builtin(Builtin::CubePosY) * builtin(Builtin::CubeCountX) + builtin(Builtin::CubePosX)
+}
+
+/// Units in a plane: a power of two up to 32. It is 1 where there are no plane operations.
+pub fn plane_width() -> u32 {
+    capabilities().plane_width.map_or(1, |width| width.min(32))
+}
+
+/// This unit's position in its plane.
+pub fn lane() -> Val<u32> {
+    unit() & (plane_width() - 1)
+}
+
+fn hardware_lane() -> Val<u32> {
+    if capabilities().plane_barrier { lane() } else { builtin(Builtin::UnitPosPlane) }
+}
+
+/// Where this unit's plane starts within the hardware's.
+fn plane_start() -> Val<u32> {
+    if capabilities().plane_barrier { 0.into() } else { hardware_lane() - lane() }
+}
+
+fn move_words(value: Value, op: ir::Binary<Plane>, operand: Val<u32>) -> Value {
+    let operand = operand.leaf().native();
+    value.map_words(|each| word(ir::binary(Kind::U32, op, each.leaf().native(), operand)))
+}
+
+/// The `value` of lane `from`.
+pub fn shuffle(value: Value, from: Val<u32>) -> Value {
+    move_words(value, Plane::Shuffle, from + plane_start())
+}
+
+/// The `value` of the lane `by` below this one. Lanes below `by` get an undefined value.
+pub fn shuffle_up(value: Value, by: u32) -> Value {
+    move_words(value, Plane::ShuffleUp, by.into())
+}
+
+/// A bit for each lane, set where its `flag` is.
+pub fn ballot(flag: Val<bool>) -> Val<u32> {
+    let ty = ir::ty(Kind::U32);
+    let input = ir::opaque(flag.leaf().native());
+    let votes = ir::emit(ty.with_vector_size(4), Plane::Ballot(UnaryOperator { input }));
+    let start = plane_start();
+    let mask = word(ir::index(ty, votes, (start >> 5).leaf().native()));
+    (mask >> start) & (u32::MAX >> (32 - plane_width()))
+}
+
+/// Waits for the cube's units, and makes their writes to shared memory visible to each other.
+pub fn sync_cube() {
+    ir::statement(Synchronization::SyncCube);
+}
+
+/// Does for each plane what [`sync_cube`] does for the cube. The whole cube must reach it, since a
+/// device with no barrier for planes uses the cube's.
+pub fn sync_planes() {
+    match capabilities().plane_barrier {
+        true => ir::statement(Synchronization::SyncPlane),
+        false => sync_cube(),
+    }
+}

@@ -1,0 +1,158 @@
+//! The kernel that this thread is building.
+
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cubecl::ir::{AddressType, Scope, Type, Variable, VariableKind};
+use cubecl::prelude::{CubeDim, KernelBuilder, KernelDefinition, KernelSettings};
+
+use super::flow::Frame;
+use super::ir;
+use super::leaf::Leaf;
+use super::val::Val;
+use crate::{Capabilities, Error, Kind, Result, Slot};
+
+/// All that a kernel's code depends on, besides its body.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// What the device can do.
+    pub capabilities: Capabilities,
+    /// Units in a cube.
+    pub units: u32,
+    /// How many words of values the launch carries.
+    pub words: usize,
+    /// Whether indices have 64 bits.
+    pub wide: bool,
+}
+
+/// Where the buffer for a binding comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The launch's arguments.
+    Argument(Slot),
+    /// The device's fault words.
+    Faults,
+}
+
+/// A buffer that the kernel uses. Arguments that it never touches get no binding.
+#[derive(Clone, Copy, Debug)]
+pub struct Binding {
+    /// Which buffer it is.
+    pub source: Source,
+    /// Whether the kernel writes to it.
+    pub written: bool,
+    ty: Type,
+}
+
+/// A finished kernel, for a backend to compile.
+pub struct Trace {
+    /// Its IR.
+    pub definition: KernelDefinition,
+    /// Its buffers, in order.
+    pub bindings: Vec<Binding>,
+}
+
+pub(super) struct Tracer {
+    pub target: Target,
+    /// The root scope first, and last the one that takes instructions.
+    pub scopes: Vec<Scope>,
+    /// The loops around the current instruction.
+    pub frames: Vec<Frame>,
+    /// The leaves of all values.
+    pub leaves: Vec<Leaf>,
+    pub shared: Vec<Variable>,
+    pub unit: Option<Val<u32>>,
+    bindings: Vec<Binding>,
+    missing: Option<String>,
+}
+
+thread_local! {
+    static TRACER: RefCell<Option<Tracer>> = const { RefCell::new(None) };
+}
+
+pub(super) fn with<R>(f: impl FnOnce(&mut Tracer) -> R) -> R {
+    TRACER.with_borrow_mut(|tracer| f(tracer.as_mut().expect("device code ran outside a kernel")))
+}
+
+/// The capabilities of the device that the current kernel is for.
+pub fn capabilities() -> Capabilities {
+    with(|tracer| tracer.target.capabilities.clone())
+}
+
+/// Fails the kernel with [`Error::Unsupported`] unless the device `has` the `feature`.
+pub(super) fn require(has: impl FnOnce(&Capabilities) -> bool, feature: &str) {
+    with(|tracer| {
+        if !has(&tracer.target.capabilities) {
+            tracer.missing.get_or_insert_with(|| feature.to_owned());
+        }
+    });
+}
+
+impl Tracer {
+    pub fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("the root scope is never left")
+    }
+
+    /// The array of `ty` that `source` is bound as.
+    pub fn binding(&mut self, source: Source, ty: Type, written: bool) -> Variable {
+        let known = self.bindings.iter().position(|binding| binding.source == source);
+        let id = known.unwrap_or_else(|| {
+            self.bindings.push(Binding { source, written, ty });
+            self.bindings.len() - 1
+        });
+        assert_eq!(self.bindings[id].ty, ty, "one buffer is used as two types");
+        self.bindings[id].written |= written;
+        Variable::new(VariableKind::GlobalOutputArray(id as u32), ty)
+    }
+
+    fn check_limits(&mut self) -> Result<()> {
+        if let Some(feature) = self.missing.take() {
+            return Err(Error::Unsupported(feature));
+        }
+        let limits = &self.target.capabilities;
+        let shared = self.shared.iter().map(|array| match array.kind {
+            VariableKind::SharedArray { length, .. } => (4 * length as u64).next_multiple_of(16),
+            _ => 0,
+        });
+        Error::check_limit("bytes of shared memory", shared.sum(), limits.max_shared_bytes.into())?;
+        let buffers = self.bindings.len() as u64;
+        Error::check_limit("buffers in one kernel", buffers, limits.max_bindings.into())
+    }
+}
+
+/// Runs `body`, and returns the kernel that it describes.
+pub fn trace(name: &str, target: &Target, body: impl FnOnce()) -> Result<Trace> {
+    let mut builder = KernelBuilder::default();
+    AddressType::U32.register(&mut builder.scope);
+    TRACER.set(Some(Tracer {
+        target: target.clone(),
+        scopes: vec![builder.scope.clone()],
+        frames: Vec::new(),
+        leaves: Vec::new(),
+        shared: Vec::new(),
+        unit: None,
+        bindings: Vec::new(),
+        missing: None,
+    }));
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        super::topology::locate_unit();
+        body();
+        super::memory::touch_shared_arrays();
+        for _ in 0..target.words {
+            builder.scalar(ir::ty(Kind::U32).storage_type());
+        }
+    }));
+    let mut tracer = TRACER.take().expect("it was set above");
+    outcome.map_err(|_| Error::Backend(format!("building the kernel `{name}` panicked")))?;
+    tracer.check_limits()?;
+
+    builder.scope = tracer.scopes.swap_remove(0);
+    for binding in &tracer.bindings {
+        match binding.written {
+            true => builder.output_array(binding.ty),
+            false => builder.input_array(binding.ty),
+        };
+    }
+    let settings = KernelSettings::default().cube_dim(CubeDim::new_1d(target.units));
+    Ok(Trace { definition: builder.build(settings.kernel_name(name)), bindings: tracer.bindings })
+}

@@ -1,0 +1,117 @@
+//! Searches for many needles in sorted items.
+
+use impel_core::{Args, Element, Error, Primitive, Result};
+use impel_kernels::{Search, Sought};
+use impel_runtime::DeviceVec;
+use impel_views::{Bind, BindOrder, Order, Plan, Sink, View};
+
+use super::{Derived, Rank, Span, bound};
+use crate::Device;
+
+impl Device {
+    /// For each needle, how many items of `sorted` come before it: where it would go, before any
+    /// that equal it.
+    ///
+    /// `sorted` must be sorted by `order`. If it is not, the results are unspecified but within
+    /// `0..=len`.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let sorted = gpu.upload(&[10u32, 20, 20, 30])?;
+    /// let needles = gpu.upload(&[20, 5, 25])?;
+    /// assert_eq!(gpu.lower_bound(&sorted, &needles, Ascending)?.to_vec()?, [1, 0, 3]);
+    /// assert_eq!(gpu.upper_bound(&sorted, &needles, Ascending)?.to_vec()?, [3, 0, 3]);
+    /// assert_eq!(gpu.binary_search(&sorted, &needles, Ascending)?.to_vec()?, [true, false, false]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(alias = "searchsorted", alias = "partition_point")]
+    pub fn lower_bound<T: Element>(
+        &self,
+        sorted: impl View<Item = T>,
+        needles: impl View<Item = T>,
+        order: impl Order<T>,
+    ) -> Result<DeviceVec<u32>> {
+        self.allocating::<u32>(&needles, &|out| {
+            self.search(&sorted, &needles, &order, Sought::LowerBound(u32::KIND), out)
+        })
+    }
+
+    /// [`Self::lower_bound`] to `out`, which must be as long as `needles`.
+    pub fn lower_bound_into<T: Element, R: Rank>(
+        &self,
+        sorted: impl View<Item = T>,
+        needles: impl View<Item = T>,
+        order: impl Order<T>,
+        out: impl Sink<Item = R>,
+    ) -> Result<()> {
+        self.search(&sorted, &needles, &order, Sought::LowerBound(R::KIND), &out)
+    }
+
+    /// For each needle, how many items of `sorted` come before it or equal it. See
+    /// [`Self::lower_bound`].
+    pub fn upper_bound<T: Element>(
+        &self,
+        sorted: impl View<Item = T>,
+        needles: impl View<Item = T>,
+        order: impl Order<T>,
+    ) -> Result<DeviceVec<u32>> {
+        self.allocating::<u32>(&needles, &|out| {
+            self.search(&sorted, &needles, &order, Sought::UpperBound(u32::KIND), out)
+        })
+    }
+
+    /// [`Self::upper_bound`] to `out`, which must be as long as `needles`.
+    pub fn upper_bound_into<T: Element, R: Rank>(
+        &self,
+        sorted: impl View<Item = T>,
+        needles: impl View<Item = T>,
+        order: impl Order<T>,
+        out: impl Sink<Item = R>,
+    ) -> Result<()> {
+        self.search(&sorted, &needles, &order, Sought::UpperBound(R::KIND), &out)
+    }
+
+    /// For each needle, whether an item of `sorted` equals it in `order`. See [`Self::lower_bound`].
+    pub fn binary_search<T: Element>(
+        &self,
+        sorted: impl View<Item = T>,
+        needles: impl View<Item = T>,
+        order: impl Order<T>,
+    ) -> Result<DeviceVec<bool>> {
+        self.allocating::<bool>(&needles, &|out| {
+            self.search(&sorted, &needles, &order, Sought::Presence, out)
+        })
+    }
+
+    /// [`Self::binary_search`] to `out`, which must be as long as `needles`.
+    pub fn binary_search_into<T: Element>(
+        &self,
+        sorted: impl View<Item = T>,
+        needles: impl View<Item = T>,
+        order: impl Order<T>,
+        out: impl Sink<Item = bool>,
+    ) -> Result<()> {
+        self.search(&sorted, &needles, &order, Sought::Presence, &out)
+    }
+
+    fn search<T>(
+        &self,
+        sorted: &dyn Bind,
+        needles: &dyn Bind,
+        order: &dyn BindOrder<T>,
+        sought: Sought,
+        out: &dyn Bind,
+    ) -> Result<()> {
+        let len = bound(sorted)?;
+        if let Sought::LowerBound(u32::KIND) | Sought::UpperBound(u32::KIND) = sought {
+            Error::check_limit("items to rank with `u32`", len as u64, u32::MAX.into())?;
+        }
+        let plan = |args: &mut Args| {
+            let (sorted, needles) = (sorted.bind(args)?, needles.bind(args)?);
+            Ok(Plan::new(Search { sorted, needles, order: order.plan(args)?, sought }))
+        };
+        let shape = self.tuning.in_registers(self.tuning.search, 1);
+        self.map(Span(&(needles, out)), &Derived { like: needles, plan: &plan }, out, shape)
+    }
+}

@@ -1,0 +1,85 @@
+//! An open device.
+
+use std::fmt;
+use std::sync::Arc;
+
+use impel_core::{Capabilities, Element, Result};
+use impel_kernels::Tuning;
+use impel_runtime::{Context, DeviceVec, Statistics};
+
+use crate::DeviceInfo;
+
+/// An open GPU, whose methods are the algorithms. It is cheap to clone, and threads can share it.
+///
+/// Calls queue their work and return. Only reads wait ([`DeviceVec::to_vec`], `read`,
+/// [`Self::sync`]), and plain calls whose result's length is known only on the device.
+///
+/// An error that the host can see is returned by the call, before anything is written. One that
+/// only a kernel can see, such as an index out of range, is returned once, by the next wait on this
+/// device or on a clone of it.
+#[derive(Clone)]
+pub struct Device {
+    pub(crate) context: Context,
+    pub(crate) tuning: Arc<Tuning>,
+}
+
+impl DeviceInfo {
+    /// Opens it with other capabilities, so that tests can reach every path on one device.
+    #[doc(hidden)]
+    pub fn open_adjusted(&self, adjust: impl FnOnce(&mut Capabilities)) -> Result<Device> {
+        let context = Context::open(&self.0, adjust)?;
+        Ok(Device { tuning: Arc::new(Tuning::new(context.capabilities())), context })
+    }
+}
+
+impl Device {
+    /// What its driver calls it.
+    pub fn name(&self) -> &str {
+        &self.context.adapter().name
+    }
+
+    /// Which device of which backend it is.
+    pub fn info(&self) -> DeviceInfo {
+        DeviceInfo(self.context.adapter().clone())
+    }
+
+    /// What it can do.
+    pub fn capabilities(&self) -> &Capabilities {
+        self.context.capabilities()
+    }
+
+    /// Copies `items` to a new vector on the device.
+    pub fn upload<T: Element>(&self, items: &[T]) -> Result<DeviceVec<T>> {
+        let mut vector = DeviceVec::undefined(&self.context, items.len())?;
+        vector.write_from(items).map(|()| vector)
+    }
+
+    /// Waits for all queued work, and returns any error that it deferred.
+    pub fn sync(&self) -> Result<()> {
+        self.context.sync()
+    }
+
+    #[doc(hidden)]
+    pub fn statistics(&self) -> Statistics {
+        self.context.statistics()
+    }
+
+    #[doc(hidden)]
+    pub fn tuning(&self) -> &Tuning {
+        &self.tuning
+    }
+
+    /// The same device with other tile shapes.
+    #[doc(hidden)]
+    pub fn retuned(&self, adjust: impl FnOnce(&mut Tuning)) -> Self {
+        let mut device = self.clone();
+        adjust(Arc::make_mut(&mut device.tuning));
+        device
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.context).finish()
+    }
+}

@@ -1,0 +1,139 @@
+//! Parallel algorithms over lazy views, on any GPU.
+//!
+//! ```
+//! use impel::prelude::*;
+//!
+//! let gpu = Device::open()?; // CUDA if present, else wgpu
+//! let x = gpu.upload(&[3.0f32, 1.0, 2.0])?;
+//! let y = gpu.upload(&[1.0f32, 1.0, 1.0])?;
+//!
+//! // One kernel reads `x` and `y`, transforms them and sums, with no temporary vector.
+//! let a = 2.0f32;
+//! let saxpy = functor!([a: f32] |(x, y): (f32, f32)| -> f32 { a * x + y });
+//! let sum = gpu.reduce((&x, &y).transform(saxpy), 0.0, Plus)?;
+//! assert_eq!(sum.read()?, 15.0);
+//! # Ok::<(), impel::Error>(())
+//! ```
+//!
+//! - The algorithms are the methods of [`Device`].
+//! - They read [`View`]s and write [`Sink`]s. [`Sequence`] has the adaptors of both.
+//! - They calculate with [`Functor`]s, made by [`functor!`](prelude::functor!) and
+//!   [`#[impel::functor]`](macro@functor), and compare by [`Order`]s.
+
+mod algorithms;
+mod device;
+mod selection;
+
+pub use algorithms::Rank;
+pub use device::Device;
+pub use impel_core::{Capabilities, Element, Error, Float, Integer, Key, Number, Numeric, Result};
+pub use impel_runtime::{Count, DeviceVec, Scalar, Vecs};
+pub use impel_views::{
+    Ascending, Chain, Constant, Counter, Descending, Discard, Divides, Enumerate, EqualTo, Functor,
+    Greater, GreaterEqual, Identity, KeyOrder, Less, LessEqual, Maximum, Minimum, Minus, Modulus,
+    Multiplies, Negate, NotEqualTo, Order, Permutation, Plus, Reverse, Sequence, Sink, Slice,
+    SliceRange, StepBy, Transform, View, ViewMut, constant, counter, discard,
+};
+pub use selection::DeviceInfo;
+
+/// Makes a struct an [`Element`], which can live in a [`DeviceVec`] and in functors.
+///
+/// Its fields must be elements. It needs no `repr`, and a vector of it is one buffer.
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Element)]
+/// struct Particle {
+///     mass: f32,
+///     alive: bool,
+/// }
+///
+/// let particles = [Particle { mass: 2.0, alive: true }];
+/// assert_eq!(Device::open()?.upload(&particles)?.to_vec()?, particles);
+/// # Ok::<(), impel::Error>(())
+/// ```
+pub use impel_macros::Element;
+
+/// Makes a function a [`Functor`] that algorithms take, and that other functors can call.
+///
+/// Its body is that of a [`functor!`](prelude::functor!). It may be generic, with [`Number`],
+/// [`Integer`], [`Float`], [`Key`] or [`Element`](trait@Element) as bounds. Its name becomes a unit
+/// struct, so no variable in its scope can have that name. On the host, run it with
+/// [`Functor::call`] or, if it is not generic, as a function.
+///
+/// Write it with its path, `#[impel::functor]`: Rust cannot import an attribute and a macro under
+/// one name, and the prelude's `functor` is the macro.
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// #[impel::functor]
+/// fn square<T: Number>(x: T) -> T {
+///     x * x
+/// }
+///
+/// #[impel::functor]
+/// fn norm(x: f32, y: f32) -> f32 {
+///     (square(x) + square(y)).sqrt()
+/// }
+///
+/// let gpu = Device::open()?;
+/// assert_eq!(gpu.collect(counter(1u32, 3).transform(square))?.to_vec()?, [1, 4, 9]);
+/// assert_eq!(square.call(-3), 9);
+/// assert_eq!(norm(3.0, 4.0), 5.0);
+/// # Ok::<(), impel::Error>(())
+/// ```
+pub use impel_macros::named_functor as functor;
+
+/// What most programs need: `use impel::prelude::*`.
+pub mod prelude {
+    /// Makes a closure a [`Functor`]: `functor!([captures] |parameters| -> Output { body })`.
+    ///
+    /// The body is ordinary Rust over [`Element`](trait@Element)s, and means on the device what it
+    /// means on the host, where integers wrap too. Whatever it cannot translate is a compile error.
+    /// `docs/functors.md` lists the language.
+    ///
+    /// Parameters need types. Captures are listed with theirs, and a new value compiles nothing:
+    ///
+    /// | Capture | In the body |
+    /// |---|---|
+    /// | `a: f32`, or any element | its value |
+    /// | `total: &Scalar<f32>`, `n: &Count` | its value, read on the device with no wait |
+    /// | `table: [u32]`, for a vector or any view | `table[i]` and `table.len()` |
+    ///
+    /// ```
+    /// use impel::prelude::*;
+    ///
+    /// let gpu = Device::open()?;
+    /// let weights = gpu.upload(&[1.0f32, 3.0, 4.0])?;
+    /// let total = gpu.reduce(&weights, 0.0, Plus)?;
+    /// let scale = 100.0f32;
+    /// let percent = functor!([weights: [f32], total: &Scalar<f32>, scale: f32] |i: u32| -> f32 {
+    ///     scale * weights[i] / total
+    /// });
+    /// assert_eq!(gpu.collect(counter(0u32, 3).transform(percent))?.to_vec()?, [12.5, 37.5, 50.0]);
+    /// assert_eq!(percent.call(2), 50.0);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    #[doc(inline)]
+    pub use impel_macros::functor;
+
+    pub use crate::{
+        Ascending, Count, Descending, Device, DeviceVec, Divides, Element, EqualTo, Float, Functor,
+        Greater, GreaterEqual, Identity, Integer, Key, Less, LessEqual, Maximum, Minimum, Minus,
+        Modulus, Multiplies, Negate, NotEqualTo, Number, Order, Plus, Scalar, Sequence, Sink, View,
+        ViewMut, constant, counter, discard,
+    };
+}
+
+/// What the macros' output, the tests and the benchmark name. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use impel_core::{Args, Extent, Family, Field, Layout};
+    pub use impel_kernels::{Row, Tuning};
+    pub use impel_views::{
+        Bind, ByScalar, ByValue, ByView, Closure, Counts, Function, Inline, Plan, Table, host,
+        lower,
+    };
+}

@@ -1,0 +1,125 @@
+//! The stable order of a tile's items by one digit.
+//!
+//! Units work in groups of [`GROUP`]. A group takes a stretch of the tile, one row of items at a
+//! time, and has a counter for each digit. A counter's high half is the next rank to give out. Its
+//! low half has a bit for each unit of the group, so one atomic addition both takes a rank and tells
+//! the units with equal digits of each other. No plane operations are needed.
+
+use impel_core::Shape;
+use impel_core::trace::{
+    Atomic, SharedAtomics, Traced, Val, Value, choose, lit, sync_cube, sync_planes, unit, when,
+};
+
+use super::cube_sum;
+use crate::unit::DIGITS;
+
+/// Units in a group, and so the bits in half a counter.
+pub const GROUP: u32 = 16;
+
+/// One item, in a counter's high half.
+const ONE: u32 = 1 << GROUP;
+
+/// Shares the digits among the first units of a cube.
+#[derive(Clone, Copy)]
+pub struct DigitOwner {
+    owners: u32,
+}
+
+impl DigitOwner {
+    pub fn new(shape: Shape) -> Self {
+        assert!(shape.units >= DIGITS || shape.units.is_power_of_two());
+        Self { owners: shape.units.min(DIGITS) }
+    }
+
+    /// Runs `f` with each digit that this unit owns, and with its number among those. A unit that
+    /// owns none gets zeros like `zero`.
+    pub fn map<V: Traced>(self, zero: V, f: impl Fn(usize, Val<u32>) -> V) -> Vec<V> {
+        let each = DIGITS / self.owners;
+        let owned =
+            |n| choose(unit().lt(self.owners), || f(n as usize, unit() * each + n), || zero);
+        (0..each).map(owned).collect()
+    }
+
+    pub fn for_each(self, f: impl Fn(usize, Val<u32>)) {
+        self.map(lit(()), |n, digit| lit(f(n, digit)));
+    }
+
+    /// For each digit that this unit owns, the sum of the `counts` of all lower digits.
+    pub fn starts<V: Traced>(self, counts: &[V]) -> Vec<V> {
+        let sum = |a: V, b: &V| V::from_value(crate::unit::add(a.value(), b.value()));
+        let zero = V::from_value(Value::zero(&counts[0].value().kinds()));
+        let (first, _) = cube_sum(counts.iter().fold(zero, sum), self.owners);
+        (0..counts.len()).map(|n| counts[..n].iter().fold(first, sum)).collect()
+    }
+}
+
+/// Ranks a full tile. Its steps are called in the order that they are defined.
+pub struct Ranker {
+    shape: Shape,
+    counters: SharedAtomics,
+}
+
+impl Ranker {
+    /// Clears the counters. A barrier must come before [`Self::count`].
+    pub fn new(shape: Shape) -> Self {
+        assert!(shape.tile() < ONE);
+        let counters = SharedAtomics::new(shape.units / GROUP * DIGITS);
+        (0..DIGITS / GROUP).for_each(|row| counters.at(unit() + row * shape.units).store(lit(0)));
+        Self { shape, counters }
+    }
+
+    /// The positions of this unit's items.
+    pub fn positions(&self) -> Vec<Val<u32>> {
+        let first = unit() / GROUP * (GROUP * self.shape.items) + unit() % GROUP;
+        (0..self.shape.items).map(|row| first + row * GROUP).collect()
+    }
+
+    fn own_counter(&self, digit: Val<u32>) -> Atomic {
+        self.counters.at(unit() / GROUP * DIGITS + digit)
+    }
+
+    fn counters_of(&self, digit: Val<u32>) -> impl Iterator<Item = Atomic> {
+        (0..self.shape.units / GROUP).map(move |group| self.counters.at(digit + group * DIGITS))
+    }
+
+    /// Takes the digit of each of this unit's items, and returns the tile's count of each digit
+    /// that it owns.
+    pub fn count(&self, digits: impl Iterator<Item = Val<u32>>) -> Vec<Val<u32>> {
+        digits.for_each(|digit| _ = self.own_counter(digit).fetch_add(lit(1)));
+        sync_cube();
+        let total =
+            |_, digit| self.counters_of(digit).fold(lit(0), |sum, counter| counter.load() + sum);
+        DigitOwner::new(self.shape).map(lit(0), total)
+    }
+
+    /// Takes those counts, and returns the first rank of each digit that this unit owns.
+    pub fn place(&self, counts: &[Val<u32>]) -> Vec<Val<u32>> {
+        let owner = DigitOwner::new(self.shape);
+        let starts = owner.starts(counts);
+        owner.for_each(|n, digit| {
+            let counts: Vec<_> =
+                self.counters_of(digit).map(|counter| (counter, counter.load())).collect();
+            counts.into_iter().fold(starts[n], |next, (counter, count)| {
+                counter.store(next * ONE);
+                next + count
+            });
+        });
+        sync_cube();
+        starts
+    }
+
+    /// The rank of this unit's item in the next row, which has this digit.
+    pub fn rank(&self, digit: Val<u32>) -> Val<u32> {
+        let (counter, member) = (self.own_counter(digit), unit() % GROUP);
+        counter.fetch_add(lit(1) << member | ONE);
+        sync_planes();
+        let state = counter.load();
+        // The group has read its counters before any of their bits are cleared,
+        sync_planes();
+        let from_here = (state & (ONE - 1)) >> member;
+        when(from_here.eq(1), || counter.store(state & !(ONE - 1)));
+        // and they are cleared before the next row sets them.
+        sync_planes();
+        (state >> GROUP) - from_here.count_ones()
+    }
+}

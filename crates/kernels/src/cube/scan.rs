@@ -1,0 +1,69 @@
+//! A scan of one value from each unit.
+
+use impel_core::Kind;
+use impel_core::trace::{
+    SharedItems, Traced, Val, Value, choose, lane, lit, plane_width, shuffle, shuffle_up,
+    sync_cube, unit, when,
+};
+
+use crate::plane::{doublings, plane_scan};
+use crate::unit::{Combine, Maybe, add};
+
+pub struct Scanned {
+    /// The fold of the values of the units before this one. It is absent for units with no value.
+    pub before: Maybe,
+    /// The fold of all values. It is undefined if there are none.
+    pub total: Value,
+}
+
+/// Scans the `value`s of the first `live` units, where `live` is at most `units`. The order of the
+/// operations depends on nothing but those counts.
+pub fn cube_scan(value: Value, live: Val<u32>, units: u32, op: Combine) -> Scanned {
+    let width = plane_width();
+    let (kinds, planes) = (value.kinds(), units.div_ceil(width));
+    let (plane, has_value) = (unit() / width, unit().lt(live));
+    let live_planes = (live + (width - 1)) / width;
+
+    let inclusive = plane_scan(value, has_value, width, op);
+    let totals = SharedItems::new(planes, Kind::total_words(&kinds));
+    when(has_value & (lane().eq(width - 1) | unit().eq(live - 1)), || totals.set(plane, inclusive));
+    sync_cube();
+
+    // Each position is clamped, since an absent value is still read.
+    let clamp = |position: Val<u32>| position.min(lit(planes - 1));
+    let (earlier_planes, total) = if planes <= width {
+        let scanned =
+            plane_scan(totals.get(&kinds, clamp(lane())), lane().lt(live_planes), planes, op);
+        (shuffle(scanned, clamp(plane - 1)), shuffle(scanned, clamp(live_planes - 1)))
+    } else {
+        scan_in_place(totals, &kinds, live_planes, planes, op);
+        (totals.get(&kinds, clamp(plane - 1)), totals.get(&kinds, clamp(live_planes - 1)))
+    };
+
+    let mut before = Maybe { present: has_value & plane.ne(0), value: earlier_planes };
+    if width > 1 {
+        let earlier_lanes =
+            Maybe { present: has_value & lane().ne(0), value: shuffle_up(inclusive, 1) };
+        before = before.then(earlier_lanes, op);
+    }
+    Scanned { before, total }
+}
+
+/// The inclusive scan of the first `live` of `len` shared items, for planes too narrow to do it.
+fn scan_in_place(items: SharedItems, kinds: &[Kind], live: Val<u32>, len: u32, op: Combine) {
+    for distance in doublings(len) {
+        let changes = unit().ge(distance) & unit().lt(live);
+        let combined = || op(items.get(kinds, unit() - distance), items.get(kinds, unit()));
+        let fold = choose(changes, combined, || Value::zero(kinds));
+        // Every unit has read before any writes, and has written before any reads again.
+        sync_cube();
+        when(changes, || items.set(unit(), fold));
+        sync_cube();
+    }
+}
+
+/// The sum of the `count`s before this unit's, and of all, over the first `units` units.
+pub fn cube_sum<V: Traced>(count: V, units: u32) -> (V, V) {
+    let Scanned { before, total } = cube_scan(count.value(), lit(units), units, &add);
+    (V::from_value(before.or_zero()), V::from_value(total))
+}

@@ -1,0 +1,80 @@
+//! A tile in shared memory, where each unit can walk a run of consecutive items.
+
+use impel_core::Kind;
+use impel_core::trace::{SharedItems, Val, Value, choose, sync_cube, unit};
+use impel_views::Port;
+
+use super::Tile;
+
+/// A tile's items in shared memory. Unit `u`'s run starts at `u * shape.items`. That is an odd
+/// stride, so the units of a plane are never in one bank.
+pub struct Staged {
+    tile: Tile,
+    kinds: Vec<Kind>,
+    items: SharedItems,
+}
+
+impl Staged {
+    /// Reads the tile, and waits until all units can see it.
+    pub fn load(tile: &Tile, input: &Port) -> Self {
+        let items = SharedItems::new(tile.shape.tile(), Kind::total_words(&input.kinds));
+        tile.read_then(|i| input.read(i), |position, item| items.set(position, item));
+        sync_cube();
+        Self { tile: *tile, kinds: input.kinds.clone(), items }
+    }
+
+    pub fn get(&self, position: Val<u32>) -> Value {
+        self.items.get(&self.kinds, position)
+    }
+
+    /// Where this unit's run starts.
+    pub fn run_start(&self) -> Val<u32> {
+        unit() * self.tile.shape.items
+    }
+
+    /// How many units have a run with items in it.
+    pub fn live_units(&self) -> Val<u32> {
+        let items = self.tile.shape.items;
+        (self.tile.live + (items - 1)) / items
+    }
+
+    /// Folds this unit's run with `step(fold, row, item)`, starting from its first item. A unit
+    /// with no items gets an undefined value.
+    pub fn fold_run(&self, step: impl Fn(Value, u32, Value) -> Value) -> Value {
+        self.walk(self.get(self.run_start()), 1, |fold, row, position| {
+            step(fold, row, self.get(position))
+        })
+    }
+
+    /// Folds this unit's run from `seed`, where `step(fold, row, item)` gives the next fold and
+    /// what replaces the item. Then it waits until all units can see the replacements.
+    pub fn rewrite_run(&self, seed: Value, step: impl Fn(Value, u32, Value) -> (Value, Value)) {
+        self.walk(seed, 0, |fold, row, position| {
+            let (fold, replacement) = step(fold, row, self.get(position));
+            self.items.set(position, replacement);
+            fold
+        });
+        sync_cube();
+    }
+
+    fn walk(
+        &self,
+        seed: Value,
+        first_row: u32,
+        step: impl Fn(Value, u32, Val<u32>) -> Value,
+    ) -> Value {
+        let start = self.run_start();
+        self.tile.specialised(|holds| {
+            (first_row..self.tile.shape.items).fold(seed, |fold, row| {
+                choose(holds(start + row), || step(fold, row, start + row), || fold)
+            })
+        })
+    }
+
+    /// Writes the tile out.
+    pub fn store(&self, output: &Port) {
+        let start = self.tile.start;
+        self.tile
+            .read_then(|i| self.get((i - start).low()), |at, item| output.write(start + at, item));
+    }
+}

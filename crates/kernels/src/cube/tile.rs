@@ -1,0 +1,81 @@
+//! A cube's share of the items, and how it reads and writes them.
+
+use impel_core::trace::{
+    Index, SharedItems, Traced, Val, Value, choose, for_range, lit, sync_cube, unit, when,
+    when_else,
+};
+use impel_core::{Kind, Shape};
+
+/// The items that one cube works on. Positions within it are `u32`s.
+#[derive(Clone, Copy)]
+pub struct Tile {
+    pub shape: Shape,
+    pub number: Val<u32>,
+    /// The index of its first item.
+    pub start: Index,
+    /// How many items it has. Only the last tile that has any can have fewer than its size.
+    pub live: Val<u32>,
+    /// Whether no items come after it.
+    pub is_last: Val<bool>,
+}
+
+/// Says whether a position in a tile holds an item.
+pub type Holds<'a> = &'a dyn Fn(Val<u32>) -> Val<bool>;
+
+/// This unit's positions when neighbouring units take neighbouring items, as memory likes best.
+pub fn striped(shape: Shape) -> Vec<Val<u32>> {
+    (0..shape.items).map(|row| unit() + row * shape.units).collect()
+}
+
+/// Has the first unit compute a word, and gives it to all.
+pub fn broadcast(compute: impl FnOnce() -> Val<u32>) -> Val<u32> {
+    let shared = SharedItems::new(1, 1);
+    when(unit().eq(0), || shared.set(lit(0), compute()));
+    sync_cube();
+    shared.word(lit(0))
+}
+
+impl Tile {
+    /// Tile `number` of `len` items.
+    pub fn new(number: Val<u32>, len: Index, shape: Shape) -> Self {
+        let start = Index::from(number) * shape.tile();
+        let left = len.saturating_sub(start);
+        let live = left.min(shape.tile()).low();
+        Self { shape, number, start, live, is_last: left.lt(shape.tile() + 1) }
+    }
+
+    /// Whether it has work to do. The first tile always has: someone must report on no items.
+    pub fn is_needed(&self) -> Val<bool> {
+        self.live.ne(0) | self.number.eq(0)
+    }
+
+    /// Emits `body` twice: for a full tile, where its tests of positions vanish and reads can be
+    /// issued together, and for any other.
+    pub fn specialised<V: Traced>(&self, body: impl Fn(Holds) -> V) -> V {
+        let full = self.live.eq(self.shape.tile());
+        choose(full, || body(&|_| lit(true)), || body(&|position| position.lt(self.live)))
+    }
+
+    /// Reads all of this unit's striped items, and then runs `visit` with the position of each.
+    pub fn read_then(&self, read: impl Fn(Index) -> Value, visit: impl Fn(Val<u32>, Value)) {
+        let full = self.live.eq(self.shape.tile());
+        let whole = || {
+            let positions = striped(self.shape);
+            let items: Vec<Value> = positions.iter().map(|&at| read(self.start + at)).collect();
+            positions.into_iter().zip(items).for_each(|(at, item)| visit(at, item));
+        };
+        let part = || {
+            for_range(unit(), self.live, self.shape.units, |at| visit(at, read(self.start + at)))
+        };
+        when_else(full, whole, part);
+    }
+
+    /// This unit's striped items, with zero for each position that holds none.
+    pub fn load(&self, kinds: &[Kind], read: impl Fn(Index) -> Value) -> Vec<Value> {
+        let all = self.specialised(|holds| {
+            let item = |at| choose(holds(at), || read(self.start + at), || Value::zero(kinds));
+            Value::join(striped(self.shape).into_iter().map(item))
+        });
+        all.parts(self.shape.items as usize)
+    }
+}

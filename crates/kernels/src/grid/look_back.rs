@@ -1,0 +1,153 @@
+//! Single-pass prefixes, in an order that does not depend on timing.
+//!
+//! Tiles come in groups of one plane's width. A tile's prefix is the fold of the groups before its
+//! own, and then the fold of the earlier tiles in its group. One plane gets each, at the same time:
+//!
+//! - The first waits for those tiles' totals and scans them, always in the same tree. The last tile
+//!   of a group thereby has the group's total, and publishes it.
+//! - The second finds the nearest group whose inclusive prefix is published, and folds the totals
+//!   after it from left to right. Wherever it starts, that is the serial fold of the groups.
+//!
+//! So floats give the same bits on every run, and one read sees a thousand tiles back.
+
+use impel_core::trace::{
+    Atomic, Index, SharedItems, Val, Value, Var, ballot, for_range, lane, lit, plane_width, repeat,
+    select, shuffle, sync_cube, unit, when,
+};
+use impel_core::{Kind, Length, Slot};
+
+use crate::cube::broadcast;
+use crate::plane::plane_scan;
+use crate::unit::{Combine, Maybe};
+
+/// The words before the first cell. The ticket counter has a cache line to itself.
+const HEADER: u32 = 32;
+
+/// Set in each word of a cell once it is written.
+const WRITTEN: u32 = 1 << 31;
+
+/// Scratch that starts as zeros: a ticket counter, a cell for each tile's total, and then a cell for
+/// each group's total and one for its inclusive prefix.
+///
+/// Each cell is written once. Atomics order no other memory, so every word of a cell has its own
+/// `WRITTEN` bit, and the payload bits that those displace are gathered in extra words.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct LookBack {
+    /// The scratch.
+    pub state: Slot,
+    /// How many tiles it was sized for.
+    pub tiles: Length,
+}
+
+fn cell_words(payload: usize) -> usize {
+    payload + payload.div_ceil(31)
+}
+
+impl LookBack {
+    /// The words of scratch for `tiles` totals with these leaves, on planes of `width` units.
+    pub fn words(tiles: usize, kinds: &[Kind], width: u32) -> usize {
+        let cells = tiles + 2 * tiles.div_ceil(width as usize);
+        HEADER as usize + cells * cell_words(Kind::total_words(kinds))
+    }
+
+    /// This cube's tile. Tiles go out in the order that cubes start, so a cube waits only for cubes
+    /// that are running.
+    pub(crate) fn claim(&self) -> Val<u32> {
+        broadcast(|| self.state.atomic(0.into()).fetch_add(lit(1)))
+    }
+
+    /// Publishes the `total` of `tile`, and waits for the fold of the tiles before it.
+    pub(crate) fn prefix(&self, tile: Val<u32>, total: Value, op: Combine) -> Maybe {
+        let (width, kinds) = (plane_width(), total.kinds());
+        let (group, place) = (tile / width, tile % width);
+        let found = SharedItems::new(3, Kind::total_words(&kinds));
+        let [earlier_groups, earlier_tiles, through_here] = [0, 1, 2].map(lit);
+
+        when(unit().lt(width), || {
+            let inclusive = self.scan_group(tile, total, op);
+            when((lane() + 1).eq(place), || found.set(earlier_tiles, inclusive));
+            when(lane().eq(place), || found.set(through_here, inclusive));
+        });
+        when((unit() / width).eq(1) & group.ne(0), || {
+            let fold = self.fold_groups(group, &kinds, op);
+            when(lane().eq(0), || found.set(earlier_groups, fold));
+        });
+        sync_cube();
+
+        let groups = Maybe { present: group.ne(0), value: found.get(&kinds, earlier_groups) };
+        when(unit().eq(0) & place.eq(width - 1), || {
+            let inclusive = groups.then(Maybe::some(found.get(&kinds, through_here)), op);
+            self.publish(self.group_total(group) + 1, inclusive.value);
+        });
+        groups.then(Maybe { present: place.ne(0), value: found.get(&kinds, earlier_tiles) }, op)
+    }
+
+    /// In each lane up to the tile's place in its group, the fold of the group's tiles to there.
+    fn scan_group(&self, tile: Val<u32>, total: Value, op: Combine) -> Value {
+        let width = plane_width();
+        let place = tile % width;
+        when(lane().eq(place), || self.publish(tile.into(), total));
+        let theirs = Var::new(total);
+        repeat(|exit| {
+            let cell = self.peek((tile - place + lane().min(place)).into(), &total.kinds());
+            theirs.set(cell.value);
+            exit.leave_if(ballot(lane().lt(place) & !cell.present).eq(0));
+        });
+        let totals = select(lane().lt(place), theirs.get(), total);
+        let inclusive = plane_scan(totals, lane().le(place), width, op);
+        when(lane().eq(place) & place.eq(width - 1), || {
+            self.publish(self.group_total(tile / width), inclusive)
+        });
+        inclusive
+    }
+
+    /// The fold of the groups before `group`, which is not the first.
+    fn fold_groups(&self, group: Val<u32>, kinds: &[Kind], op: Combine) -> Value {
+        // Lane 0 has the nearest group. Lanes past the first group repeat it, to no effect.
+        let cell = self.group_total((group - 1).saturating_sub(lane()));
+        let (mine, farthest) = (Var::new(Value::zero(kinds)), Var::new(lit(0)));
+        repeat(|exit| {
+            let (total, prefix) = (self.peek(cell, kinds), self.peek(cell + 1, kinds));
+            let nearest_prefix = ballot(prefix.present).trailing_zeros();
+            let nearest_gap = ballot(!total.present).trailing_zeros();
+            mine.set(select(prefix.present, prefix.value, total.value));
+            farthest.set(nearest_prefix);
+            exit.leave_if(nearest_prefix.lt(32) & nearest_prefix.le(nearest_gap));
+        });
+        let (mine, farthest) = (mine.get(), farthest.get());
+        let fold = Var::new(shuffle(mine, farthest));
+        for_range(lit(1), farthest + 1, 1, |step| {
+            fold.set(op(fold.get(), shuffle(mine, farthest - step)))
+        });
+        fold.get()
+    }
+
+    /// The cell of a group's total. Its prefix is in the next.
+    fn group_total(&self, group: Val<u32>) -> Index {
+        self.tiles.get() + group * 2
+    }
+
+    fn word(&self, cell: Index, payload: usize, word: usize) -> Atomic {
+        self.state.atomic(cell * cell_words(payload) as u32 + (HEADER + word as u32))
+    }
+
+    fn publish(&self, cell: Index, value: Value) {
+        let payload = value.words();
+        let displaced = payload.chunks(31).map(|words| {
+            (0u32..).zip(words).fold(lit(0), |bits, (n, &word)| word >> 31 << n | bits)
+        });
+        for (n, word) in payload.iter().copied().chain(displaced).enumerate() {
+            self.word(cell, payload.len(), n).store(word | WRITTEN);
+        }
+    }
+
+    fn peek(&self, cell: Index, kinds: &[Kind]) -> Maybe {
+        let payload = Kind::total_words(kinds);
+        let words: Vec<_> =
+            (0..cell_words(payload)).map(|n| self.word(cell, payload, n).load()).collect();
+        let restore =
+            |n: usize| words[n] & !WRITTEN | words[payload + n / 31] >> (n as u32 % 31) << 31;
+        let present = words.iter().fold(lit(WRITTEN), |all, &word| all & word).ne(0);
+        Maybe { present, value: Value::from_words(kinds, (0..payload).map(restore)) }
+    }
+}

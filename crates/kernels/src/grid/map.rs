@@ -1,0 +1,51 @@
+//! Copying, which with views is every algorithm that treats each item alone.
+
+use impel_core::trace::{Index, Traced, cube_position, unit, when};
+use impel_core::{Kind, Shape};
+use impel_views::Plan;
+
+use crate::cube::Tile;
+
+/// Copies `input` to `output`. A unit writes only positions that it has read, so the two may be
+/// the same memory.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Map {
+    pub shape: Shape,
+    pub len: Plan,
+    pub input: Plan,
+    pub output: Plan,
+}
+super::kernel!(Map, "map");
+
+impl Map {
+    fn run(&self) {
+        let (input, output) = (self.input.open(), self.output.open());
+        let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
+        tile.read_then(
+            |i| input.read(i),
+            |position, item| output.write(tile.start + position, item),
+        );
+    }
+}
+
+/// Writes the length of `len` to `count`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Measure {
+    pub shape: Shape,
+    pub len: Plan,
+    pub count: Plan,
+}
+super::kernel!(Measure, "measure");
+
+impl Measure {
+    fn run(&self) {
+        write_count(&self.count, self.len.open().len);
+    }
+}
+
+/// Has the cube's first unit write a `Count`.
+pub fn write_count(count: &Plan, value: Index) {
+    when(unit().eq(0), || count.open().write(0.into(), value.value().cast(Kind::U64)));
+}

@@ -1,0 +1,48 @@
+//! Whole kernels, and how their cubes learn of each other's results.
+//!
+//! Each kernel has a `len`: a plan whose length, and nothing else, says how many items there are.
+//! The views that it reads or writes by position are at least that long.
+
+mod carry;
+mod compact;
+mod digit_chain;
+mod histogram;
+mod look_back;
+mod map;
+mod radix_pass;
+mod reduce;
+mod reduce_by_key;
+mod scan;
+
+pub use carry::Carry;
+pub use compact::Compact;
+pub use digit_chain::DigitChain;
+pub use histogram::{Histogram, Tally};
+pub use look_back::LookBack;
+pub use map::{Map, Measure};
+pub use radix_pass::{Offsets, RadixPass};
+pub use reduce::Reduce;
+pub use reduce_by_key::ReduceByKey;
+pub use scan::Scan;
+
+pub use crate::unit::{DIGIT_BITS, DIGITS};
+
+/// Implements `Kernel` for a type with a `shape` field and a `run` method.
+macro_rules! kernel {
+    ($Kernel:ident, $name:literal) => {
+        impl impel_core::Kernel for $Kernel {
+            fn name(&self) -> &'static str {
+                $name
+            }
+
+            fn shape(&self) -> impel_core::Shape {
+                self.shape
+            }
+
+            fn emit(&self) {
+                self.run();
+            }
+        }
+    };
+}
+use kernel;

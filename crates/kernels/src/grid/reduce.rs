@@ -1,0 +1,40 @@
+//! One level of a reduction.
+
+use impel_core::trace::{cube_position, unit, when};
+use impel_core::{Shape, Uniform};
+use impel_views::Plan;
+
+use crate::cube::{Staged, Tile, cube_scan};
+use crate::unit::{Maybe, Operator};
+
+/// Folds each tile of `input` with `op`, in order, to one item of `output`. The last level has one
+/// tile, and an `init` to put in front.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Reduce {
+    pub shape: Shape,
+    pub len: Plan,
+    pub input: Plan,
+    pub op: Operator,
+    pub init: Option<Uniform>,
+    pub output: Plan,
+}
+super::kernel!(Reduce, "reduce");
+
+impl Reduce {
+    fn run(&self) {
+        let (input, op, output) = (self.input.open(), self.op.open(), self.output.open());
+        let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
+        when(tile.is_needed(), || {
+            let items = Staged::load(&tile, &input);
+            let run = items.fold_run(|fold, _, item| op(fold, item));
+            let total = cube_scan(run, items.live_units(), self.shape.units, &op).total;
+            when(unit().eq(0), || {
+                let total = Maybe { present: tile.live.ne(0), value: total };
+                let result =
+                    self.init.map_or(total, |init| Maybe::some(init.get()).then(total, &op));
+                output.write(tile.number.into(), result.value);
+            });
+        });
+    }
+}

@@ -1,0 +1,47 @@
+//! Inclusive and exclusive scans.
+
+use impel_core::Shape;
+use impel_core::trace::lit;
+use impel_views::Plan;
+
+use super::Carry;
+use crate::cube::{Staged, cube_scan};
+use crate::unit::{Maybe, Operator};
+
+/// Scans `input` with `op` to `output`: exclusively from the only item of `init` if there is one,
+/// and else inclusively. A cube reads its whole tile before it writes, so the two may be the same
+/// memory.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Scan {
+    pub shape: Shape,
+    pub carry: Carry,
+    pub len: Plan,
+    pub input: Plan,
+    pub op: Operator,
+    pub init: Option<Plan>,
+    pub output: Plan,
+}
+super::kernel!(Scan, "scan");
+
+impl Scan {
+    fn run(&self) {
+        let (input, op, output) = (self.input.open(), self.op.open(), self.output.open());
+        let init = self.init.as_ref().map(|init| Maybe::some(init.open().read(0.into())));
+        self.carry.with_tile(self.len.open().len, self.shape, |tile| {
+            let items = Staged::load(tile, &input);
+            let run = items.fold_run(|fold, _, item| op(fold, item));
+            let scanned = cube_scan(run, items.live_units(), self.shape.units, &op);
+            self.carry.with_prefix(tile, scanned.total, &op, |prefix| {
+                let prefix = init.map_or(prefix, |init| init.then(prefix, &op));
+                let seed = prefix.then(scanned.before, &op);
+                items.rewrite_run(seed.value, |fold, row, item| {
+                    let before = Maybe { present: seed.present | lit(row > 0), value: fold };
+                    let through = before.then(Maybe::some(item), &op).value;
+                    (through, if init.is_some() { fold } else { through })
+                });
+                items.store(&output);
+            });
+        });
+    }
+}

@@ -1,0 +1,143 @@
+//! Every tile shape and threshold, chosen by what a device can do.
+
+use impel_core::{Capabilities, Shape};
+
+use crate::cube::GROUP;
+use crate::unit::DIGITS;
+
+/// The wanted shape of one kernel family, before it is fitted to an element and a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    /// Units in a cube: a power of two from 64, or above 256 any multiple of 32.
+    pub units: u32,
+    /// The most items for each unit.
+    pub items: u32,
+    /// The most words of items for each unit, so that wide elements get smaller tiles.
+    pub words: u32,
+    /// See [`Shape::residents`].
+    pub residents: u32,
+}
+
+const fn row(units: u32, items: u32, words: u32, residents: u32) -> Row {
+    Row { units, items, words, residents }
+}
+
+/// The tuning of one device.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each row is named after its kernel")]
+pub struct Tuning {
+    pub map: Row,
+    pub search: Row,
+    pub reduce: Row,
+    pub scan: Row,
+    pub compact: Row,
+    pub reduce_by_key: Row,
+    pub histogram: Row,
+    pub sort: Row,
+    /// The most cubes for a sort's histogram. Each ends with an atomic for every counter.
+    pub histogram_cubes: usize,
+    /// The most counters, copies included, in one of those cubes.
+    pub histogram_counters: u32,
+    max_units: u32,
+    max_shared_words: u32,
+}
+
+impl Tuning {
+    /// The tuning for a device.
+    pub fn new(device: &Capabilities) -> Self {
+        let (max_units, max_shared_words) = (device.max_units, device.max_shared_bytes / 4);
+        // Narrow planes mean a CPU or a small GPU. There, short kernels compile much sooner.
+        let small = Self {
+            map: row(256, 4, 8, 1),
+            search: row(256, 1, 1, 1),
+            reduce: row(128, 7, 15, 1),
+            scan: row(128, 7, 15, 1),
+            compact: row(128, 8, 16, 1),
+            reduce_by_key: row(128, 5, 15, 1),
+            histogram: row(256, 4, 8, 1),
+            sort: row(128, 8, 16, 1),
+            histogram_cubes: 1024,
+            histogram_counters: 8 * DIGITS,
+            max_units,
+            max_shared_words,
+        };
+        let wide_planes = Self {
+            map: row(256, 8, 16, 1),
+            reduce: row(256, 15, 15, 1),
+            scan: row(256, 15, 15, 1),
+            compact: row(256, 16, 16, 1),
+            reduce_by_key: row(256, 11, 23, 1),
+            sort: row(256, 16, 24, 1),
+            ..small
+        };
+        let single_pass = Self {
+            reduce: row(256, 15, 31, 1),
+            scan: row(256, 31, 31, 4),
+            compact: row(256, 24, 24, 4),
+            reduce_by_key: row(256, 15, 31, 4),
+            histogram: row(512, 8, 16, 1),
+            sort: row(512, 24, 32, 2),
+            histogram_counters: 32 * DIGITS,
+            ..wide_planes
+        };
+        match device.plane_width {
+            Some(32..) if device.cubes_may_wait => single_pass,
+            Some(32..) => wide_planes,
+            _ => small,
+        }
+    }
+
+    /// Each row with its name, for sweeps and tests.
+    pub fn rows(&mut self) -> [(&'static str, &mut Row); 8] {
+        [
+            ("map", &mut self.map),
+            ("search", &mut self.search),
+            ("reduce", &mut self.reduce),
+            ("scan", &mut self.scan),
+            ("compact", &mut self.compact),
+            ("reduce_by_key", &mut self.reduce_by_key),
+            ("histogram", &mut self.histogram),
+            ("sort", &mut self.sort),
+        ]
+    }
+
+    /// The shape of a kernel that keeps items of `words` words in registers.
+    pub fn in_registers(&self, row: Row, words: usize) -> Shape {
+        self.fit(row, words, |_| 0)
+    }
+
+    /// The shape of a kernel that stages items in shared memory, `staged` of their `words` words.
+    /// Each unit has an odd number of items.
+    pub fn staged(&self, row: Row, words: usize, staged: usize) -> Shape {
+        // Scans over the cube take up to one item for each unit, and marks a few words more.
+        let shared =
+            |shape: Shape| (shape.tile() + shape.units + 4) * staged as u32 + 5 * shape.units;
+        let shape = self.fit(row, words, shared);
+        Shape { items: (shape.items - 1) | 1, ..shape }
+    }
+
+    /// The shape of a sort of items of `words` words.
+    pub fn sort(&self, words: usize) -> Shape {
+        let counters = |shape: Shape| shape.units / GROUP * DIGITS + 6 * DIGITS;
+        self.fit(self.sort, words, |shape| shape.tile() * words as u32 + counters(shape))
+    }
+
+    /// Shrinks `row` until the `shared` words of its shape fit the device. If even the smallest
+    /// shape is too large, building its kernel gives the error.
+    fn fit(&self, row: Row, words: usize, shared: impl Fn(Shape) -> u32) -> Shape {
+        let items = (row.words / words.max(1) as u32).clamp(1, row.items);
+        // Wide elements need their registers more than they need neighbours.
+        let residents = if words <= 4 { row.residents } else { 1 };
+        let mut shape = Shape { units: row.units, items, residents };
+        while shape.units > self.max_units || shared(shape) > self.max_shared_words {
+            if shape.items > 1 && shape.units <= self.max_units.min(128) {
+                shape.items -= 1;
+            } else if shape.units > 64 {
+                shape.units = shape.units.next_power_of_two() / 2;
+            } else {
+                break;
+            }
+        }
+        shape
+    }
+}

@@ -1,0 +1,76 @@
+//! Associative operators. None has an identity, so an empty fold is a [`Maybe`] that is absent.
+
+use impel_core::Arithmetic;
+use impel_core::trace::{Comparison, Val, Value, choose, lit, select};
+use impel_views::Function;
+
+/// Emits `left ⊕ right`. It must never be given anything but folds of real, adjacent items.
+pub type Combine<'a> = &'a dyn Fn(Value, Value) -> Value;
+
+/// An associative operator.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    /// The sum of numbers.
+    Add,
+    /// A user's functor of a pair.
+    Functor(Function),
+    /// A fold that restarts at each run. An operand is how many runs start in a stretch of items,
+    /// and then the fold of its items from the last start on.
+    Runs(Function),
+}
+
+pub fn add(a: Value, b: Value) -> Value {
+    a.calculate(Arithmetic::Add, b)
+}
+
+impl Operator {
+    /// Opens it in the current kernel.
+    pub fn open(&self) -> Box<dyn Fn(Value, Value) -> Value> {
+        match self {
+            Self::Add => Box::new(add),
+            Self::Functor(function) => {
+                let f = function.open();
+                Box::new(move |a, b| f(Value::join([a, b])))
+            }
+            Self::Runs(function) => {
+                let f = function.open();
+                Box::new(move |a, b| {
+                    let ((a_starts, a), (b_starts, b)) = (a.split(1), b.split(1));
+                    let continues =
+                        b_starts.compare(Comparison::Eq, Value::zero(&b_starts.kinds()));
+                    let fold = choose(continues, || f(Value::join([a, b])), || b);
+                    Value::join([add(a_starts, b_starts), fold])
+                })
+            }
+        }
+    }
+}
+
+/// The fold of some items, which is absent, with an undefined value, if there are none.
+#[derive(Clone, Copy)]
+pub struct Maybe {
+    pub present: Val<bool>,
+    pub value: Value,
+}
+
+impl Maybe {
+    pub fn some(value: Value) -> Self {
+        Self { present: lit(true), value }
+    }
+
+    /// An absent fold of values like `like`.
+    pub fn none(like: Value) -> Self {
+        Self { present: lit(false), value: like }
+    }
+
+    /// The fold of these items and then those of `next`.
+    pub fn then(self, next: Self, op: Combine) -> Self {
+        let either = || select(next.present, next.value, self.value);
+        let value = choose(self.present & next.present, || op(self.value, next.value), either);
+        Self { present: self.present | next.present, value }
+    }
+
+    pub fn or_zero(self) -> Value {
+        select(self.present, self.value, Value::zero(&self.value.kinds()))
+    }
+}

@@ -1,0 +1,71 @@
+//! Calls of functions and methods.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{ExprCall, ExprMethodCall, Ident, Member, Result};
+
+use super::expr::construct;
+use super::{Lowering, unsupported};
+use crate::syntax::Callee;
+
+/// The methods that `impel_core::trace::Val` has for numbers.
+const METHODS: &str = "min max clamp abs signum div_euclid rem_euclid \
+    wrapping_add wrapping_sub wrapping_mul wrapping_neg wrapping_shl wrapping_shr saturating_add \
+    saturating_sub pow abs_diff count_ones count_zeros leading_zeros trailing_zeros reverse_bits \
+    rotate_left rotate_right is_power_of_two is_multiple_of \
+    to_bits from_bits is_nan is_finite is_infinite is_sign_negative is_sign_positive copysign \
+    floor ceil trunc round round_ties_even fract recip sqrt mul_add powi to_degrees to_radians \
+    powf exp ln log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh";
+
+fn check_method(name: &Ident) -> Result<()> {
+    match METHODS.split_whitespace().any(|method| name == method) {
+        true => Ok(()),
+        false => unsupported(name, &format!("the method `{name}`")),
+    }
+}
+
+impl Lowering {
+    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
+        let (method, receiver) = (&call.method, &call.receiver);
+        if method == "len" {
+            return self.table(receiver).map(|_| quote!(#receiver.length()));
+        }
+        check_method(method)?;
+        let (receiver, args) = (self.expr(receiver)?, self.exprs(&call.args)?);
+        Ok(quote_spanned!(method.span()=> __impel::Val::#method(#receiver, #(#args),*)))
+    }
+
+    pub(super) fn call(&mut self, call: &ExprCall) -> Result<TokenStream> {
+        let Some(callee) = Callee::of(call) else {
+            return unsupported(&call.func, "this function; it can call those marked `#[functor]`");
+        };
+        let (span, args) = (call.func.span(), self.exprs(&call.args)?);
+        Ok(match callee {
+            Callee::Constant => quote_spanned!(span=> __impel::lit(#call)),
+            Callee::Number { ty, function } if function == "from" => {
+                quote_spanned!(span=> __impel::Val::cast::<#ty>(#(#args),*))
+            }
+            Callee::Number { ty, function } => {
+                check_method(function)?;
+                quote_spanned!(span=> __impel::Val::<#ty>::#function(#(#args),*))
+            }
+            Callee::Constructor(path) => {
+                construct(path, (0..args.len()).map(Member::from).collect(), args, None)
+            }
+            Callee::Functor(path)
+                if path.get_ident().is_some_and(|name| self.own_name.as_ref() == Some(name)) =>
+            {
+                return unsupported(path, "recursion");
+            }
+            Callee::Functor(path) => {
+                let argument = match &args[..] {
+                    [] => quote!(__impel::lit(())),
+                    [only] => only.clone(),
+                    _ => quote!(__impel::Pack::pack((#(#args),*))),
+                };
+                quote_spanned!(span=> ::impel::__private::Inline::inline(&#path, #argument))
+            }
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! Expressions that do not jump.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{
+    BinOp, Error, Expr, ExprBinary, ExprPath, ExprStruct, Ident, Member, Result, Type, UnOp,
+};
+
+use super::{Local, Lowering, unsupported};
+use crate::syntax::{hidden, is_capitalised, is_literal, operator};
+
+/// A field of a `Val` or a `Var`.
+pub fn field(whole: TokenStream, member: &Member) -> TokenStream {
+    let it = hidden("it");
+    quote!(#whole.field(|#it| &#it.#member))
+}
+
+impl Lowering {
+    pub(super) fn exprs<'a>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'a Expr>,
+    ) -> Result<Vec<TokenStream>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    pub(super) fn expr(&mut self, expr: &Expr) -> Result<TokenStream> {
+        let span = expr.span();
+        let constant = quote_spanned!(span=> __impel::lit(#expr));
+        Ok(match expr {
+            _ if is_literal(expr) => constant,
+            Expr::Const(_) => constant,
+            Expr::Cast(cast) if is_literal(&cast.expr) => constant,
+            Expr::Path(path) => self.variable(path)?.unwrap_or(constant),
+            Expr::Paren(inner) => self.expr(&inner.expr)?,
+            Expr::Group(inner) => self.expr(&inner.expr)?,
+            Expr::Cast(cast) => {
+                let (value, ty) = (self.expr(&cast.expr)?, &cast.ty);
+                quote_spanned!(span=> __impel::Val::cast::<#ty>(#value))
+            }
+            Expr::Unary(unary) => {
+                let operand = self.expr(&unary.expr)?;
+                match unary.op {
+                    UnOp::Neg(_) => quote_spanned!(span=> __impel::neg(#operand)),
+                    UnOp::Not(_) => quote_spanned!(span=> __impel::not(#operand)),
+                    _ => {
+                        return unsupported(unary.op, "`*`; its arguments and captures are values");
+                    }
+                }
+            }
+            Expr::Binary(binary) => self.binary(binary)?,
+            Expr::Assign(assign) => {
+                let (value, name) = (self.expr(&assign.right)?, hidden("assigned"));
+                let assignments = self.assign(&assign.left, quote!(#name))?;
+                quote!(({ let #name = #value; #assignments __impel::lit(()) }))
+            }
+            Expr::Field(access) => field(self.expr(&access.base)?, &access.member),
+            Expr::Tuple(tuple) if tuple.elems.is_empty() => constant,
+            Expr::Tuple(tuple) => {
+                let parts = self.exprs(&tuple.elems)?;
+                quote_spanned!(span=> __impel::Pack::pack((#(#parts,)*)))
+            }
+            Expr::Struct(literal) => self.struct_literal(literal)?,
+            Expr::Index(index) => {
+                let (item, table) = (self.table(&index.expr)?, &index.expr);
+                let position = self.expr(&index.index)?;
+                quote_spanned!(span=> #table.at::<#item>(#position))
+            }
+            Expr::Call(call) => self.call(call)?,
+            Expr::MethodCall(call) => self.method_call(call)?,
+            Expr::Macro(call) => return unsupported(&call.mac.path, "macros"),
+            Expr::Closure(_) => return unsupported(expr, "closures; call a `#[functor]` instead"),
+            Expr::Reference(_) => return unsupported(expr, "references; pass the value"),
+            Expr::Array(_) | Expr::Repeat(_) => return unsupported(expr, "arrays"),
+            Expr::Let(_) => return unsupported(expr, "`if let` or `while let`; use `match`"),
+            _ => {
+                let flow = self.flow(expr)?;
+                quote!((#flow))
+            }
+        })
+    }
+
+    /// The value of a local, or `None` for a constant.
+    fn variable(&self, path: &ExprPath) -> Result<Option<TokenStream>> {
+        let Some(name) = path.path.get_ident().filter(|_| path.qself.is_none()) else {
+            return Ok(None);
+        };
+        match self.local(name) {
+            Some(Local::Value) => Ok(Some(quote!(#name))),
+            Some(Local::Variable) => Ok(Some(quote!(#name.get()))),
+            Some(Local::Table(_)) => {
+                unsupported(name, "a captured view except by `[index]` and `.len()`")
+            }
+            None if is_capitalised(name) => Ok(None),
+            None => Err(Error::new_spanned(
+                name,
+                format!(
+                    "`{name}` is not captured; list it first, as in `functor!([{name}: f32] |..| ..)`"
+                ),
+            )),
+        }
+    }
+
+    /// The item type of the captured view that `expr` names.
+    pub(super) fn table(&self, expr: &Expr) -> Result<Type> {
+        let name = if let Expr::Path(path) = expr { path.path.get_ident() } else { None };
+        match name.and_then(|name| self.local(name)) {
+            Some(Local::Table(item)) => Ok((**item).clone()),
+            _ => Err(Error::new_spanned(
+                expr,
+                "this is not a captured view; list it first, as in `functor!([table: [u32]] |..| ..)`",
+            )),
+        }
+    }
+
+    fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
+        let (left, right) = (self.expr(&binary.left)?, self.expr(&binary.right)?);
+        let span = binary.op.span();
+        let Some((name, assigns)) = operator(&binary.op) else {
+            return match binary.op {
+                BinOp::And(_) => {
+                    Ok(quote!(__impel::choose(#left, || #right, || __impel::lit(false))))
+                }
+                BinOp::Or(_) => {
+                    Ok(quote!(__impel::choose(#left, || __impel::lit(true), || #right)))
+                }
+                _ => unsupported(binary.op, "this operator"),
+            };
+        };
+        let (function, operand) = (Ident::new(name, span), hidden("operand"));
+        if !assigns {
+            return Ok(quote_spanned!(span=> __impel::#function(#left, #right)));
+        }
+        // As in Rust, the right side runs before the left is read.
+        let result = quote_spanned!(span=> __impel::#function(#left, #operand));
+        let assignment = self.assign(&binary.left, result)?;
+        Ok(quote!(({ let #operand = #right; #assignment __impel::lit(()) })))
+    }
+
+    /// The statements that assign `value` to `target`.
+    fn assign(&self, target: &Expr, value: TokenStream) -> Result<TokenStream> {
+        match target {
+            Expr::Infer(_) => Ok(TokenStream::new()),
+            Expr::Tuple(tuple) => (tuple.elems.iter().enumerate())
+                .map(|(position, part)| self.assign(part, field(value.clone(), &position.into())))
+                .collect(),
+            _ => self.place(target).map(|place| quote!(#place.set(#value);)),
+        }
+    }
+
+    fn place(&self, expr: &Expr) -> Result<TokenStream> {
+        match expr {
+            Expr::Paren(inner) => self.place(&inner.expr),
+            Expr::Group(inner) => self.place(&inner.expr),
+            Expr::Field(access) => Ok(field(self.place(&access.base)?, &access.member)),
+            Expr::Path(path)
+                if matches!(
+                    path.path.get_ident().and_then(|name| self.local(name)),
+                    Some(Local::Variable)
+                ) =>
+            {
+                Ok(quote!(#path))
+            }
+            _ => Err(Error::new_spanned(
+                expr,
+                "a functor can assign only to its own `mut` variables",
+            )),
+        }
+    }
+
+    fn struct_literal(&mut self, literal: &ExprStruct) -> Result<TokenStream> {
+        let members = literal.fields.iter().map(|field| field.member.clone()).collect();
+        let values = self.exprs(literal.fields.iter().map(|field| &field.expr))?;
+        let rest = literal.rest.as_ref().map(|rest| self.expr(rest)).transpose()?;
+        Ok(construct(&literal.path, members, values, rest))
+    }
+}
+
+/// A struct of type `path` with these members, and the others from `rest`.
+pub fn construct(
+    path: &syn::Path,
+    members: Vec<Member>,
+    values: Vec<TokenStream>,
+    rest: Option<TokenStream>,
+) -> TokenStream {
+    let names: Vec<Ident> = (0..members.len()).map(|n| hidden(&format!("field{n}"))).collect();
+    let start = rest.unwrap_or_else(
+        || quote!(__impel::blank(|| #path { #(#members: __impel::witness(#names)),* })),
+    );
+    let it = hidden("it");
+    quote!(({
+        let (#(#names,)*) = (#(#values,)*);
+        #start #(.with(|#it| &#it.#members, #names))*
+    }))
+}

@@ -1,0 +1,210 @@
+//! Blocks, branches, loops and jumps.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Arm, Block, Error, Expr, Ident, Item, Label, Lifetime, Pat, RangeLimits, Result, Stmt};
+
+use super::pattern::test;
+use super::{Lowering, unsupported};
+use crate::syntax::hidden;
+
+/// A loop or a labelled block.
+pub struct Target {
+    label: Option<Ident>,
+    is_loop: bool,
+    continued: bool,
+}
+
+fn break_exit(depth: usize) -> Ident {
+    hidden(&format!("break{depth}"))
+}
+
+fn continue_exit(depth: usize) -> Ident {
+    hidden(&format!("continue{depth}"))
+}
+
+/// Whether a statement that is this expression may end its block by jumping. Rust lets such a
+/// block have any type. The host's body proves that a block which is given a value does jump.
+fn may_jump(expr: &Expr) -> bool {
+    use Expr::{Block, Break, Continue, If, Loop, Match, Return};
+    matches!(expr, Return(_) | Break(_) | Continue(_) | Loop(_) | If(_) | Match(_) | Block(_))
+}
+
+impl Lowering {
+    pub(super) fn flow(&mut self, expr: &Expr) -> Result<TokenStream> {
+        match expr {
+            Expr::Block(block) if block.label.is_none() => self.block(&block.block),
+            Expr::Block(block) => {
+                let exit = break_exit(self.targets.len());
+                let body = self.target(&block.label, false, &block.block)?;
+                Ok(quote!(__impel::block(|#exit| #body)))
+            }
+            Expr::If(branch) => {
+                let (condition, yes) = (self.expr(&branch.cond)?, self.block(&branch.then_branch)?);
+                let no = self.optional(branch.else_branch.as_ref().map(|other| &*other.1))?;
+                Ok(quote!(__impel::choose(#condition, || #yes, || #no)))
+            }
+            Expr::Match(choice) => {
+                let (value, name) = (self.expr(&choice.expr)?, hidden("matched"));
+                let arms = self.arms(&choice.arms, &quote!(#name))?;
+                Ok(quote!({ let #name = #value; #arms }))
+            }
+            Expr::Loop(repeat) => {
+                let exit = break_exit(self.targets.len());
+                let body = self.target(&repeat.label, true, &repeat.body)?;
+                Ok(quote!(__impel::repeat(|#exit| #body)))
+            }
+            Expr::While(repeat) => {
+                let (exit, condition) = (break_exit(self.targets.len()), self.expr(&repeat.cond)?);
+                let body = self.target(&repeat.label, true, &repeat.body)?;
+                Ok(quote!(__impel::repeat::<()>(|#exit| { #exit.leave_unless(#condition); #body })))
+            }
+            Expr::ForLoop(repeat) => {
+                let (exit, number) = (break_exit(self.targets.len()), hidden("number"));
+                let steps = self.steps(&repeat.expr)?;
+                self.scoped(|this| {
+                    let names = this.bind(&repeat.pat, quote!(#number), false)?;
+                    let body = this.target(&repeat.label, true, &repeat.body)?;
+                    Ok(quote!(#steps.for_each(|#exit, #number| { #names #body })))
+                })
+            }
+            Expr::Break(jump) => {
+                let exit = break_exit(self.find_target(expr, jump.label.as_ref())?);
+                let value = self.optional(jump.expr.as_deref())?;
+                Ok(quote!(#exit.leave(#value)))
+            }
+            Expr::Continue(jump) => {
+                let depth = self.find_target(expr, jump.label.as_ref())?;
+                self.targets[depth].continued = true;
+                let exit = continue_exit(depth);
+                Ok(quote!(#exit.leave(__impel::lit(()))))
+            }
+            Expr::Return(jump) => {
+                self.returns = true;
+                let (exit, value) = (hidden("function"), self.optional(jump.expr.as_deref())?);
+                Ok(quote!(#exit.leave(#value)))
+            }
+            _ => unsupported(expr, "this expression"),
+        }
+    }
+
+    fn optional(&mut self, expr: Option<&Expr>) -> Result<TokenStream> {
+        expr.map_or_else(|| Ok(quote!(__impel::lit(()))), |expr| self.expr(expr))
+    }
+
+    fn block(&mut self, block: &Block) -> Result<TokenStream> {
+        self.scoped(|this| {
+            let (statements, value) = match &block.stmts[..] {
+                [rest @ .., Stmt::Expr(value, None)] => (rest, Some(value)),
+                all => (all, None),
+            };
+            let code = statements.iter().map(|statement| this.statement(statement));
+            let code: TokenStream = code.collect::<Result<_>>()?;
+            let value = match (value, statements.last()) {
+                (None, Some(Stmt::Expr(last, _))) if may_jump(last) => quote!(__impel::never()),
+                _ => this.optional(value)?,
+            };
+            Ok(quote!({ #code #value }))
+        })
+    }
+
+    fn statement(&mut self, statement: &Stmt) -> Result<TokenStream> {
+        match statement {
+            Stmt::Local(local) => match &local.init {
+                Some(init) if init.diverge.is_some() => {
+                    unsupported(local, "`let … else`; use `match`")
+                }
+                Some(init) => {
+                    let value = self.expr(&init.expr)?;
+                    self.bind(&local.pat, value, false)
+                }
+                None => self.bind(&assigned_later(&local.pat)?, quote!(__impel::never()), false),
+            },
+            Stmt::Expr(expr, _) => {
+                let ty = if may_jump(expr) { quote!(()) } else { quote!(_) };
+                self.expr(expr).map(|value| quote!(let _: __impel::Val<#ty> = #value;))
+            }
+            Stmt::Item(item @ (Item::Const(_) | Item::Use(_))) => Ok(quote!(#item)),
+            Stmt::Item(item) => unsupported(item, "items other than `const` and `use`"),
+            Stmt::Macro(call) => unsupported(&call.mac.path, "macros"),
+        }
+    }
+
+    fn arms(&mut self, arms: &[Arm], value: &TokenStream) -> Result<TokenStream> {
+        let Some((arm, rest)) = arms.split_first() else { return Ok(quote!(__impel::never())) };
+        let mut condition = test(&arm.pat, value)?;
+        let taken = self.scoped(|this| {
+            let names = this.bind(&arm.pat, value.clone(), true)?;
+            if let Some((_, guard)) = &arm.guard {
+                let guard = this.expr(guard)?;
+                condition = quote!(__impel::choose(#condition, || { #names #guard }, || __impel::lit(false)));
+            }
+            this.expr(&arm.body).map(|body| quote!({ #names #body }))
+        })?;
+        // The host's body proves that the arms are exhaustive, so the last needs no test.
+        if rest.is_empty() {
+            return Ok(taken);
+        }
+        self.arms(rest, value).map(|rest| quote!(__impel::choose(#condition, || #taken, || #rest)))
+    }
+
+    /// The body of a loop or a labelled block.
+    fn target(
+        &mut self,
+        label: &Option<Label>,
+        is_loop: bool,
+        body: &Block,
+    ) -> Result<TokenStream> {
+        let exit = continue_exit(self.targets.len());
+        let label = label.as_ref().map(|label| label.name.ident.clone());
+        self.targets.push(Target { label, is_loop, continued: false });
+        let body = self.block(body)?;
+        let continued = self.targets.pop().is_some_and(|target| target.continued);
+        Ok(if continued { quote!(__impel::block(|#exit| #body)) } else { body })
+    }
+
+    fn find_target(&self, jump: &Expr, label: Option<&Lifetime>) -> Result<usize> {
+        let found = self.targets.iter().rposition(|target| match label {
+            Some(label) => target.label.as_ref() == Some(&label.ident),
+            None => target.is_loop,
+        });
+        found.ok_or_else(|| Error::new_spanned(jump, "this jump is not in the body of its loop"))
+    }
+
+    fn steps(&mut self, range: &Expr) -> Result<TokenStream> {
+        match range {
+            Expr::Paren(inner) => return self.steps(&inner.expr),
+            Expr::MethodCall(call) if call.method == "rev" => {
+                return self.steps(&call.receiver).map(|steps| quote!(#steps.rev()));
+            }
+            Expr::Range(range) => {
+                if let (Some(start), Some(end)) = (&range.start, &range.end) {
+                    let (start, end) = (self.expr(start)?, self.expr(end)?);
+                    return Ok(match range.limits {
+                        RangeLimits::HalfOpen(_) => quote!(__impel::Steps::exclusive(#start, #end)),
+                        RangeLimits::Closed(_) => quote!(__impel::Steps::inclusive(#start, #end)),
+                    });
+                }
+            }
+            _ => {}
+        }
+        unsupported(
+            range,
+            "this iterator; `for` takes `a..b` and `a..=b`, with or without `.rev()`",
+        )
+    }
+}
+
+/// The pattern of `let name;`, as the variable that the device needs for it.
+fn assigned_later(pattern: &Pat) -> Result<Pat> {
+    let mut pattern = pattern.clone();
+    let untyped = match &mut pattern {
+        Pat::Type(typed) => &mut *typed.pat,
+        other => other,
+    };
+    let Pat::Ident(name) = untyped else {
+        return unsupported(untyped, "this pattern with no value");
+    };
+    name.mutability = Some(Default::default());
+    Ok(pattern)
+}

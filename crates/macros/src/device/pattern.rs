@@ -1,0 +1,125 @@
+//! Patterns: the names that they bind, and whether they match.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::punctuated::Punctuated;
+use syn::{Member, Pat, PatIdent, RangeLimits, Result, Token};
+
+use super::expr::field;
+use super::{Local, Lowering, unsupported};
+use crate::syntax::{hidden, is_capitalised};
+
+/// The parts of a tuple or struct pattern, or `None` for any other.
+fn parts(pattern: &Pat) -> Result<Option<Vec<(Member, &Pat)>>> {
+    fn positional(parts: &Punctuated<Pat, Token![,]>) -> Result<Vec<(Member, &Pat)>> {
+        let is_rest = |part: &&Pat| matches!(part, Pat::Rest(_));
+        if let Some(rest) = parts.iter().rev().skip(1).find(is_rest) {
+            return unsupported(rest, "`..` except at the end of a pattern");
+        }
+        let named = parts.iter().filter(|part| !is_rest(part)).enumerate();
+        Ok(named.map(|(position, part)| (position.into(), part)).collect())
+    }
+    Ok(Some(match pattern {
+        Pat::Tuple(tuple) => positional(&tuple.elems)?,
+        Pat::TupleStruct(tuple) => positional(&tuple.elems)?,
+        Pat::Struct(fields) => {
+            fields.fields.iter().map(|field| (field.member.clone(), &*field.pat)).collect()
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// Whether a name in a `match` arm is a constant. A wrong guess does not compile.
+fn is_constant(name: &PatIdent) -> bool {
+    is_capitalised(&name.ident) && name.subpat.is_none() && name.mutability.is_none()
+}
+
+impl Lowering {
+    /// The statements that compute `value` and bind the names in `pattern` to its parts.
+    pub(super) fn bind(
+        &mut self,
+        pattern: &Pat,
+        value: TokenStream,
+        refutable: bool,
+    ) -> Result<TokenStream> {
+        let whole = hidden("whole");
+        let (pattern, ty) = match pattern {
+            Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
+            _ => (pattern, None),
+        };
+        let ty = ty.into_iter();
+        let names = self.names(pattern, &quote!(#whole), refutable)?;
+        Ok(quote!(let #whole #(: __impel::Val<#ty>)* = #value; #names))
+    }
+
+    fn names(
+        &mut self,
+        pattern: &Pat,
+        value: &TokenStream,
+        refutable: bool,
+    ) -> Result<TokenStream> {
+        if let Some(parts) = parts(pattern)? {
+            let bind = |(member, part)| self.names(part, &field(value.clone(), &member), refutable);
+            return parts.into_iter().map(bind).collect();
+        }
+        match pattern {
+            Pat::Ident(name) if refutable && is_constant(name) => Ok(TokenStream::new()),
+            Pat::Ident(PatIdent { by_ref: None, mutability, ident, subpat, .. }) => {
+                let inner = subpat.as_ref().map(|inner| self.names(&inner.1, value, refutable));
+                let inner = inner.transpose()?;
+                let (local, value) = match mutability {
+                    Some(_) => (Local::Variable, quote!(__impel::Var::new(#value))),
+                    None => (Local::Value, value.clone()),
+                };
+                self.declare(ident, local);
+                Ok(quote!(#inner let #ident = #value;))
+            }
+            Pat::Paren(inner) => self.names(&inner.pat, value, refutable),
+            Pat::Or(or) => {
+                for case in &or.cases {
+                    if !self.names(case, value, refutable)?.is_empty() {
+                        return unsupported(case, "names inside a `|` pattern");
+                    }
+                }
+                Ok(TokenStream::new())
+            }
+            Pat::Wild(_) | Pat::Lit(_) | Pat::Path(_) | Pat::Range(_) => Ok(TokenStream::new()),
+            _ => unsupported(pattern, "this pattern"),
+        }
+    }
+}
+
+/// A `Val<bool>` that says whether `value` matches `pattern`.
+pub fn test(pattern: &Pat, value: &TokenStream) -> Result<TokenStream> {
+    let all = |tests: Vec<TokenStream>| quote!((__impel::lit(true) #(& #tests)*));
+    if let Some(parts) = parts(pattern)? {
+        let tests = parts.iter().map(|(member, part)| test(part, &field(value.clone(), member)));
+        return Ok(all(tests.collect::<Result<_>>()?));
+    }
+    let equals = quote!(__impel::eq(#value, __impel::lit(#pattern)));
+    Ok(match pattern {
+        Pat::Lit(_) | Pat::Path(_) => equals,
+        Pat::Ident(name) if is_constant(name) => equals,
+        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => test(inner, value)?,
+        Pat::Ident(_) | Pat::Wild(_) => all(Vec::new()),
+        Pat::Paren(inner) => test(&inner.pat, value)?,
+        Pat::Range(range) => {
+            let below = if matches!(range.limits, RangeLimits::Closed(_)) {
+                quote!(le)
+            } else {
+                quote!(lt)
+            };
+            let start =
+                range.start.iter().map(|start| quote!(__impel::ge(#value, __impel::lit(#start))));
+            let end =
+                range.end.iter().map(|end| quote!(__impel::#below(#value, __impel::lit(#end))));
+            all(start.chain(end).collect())
+        }
+        Pat::Or(or) => {
+            let cases =
+                or.cases.iter().map(|case| test(case, value)).collect::<Result<Vec<_>>>()?;
+            quote!((#(#cases)|*))
+        }
+        _ => return unsupported(pattern, "this pattern"),
+    })
+}

@@ -1,0 +1,101 @@
+//! A functor's body for the host: the user's own code, with wrapping arithmetic.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, ExprBlock, Ident, Item, Pat, Type, UnOp, parse_quote_spanned};
+
+use crate::syntax::{Callee, bundle, hidden, is_literal, operator};
+
+/// The operators and methods that `impel_views::host` replaces.
+const REPLACED: &[&str] =
+    &["add", "sub", "mul", "div", "rem", "shl", "shr", "abs", "pow", "min", "max"];
+
+/// Translates a body that the device translation has accepted, to the inside of a block.
+pub fn translate(body: &Expr) -> TokenStream {
+    let mut body = body.clone();
+    Rewriter.visit_expr_mut(&mut body);
+    match &body {
+        Expr::Block(ExprBlock { label: None, block: Block { stmts, .. }, .. }) => {
+            quote!(#(#stmts)*)
+        }
+        _ => quote!(#body),
+    }
+}
+
+struct Rewriter;
+
+impl VisitMut for Rewriter {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if is_literal(expr) || matches!(expr, Expr::Const(_)) {
+            return;
+        }
+        visit_mut::visit_expr_mut(self, expr);
+        if let Some(replacement) = replace(expr) {
+            *expr = replacement;
+        }
+    }
+
+    // These hold only constant expressions, which must stay constant.
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+    fn visit_pat_mut(&mut self, _: &mut Pat) {}
+    fn visit_type_mut(&mut self, _: &mut Type) {}
+}
+
+/// An operand without its brackets, which an argument does not need.
+fn bare(expr: &Expr) -> &Expr {
+    if let Expr::Paren(inner) = expr { &inner.expr } else { expr }
+}
+
+fn replace(expr: &Expr) -> Option<Expr> {
+    let span = expr.span();
+    let function = |name: &str| {
+        let name = Ident::new(name, span);
+        quote!(::impel::__private::host::#name)
+    };
+    let replaced = |name: &str| REPLACED.contains(&name).then(|| function(name));
+    Some(match expr {
+        Expr::Binary(binary) => {
+            let (name, assigns) = operator(&binary.op)?;
+            let (function, left, right) =
+                (replaced(name)?, bare(&binary.left), bare(&binary.right));
+            let operand = hidden("operand");
+            match assigns {
+                true => {
+                    parse_quote_spanned!(span=> { let #operand = #right; #left = #function(#left, #operand); })
+                }
+                false => parse_quote_spanned!(span=> #function(#left, #right)),
+            }
+        }
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+            let (function, operand) = (function("neg"), bare(&unary.expr));
+            parse_quote_spanned!(span=> #function(#operand))
+        }
+        Expr::Index(index) => {
+            let (table, index) = (&index.expr, &index.index);
+            parse_quote_spanned!(span=> #table.at(#index))
+        }
+        Expr::MethodCall(call) if call.method == "len" => {
+            let table = &call.receiver;
+            parse_quote_spanned!(span=> #table.length())
+        }
+        Expr::MethodCall(call) => {
+            let (function, args) = (replaced(&call.method.to_string())?, &call.args);
+            let receiver = bare(&call.receiver);
+            parse_quote_spanned!(span=> #function(#receiver, #args))
+        }
+        Expr::Call(call) => match Callee::of(call)? {
+            Callee::Number { ty, function } => {
+                let (function, args) = (replaced(&function.to_string())?, &call.args);
+                parse_quote_spanned!(span=> #function::<#ty>(#args))
+            }
+            Callee::Functor(path) => {
+                let argument = bundle(&call.args.iter().collect::<Vec<_>>());
+                parse_quote_spanned!(span=> ::impel::Functor::call(&#path, #argument))
+            }
+            Callee::Constant | Callee::Constructor(_) => return None,
+        },
+        _ => return None,
+    })
+}

@@ -1,0 +1,37 @@
+//! Impel's macros. Depend on `impel`, which exports and documents them.
+//!
+//! A functor's body is translated twice: by `host` into Rust that wraps on overflow, and by
+//! `device` into Rust that emits device code.
+
+mod closure;
+mod device;
+mod element;
+mod function;
+mod host;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+use proc_macro::TokenStream;
+
+fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[proc_macro]
+#[expect(missing_docs, reason = "`impel` documents it")]
+pub fn functor(input: TokenStream) -> TokenStream {
+    finish(closure::expand(input.into()))
+}
+
+#[proc_macro_attribute]
+#[expect(missing_docs, reason = "`impel` documents it")]
+pub fn named_functor(options: TokenStream, item: TokenStream) -> TokenStream {
+    finish(function::expand(options.into(), item.into()))
+}
+
+#[proc_macro_derive(Element)]
+#[expect(missing_docs, reason = "`impel` documents it")]
+pub fn element(item: TokenStream) -> TokenStream {
+    finish(element::expand(item.into()))
+}

@@ -1,0 +1,35 @@
+//! Impel's CUDA backend. Depend on `impel`, not on this crate.
+//!
+//! CubeCL turns a kernel into CUDA C++. This crate compiles that with NVRTC and runs it through the
+//! driver API, and loads both libraries at run time. It does not use CubeCL's own runtime, which
+//! panics when memory runs out, has a stream for each thread and copies transfers twice.
+
+mod device;
+mod nvrtc;
+mod offline;
+mod source;
+
+use impel_core::Capabilities;
+
+pub use device::adapters;
+pub use offline::offline_adapter;
+
+/// The name that `IMPEL_BACKEND` takes.
+pub const NAME: &str = "cuda";
+
+fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
+    let mut capabilities = Capabilities::BASELINE;
+    capabilities.plane_width = Some(32);
+    capabilities.plane_barrier = true;
+    capabilities.cubes_may_wait = true;
+    capabilities.int64 = true;
+    capabilities.float64 = true;
+    capabilities.ieee_floats = true;
+    capabilities.max_units = 1024;
+    capabilities.max_cubes_per_axis = i32::MAX as u32;
+    capabilities.max_shared_bytes = max_shared_bytes;
+    // A kernel's parameters may take 4 KiB, and the launch's values need some of that.
+    capabilities.max_bindings = 128;
+    capabilities.max_buffer_bytes = memory_bytes;
+    capabilities
+}

@@ -1,0 +1,180 @@
+//! A vector on the device, with its element type erased.
+
+use std::sync::Arc;
+
+use impel_core::{Args, Element, Extent, Kind, Length, Result, Slot, decode, encode};
+use impel_views::{Bind, Counts, Node, Plan, Port};
+
+use crate::Context;
+use crate::pool::Block;
+
+/// Items that need converting cross to the device in pieces of this many, to bound the host's copy.
+const PIECE: usize = 1 << 18;
+
+/// `len` elements in device memory: the inside of a `DeviceVec`, and algorithms' scratch.
+pub struct Column {
+    context: Context,
+    block: Arc<Block>,
+    kinds: Vec<Kind>,
+    len: usize,
+}
+
+impl Column {
+    /// Allocates `len` elements with these leaves. Their values are undefined.
+    pub fn new(context: &Context, kinds: Vec<Kind>, len: usize) -> Result<Self> {
+        let bytes = (len as u64).saturating_mul(4 * Kind::total_words(&kinds) as u64);
+        Ok(Self { context: context.clone(), block: Arc::new(context.allocate(bytes)?), kinds, len })
+    }
+
+    /// Allocates `len` words that are zero.
+    pub fn zeroed_words(context: &Context, len: usize) -> Result<Self> {
+        let column = Self::new(context, vec![Kind::U32], len)?;
+        context.backend().zero(column.block.memory(), column.bytes(len))?;
+        Ok(column)
+    }
+
+    /// Adds its buffer to a launch, for a kernel that knows how it is laid out.
+    pub fn slot(&self, args: &mut Args) -> Result<Slot> {
+        args.reach(self.len * Kind::total_words(&self.kinds));
+        args.buffer(self.context.id(), self.block.clone())
+    }
+
+    pub(crate) fn context(&self) -> &Context {
+        &self.context
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    fn bytes(&self, items: usize) -> u64 {
+        (items * 4 * Kind::total_words(&self.kinds)) as u64
+    }
+
+    /// Whether `len` items fit its memory.
+    pub(crate) fn can_hold(&self, len: usize) -> bool {
+        (len as u64).saturating_mul(self.bytes(1)) <= self.block.bytes
+    }
+
+    pub(crate) fn set_len(&mut self, len: usize) {
+        assert!(self.can_hold(len), "a column grew past its memory");
+        self.len = len;
+    }
+
+    /// A copy in new memory, which has room for `capacity` items.
+    pub(crate) fn duplicate(&self, capacity: usize) -> Result<Self> {
+        let mut copy = Self::new(&self.context, self.kinds.clone(), capacity)?;
+        copy.set_len(self.len);
+        self.context.backend().copy(
+            self.block.memory(),
+            copy.block.memory(),
+            self.bytes(self.len),
+        )?;
+        Ok(copy)
+    }
+
+    /// Queues a write of all items.
+    pub(crate) fn write<T: Element>(&mut self, items: &[T]) -> Result<()> {
+        assert!(items.len() == self.len && T::LAYOUT.kinds() == self.kinds);
+        let (backend, memory) = (self.context.backend(), self.block.memory());
+        if T::LAYOUT.is_verbatim(size_of::<T>()) {
+            // SAFETY: a verbatim element has no padding.
+            let bytes =
+                unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) };
+            return backend.upload(memory, 0, bytes);
+        }
+        let mut words = Vec::new();
+        items.chunks(PIECE).enumerate().try_for_each(|(n, piece)| {
+            words.clear();
+            encode(piece, &mut words);
+            backend.upload(memory, self.bytes(n * PIECE), bytemuck::cast_slice(&words))
+        })
+    }
+
+    /// Waits, and reads the items from `first` on. It leaves deferred errors for a later wait.
+    pub(crate) fn peek<T: Element>(&self, first: usize, items: &mut [T]) -> Result<()> {
+        assert!(first + items.len() <= self.len && T::LAYOUT.kinds() == self.kinds);
+        let (backend, memory) = (self.context.backend(), self.block.memory());
+        if T::LAYOUT.is_verbatim(size_of::<T>()) {
+            let size = size_of_val(items);
+            // SAFETY: a verbatim element has no padding, and any bytes are a value of it.
+            let bytes = unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), size) };
+            return backend.download(memory, self.bytes(first), bytes);
+        }
+        items.chunks_mut(PIECE).enumerate().try_for_each(|(n, piece)| {
+            let mut words = vec![0u32; piece.len() * T::LAYOUT.words()];
+            let offset = self.bytes(first + n * PIECE);
+            backend.download(memory, offset, bytemuck::cast_slice_mut(&mut words))?;
+            decode(&words, piece);
+            Ok(())
+        })
+    }
+
+    /// Waits, and reads the items from `first` on, unless there is a deferred error.
+    pub(crate) fn read<T: Element>(&self, first: usize, items: &mut [T]) -> Result<()> {
+        self.context.begin_wait()?;
+        self.peek(first, items)
+    }
+
+    /// [`Self::read`] of one item.
+    pub(crate) fn item<T: Element>(&self, index: usize) -> Result<T> {
+        let mut item = [T::zeroed()];
+        self.read(index, &mut item).map(|()| item[0])
+    }
+}
+
+impl Bind for Column {
+    fn extent(&self, _: Counts) -> Result<Extent> {
+        Ok(Extent::Exact(self.len))
+    }
+
+    fn bind(&self, args: &mut Args) -> Result<Plan> {
+        let (slot, len) = (self.slot(args)?, args.length(self.len));
+        Ok(Plan::new(ColumnNode { slot, len, kinds: self.kinds.clone() }))
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct ColumnNode {
+    slot: Slot,
+    len: Length,
+    kinds: Vec<Kind>,
+}
+
+impl Node for ColumnNode {
+    fn open(&self) -> Port {
+        let (slot, kinds) = (self.slot, self.kinds.clone());
+        Port::new(self.len.get(), self.kinds.clone())
+            .reading(move |i| slot.load(&kinds, i))
+            .writing(move |i, item| slot.store(i, item))
+    }
+}
+
+/// Makes `$Reference` a view of the column that `$column` gives.
+macro_rules! column_view {
+    ([$($T:ident)?] $Reference:ty, $Item:ty, |$this:ident| $column:expr) => {
+        impl<$($T: impel_core::Element)?> impel_views::Bind for $Reference {
+            fn extent(&self, counts: impel_views::Counts) -> impel_core::Result<impel_core::Extent> {
+                let $this = self;
+                $column.extent(counts)
+            }
+
+            fn bind(&self, args: &mut impel_core::Args) -> impel_core::Result<impel_views::Plan> {
+                let $this = self;
+                $column.bind(args)
+            }
+        }
+
+        impl<$($T: impel_core::Element)?> impel_views::Sequence for $Reference {
+            type Item = $Item;
+        }
+
+        impl<$($T: impel_core::Element)?> impel_views::View for $Reference {
+            fn fetch(&self, index: usize) -> impel_core::Result<$Item> {
+                let $this = self;
+                $column.item(index)
+            }
+        }
+    };
+}
+pub(crate) use column_view;

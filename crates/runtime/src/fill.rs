@@ -1,0 +1,42 @@
+//! The one kernel that the runtime has, for growing a vector.
+
+use impel_core::trace::{Index, cube_position, unit};
+use impel_core::{Element, Kernel, Length, Result, Shape, Uniform};
+use impel_views::{Bind, Plan};
+
+use crate::Column;
+
+const SHAPE: Shape = Shape { units: 256, items: 1, residents: 1 };
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Fill {
+    column: Plan,
+    first: Length,
+    value: Uniform,
+}
+
+impl Kernel for Fill {
+    fn name(&self) -> &'static str {
+        "fill"
+    }
+
+    fn shape(&self) -> Shape {
+        SHAPE
+    }
+
+    fn emit(&self) {
+        let position = self.first.get() + Index::from(cube_position()) * SHAPE.units + unit();
+        self.column.open().write_if_room(position, self.value.get());
+    }
+}
+
+/// Sets the items from `first` on to `value`.
+pub fn fill_from<T: Element>(column: &Column, first: usize, value: T) -> Result<()> {
+    column.context().launch(SHAPE.tiles(column.len() - first), |args| {
+        Ok(Fill {
+            column: column.bind(args)?,
+            first: args.length(first),
+            value: args.uniform(value),
+        })
+    })
+}

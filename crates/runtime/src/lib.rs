@@ -1,0 +1,24 @@
+//! Impel's device memory and kernel launching, over any backend. Depend on `impel`, not on this
+//! crate.
+
+mod backend;
+mod column;
+mod context;
+mod driver;
+mod fill;
+mod pool;
+mod scalar;
+mod vec;
+mod vecs;
+
+pub use backend::{Adapter, Backend, Class, Memory, Program, info_words};
+pub use column::Column;
+pub use context::{Context, Statistics};
+pub use scalar::{Count, Scalar};
+pub use vec::DeviceVec;
+pub use vecs::{Columns, Vecs};
+
+/// Locks a mutex whose data is whole after any panic.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

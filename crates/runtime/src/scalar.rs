@@ -1,0 +1,89 @@
+//! Single results that stay on the device until they are read.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use impel_core::{Args, Element, Result};
+use impel_views::{Counts, Endpoint, Position};
+
+use crate::column::column_view;
+use crate::{Column, Context};
+
+/// One value on the device, such as the result of a reduction.
+///
+/// Later calls can use it with no wait: a functor can capture `&Scalar`, which is also a view of
+/// one item.
+pub struct Scalar<T> {
+    column: Column,
+    item: PhantomData<T>,
+}
+
+impl<T: Element> Scalar<T> {
+    #[doc(hidden)]
+    pub fn undefined(context: &Context) -> Result<Self> {
+        Ok(Self { column: Column::new(context, T::LAYOUT.kinds(), 1)?, item: PhantomData })
+    }
+
+    /// Waits for the device, and returns the value.
+    pub fn read(&self) -> Result<T> {
+        self.column.item(0)
+    }
+
+    fn debug(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result
+    where
+        T: fmt::Debug,
+    {
+        let mut value = [T::zeroed()];
+        match self.column.peek(0, &mut value) {
+            Ok(()) => f.debug_tuple(name).field(&value[0]).finish(),
+            Err(error) => write!(f, "{name}(<{error}>)"),
+        }
+    }
+}
+
+column_view!([T] &Scalar<T>, T, |scalar| scalar.column);
+
+/// Waits for the device, and shows the value.
+impl<T: Element + fmt::Debug> fmt::Debug for Scalar<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.debug("Scalar", f)
+    }
+}
+
+/// A number of items that the device has counted.
+///
+/// `slice(..&count)` gives it to the next call as a length, with no wait. If it is past the end of
+/// the view, the slice stops there and the next wait returns
+/// [`Error::OutOfBounds`](impel_core::Error::OutOfBounds). Like a [`Scalar`], it can be captured.
+pub struct Count(Scalar<usize>);
+
+impl Count {
+    #[doc(hidden)]
+    pub fn undefined(context: &Context) -> Result<Self> {
+        Scalar::undefined(context).map(Self)
+    }
+
+    /// Waits for the device, and returns the number.
+    pub fn read(&self) -> Result<usize> {
+        self.0.read()
+    }
+}
+
+column_view!([] & Count, usize, |count| count.0.column);
+
+impl Endpoint for &Count {
+    fn known(self, counts: Counts) -> Result<Option<usize>> {
+        (counts == Counts::Read).then(|| self.read()).transpose()
+    }
+
+    fn position(self, args: &mut Args) -> Result<Position> {
+        self.0.column.slot(args).map(Position::Counted)
+    }
+}
+
+/// Waits for the device, and shows the number.
+impl fmt::Debug for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.debug("Count", f)
+    }
+}

@@ -1,0 +1,117 @@
+//! A vector on the device.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use impel_core::{Element, Error, Result};
+use impel_views::{Sequence, Sink, Slice, SliceRange, ViewMut};
+
+use crate::column::column_view;
+use crate::fill::fill_from;
+use crate::{Column, Context};
+
+/// A vector in a device's memory.
+///
+/// `&DeviceVec` is a [`View`](impel_views::View) and `&mut DeviceVec` a [`ViewMut`], so a vector has
+/// the adaptors of [`Sequence`]. It can be dropped while work on it is queued.
+pub struct DeviceVec<T> {
+    column: Column,
+    item: PhantomData<T>,
+}
+
+impl<T: Element> DeviceVec<T> {
+    pub(crate) fn from_column(column: Column) -> Self {
+        Self { column, item: PhantomData }
+    }
+
+    #[doc(hidden)]
+    pub fn undefined(context: &Context, len: usize) -> Result<Self> {
+        Column::new(context, T::LAYOUT.kinds(), len).map(Self::from_column)
+    }
+
+    /// How many items it has.
+    pub fn len(&self) -> usize {
+        self.column.len()
+    }
+
+    /// Whether it has no items.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Waits for the device, and copies the items to the host.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut items = vec![T::zeroed(); self.len()];
+        self.read_into(&mut items).map(|()| items)
+    }
+
+    /// Waits for the device, and copies the items to `items`, which must be as long.
+    pub fn read_into(&self, items: &mut [T]) -> Result<()> {
+        self.check_len(items.len())?;
+        self.column.read(0, items)
+    }
+
+    /// Replaces the items with `items`, which must be as many.
+    pub fn write_from(&mut self, items: &[T]) -> Result<()> {
+        self.check_len(items.len())?;
+        self.column.write(items)
+    }
+
+    fn check_len(&self, len: usize) -> Result<()> {
+        if len == self.len() { Ok(()) } else { Err(Error::length_mismatch(self.len(), len)) }
+    }
+
+    /// Copies it on the device. This is [`Clone::clone`] with an error in place of a panic.
+    pub fn try_clone(&self) -> Result<Self> {
+        self.column.duplicate(self.len()).map(Self::from_column)
+    }
+
+    /// Makes it `len` items long, with `value` for any new ones. Shrinking keeps the memory. After
+    /// an error it is as it was.
+    pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
+        let old_len = self.len();
+        if !self.column.can_hold(len) {
+            self.column = self.column.duplicate(len)?;
+        }
+        self.column.set_len(len);
+        if len > old_len {
+            fill_from(&self.column, old_len, value)
+                .inspect_err(|_| self.column.set_len(old_len))?;
+        }
+        Ok(())
+    }
+
+    /// The items in `range`, for writing. See [`Sequence::slice`].
+    pub fn slice_mut<R: SliceRange>(&mut self, range: R) -> Slice<&mut Self, R::Endpoint> {
+        Sequence::slice(self, range)
+    }
+}
+
+column_view!([T] &DeviceVec<T>, T, |vec| vec.column);
+column_view!([T] &mut DeviceVec<T>, T, |vec| vec.column);
+impl<T: Element> Sink for &mut DeviceVec<T> {}
+impl<T: Element> ViewMut for &mut DeviceVec<T> {}
+
+impl<T: Element> Clone for DeviceVec<T> {
+    /// # Panics
+    ///
+    /// If the device has no room. [`Self::try_clone`] returns that as an error.
+    fn clone(&self) -> Self {
+        self.try_clone().expect("a `DeviceVec` could not be cloned")
+    }
+}
+
+/// Waits for the device, and shows the length and the first 16 items.
+impl<T: Element + fmt::Debug> fmt::Debug for DeviceVec<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut head = vec![T::zeroed(); self.len().min(16)];
+        write!(f, "DeviceVec(len {}) ", self.len())?;
+        match self.column.peek(0, &mut head) {
+            Err(error) => write!(f, "<{error}>"),
+            Ok(()) if head.len() < self.len() => {
+                f.debug_list().entries(head).finish_non_exhaustive()
+            }
+            Ok(()) => head.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The built-in functors.
+
+use std::cmp::Ordering;
+
+use impel_core::trace::{Comparison, Traced, Val, Value};
+use impel_core::{Args, Arithmetic, Element, Key, Numeric, Result};
+
+use super::{Function, Functor, Inline};
+
+macro_rules! builtin {
+    (
+        $(#[$doc:meta])* $Name:ident<T: $Bound:ident>($Argument:ty) -> $Output:ty,
+        host: |$host_argument:pat_param| $host:expr,
+        device: |$device_argument:ident| $device:expr
+    ) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct $Name;
+
+        impl<T: $Bound> Functor<$Argument> for $Name {
+            type Output = $Output;
+
+            fn call(&self, $host_argument: $Argument) -> $Output {
+                $host
+            }
+
+            fn function(&self, _: &mut Args) -> Result<Function> {
+                Ok(Function::of::<Self, $Argument>())
+            }
+        }
+
+        impl<T: $Bound> Inline<$Argument> for $Name {
+            fn lower($device_argument: Val<$Argument>) -> Val<$Output> {
+                Val::from_value($device)
+            }
+        }
+    };
+}
+
+/// Applies `f` to the two halves of a pair.
+fn halves<T: Element, R>(pair: Val<(T, T)>, f: impl FnOnce(Value, Value) -> R) -> R {
+    let (a, b) = pair.value().split(T::LAYOUT.kinds().len());
+    f(a, b)
+}
+
+macro_rules! arithmetic {
+    ($($(#[$doc:meta])* $Name:ident $op:ident,)*) => {$(
+        builtin! {
+            $(#[$doc])* $Name<T: Numeric>((T, T)) -> T,
+            host: |(a, b)| a.calculate(Arithmetic::$op, b),
+            device: |pair| halves(pair, |a, b| a.calculate(Arithmetic::$op, b))
+        }
+    )*};
+}
+
+macro_rules! comparisons {
+    ($($(#[$doc:meta])* $Name:ident $op:ident $token:tt,)*) => {$(
+        builtin! {
+            $(#[$doc])* $Name<T: Key>((T, T)) -> bool,
+            host: |(a, b)| a $token b,
+            device: |pair| halves(pair, |a, b| a.compare(Comparison::$op, b)).value()
+        }
+    )*};
+}
+
+builtin! {
+    /// `x`.
+    Identity<T: Element>(T) -> T,
+    host: |x| x,
+    device: |x| x.value()
+}
+
+builtin! {
+    /// `-x`, by component on tuples. Integers wrap.
+    Negate<T: Numeric>(T) -> T,
+    host: |x| x.negated(),
+    device: |x| x.value().negated()
+}
+
+builtin! {
+    /// The smaller of two [`Key`]s, by component on tuples, and the first if they are equal. Floats
+    /// have the order of a sort, so a NaN loses to any number.
+    Minimum<T: Key>((T, T)) -> T,
+    host: |(a, b)| a.extreme(b, Ordering::Less),
+    device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Less))
+}
+
+builtin! {
+    /// The larger of two [`Key`]s, by component on tuples, and the first if they are equal. Floats
+    /// have the order of a sort, so a NaN beats any number.
+    Maximum<T: Key>((T, T)) -> T,
+    host: |(a, b)| a.extreme(b, Ordering::Greater),
+    device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Greater))
+}
+
+arithmetic! {
+    /// `a + b`, by component on tuples. Integers wrap.
+    Plus Add,
+    /// `a - b`, by component on tuples. Integers wrap.
+    Minus Sub,
+    /// `a * b`, by component on tuples. Integers wrap.
+    Multiplies Mul,
+    /// `a / b`, by component on tuples. Integers wrap, and a divisor of zero is an error for them.
+    Divides Div,
+    /// `a % b`, by component on tuples. It has the sign of `a`.
+    Modulus Rem,
+}
+
+comparisons! {
+    /// Rust's `a == b`, so a NaN equals nothing.
+    EqualTo Eq ==,
+    /// Rust's `a != b`, so a NaN differs from everything.
+    NotEqualTo Ne !=,
+    /// Rust's `a < b`: lexicographic on tuples, and false with a NaN.
+    Less Lt <,
+    /// Rust's `a <= b`: lexicographic on tuples, and false with a NaN.
+    LessEqual Le <=,
+    /// Rust's `a > b`: lexicographic on tuples, and false with a NaN.
+    Greater Gt >,
+    /// Rust's `a >= b`: lexicographic on tuples, and false with a NaN.
+    GreaterEqual Ge >=,
+}

@@ -1,0 +1,131 @@
+//! What the macros put in place of Rust's expressions in a functor's device body. Each expression
+//! becomes a `Val` of the type that it has on the host, so rustc infers the same types for both.
+
+use impel_core::trace::{self, Label};
+pub use impel_core::trace::{Pack, Traced, Val, Var, choose, lit};
+use impel_core::{Bits, Element, Integer, Key, Number};
+
+macro_rules! operators {
+    ($Bound:ident -> $Output:ty: $($name:ident $path:path),*) => {$(
+        #[doc = concat!("Rust's `", stringify!($name), "`, for two operands of one type.")]
+        pub fn $name<T: $Bound>(a: Val<T>, b: Val<T>) -> Val<$Output> {
+            $path(a, b)
+        }
+    )*};
+}
+operators!(Number -> T: add std::ops::Add::add, sub std::ops::Sub::sub, mul std::ops::Mul::mul);
+operators!(Number -> T: div std::ops::Div::div, rem std::ops::Rem::rem);
+operators!(Bits -> T: bitand std::ops::BitAnd::bitand, bitor std::ops::BitOr::bitor);
+operators!(Bits -> T: bitxor std::ops::BitXor::bitxor);
+operators!(Key -> bool: eq Val::eq, ne Val::ne, lt Val::lt, le Val::le, gt Val::gt, ge Val::ge);
+
+/// `x << by`.
+pub fn shl<T: Integer>(x: Val<T>, by: Val<impl Integer>) -> Val<T> {
+    x.wrapping_shl(by.cast())
+}
+
+/// `x >> by`.
+pub fn shr<T: Integer>(x: Val<T>, by: Val<impl Integer>) -> Val<T> {
+    x.wrapping_shr(by.cast())
+}
+
+/// `-x`.
+pub fn neg<T: Number>(x: Val<T>) -> Val<T> {
+    -x
+}
+
+/// `!x`.
+pub fn not<T: Bits>(x: Val<T>) -> Val<T> {
+    !x
+}
+
+/// The value of an expression that never finishes.
+pub fn never<T: Element>() -> Val<T> {
+    lit(T::zeroed())
+}
+
+/// A struct whose fields are yet to be set. `_like` only gives its type.
+pub fn blank<T: Element>(_like: impl FnOnce() -> T) -> Val<T> {
+    never()
+}
+
+/// A host value of a `Val`'s type, for the closure that [`blank`] takes.
+pub fn witness<T: Element>(_: Val<T>) -> T {
+    T::zeroed()
+}
+
+/// Where `break`, `continue` or `return` goes, with a value of type `T`.
+#[derive(Clone, Copy)]
+pub struct Exit<T> {
+    label: Label,
+    value: Var<Val<T>>,
+}
+
+impl<T: Element> Exit<T> {
+    /// Jumps there.
+    pub fn leave<N: Element>(self, value: Val<T>) -> Val<N> {
+        self.value.set(value);
+        self.label.leave();
+        never()
+    }
+}
+
+impl Exit<()> {
+    /// Ends a `while` loop unless its condition holds.
+    pub fn leave_unless(self, condition: Val<bool>) {
+        self.label.leave_if(!condition);
+    }
+}
+
+/// A block that may be left early.
+pub fn block<T: Element>(body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
+    let value = Var::new(never());
+    trace::block(|label| value.set(body(Exit { label, value })));
+    value.get()
+}
+
+/// `loop`.
+pub fn repeat<T: Element>(body: impl FnOnce(Exit<T>) -> Val<()>) -> Val<T> {
+    let value = Var::new(never());
+    trace::repeat(|label| {
+        body(Exit { label, value });
+    });
+    value.get()
+}
+
+/// The range of a `for` loop.
+pub struct Steps<T> {
+    first: Val<T>,
+    last: Val<T>,
+    empty: Val<bool>,
+    reversed: bool,
+}
+
+impl<T: Integer> Steps<T> {
+    /// `start..end`.
+    pub fn exclusive(start: Val<T>, end: Val<T>) -> Self {
+        Self { empty: start.ge(end), ..Self::inclusive(start, end - T::one()) }
+    }
+
+    /// `first..=last`.
+    pub fn inclusive(first: Val<T>, last: Val<T>) -> Self {
+        Self { first, last, empty: first.gt(last), reversed: false }
+    }
+
+    /// `.rev()`.
+    pub fn rev(self) -> Self {
+        Self { first: self.last, last: self.first, reversed: !self.reversed, ..self }
+    }
+
+    /// Runs `body` for each number.
+    pub fn for_each(self, body: impl FnOnce(Exit<()>, Val<T>) -> Val<()>) -> Val<()> {
+        let (next, done) = (Var::new(self.first), Var::new(self.empty));
+        repeat(|exit| {
+            exit.leave_unless(!done.get());
+            let now = next.get();
+            done.set(now.eq(self.last));
+            next.set(if self.reversed { now - T::one() } else { now + T::one() });
+            body(exit, now)
+        })
+    }
+}

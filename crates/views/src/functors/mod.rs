@@ -1,0 +1,110 @@
+//! Functions that run on both the host and the device.
+
+mod builtin;
+mod closure;
+pub mod host;
+pub mod lower;
+
+use std::cell::Cell;
+
+pub use builtin::*;
+pub use closure::{ByScalar, ByValue, ByView, Captured, Closure, Table};
+use impel_core::trace::{Traced, Val, Value};
+use impel_core::{Args, Element, Layout, Result, Uniform};
+
+use crate::Plan;
+
+/// A function of `A` that runs on the host and on a device, with the same meaning on both.
+///
+/// Make one with `functor!` or `#[functor]`, or use a built-in such as [`Plus`]. A function of
+/// several arguments takes them as one tuple.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a functor that takes `{A}`",
+    note = "a device cannot run a plain closure: wrap it in `functor!`, with these argument types"
+)]
+pub trait Functor<A>: Copy {
+    /// What it returns.
+    type Output: Element;
+
+    /// Runs it on the host.
+    ///
+    /// # Panics
+    ///
+    /// Where the device would report an error: on an index that is out of range, or an integer
+    /// division by zero. Captured device memory is read item by item, and each read waits.
+    fn call(&self, argument: A) -> Self::Output;
+
+    /// Adds its captures to a launch.
+    #[doc(hidden)]
+    fn function(&self, args: &mut Args) -> Result<Function>;
+}
+
+/// A functor with no captures, which the bodies of other functors can call.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be called from a functor with `{A}`",
+    note = "a functor can call functions that are marked `#[functor]`"
+)]
+pub trait Inline<A>: Functor<A> {
+    /// Its device code.
+    fn lower(argument: Val<A>) -> Val<Self::Output>;
+
+    /// [`Self::lower`], for a value of this type.
+    fn inline(&self, argument: Val<A>) -> Val<Self::Output> {
+        thread_local!(static DEPTH: Cell<u32> = const { Cell::new(0) });
+        let depth = DEPTH.replace(0);
+        assert!(depth < 64, "functors call each other in a cycle, which a device cannot run");
+        DEPTH.set(depth + 1);
+        let result = Self::lower(argument);
+        DEPTH.set(depth);
+        result
+    }
+}
+
+/// The device code of a functor, given its captures and its argument.
+pub type Body = fn(&[Captured], Value) -> Value;
+
+/// A functor with its types erased, as algorithms take it.
+pub type BindFunctor<'a> = &'a dyn Fn(&mut Args) -> Result<Function>;
+
+/// A bound functor.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(
+    unpredictable_function_pointer_comparisons,
+    reason = "bodies at one address are the same code, and one body at two only compiles twice"
+)]
+pub struct Function {
+    body: Body,
+    captures: Vec<Capture>,
+    /// The type of its result.
+    pub output: Layout,
+}
+
+/// A bound capture.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Capture {
+    /// A value that the launch carries.
+    Value(Uniform),
+    /// The only item of a view.
+    Scalar(Plan),
+    /// A view to index.
+    View(Plan),
+}
+
+impl Function {
+    /// The function of a functor that has no captures.
+    pub fn of<F: Inline<A>, A: Element>() -> Self {
+        let body: Body = |_, argument| F::lower(Val::from_value(argument)).value();
+        Self { body, captures: Vec::new(), output: F::Output::LAYOUT }
+    }
+
+    /// Loads the captures in the current kernel, and returns what emits a call.
+    pub fn open(&self) -> impl Fn(Value) -> Value + use<> {
+        let open = |capture: &Capture| match capture {
+            Capture::Value(uniform) => Captured::Value(uniform.get()),
+            Capture::Scalar(plan) => Captured::Value(plan.open().read(0.into())),
+            Capture::View(plan) => Captured::View(plan.open()),
+        };
+        let (body, captured) = (self.body, self.captures.iter().map(open).collect::<Vec<_>>());
+        move |argument| body(&captured, argument)
+    }
+}

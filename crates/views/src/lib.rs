@@ -1,0 +1,14 @@
+//! Impel's lazy views, functors and orders. They describe work and launch nothing. Depend on
+//! `impel`, not on this crate.
+
+mod functors;
+mod order;
+mod plan;
+mod sequence;
+mod views;
+
+pub use functors::*;
+pub use order::{Ascending, BindOrder, Descending, KeyBits, KeyOrder, Order, OrderPlan, Radix};
+pub use plan::{Bind, Counts, Node, Plan, Port, Position};
+pub use sequence::{Sequence, Sink, View, ViewMut};
+pub use views::*;

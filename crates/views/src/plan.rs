@@ -1,0 +1,155 @@
+//! A view's way from the host into a kernel, in three steps:
+//!
+//! 1. [`Bind::bind`] puts its buffers and values in a launch's arguments, and gives a [`Plan`].
+//! 2. The plan holds their positions and nothing else, so it is the key of the kernel cache.
+//! 3. When that kernel has to be built, [`Plan::open`] gives the [`Port`] that reads and writes.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use impel_core::trace::{Index, Value, choose, raise, when};
+use impel_core::{Args, Erased, Extent, Fault, Identity, Kind, Length, Result, Slot};
+
+/// What to do about a length that only the device knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counts {
+    /// Give a bound, and never wait.
+    Unread,
+    /// Wait for it.
+    Read,
+}
+
+/// A view with its item type erased, as algorithms take it.
+pub trait Bind {
+    /// Checks the view, and says how long it is.
+    fn extent(&self, counts: Counts) -> Result<Extent>;
+    /// Adds the view to a launch. Its extent has been checked.
+    fn bind(&self, args: &mut Args) -> Result<Plan>;
+}
+
+macro_rules! by_reference {
+    ($($Reference:ty),*) => {$(
+        impl<B: Bind + ?Sized> Bind for $Reference {
+            fn extent(&self, counts: Counts) -> Result<Extent> {
+                B::extent(self, counts)
+            }
+
+            fn bind(&self, args: &mut Args) -> Result<Plan> {
+                B::bind(self, args)
+            }
+        }
+    )*};
+}
+by_reference!(&B, &mut B);
+
+/// One kind of view in a plan. Its device code must depend on nothing but its fields.
+pub trait Node: Identity {
+    /// Emits what all accesses share, such as the length.
+    fn open(&self) -> Port;
+}
+
+/// A bound view.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Plan(Erased<dyn Node>);
+
+impl Plan {
+    /// The plan with `node` at its root.
+    pub fn new(node: impl Node) -> Self {
+        Self(Erased(Arc::new(node)))
+    }
+
+    /// Opens the view in the current kernel.
+    pub fn open(&self) -> Port {
+        self.0.0.open()
+    }
+}
+
+/// A view inside a kernel.
+#[derive(Clone)]
+pub struct Port {
+    /// How many items it has.
+    pub len: Index,
+    /// Whether `len` was computed on the device, so that the host could not check it.
+    pub counted: bool,
+    /// The leaves of an item.
+    pub kinds: Vec<Kind>,
+    read: Rc<dyn Fn(Index) -> Value>,
+    write: Rc<dyn Fn(Index, Value)>,
+}
+
+impl Port {
+    /// A port that can neither read nor write yet. The view traits keep both from being tried.
+    pub fn new(len: Index, kinds: Vec<Kind>) -> Self {
+        Self {
+            len,
+            counted: false,
+            kinds,
+            read: Rc::new(|_| unreachable!("a sink was read")),
+            write: Rc::new(|_, _| unreachable!("a read-only view was written")),
+        }
+    }
+
+    /// Sets how it reads.
+    pub fn reading(self, read: impl Fn(Index) -> Value + 'static) -> Self {
+        Self { read: Rc::new(read), ..self }
+    }
+
+    /// Sets how it writes.
+    pub fn writing(self, write: impl Fn(Index, Value) + 'static) -> Self {
+        Self { write: Rc::new(write), ..self }
+    }
+
+    /// Sets [`Self::counted`].
+    pub fn counted(self, counted: bool) -> Self {
+        Self { counted, ..self }
+    }
+
+    /// The view of `len` items whose item `i` is this one's item `position(i)`.
+    pub fn remap(self, len: Index, position: impl Fn(Index) -> Index + Copy + 'static) -> Self {
+        let (read, write) = (self.read.clone(), self.write.clone());
+        Self { len, ..self }
+            .reading(move |i| read(position(i)))
+            .writing(move |i, item| write(position(i), item))
+    }
+
+    /// Item `index`, which is below the length.
+    pub fn read(&self, index: Index) -> Value {
+        (self.read)(index)
+    }
+
+    /// Writes item `index`, which is below the length.
+    pub fn write(&self, index: Index, item: Value) {
+        (self.write)(index, item);
+    }
+
+    /// Item `index`. Past the end that is zero, and a fault.
+    pub fn read_checked(&self, index: Index) -> Value {
+        let inside = index.lt(self.len);
+        raise(Fault::OutOfBounds, !inside);
+        choose(inside, || self.read(index), || Value::zero(&self.kinds))
+    }
+
+    /// Writes item `index`, unless that is past the end.
+    pub fn write_if_room(&self, index: Index, item: Value) {
+        when(index.lt(self.len), || self.write(index, item));
+    }
+}
+
+/// A position or a length that the host passes, or that a `Count` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Position {
+    /// The host passes it.
+    Fixed(Length),
+    /// It is the `u64` in this buffer.
+    Counted(Slot),
+}
+
+impl Position {
+    /// Its value in the current kernel.
+    pub fn get(self) -> Index {
+        match self {
+            Self::Fixed(length) => length.get(),
+            Self::Counted(slot) => Index::saturating_from(slot.load(&[Kind::U64], 0.into())),
+        }
+    }
+}

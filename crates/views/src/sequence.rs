@@ -1,0 +1,133 @@
+//! The view traits, and the adaptors that every view has.
+
+use impel_core::{Element, Integer, Result};
+
+use crate::{
+    Bind, Chain, Enumerate, Functor, Permutation, Reverse, Slice, SliceRange, StepBy, Transform,
+};
+
+/// Items at positions, on a device: what [`View`] and [`Sink`] have in common.
+///
+/// Adaptors are lazy. They fuse into the kernel of the call that consumes them, and that call
+/// reports their errors, such as a range that passes the end.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a view",
+    note = "pass `&vector` to read a `DeviceVec`, and `&mut vector` to write it"
+)]
+pub trait Sequence: Bind + Sized {
+    /// The type of each item.
+    type Item: Element;
+
+    /// The items in `range`. Its ends are `usize`s, or `&Count`s that only the device knows, as in
+    /// `slice(..&count)`.
+    fn slice<R: SliceRange>(self, range: R) -> Slice<Self, R::Endpoint> {
+        Slice::new(self, range)
+    }
+
+    /// The items in `range`, for writing, with this view kept for later.
+    fn slice_mut<R: SliceRange>(&mut self, range: R) -> Slice<&mut Self, R::Endpoint>
+    where
+        Self: Sink,
+    {
+        Slice::new(self, range)
+    }
+
+    /// The items from last to first.
+    #[doc(alias = "reverse_iterator")]
+    fn rev(self) -> Reverse<Self> {
+        Reverse(self)
+    }
+
+    /// Items `0`, `step`, `2 * step` and so on. A step of zero is an error.
+    #[doc(alias = "strided_iterator")]
+    fn step_by(self, step: usize) -> StepBy<Self> {
+        StepBy { view: self, step }
+    }
+
+    /// The view whose item `i` is item `indices[i]` of this one. Reading it gathers, and writing it
+    /// scatters.
+    ///
+    /// An index that is out of range reads zero or drops the write, and the next wait returns
+    /// [`Error::OutOfBounds`](impel_core::Error::OutOfBounds). What a position holds after two
+    /// writes in one call is unspecified.
+    #[doc(alias = "permutation_iterator")]
+    fn permute<I: View<Item: Integer>>(self, indices: I) -> Permutation<Self, I> {
+        Permutation { view: self, indices }
+    }
+
+    /// These items, and then those of `next`.
+    fn chain<N: Sequence<Item = Self::Item>>(self, next: N) -> Chain<Self, N> {
+        Chain(self, next)
+    }
+
+    /// `f` of each item, computed each time that it is read.
+    #[doc(alias = "map", alias = "transform_iterator")]
+    fn transform<F: Functor<Self::Item>>(self, f: F) -> Transform<Self, F>
+    where
+        Self: View,
+    {
+        Transform { view: self, f }
+    }
+
+    /// Each item with its position: `(u32, Item)`.
+    fn enumerate(self) -> Enumerate<Self>
+    where
+        Self: View,
+    {
+        Enumerate(self)
+    }
+}
+
+/// A sequence that can be read. `&DeviceVec` is one, and so is a tuple of views: their zip.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a view that can be read",
+    note = "pass `&vector` to read a `DeviceVec`; `discard()` can only be written"
+)]
+pub trait View: Sequence {
+    /// Brings item `index`, which is below the length, to the host.
+    #[doc(hidden)]
+    fn fetch(&self, index: usize) -> Result<Self::Item>;
+}
+
+/// A sequence that can be written.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a view that can be written",
+    note = "pass `&mut vector` or `vector.slice_mut(..)` to write a `DeviceVec`"
+)]
+pub trait Sink: Sequence {}
+
+/// A sequence that can be read and written, and that never names a position twice. `&mut DeviceVec`
+/// is one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be changed in place",
+    note = "pass `&mut vector`; a `permute` may name a position twice, and `discard()` cannot be read"
+)]
+pub trait ViewMut: View + Sink {}
+
+impl<V: View> Sequence for &V {
+    type Item = V::Item;
+}
+
+impl<V: View> View for &V {
+    fn fetch(&self, index: usize) -> Result<V::Item> {
+        V::fetch(self, index)
+    }
+}
+
+impl<S: Sink> Sequence for &mut S {
+    type Item = S::Item;
+}
+
+impl<S: Sink + View> View for &mut S {
+    fn fetch(&self, index: usize) -> Result<S::Item> {
+        S::fetch(self, index)
+    }
+}
+
+impl<S: Sink> Sink for &mut S {}
+impl<S: ViewMut> ViewMut for &mut S {}
+
+/// The exact length of a view, waiting for the device if only that knows it.
+pub(crate) fn read_len(view: &impl Bind) -> Result<usize> {
+    Ok(view.extent(crate::Counts::Read)?.bound())
+}

@@ -1,0 +1,25 @@
+//! One view to a file: its type, its checks on the host, and its device code.
+
+mod chain;
+mod constant;
+mod counter;
+mod discard;
+mod enumerate;
+mod permutation;
+mod reverse;
+mod slice;
+mod step_by;
+mod transform;
+mod zip;
+
+pub use chain::Chain;
+pub use constant::{Constant, constant};
+pub use counter::{Counter, counter};
+pub use discard::{Discard, discard};
+pub use enumerate::Enumerate;
+pub use permutation::Permutation;
+pub use reverse::Reverse;
+pub use slice::{Endpoint, Slice, SliceRange};
+pub use step_by::StepBy;
+pub use transform::Transform;
+pub use zip::{zip_extents, zip_plans};

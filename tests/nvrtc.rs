@@ -1,0 +1,96 @@
+//! Compiles the CUDA source of every kernel family with NVRTC, on a machine that needs no GPU.
+
+use impel::prelude::*;
+use impel::{DeviceInfo, Result};
+
+#[derive(Clone, Copy, Element)]
+struct Sample {
+    weight: f64,
+    id: i32,
+    live: bool,
+}
+
+/// Runs `calls` on the single-pass and the multi-pass path, with 32- and 64-bit indices.
+fn compiles(calls: impl Fn(&Device, usize) -> Result<()>) {
+    let offline = DeviceInfo::offline_cuda().unwrap();
+    for (cubes_may_wait, len) in [(true, 1 << 28), (false, 1 << 28), (true, (1 << 32) + 3)] {
+        let gpu = offline.open_adjusted(|device| device.cubes_may_wait = cubes_may_wait).unwrap();
+        calls(&gpu, len).unwrap();
+        assert!(gpu.statistics().launches > 0);
+    }
+}
+
+#[test]
+fn views_and_map() {
+    compiles(|gpu, len| {
+        let (x, mut y) = (gpu.collect(counter(0u32, len))?, gpu.collect(constant(0u32, len))?);
+        let count = gpu.copy_if_into(&x, constant(true, len), discard())?;
+        gpu.copy(&x, &mut y)?;
+        gpu.update(x.rev().permute(&x), &mut y, Plus)?;
+        gpu.copy(x.slice(..&count).step_by(2).chain(constant(1, 3)), (&mut y).permute(&x))?;
+        y.resize(len + 1, 7)
+    });
+}
+
+#[test]
+fn reduce_and_scan() {
+    let heavier =
+        functor!(|a: Sample, b: Sample| if b.live && b.weight > a.weight { b } else { a });
+    compiles(|gpu, len| {
+        let (x, mut y) = (gpu.collect(counter(0u32, len))?, gpu.collect(constant(0u32, len))?);
+        let sample = Sample { weight: 1.0, id: 0, live: true };
+        gpu.reduce(&x, 0, Plus)?;
+        gpu.reduce(counter(0.0f32, len), 0.0, Maximum)?;
+        gpu.inclusive_scan_into(&x, Plus, &mut y)?;
+        gpu.exclusive_scan_into(constant(sample, len), sample, heavier, discard())
+    });
+}
+
+#[test]
+fn compaction() {
+    compiles(|gpu, len| {
+        let (x, mut y) = (gpu.collect(counter(0u32, len))?, gpu.collect(constant(0u32, len))?);
+        let (values, mut sums) = (x.try_clone()?, x.try_clone()?);
+        gpu.copy_if_into(&x, x.transform(functor!(|x: u32| x & 1 == 1)), &mut y)?;
+        gpu.reduce_by_key_into(&x, &values, Plus, &mut y, &mut sums).map(drop)
+    });
+}
+
+#[test]
+fn sort() {
+    compiles(|gpu, len| {
+        let (mut keys, mut values) =
+            (gpu.collect(counter(0u32, len))?, gpu.collect(counter(0u32, len))?);
+        gpu.sort(&mut keys, Ascending)?;
+        gpu.sort_by_key(&mut keys, &mut values, Ascending)?;
+        gpu.argsort_into(counter(0.0f64, len / 2), Descending.bits(8..), discard::<u64>())
+    });
+}
+
+#[test]
+fn search() {
+    compiles(|gpu, len| {
+        let (sorted, mut ranks) =
+            (gpu.collect(counter(0u32, len))?, gpu.collect(constant(0u64, 9))?);
+        gpu.lower_bound_into(&sorted, counter(0, 9), Ascending, &mut ranks)?;
+        gpu.binary_search(counter(0.0f32, len), constant(1.0, 9), Descending.on(Negate)).map(drop)
+    });
+}
+
+#[test]
+fn functor_language() {
+    let all = functor!(|x: f64, y: f32, n: i64, k: u32| {
+        let mut sum = (x % 3.0).round() + x.sin().powf(x).ln().tanh() + x.log2() + x.atan2(1.5);
+        for i in (0..k).rev() {
+            if i.is_multiple_of(3) {
+                continue;
+            }
+            sum += (y.exp().sqrt() / y.powi(n as i32)).mul_add(y, y.floor()) as f64;
+            if sum.is_nan() {
+                return (n / k as i64) >> k;
+            }
+        }
+        sum as i64 + n.rotate_left(k).leading_zeros() as i64
+    });
+    compiles(|gpu, _| gpu.collect(constant((1.0, 2.0, 3, 4), 9).transform(all)).map(drop));
+}
