@@ -10,7 +10,7 @@ use super::flow::when;
 use super::index::Index;
 use super::ir;
 use super::leaf::Leaf;
-use super::tracer::{Source, with};
+use super::tracer::{Source, capabilities, with};
 use super::val::{Val, lit};
 use super::value::Value;
 use crate::{Fault, Kind, Slot};
@@ -33,6 +33,12 @@ fn accesses(words: usize) -> (Type, u32) {
     (word_type().with_vector_size(width), (words / width) as u32)
 }
 
+/// WGSL takes only 32-bit subscripts, and its buffers are small enough for them.
+fn address(index: Index) -> Variable {
+    let fits = capabilities().max_buffer_bytes <= 4 << 32;
+    if fits { index.low().leaf().native() } else { index.leaf().native() }
+}
+
 impl Slot {
     fn array(self, ty: Type, written: bool) -> Variable {
         with(|tracer| tracer.binding(Source::Argument(self), ty, written))
@@ -42,7 +48,7 @@ impl Slot {
     pub fn load(self, kinds: &[Kind], index: Index) -> Value {
         let (ty, parts) = accesses(Kind::total_words(kinds));
         let words = (0..parts).flat_map(|part| {
-            let at = (index * parts + part).leaf().native();
+            let at = address(index * parts + part);
             let loaded = ir::index(ty, self.array(ty, false), at);
             (0..ty.vector_size() as u32).map(move |lane| match ty.vector_size() {
                 1 => word(loaded),
@@ -63,13 +69,13 @@ impl Slot {
                     ir::emit(ty, Operator::InitVector(VectorInitOperator { inputs: inputs.into() }))
                 }
             };
-            ir::index_assign(self.array(ty, true), (index * parts + part).leaf().native(), stored);
+            ir::index_assign(self.array(ty, true), address(index * parts + part), stored);
         }
     }
 
     /// Word `index` of a buffer that this kernel uses only through atomics.
     pub fn atomic(self, index: Index) -> Atomic {
-        Atomic::at(self.array(atomic_type(), true), index.leaf())
+        Atomic::at(self.array(atomic_type(), true), address(index))
     }
 }
 
@@ -78,7 +84,7 @@ pub fn raise(fault: Fault, condition: Val<bool>) {
     when(condition, || {
         let ty = atomic_type();
         let faults = with(|tracer| tracer.binding(Source::Faults, ty, true));
-        Atomic::at(faults, Leaf::word(fault as u32)).store(lit(1));
+        Atomic::at(faults, ir::word(fault as u32)).store(lit(1));
     });
 }
 
@@ -87,8 +93,8 @@ pub fn raise(fault: Fault, condition: Val<bool>) {
 pub struct Atomic(Variable);
 
 impl Atomic {
-    fn at(array: Variable, index: Leaf) -> Self {
-        Self(ir::index(atomic_type(), array, index.native()))
+    fn at(array: Variable, index: Variable) -> Self {
+        Self(ir::index(atomic_type(), array, index))
     }
 
     /// Reads the word.
@@ -175,6 +181,6 @@ impl SharedAtomics {
 
     /// Word `index`.
     pub fn at(self, index: Val<u32>) -> Atomic {
-        Atomic::at(self.0, index.leaf())
+        Atomic::at(self.0, index.leaf().native())
     }
 }

@@ -78,11 +78,11 @@ methods! { Float:
     fn is_sign_negative(x) -> bool = x.is_negative();
     fn is_sign_positive(x) -> bool = !x.is_negative();
     fn copysign(x, sign: T) -> T = x.copysign(sign);
-    fn floor(x) -> T = x.unary(Op::Floor);
-    fn ceil(x) -> T = x.unary(Op::Ceil);
+    fn floor(x) -> T = x.floor();
+    fn ceil(x) -> T = -(-x).floor();
     fn trunc(x) -> T = x.trunc();
     fn round(x) -> T = x.round();
-    fn round_ties_even(x) -> T = x.unary(Op::Round);
+    fn round_ties_even(x) -> T = x.round_ties_even();
     fn fract(x) -> T = x - x.trunc();
     fn recip(x) -> T = x.float(1.0) / x;
     fn sqrt(x) -> T = x.unary(Op::Sqrt);

@@ -62,8 +62,36 @@ impl Leaf {
         self.abs().map_top_word(|top| top | sign.top_word() & Self::word(SIGN))
     }
 
+    /// Lavapipe leaves an `f64` above 2^24 unrounded, so shaders round `f64` by its bits.
+    fn rounds_by_bits(self) -> bool {
+        self.kind == Kind::F64 && !capabilities().ieee_floats
+    }
+
     pub fn trunc(self) -> Self {
-        self.unary(Op::Trunc)
+        if !self.rounds_by_bits() {
+            return self.unary(Op::Trunc);
+        }
+        let (bits, (_, exponent)) = (self.reinterpret(Kind::U64), self.decompose());
+        let fraction = Self::word(1023 + self.fraction_bits()).saturating_sub(exponent);
+        let whole = (bits >> fraction << fraction).reinterpret(self.kind);
+        exponent.less(Self::word(1023)).select(self.float(0.0).copysign(self), whole)
+    }
+
+    pub fn floor(self) -> Self {
+        if !self.rounds_by_bits() {
+            return self.unary(Op::Floor);
+        }
+        let whole = self.trunc();
+        self.less(whole).select(whole - self.float(1.0), whole)
+    }
+
+    pub fn round_ties_even(self) -> Self {
+        if !self.rounds_by_bits() {
+            return self.unary(Op::Round);
+        }
+        let (half, whole) = (self.float(0.5), self.trunc());
+        let is_even = (whole * half).trunc().equals(whole * half);
+        ((self - whole).abs().equals(half) & is_even).select(whole, self.round())
     }
 
     /// Rounds halves away from zero, where the backends' own `round` takes them to even.
@@ -109,7 +137,7 @@ impl Leaf {
     /// so whole powers of the base are recognised and give whole numbers, as they do on the host.
     pub fn logarithm(self, base: f64, scale: f64) -> Self {
         let estimate = self.needing_library().unary(Op::Log) * self.float(scale);
-        let whole = estimate.unary(Op::Round);
+        let whole = estimate.round_ties_even();
         let power = self.float(base).power(whole.abs().cast(Kind::U32));
         let power = whole.is_negative().select(self.float(1.0) / power, power);
         power.equals(self).select(whole, estimate)
