@@ -28,7 +28,10 @@ fn check_countdown(
 ) {
     let sums: Vec<u32> = (0..n)
         .rev()
-        .scan(0, |sum: &mut u32, x| Some(*sum = sum.wrapping_add(x)).map(|()| *sum))
+        .scan(0, |sum: &mut u32, x| {
+            *sum = sum.wrapping_add(x);
+            Some(*sum)
+        })
         .collect();
     assert_eq!(gpu.reduce(countdown, 0, Plus).unwrap().read().unwrap(), sums[sums.len() - 1]);
     assert_same(&gpu.inclusive_scan(countdown, Plus).unwrap().to_vec().unwrap(), &sums);

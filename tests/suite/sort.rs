@@ -133,7 +133,7 @@ fn only_the_chosen_bits_count() {
     let gpu = gpu();
     let data = random_u64(9_000, 13);
     for range in [0..64, 5..5, 64..64, 0..1, 3..20, 27..37, 31..64, 32..56] {
-        let key = |x: &u64| u128::from(*x) % (1 << range.end) >> range.start;
+        let key = |x: &u64| (u128::from(*x) % (1 << range.end)) >> range.start;
         check(&gpu, &data, Ascending.bits(range.clone()), |a, b| key(a).cmp(&key(b)), |x| x);
         check(&gpu, &data, Descending.bits(range.clone()), |a, b| key(b).cmp(&key(a)), |x| x);
     }

@@ -71,12 +71,13 @@ impl Tuning {
             ..small
         };
         let single_pass = Self {
+            map: row(256, 4, 16, 1),
             reduce: row(256, 15, 31, 1),
-            scan: row(256, 31, 31, 4),
-            compact: row(256, 24, 24, 4),
-            reduce_by_key: row(256, 15, 31, 4),
+            scan: row(256, 63, 63, 3),
+            compact: row(512, 32, 32, 2),
+            reduce_by_key: row(512, 23, 47, 2),
             histogram: row(512, 8, 16, 1),
-            sort: row(512, 24, 32, 2),
+            sort: row(384, 32, 40, 2),
             histogram_counters: 32 * DIGITS,
             ..wide_planes
         };

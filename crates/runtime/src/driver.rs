@@ -12,8 +12,10 @@ use crate::{Adapter, Backend, Program, lock};
 pub struct Driver {
     pub adapter: Adapter,
     pub backend: Box<dyn Backend>,
-    kernels: Mutex<HashMap<(Erased<dyn Kernel>, Target), Entry>>,
+    kernels: Mutex<HashMap<Key, Entry>>,
 }
+
+type Key = (Erased<dyn Kernel>, Target);
 
 /// A kernel is compiled outside the cache's lock, once, while others that want it wait.
 type Entry = Arc<OnceLock<Result<Arc<Compiled>>>>;

@@ -93,8 +93,7 @@ pub fn when(condition: Val<bool>, then: impl FnOnce()) {
 
 /// `if condition { yes() } else { no() }`, as a statement.
 pub fn when_else(condition: Val<bool>, yes: impl FnOnce(), no: impl FnOnce()) {
-    let yes = || lit(yes());
-    choose(condition, yes, || lit(no()));
+    choose(condition, yes, no);
 }
 
 /// `if condition { yes() } else { no() }`, as an expression.

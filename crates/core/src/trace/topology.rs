@@ -36,6 +36,11 @@ pub fn cube_position() -> Val<u32> {
     builtin(Builtin::CubePosY) * builtin(Builtin::CubeCountX) + builtin(Builtin::CubePosX)
 }
 
+/// Zero, which no compiler can see: launches have one cube along their third axis.
+pub(super) fn unknown_zero() -> Val<u32> {
+    builtin(Builtin::CubePosZ)
+}
+
 /// Units in a plane: a power of two up to 32. It is 1 where there are no plane operations.
 pub fn plane_width() -> u32 {
     capabilities().plane_width.map_or(1, |width| width.min(32))

@@ -34,6 +34,14 @@ impl Traced for Value {
     }
 }
 
+impl Traced for () {
+    fn value(self) -> Value {
+        Value::new([])
+    }
+
+    fn from_value(_: Value) {}
+}
+
 impl Traced for Leaf {
     fn value(self) -> Value {
         Value::new([self])

@@ -41,7 +41,7 @@ impl DigitOwner {
     }
 
     pub fn for_each(self, f: impl Fn(usize, Val<u32>)) {
-        self.map(lit(()), |n, digit| lit(f(n, digit)));
+        self.map((), f);
     }
 
     /// For each digit that this unit owns, the sum of the `counts` of all lower digits.

@@ -18,7 +18,7 @@ impl Leaf {
         }
     }
 
-    fn convert(self, kind: Kind) -> Self {
+    pub(super) fn convert(self, kind: Kind) -> Self {
         Self::new(kind, ir::unary(kind, Operator::Cast, self.native()))
     }
 
@@ -40,7 +40,7 @@ impl Leaf {
         let past_max = f64::from(kind.bits() - u32::from(kind.is_signed())).exp2();
         let least = if kind.is_signed() { -past_max } else { 0.0 };
         let (low, inside) = (self.less(self.float(least)), self.less(self.float(past_max)));
-        let number = low.select(min, inside.select(self.convert(kind), max));
+        let number = low.select(min, inside.select(self.whole_part(kind), max));
         self.is_nan().select(min.number(0), number)
     }
 }

@@ -3,6 +3,7 @@
 use cubecl::ir::{Arithmetic as Op, FmaOperator};
 
 use super::{Leaf, SIGN};
+use crate::trace::topology::unknown_zero;
 use crate::trace::tracer::require;
 use crate::trace::{Val, Var, capabilities, choose, ir, repeat};
 use crate::{Arithmetic, Kind};
@@ -22,6 +23,10 @@ impl Leaf {
             Arithmetic::Mul => self.binary(Op::Mul, other),
             Arithmetic::Div if self.kind == Kind::F32 && !capabilities().ieee_floats => {
                 self.rounded_quotient(other)
+            }
+            // NVIDIA's shader compiler would multiply by a constant divisor's rounded reciprocal.
+            Arithmetic::Div if !capabilities().ieee_floats => {
+                self.binary(Op::Div, other.map_top_word(|top| top ^ unknown_zero().leaf()))
             }
             Arithmetic::Div => self.binary(Op::Div, other),
             Arithmetic::Rem => self.remainder(other),
@@ -92,6 +97,19 @@ impl Leaf {
         let (half, whole) = (self.float(0.5), self.trunc());
         let is_even = (whole * half).trunc().equals(whole * half);
         ((self - whole).abs().equals(half) & is_even).select(whole, self.round())
+    }
+
+    /// A float that the integer `kind` can hold, without its fraction. NVIDIA's shader compiler
+    /// saturates the low word of a 64-bit result, so shaders make those from the bits.
+    pub(super) fn whole_part(self, kind: Kind) -> Self {
+        if kind.words() == 1 || capabilities().ieee_floats {
+            return self.convert(kind);
+        }
+        let (significand, exponent) = self.decompose();
+        let unit = Self::word(self.fraction_bits()) + self.float(1.0).decompose().1;
+        let down = unit.saturating_sub(exponent).min(Self::word(63));
+        let magnitude = significand.cast(kind) >> down << exponent.saturating_sub(unit);
+        self.is_negative().select(-magnitude, magnitude)
     }
 
     /// Rounds halves away from zero, where the backends' own `round` takes them to even.
