@@ -19,6 +19,8 @@ test backend=env("IMPEL_BACKEND", "") *filter:
 test-paths:
     IMPEL_TEST_AS=weak just _algorithms
     IMPEL_TEST_AS=single-pass LP_NUM_THREADS=1 just _algorithms
+    for bits in 128 512; do LP_NATIVE_VECTOR_WIDTH=$bits IMPEL_BACKEND=wgpu cargo test --test suite -- blocks:: || exit; done
+    cargo test --test cubecl
 
 _algorithms:
     IMPEL_BACKEND=wgpu cargo test --test suite -- compact:: counts:: large:: reduce:: scan:: sort::
@@ -32,7 +34,7 @@ nvrtc:
 lint:
     cargo fmt --all --check
     cargo clippy --all-targets -- -D warnings
-    cargo clippy --test nvrtc -- -D warnings
+    cargo clippy --test nvrtc --test cubecl -- -D warnings
     RUSTDOCFLAGS="-D warnings" cargo doc --no-deps
 
 # Time Impel beside CUB and Thrust, and print CSV (needs an NVIDIA GPU and nvcc)

@@ -95,8 +95,8 @@ void sort_small(int n) {
   measure([&] { out = keys; }, [&] { thrust::sort(out.begin(), out.end()); }, [&] { return checksum(out); });
 }
 
-void search(int n, bool sorted_needles) {
-  Vec<u32> keys = sorted(random<u32>(n, 1)), needles = random<u32>(n / 4, 2), out(n / 4);
+void search(int haystack, int n, bool sorted_needles = false) {
+  Vec<u32> keys = sorted(random<u32>(haystack, 1)), needles = random<u32>(n / 4, 2), out(n / 4);
   if (sorted_needles) needles = sorted(needles);
   auto run = [&] { thrust::lower_bound(keys.begin(), keys.end(), needles.begin(), needles.end(), out.begin()); };
   measure([&] { clear(out); }, run, [&] { return checksum(out); });
@@ -148,8 +148,11 @@ int main(int argc, char** argv) {
     else if (current == "sort_10") sort_small(1 << 10);
     else if (current == "sort_16") sort_small(1 << 16);
     else if (current == "sort_20") sort_small(1 << 20);
-    else if (current == "lower_bound") search(n, false);
-    else if (current == "lower_bound_sorted") search(n, true);
+    else if (current == "index_12") search(1 << 12, n);
+    else if (current == "index_20") search(1 << 20, n);
+    else if (current == "index_24") search(1 << 24, n);
+    else if (current == "index_28" || current == "lower_bound") search(n, n);
+    else if (current == "lower_bound_sorted") search(n, n, true);
     else if (current == "upload") transfer(n, true);
     else if (current == "download") transfer(n, false);
     else streaming(n);

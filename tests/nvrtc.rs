@@ -1,7 +1,7 @@
 //! Compiles the CUDA source of every kernel family with NVRTC, on a machine that needs no GPU.
 
 use impel::prelude::*;
-use impel::{DeviceInfo, Result};
+use impel::{DeviceInfo, IndexLayout, Result};
 
 #[derive(Clone, Copy, Element)]
 struct Sample {
@@ -93,4 +93,40 @@ fn functor_language() {
         sum as i64 + n.rotate_left(k).leading_zeros() as i64
     });
     compiles(|gpu, _| gpu.collect(constant((1.0, 2.0, 3, 4), 9).transform(all)).map(drop));
+}
+
+#[test]
+fn small_sort_and_search_index() {
+    compiles(|gpu, len| {
+        gpu.sort(&mut gpu.collect(counter(0.0f32, 100))?, Descending)?;
+        for layout in [IndexLayout::Eytzinger, IndexLayout::Tree8] {
+            let index = gpu.search_index_as(counter(0u32, len), Ascending, layout)?;
+            gpu.collect((index.cdf::<f32>(counter(0, 9)), index.quantile(constant(0.5f64, 9))))?;
+        }
+        Ok(())
+    });
+}
+
+mod own_kernel {
+    use impel::kernel::prelude::*;
+
+    use super::*;
+
+    #[cube]
+    fn blocks(items: &mut InOut<u64>) {
+        let mut plane = PlaneTile::<u64>::load(&items.slice(0usize, 64usize), 64usize);
+        plane.sort(Ascending);
+        let mut shared = SharedMemory::<u64>::new(64usize);
+        shared[unit_position()] = cube_inclusive_scan::<u64>(plane.get(0usize), 64usize, Plus);
+        sync_cube();
+        let rank = lower_bound::<u64>(&shared, nth_root_floor::<u64>(items[0], 3u32), Ascending);
+        items[rank] = plane_reduce::<u64>(shared[0], 32usize, 0u64, Maximum);
+    }
+
+    #[test]
+    fn building_blocks() {
+        compiles(|gpu, _| {
+            gpu.launch(1, 64, blocks::expand, (&mut gpu.collect(counter(0u64, 64))?,))
+        });
+    }
 }

@@ -18,6 +18,10 @@ pub const CASES: &[(&str, Case)] = &[
     ("sort_pairs", sort_pairs),
     ("sort_u64", sort_u64),
     ("sort_narrow", |gpu, len| sort(gpu, len, 0xFFFF)),
+    ("index_12", |gpu, len| index(gpu, 1 << 12, len)),
+    ("index_20", |gpu, len| index(gpu, 1 << 20, len)),
+    ("index_24", |gpu, len| index(gpu, 1 << 24, len)),
+    ("index_28", |gpu, len| index(gpu, len, len)),
     ("lower_bound", |gpu, len| lower_bound(gpu, len, random(gpu, len / 4, 2, ALL)?)),
     ("lower_bound_sorted", |gpu, len| {
         lower_bound(gpu, len, sorted(gpu, random(gpu, len / 4, 2, ALL)?)?)
@@ -113,6 +117,12 @@ fn sort_pairs(gpu: &Device, len: usize) -> Result<Timing> {
 fn lower_bound(gpu: &Device, len: usize, needles: DeviceVec<u32>) -> Result<Timing> {
     let keys = sorted(gpu, random(gpu, len, 1, ALL)?)?;
     filling(gpu, &needles, |out| gpu.lower_bound_into(&keys, &needles, Ascending, out))
+}
+
+fn index(gpu: &Device, keys: usize, len: usize) -> Result<Timing> {
+    let index = gpu.search_index(&sorted(gpu, random(gpu, keys, 1, ALL)?)?, Ascending)?;
+    let needles = random(gpu, len / 4, 2, ALL)?;
+    filling(gpu, &needles, |out| gpu.copy(index.lower_bound(&needles), out))
 }
 
 fn upload(gpu: &Device, len: usize) -> Result<Timing> {

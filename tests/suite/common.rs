@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use impel::__private::Row;
+use impel::kernel::{CubeValue, cubecl, prelude::CubeType};
 use impel::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -98,7 +99,7 @@ pub fn assert_same<T: PartialEq + Debug>(found: &[T], expected: &[T]) {
 
 /// The items of any view, as whole elements.
 pub fn items<V: View>(gpu: &Device, view: V, len: usize) -> Vec<V::Item> {
-    let mut out = gpu.upload(&vec![V::Item::zeroed(); len]).unwrap();
+    let mut out = zeros(gpu, len);
     gpu.copy(view, &mut out).unwrap();
     out.to_vec().unwrap()
 }
@@ -111,7 +112,7 @@ pub fn cases(cases: u32) -> Config {
 }
 
 /// The map `x -> scale * x + shift`. Composing these is associative, and does not commute.
-#[derive(Clone, Copy, Debug, PartialEq, Element)]
+#[derive(Clone, Copy, Debug, PartialEq, Element, CubeType, CubeValue)]
 pub struct Affine {
     pub scale: u32,
     pub shift: u64,
@@ -126,4 +127,29 @@ pub fn compose(first: Affine, second: Affine) -> Affine {
 
 pub fn affine(bits: u64) -> Affine {
     Affine { scale: (bits >> 7) as u32 | 1, shift: bits }
+}
+
+/// The device as if it had no planes, and with each narrower plane width that divides its own.
+pub fn gpus_of_every_plane_width() -> Vec<Device> {
+    let native = gpu();
+    let own = native.capabilities().plane_width;
+    let narrower = [None, Some(4), Some(8), Some(16)].into_iter().filter(|&width| width < own);
+    let narrow = |width| {
+        let adjust = |device: &mut impel::Capabilities| {
+            (device.plane_width, device.plane_barrier, device.cubes_may_wait) =
+                (width, false, false);
+        };
+        native.info().open_adjusted(adjust).unwrap()
+    };
+    narrower.map(narrow).chain([native.clone()]).collect()
+}
+
+/// A vector of `len` zeros.
+pub fn zeros<T: Element>(gpu: &Device, len: usize) -> DeviceVec<T> {
+    gpu.upload(&vec![T::zeroed(); len]).unwrap()
+}
+
+/// Whether `f` panics.
+pub fn panics<R>(f: impl FnOnce() -> R) -> bool {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(f)).is_err()
 }

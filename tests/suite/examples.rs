@@ -36,6 +36,12 @@ fn the_sample_passes_its_own_assertions() {
 }
 
 #[test]
+fn the_kernel_and_the_quantiles_match_the_host() {
+    assert!(printed(&mut example("custom_kernel")).ends_with("match the host\n"));
+    assert!(printed(&mut example("quantiles")).ends_with("match the host\n"));
+}
+
+#[test]
 fn the_demo_names_the_device_and_checks_three_results() {
     let output = printed(&mut example("demo"));
     assert!(

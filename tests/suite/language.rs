@@ -1,5 +1,12 @@
 //! Control flow, patterns, structs and captures in functors: the device against the host's call.
 
+#![expect(
+    clippy::nonminimal_bool,
+    clippy::unnecessary_cast,
+    clippy::needless_late_init,
+    reason = "the forms under test"
+)]
+
 use impel::prelude::*;
 use proptest::prelude::*;
 

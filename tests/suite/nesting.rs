@@ -42,7 +42,7 @@ enum Step {
     Slice(u8, u8),
     Counted,
     Reverse,
-    StepBy(usize),
+    Stride(usize),
     Rotate(u8),
     ChainTail(usize),
     Transform(u32),
@@ -59,7 +59,7 @@ fn writable_step() -> impl Strategy<Value = Step> {
         (0..64u8, 192..=255u8).prop_map(|(from, to)| Step::Slice(from, to)),
         Just(Step::Counted),
         Just(Step::Reverse),
-        (1..4usize).prop_map(Step::StepBy),
+        (1..4usize).prop_map(Step::Stride),
         any::<u8>().prop_map(Step::Rotate),
         (0..300usize).prop_map(Step::ChainTail),
     ]
@@ -96,7 +96,7 @@ fn apply<'a>(
         Step::Counted if len < COUNT => return view,
         Step::Counted => (any_view(view.slice(..count)), model[..COUNT].to_vec()),
         Step::Reverse => (any_view(view.rev()), model.iter().rev().copied().collect()),
-        Step::StepBy(step) => {
+        Step::Stride(step) => {
             (any_view(view.step_by(step)), model.iter().step_by(step).copied().collect())
         }
         Step::Rotate(by) => {

@@ -45,7 +45,7 @@ pub fn agrees<A: Element + Debug, F: Functor<A, Output: Debug>>(
 }
 
 /// Bits that are often small, negative or near a power of two.
-fn edgy() -> impl Strategy<Value = u64> + Clone {
+pub fn edgy() -> impl Strategy<Value = u64> + Clone {
     let near_power = (0..64u32, -2..3i64, any::<bool>());
     prop_oneof![
         any::<u64>(),

@@ -12,7 +12,10 @@ fn check<T: Element + PartialEq + Debug>(
     on_host: fn(T, T) -> T,
 ) {
     let running = |first: T, rest: &[T]| -> Vec<T> {
-        let step = |fold: &mut T, &item: &T| Some(*fold = on_host(*fold, item)).map(|()| *fold);
+        let step = |fold: &mut T, &item: &T| {
+            *fold = on_host(*fold, item);
+            Some(*fold)
+        };
         [first].into_iter().chain(rest.iter().scan(first, step)).collect()
     };
     let x = gpu.upload(data).unwrap();

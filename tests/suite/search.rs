@@ -31,6 +31,9 @@ fn check<T: Element>(
         &gpu.upper_bound(&sorted, &needles, order).unwrap().to_vec().unwrap(),
         &ranks(Ordering::is_le),
     );
+    let (starts, ends) = gpu.equal_range(&sorted, &needles, order).unwrap();
+    assert_same(&starts.to_vec().unwrap(), &ranks(Ordering::is_lt));
+    assert_same(&ends.to_vec().unwrap(), &ranks(Ordering::is_le));
     assert_same(&gpu.binary_search(&sorted, &needles, order).unwrap().to_vec().unwrap(), &found);
 }
 

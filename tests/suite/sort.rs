@@ -36,11 +36,25 @@ fn check_ord<T: Key + Ord + Debug>(data: &[T]) {
 #[test]
 fn u32_keys_match_std_at_every_size() {
     let gpu = gpu();
-    let mut lens = [1, 2].map(|words| sizes(gpu.tuning().sort(words).tile())).concat();
+    let tiles = |words| {
+        [gpu.tuning().sort(words), gpu.tuning().small_sort(words, 1)].map(|shape| shape.tile())
+    };
+    let mut lens: Vec<usize> = [1, 2].into_iter().flat_map(tiles).flat_map(sizes).collect();
     lens.sort_unstable();
     lens.dedup();
     for len in lens {
         check(&gpu, &random(len, 1, |x| x as u32 & 0xf3f0_0f3f), Ascending, u32::cmp, |x| x);
+    }
+}
+
+#[test]
+fn a_small_input_takes_one_launch_at_every_plane_width() {
+    for gpu in gpus_of_every_plane_width() {
+        let (mut x, before) =
+            (gpu.collect(counter(0u32, 300).rev()).unwrap(), gpu.statistics().launches);
+        gpu.sort(&mut x, Ascending).unwrap();
+        assert_eq!(gpu.statistics().launches - before, 1);
+        assert_same(&x.to_vec().unwrap(), &(0..300).collect::<Vec<_>>());
     }
 }
 
@@ -136,6 +150,7 @@ fn only_the_chosen_bits_count() {
         let key = |x: &u64| (u128::from(*x) % (1 << range.end)) >> range.start;
         check(&gpu, &data, Ascending.bits(range.clone()), |a, b| key(a).cmp(&key(b)), |x| x);
         check(&gpu, &data, Descending.bits(range.clone()), |a, b| key(b).cmp(&key(a)), |x| x);
+        check(&gpu, &data[..60], Ascending.bits(range.clone()), |a, b| key(a).cmp(&key(b)), |x| x);
     }
     let mut x = gpu.upload(&[0x0201u32, 0x0102, 0x0100]).unwrap();
     gpu.sort(&mut x, Ascending.bits(8..)).unwrap();

@@ -1,6 +1,5 @@
 //! The types that can live on a device.
 
-use std::cmp::Ordering;
 use std::mem::offset_of;
 
 use crate::{Arithmetic, Field, Layout, Numeric};
@@ -42,25 +41,6 @@ pub trait Family {
     fn next<T: Element>(&mut self) -> Self::Of<T>;
 }
 
-/// An element with a natural order: a number, a `bool`, or a tuple of keys.
-///
-/// Tuples order lexicographically. Among floats, `-0.0` equals `0.0`, and all NaNs are equal and
-/// above infinity.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no natural order on a device",
-    note = "keys are numbers, `bool` and tuples of them; order a struct with `Ascending.on(key)`"
-)]
-pub trait Key: Element + PartialOrd {
-    #[doc(hidden)]
-    fn order(self, other: Self) -> Ordering;
-
-    /// Each leaf is `other`'s where that compares as `wanted` to this one's, and else this one's.
-    #[doc(hidden)]
-    fn extreme(self, other: Self, wanted: Ordering) -> Self {
-        if other.order(self) == wanted { other } else { self }
-    }
-}
-
 // SAFETY: it holds nothing.
 unsafe impl Element for () {
     const LAYOUT: Layout = Layout::Tuple(&[]);
@@ -93,16 +73,6 @@ macro_rules! tuple {
 
             fn columns<F: Family>(family: &mut F) -> Self::Columns<F> {
                 ($($T::columns(family),)*)
-            }
-        }
-
-        impl<$($T: Key),*> Key for ($($T,)*) {
-            fn order(self, other: Self) -> Ordering {
-                Ordering::Equal$(.then(self.$n.order(other.$n)))*
-            }
-
-            fn extreme(self, other: Self, wanted: Ordering) -> Self {
-                ($(self.$n.extreme(other.$n, wanted),)*)
             }
         }
 

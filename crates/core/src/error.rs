@@ -74,6 +74,11 @@ pub enum Error {
     #[error("an integer was divided by zero on the device")]
     DivisionByZero,
 
+    /// Since the last wait, a kernel called a function with an argument for which it has no value,
+    /// such as the logarithm of zero or a quantile above 1.
+    #[error("a function was given an argument outside its domain on the device")]
+    OutOfDomain,
+
     /// The driver or a kernel compiler failed.
     #[error("the backend failed: {0}")]
     Backend(String),
@@ -106,11 +111,13 @@ pub enum Fault {
     OutOfBounds,
     /// Becomes [`Error::DivisionByZero`].
     DivisionByZero,
+    /// Becomes [`Error::OutOfDomain`].
+    OutOfDomain,
 }
 
 impl Fault {
     /// Every fault, in the order of their words.
-    pub const ALL: [Self; 2] = [Self::OutOfBounds, Self::DivisionByZero];
+    pub const ALL: [Self; 3] = [Self::OutOfBounds, Self::DivisionByZero, Self::OutOfDomain];
 }
 
 impl From<Fault> for Error {
@@ -118,6 +125,7 @@ impl From<Fault> for Error {
         match fault {
             Fault::OutOfBounds => Self::OutOfBounds,
             Fault::DivisionByZero => Self::DivisionByZero,
+            Fault::OutOfDomain => Self::OutOfDomain,
         }
     }
 }

@@ -32,6 +32,11 @@ impl Kind {
         if matches!(self, Self::Bool) { 1 } else { 32 * self.words() as u32 }
     }
 
+    /// How many bits a list of leaves has as a sort key.
+    pub fn total_bits(kinds: &[Self]) -> u32 {
+        kinds.iter().map(|kind| kind.bits()).sum()
+    }
+
     /// Whether it is `f32` or `f64`.
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
@@ -101,6 +106,17 @@ impl Layout {
         let mut words = 0;
         self.visit(0, &mut |_, kind| words += kind.words());
         words
+    }
+
+    /// The bytes that its leaves take on the host, which leaves out padding.
+    pub const fn filled_bytes(self) -> usize {
+        match self {
+            Self::Leaf(kind) => kind.host_bytes(),
+            Self::Tuple([]) | Self::Struct([]) => 0,
+            Self::Tuple([first, rest @ ..]) | Self::Struct([first, rest @ ..]) => {
+                first.layout.filled_bytes() + Self::Tuple(rest).filled_bytes()
+            }
+        }
     }
 
     /// The parts that collect to a vector each.

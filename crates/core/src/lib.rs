@@ -7,15 +7,17 @@ mod element;
 mod error;
 mod identity;
 mod kernel;
+mod key;
 mod layout;
 mod number;
 pub mod trace;
 
 pub use args::{Args, Extent, Length, Slot, Uniform};
 pub use capabilities::Capabilities;
-pub use element::{Element, Family, Key};
+pub use element::{Element, Family};
 pub use error::{Error, Fault, Result};
 pub use identity::{Erased, Identity};
 pub use kernel::{Kernel, Shape};
+pub use key::{Key, RadixKey};
 pub use layout::{Field, Kind, Layout, decode, encode};
 pub use number::{Arithmetic, Bits, Float, Integer, Number, Numeric, Primitive};

@@ -1,6 +1,5 @@
 //! The elements that have one leaf, and their arithmetic on the host.
 
-use std::cmp::Ordering;
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use crate::{Element, Family, Key, Kind, Layout};
@@ -95,13 +94,6 @@ macro_rules! primitive {
 
             fn columns<F: Family>(family: &mut F) -> F::Of<Self> {
                 family.next()
-            }
-        }
-
-        impl Key for $T {
-            fn order(self, other: Self) -> Ordering {
-                let is_nan = |x: Self| x.partial_cmp(&x).is_none();
-                self.partial_cmp(&other).unwrap_or_else(|| is_nan(self).cmp(&is_nan(other)))
             }
         }
     };

@@ -19,14 +19,19 @@
 //! - They read [`View`]s and write [`Sink`]s. [`Sequence`] has the adaptors of both.
 //! - They calculate with [`Functor`]s, made by [`functor!`](prelude::functor!) and
 //!   [`#[impel::functor]`](macro@functor), and compare by [`Order`]s.
+//! - [`kernel`] has the building blocks for kernels of your own.
 
 mod algorithms;
 mod device;
+pub mod kernel;
 mod selection;
 
-pub use algorithms::Rank;
+pub use algorithms::{Rank, SearchIndex};
 pub use device::Device;
-pub use impel_core::{Capabilities, Element, Error, Float, Integer, Key, Number, Numeric, Result};
+pub use impel_core::{
+    Capabilities, Element, Error, Float, Integer, Key, Number, Numeric, RadixKey, Result,
+};
+pub use impel_kernels::IndexLayout;
 pub use impel_runtime::{Count, DeviceVec, Scalar, Vecs};
 pub use impel_views::{
     Ascending, Chain, Constant, Counter, Descending, Discard, Divides, Enumerate, EqualTo, Functor,
@@ -54,6 +59,39 @@ pub use selection::DeviceInfo;
 /// # Ok::<(), impel::Error>(())
 /// ```
 pub use impel_macros::Element;
+
+/// Gives a struct a natural order: by its first field, then by its second, and so on.
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Element, RadixKey)]
+/// struct Splat {
+///     tile: u32,
+///     depth: f32,
+/// }
+///
+/// let gpu = Device::open()?;
+/// let splats = gpu.upload(&[(1, 0.5), (0, 2.0), (1, -1.0)].map(|(tile, depth)| Splat { tile, depth }))?;
+/// assert_eq!(gpu.argsort(&splats, Ascending)?.to_vec()?, [1, 2, 0]);
+/// # Ok::<(), impel::Error>(())
+/// ```
+///
+/// Every field needs one too:
+///
+/// ```compile_fail,E0277
+/// use impel::prelude::*;
+///
+/// #[derive(Clone, Copy, Element)]
+/// struct Unordered(u32);
+///
+/// #[derive(Clone, Copy, Element, RadixKey)]
+/// struct Outer(Unordered);
+/// ```
+pub use impel_macros::RadixKey;
+
+/// Makes a type a [`View`](trait@View), by its [`DefineView`](kernel::DefineView).
+pub use impel_macros::View;
 
 /// Makes a function a [`Functor`] that algorithms take, and that other functors can call.
 ///
@@ -101,6 +139,7 @@ pub mod prelude {
     /// | `a: f32`, or any element | its value |
     /// | `total: &Scalar<f32>`, `n: &Count` | its value, read on the device with no wait |
     /// | `table: [u32]`, for a vector or any view | `table[i]` and `table.len()` |
+    /// | `order: impl Order<u32>` | the order of a search such as [`lower_bound`](crate::kernel::lower_bound()) |
     ///
     /// ```
     /// use impel::prelude::*;
@@ -119,21 +158,24 @@ pub mod prelude {
     #[doc(inline)]
     pub use impel_macros::functor;
 
+    // CubeCL's prelude has a `Sequence` too. This keeps the adaptors in scope beside it.
+    pub use crate::Sequence as _;
     pub use crate::{
         Ascending, Count, Descending, Device, DeviceVec, Divides, Element, EqualTo, Float, Functor,
         Greater, GreaterEqual, Identity, Integer, Key, Less, LessEqual, Maximum, Minimum, Minus,
-        Modulus, Multiplies, Negate, NotEqualTo, Number, Order, Plus, Scalar, Sequence, Sink, View,
-        ViewMut, constant, counter, discard,
+        Modulus, Multiplies, Negate, NotEqualTo, Number, Order, Plus, RadixKey, Scalar,
+        SearchIndex, Sequence, Sink, View, ViewMut, constant, counter, discard,
     };
 }
 
 /// What the macros' output, the tests and the benchmark name. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use impel_core::trace::Value;
     pub use impel_core::{Args, Extent, Family, Field, Layout};
     pub use impel_kernels::{Row, Tuning};
     pub use impel_views::{
-        Bind, ByScalar, ByValue, ByView, Closure, Counts, Function, Inline, Plan, Table, host,
-        lower,
+        Bind, ByOrder, ByScalar, ByValue, ByView, Closure, Counts, Function, Inline, Plan, Table,
+        host, lower,
     };
 }

@@ -4,12 +4,21 @@
 //! A unit is CUDA's thread, a plane its warp and a cube its block. The code here runs once for each
 //! kernel, to build it: see [`impel_core::trace`].
 
-mod cube;
+// `#[functor]` names the crate `impel`, which is above this one. These stand in for it.
+extern crate self as impel;
+use impel_core::Result;
+use impel_views::Functor;
+mod __private {
+    pub use impel_core::Args;
+    pub use impel_views::{Function, Inline, host, lower};
+}
+
+pub mod cube;
 mod grid;
-mod plane;
+pub mod plane;
 mod tuning;
-mod unit;
+pub mod unit;
 
 pub use grid::*;
 pub use tuning::{Row, Tuning};
-pub use unit::{Operator, RadixKeys, Search, SortKey, Sought};
+pub use unit::{Haystack, IndexLayout, Operator, RadixKeys, Search, Sought};

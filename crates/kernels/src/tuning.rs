@@ -3,7 +3,11 @@
 use impel_core::{Capabilities, Shape};
 
 use crate::cube::GROUP;
-use crate::unit::DIGITS;
+use crate::unit::{DIGITS, IndexLayout};
+
+/// How much of a search index each level of a GPU's cache can be expected to hold.
+const FIRST_CACHE_BYTES: usize = 64 << 10;
+const SECOND_CACHE_BYTES: usize = 16 << 20;
 
 /// The wanted shape of one kernel family, before it is fitted to an element and a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +38,7 @@ pub struct Tuning {
     pub reduce_by_key: Row,
     pub histogram: Row,
     pub sort: Row,
+    pub small_sort: Row,
     /// The most cubes for a sort's histogram. Each ends with an atomic for every counter.
     pub histogram_cubes: usize,
     /// The most counters, copies included, in one of those cubes.
@@ -56,6 +61,7 @@ impl Tuning {
             reduce_by_key: row(128, 5, 15, 1),
             histogram: row(256, 4, 8, 1),
             sort: row(128, 8, 16, 1),
+            small_sort: row(128, 4, 24, 1),
             histogram_cubes: 1024,
             histogram_counters: 8 * DIGITS,
             max_units,
@@ -68,6 +74,7 @@ impl Tuning {
             compact: row(256, 16, 16, 1),
             reduce_by_key: row(256, 11, 23, 1),
             sort: row(256, 16, 24, 1),
+            small_sort: row(512, 4, 24, 1),
             ..small
         };
         let single_pass = Self {
@@ -89,7 +96,7 @@ impl Tuning {
     }
 
     /// Each row with its name, for sweeps and tests.
-    pub fn rows(&mut self) -> [(&'static str, &mut Row); 8] {
+    pub fn rows(&mut self) -> [(&'static str, &mut Row); 9] {
         [
             ("map", &mut self.map),
             ("search", &mut self.search),
@@ -99,6 +106,7 @@ impl Tuning {
             ("reduce_by_key", &mut self.reduce_by_key),
             ("histogram", &mut self.histogram),
             ("sort", &mut self.sort),
+            ("small_sort", &mut self.small_sort),
         ]
     }
 
@@ -121,6 +129,23 @@ impl Tuning {
     pub fn sort(&self, words: usize) -> Shape {
         let counters = |shape: Shape| shape.units / GROUP * DIGITS + 6 * DIGITS;
         self.fit(self.sort, words, |shape| shape.tile() * words as u32 + counters(shape))
+    }
+
+    /// The shape of a sort in one cube, of items of `words` words with keys of `key_words`.
+    pub fn small_sort(&self, words: usize, key_words: usize) -> Shape {
+        let words = words + key_words + 1;
+        let shape = self.fit(self.small_sort, words, |shape| shape.tile() * words as u32 + 8);
+        Shape { items: 1 << shape.items.ilog2(), ..shape }
+    }
+
+    /// The layout in which `len` keys of `words` words are searched fastest.
+    pub fn index_layout(&self, len: usize, words: usize) -> IndexLayout {
+        // A node should fit one 32-byte sector of memory.
+        match (len.saturating_mul(4 * words), words) {
+            (..=FIRST_CACHE_BYTES, _) | (_, 3..) => IndexLayout::Eytzinger,
+            (..=SECOND_CACHE_BYTES, _) | (_, 2) => IndexLayout::Tree4,
+            _ => IndexLayout::Tree8,
+        }
     }
 
     /// Shrinks `row` until the `shared` words of its shape fit the device. If even the smallest

@@ -1,11 +1,12 @@
 //! `functor!`.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{
-    Error, ExprClosure, Ident, Pat, PatType, Result, ReturnType, Token, Type, bracketed, token,
+    Error, ExprClosure, Ident, Pat, PatType, PathArguments, Result, ReturnType, Token, Type,
+    TypeImplTrait, TypeParamBound, bracketed, token,
 };
 
 use crate::device::{self, Local, Lowering};
@@ -17,7 +18,7 @@ struct Input {
     closure: ExprClosure,
 }
 
-/// `name: T`, `name: &Scalar<T>`, `name: &Count` or `name: [T]`.
+/// `name: T`, `name: &Scalar<T>`, `name: &Count`, `name: [T]` or `name: impl Order<T>`.
 struct Capture {
     name: Ident,
     ty: Type,
@@ -59,7 +60,7 @@ struct Captured {
 }
 
 impl Capture {
-    fn translate(&self, lowering: &mut Lowering, on_device: TokenStream) -> Captured {
+    fn translate(&self, lowering: &mut Lowering, on_device: TokenStream) -> Result<Captured> {
         let Self { name, ty } = self;
         let private = quote!(::impel::__private);
         // A method call borrows a vector or a scalar, and copies a reference or a view.
@@ -69,7 +70,13 @@ impl Capture {
                 let item = &slice.elem;
                 let taken =
                     quote!(#private::ByView::<#item, _>(#borrowed, ::core::marker::PhantomData));
-                (Local::Table(item.clone()), taken, quote!(#name), quote!(&#on_device))
+                (Local::Table, taken, quote!(*#name), quote!(#on_device.view::<#item>()))
+            }
+            Type::ImplTrait(bounds) => {
+                let item = ordered_item(bounds)?;
+                let taken =
+                    quote!(#private::ByOrder::<#item, _>(#name, ::core::marker::PhantomData));
+                (Local::Order, taken, quote!(#name.0), quote!(#on_device.order()))
             }
             Type::Reference(_) => {
                 let device = quote_spanned!(ty.span()=> #on_device.value::<<#ty as ::impel::Sequence>::Item>());
@@ -86,8 +93,23 @@ impl Capture {
             }
         };
         lowering.declare(name, local);
-        Captured { taken, host: quote!(let #name = #host;), device: quote!(let #name = #device;) }
+        Ok(Captured {
+            taken,
+            host: quote!(let #name = #host;),
+            device: quote!(let #name = #device;),
+        })
     }
+}
+
+/// The `T` of `impl Order<T>`.
+fn ordered_item(ty: &TypeImplTrait) -> Result<TokenStream> {
+    if let Some(TypeParamBound::Trait(bound)) = ty.bounds.first()
+        && let Some(last) = bound.path.segments.last().filter(|last| last.ident == "Order")
+        && let PathArguments::AngleBracketed(arguments) = &last.arguments
+    {
+        return Ok(arguments.args.to_token_stream());
+    }
+    Err(Error::new_spanned(ty, "the only `impl` that a functor can capture is `impl Order<T>`"))
 }
 
 fn typed(parameter: &Pat) -> Result<&PatType> {
@@ -112,7 +134,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let mut lowering = Lowering::default();
     let captured: Vec<Captured> = (captures.iter().enumerate())
         .map(|(position, capture)| capture.translate(&mut lowering, quote!(#list[#position])))
-        .collect();
+        .collect::<Result<_>>()?;
     let taken = captured
         .iter()
         .map(|each| &each.taken)

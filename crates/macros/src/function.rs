@@ -6,7 +6,7 @@ use syn::{Error, Expr, FnArg, ItemFn, Pat, Result, ReturnType, Type, parse_quote
 
 use crate::device::{self, Lowering};
 use crate::host;
-use crate::syntax::{bundle, hidden};
+use crate::syntax::{bundle, hidden, is_library};
 
 pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     if !options.is_empty() {
@@ -35,10 +35,30 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let (docs, others): (Vec<_>, Vec<_>) =
         attrs.iter().partition(|attr| attr.path().is_ident("doc"));
 
+    let values: Vec<_> = (0..types.len()).map(|n| hidden(&format!("value{n}"))).collect();
+    let bundled = bundle(&values);
+    let library = is_library(name).then(|| {
+        let packed = device::pack(&values);
+        quote! {
+            #[doc(hidden)]
+            #[allow(dead_code)]
+            impl #name {
+                pub fn on_host #generics(#(#values: #types),*) -> #output #bounds {
+                    ::impel::Functor::call(&Self, #bundled)
+                }
+
+                pub fn on_device #generics(
+                    #(#values: ::impel::__private::lower::Val<#types>),*
+                ) -> ::impel::__private::lower::Val<#output> #bounds {
+                    #imports
+                    ::impel::__private::Inline::inline(&Self, #packed)
+                }
+            }
+        }
+    });
+
     // A function pointer cannot be generic, so only the others can be called as `name(a, b)`.
     let callable = sig.generics.params.is_empty().then(|| {
-        let values: Vec<_> = (0..types.len()).map(|n| hidden(&format!("value{n}"))).collect();
-        let bundled = bundle(&values);
         quote! {
             impl ::core::ops::Deref for #name {
                 type Target = fn(#(#types),*) -> #output;
@@ -83,5 +103,6 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         }
 
         #callable
+        #library
     })
 }

@@ -4,9 +4,9 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprBlock, Ident, Item, Pat, Type, UnOp, parse_quote_spanned};
+use syn::{Block, Expr, ExprBlock, ExprRange, Ident, Item, Pat, Type, UnOp, parse_quote_spanned};
 
-use crate::syntax::{Callee, bundle, hidden, is_literal, operator};
+use crate::syntax::{Callee, associated, bundle, hidden, is_literal, operator, ranged, unborrowed};
 
 /// The operators and methods that `impel_views::host` replaces.
 const REPLACED: &[&str] =
@@ -55,6 +55,11 @@ fn replace(expr: &Expr) -> Option<Expr> {
         quote!(::impel::__private::host::#name)
     };
     let replaced = |name: &str| REPLACED.contains(&name).then(|| function(name));
+    if let Some((whole, ExprRange { start, end, .. })) = ranged(expr) {
+        let start = start.as_ref().map_or(quote!(0u32), |start| quote!(#start));
+        let end = end.as_ref().map_or(quote!(#whole.length()), |end| quote!(#end));
+        return Some(parse_quote_spanned!(span=> #whole.part(#start, #end)));
+    }
     Some(match expr {
         Expr::Binary(binary) => {
             let (name, assigns) = operator(&binary.op)?;
@@ -89,6 +94,11 @@ fn replace(expr: &Expr) -> Option<Expr> {
             Callee::Number { ty, function } => {
                 let (function, args) = (replaced(&function.to_string())?, &call.args);
                 parse_quote_spanned!(span=> #function::<#ty>(#args))
+            }
+            Callee::Library { path, .. } => {
+                let (function, args) =
+                    (associated(path, "on_host"), call.args.iter().map(unborrowed));
+                parse_quote_spanned!(span=> #function(#(#args),*))
             }
             Callee::Functor(path) => {
                 let argument = bundle(&call.args.iter().collect::<Vec<_>>());

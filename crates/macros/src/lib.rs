@@ -4,8 +4,8 @@
 //! `device` into Rust that emits device code.
 
 mod closure;
+mod derive;
 mod device;
-mod element;
 mod function;
 mod host;
 mod syntax;
@@ -30,8 +30,14 @@ pub fn named_functor(options: TokenStream, item: TokenStream) -> TokenStream {
     finish(function::expand(options.into(), item.into()))
 }
 
-#[proc_macro_derive(Element)]
-#[expect(missing_docs, reason = "`impel` documents it")]
-pub fn element(item: TokenStream) -> TokenStream {
-    finish(element::expand(item.into()))
+macro_rules! derives {
+    ($($Trait:ident $function:ident),*) => {$(
+        #[proc_macro_derive($Trait)]
+        #[expect(missing_docs, reason = "`impel` documents it")]
+        pub fn $function(item: TokenStream) -> TokenStream {
+            finish(derive::$function(item.into()))
+        }
+    )*};
 }
+derives!(Element element, RadixKey radix_key, View view);
+derives!(BitwiseComparable bitwise_comparable, CubeValue cube_value);

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{BinOp, Expr, ExprCall, Ident, Path, UnOp};
+use syn::{BinOp, Expr, ExprCall, ExprRange, Ident, Path, UnOp};
 
 /// An identifier of ours, which the user's code cannot see.
 pub fn hidden(name: &str) -> Ident {
@@ -67,6 +67,8 @@ pub enum Callee<'a> {
     Number { ty: &'a Ident, function: &'a Ident },
     /// A tuple struct's constructor.
     Constructor(&'a Path),
+    /// A function of `impel::kernel`, or a `#[functor]` that has the name of one.
+    Library { path: &'a Path, searches: bool },
     /// A `#[functor]`.
     Functor(&'a Path),
 }
@@ -88,9 +90,51 @@ impl<'a> Callee<'a> {
             [ty, function] if among(ty, NUMBERS) => Self::Number { ty, function },
             [.., last] if is_capitalised(last) => Self::Constructor(&path.path),
             [.., owner, _] if is_capitalised(owner) => return None,
+            [.., last] if is_library(last) => {
+                Self::Library { path: &path.path, searches: among(last, SEARCHES) }
+            }
             _ => Self::Functor(&path.path),
         })
     }
 }
 
 const NUMBERS: &[&str] = &["u32", "i32", "u64", "i64", "usize", "f32", "f64"];
+
+const SEARCHES: &[&str] = &[
+    "lower_bound",
+    "upper_bound",
+    "binary_search",
+    "equal_range",
+    "eytzinger_lower_bound",
+    "eytzinger_upper_bound",
+];
+
+/// Whether `impel::kernel` has a function of this name. Those are plain functions, for the host and
+/// `#[cube]`, and so cannot be functors. Each has a module with `on_host` and `on_device` instead.
+pub fn is_library(name: &Ident) -> bool {
+    const OTHERS: &str = "div_ceil div_at_least_one int_pow nth_root_floor floor_log2 \
+        round_down_to_power_of_two bitwise_eq bitwise_eq_floats radix_key eytzinger_position \
+        eytzinger_rank";
+    OTHERS.split_whitespace().chain(SEARCHES.iter().copied()).any(|known| name == known)
+}
+
+/// `path::name`, with `path`'s type arguments moved to the end.
+pub fn associated(path: &Path, name: &str) -> TokenStream {
+    let mut path = path.clone();
+    let last = path.segments.last_mut().expect("a path has a segment");
+    let (name, arguments) =
+        (Ident::new(name, last.ident.span()), std::mem::take(&mut last.arguments));
+    quote!(#path::#name #arguments)
+}
+
+/// `x`, if `expr` is `&x`.
+pub fn unborrowed(expr: &Expr) -> &Expr {
+    if let Expr::Reference(reference) = expr { &reference.expr } else { expr }
+}
+
+/// The parts of `whole[start..end]`.
+pub fn ranged(expr: &Expr) -> Option<(&Expr, &ExprRange)> {
+    let Expr::Index(index) = expr else { return None };
+    let Expr::Range(range) = &*index.index else { return None };
+    Some((&index.expr, range))
+}

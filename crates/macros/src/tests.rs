@@ -32,6 +32,10 @@ fn untranslatable_closures_are_errors_at_the_token() {
         "|(.., y): (u32, u32, u32)| y",
         "|x: u32| unsafe { x }",
         "|x: u32| { break; }",
+        "[t: [u32]] |x: u32| lower_bound(t, x, Ascending.bits(..8))",
+        "[t: [u32]] |x: u32| lower_bound(&t[..=x], x, Ascending)",
+        "[order: impl Order<u32>] |x: u32| helper(order)",
+        "[f: impl Copy] |x: u32| x",
     ];
     insta::assert_snapshot!(sources.map(|source| report(source, crate::closure::expand)).concat());
 }
@@ -40,6 +44,6 @@ fn untranslatable_closures_are_errors_at_the_token() {
 fn unsuitable_items_are_errors() {
     let functions = ["fn f(n: u32) -> u32 { f(n) }", "fn f(self) {}", "async fn f() {}"]
         .map(|source| report(source, |item| crate::function::expand(Default::default(), item)));
-    let derive = report("enum Side { Left }", crate::element::expand);
+    let derive = report("enum Side { Left }", crate::derive::element);
     insta::assert_snapshot!(functions.concat() + &derive);
 }

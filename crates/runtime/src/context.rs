@@ -113,6 +113,9 @@ impl Context {
     }
 
     fn submit(&self, cubes: usize, kernel: Arc<dyn Kernel>, args: &Args) -> Result<()> {
+        if cubes == 0 {
+            return Ok(());
+        }
         let grid = self.grid(cubes as u64)?;
         let target = Target {
             capabilities: self.capabilities().clone(),

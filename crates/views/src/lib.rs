@@ -8,7 +8,9 @@ mod sequence;
 mod views;
 
 pub use functors::*;
-pub use order::{Ascending, BindOrder, Descending, KeyBits, KeyOrder, Order, OrderPlan, Radix};
+pub use order::{
+    Ascending, BindOrder, Comparer, Descending, KeyBits, KeyOrder, Order, OrderPlan, Radix,
+};
 pub use plan::{Bind, Counts, Node, Plan, Port, Position};
 pub use sequence::{Sequence, Sink, View, ViewMut};
 pub use views::*;

@@ -112,6 +112,14 @@ impl Port {
             .writing(move |i, item| write(position(i), item))
     }
 
+    /// The items from `start` to `end`. A range that is not within the view is cut, and a fault.
+    pub fn slice_checked(self, start: Index, end: Index) -> Self {
+        raise(Fault::OutOfBounds, self.len.lt(end) | end.lt(start));
+        let end = end.min(self.len);
+        let start = start.min(end);
+        self.remap(end - start, move |i| i + start).counted(true)
+    }
+
     /// Item `index`, which is below the length.
     pub fn read(&self, index: Index) -> Value {
         (self.read)(index)
@@ -127,6 +135,12 @@ impl Port {
         let inside = index.lt(self.len);
         raise(Fault::OutOfBounds, !inside);
         choose(inside, || self.read(index), || Value::zero(&self.kinds))
+    }
+
+    /// Writes item `index`. Past the end that is dropped, and a fault.
+    pub fn write_checked(&self, index: Index, item: Value) {
+        raise(Fault::OutOfBounds, !index.lt(self.len));
+        self.write_if_room(index, item);
     }
 
     /// Writes item `index`, unless that is past the end.

@@ -67,7 +67,7 @@ impl<T: Element> Var<Val<T>> {
 }
 
 /// Runs `body` with `scope` taking its instructions.
-fn inside<R>(scope: Scope, body: impl FnOnce() -> R) -> (Scope, R) {
+pub(super) fn inside<R>(scope: Scope, body: impl FnOnce() -> R) -> (Scope, R) {
     with(|tracer| tracer.scopes.push(scope));
     let result = body();
     (with(|tracer| tracer.scopes.pop()).expect("it was pushed above"), result)

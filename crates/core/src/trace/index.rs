@@ -48,6 +48,11 @@ impl Index {
         Self(fits.select(integer.cast(Self::kind()), Self::endless().leaf()).value())
     }
 
+    /// It as a functor sees a position.
+    pub fn to_usize(self) -> Val<usize> {
+        Val::from_value(self.0.cast(Kind::U64))
+    }
+
     /// The low 32 bits.
     pub fn low(self) -> Val<u32> {
         Val::from_value(self.0.cast(Kind::U32))
@@ -109,7 +114,7 @@ macro_rules! operators {
         }
     )*};
 }
-operators!(Add add, Sub sub, Mul mul, Shr shr);
+operators!(Add add, Sub sub, Mul mul, Shl shl, Shr shr);
 
 impl Length {
     /// The length that the launch carries here.

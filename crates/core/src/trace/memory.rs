@@ -81,7 +81,7 @@ impl Slot {
 
 /// Makes the next wait on the device return `fault`, if `condition` holds.
 pub fn raise(fault: Fault, condition: Val<bool>) {
-    when(condition, || {
+    when(condition & !with(|tracer| tracer.guest), || {
         let ty = atomic_type();
         let faults = with(|tracer| tracer.binding(Source::Faults, ty, true));
         Atomic::at(faults, ir::word(fault as u32)).store(lit(1));

@@ -9,6 +9,7 @@
 //! CubeCL's and the drivers' deviations are in this module and nowhere else.
 
 mod flow;
+mod foreign;
 mod index;
 mod ir;
 mod leaf;
@@ -20,12 +21,14 @@ mod val;
 mod value;
 
 pub use flow::{Label, Var, block, choose, for_range, repeat, select, when, when_else};
+pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
 pub use index::Index;
 pub use leaf::Comparison;
 pub use memory::{Atomic, SharedAtomics, SharedItems, raise};
 pub use topology::{
-    ballot, cube_position, lane, plane_width, shuffle, shuffle_up, sync_cube, sync_planes, unit,
+    ballot, cube_position, cube_units, lane, plane_width, shuffle, shuffle_up, sync_cube,
+    sync_planes, unit,
 };
-pub use tracer::{Binding, Source, Target, Trace, capabilities, trace};
+pub use tracer::{Binding, Source, Target, Trace, capabilities, reject, trace};
 pub use val::{Pack, Val, lit};
 pub use value::{Traced, Value};

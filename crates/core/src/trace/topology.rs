@@ -28,7 +28,7 @@ pub(super) fn locate_unit() {
 
 /// This unit's position in its cube.
 pub fn unit() -> Val<u32> {
-    with(|tracer| tracer.unit).expect("it is set before any device code runs")
+    with(|tracer| tracer.unit).expect("planes and cubes work together only under `Device::launch`")
 }
 
 /// This cube's position in the launch. A launch may have a few more cubes than were asked for.
@@ -39,6 +39,11 @@ pub fn cube_position() -> Val<u32> {
 /// Zero, which no compiler can see: launches have one cube along their third axis.
 pub(super) fn unknown_zero() -> Val<u32> {
     builtin(Builtin::CubePosZ)
+}
+
+/// How many units a cube has.
+pub fn cube_units() -> u32 {
+    with(|tracer| tracer.target.units)
 }
 
 /// Units in a plane: a power of two up to 32. It is 1 where there are no plane operations.
@@ -61,6 +66,9 @@ fn plane_start() -> Val<u32> {
 }
 
 fn move_words(value: Value, op: ir::Binary<Plane>, operand: Val<u32>) -> Value {
+    if plane_width() == 1 {
+        return value;
+    }
     let operand = operand.leaf().native();
     value.map_words(|each| word(ir::binary(Kind::U32, op, each.leaf().native(), operand)))
 }

@@ -63,11 +63,14 @@ pub(super) struct Tracer {
     pub shared: Vec<Variable>,
     pub unit: Option<Val<u32>>,
     bindings: Vec<Binding>,
-    missing: Option<String>,
+    /// The first reason why the kernel cannot run.
+    error: Option<Error>,
+    /// Whether CubeCL launches the kernel, which then has no fault words.
+    pub guest: bool,
 }
 
 thread_local! {
-    static TRACER: RefCell<Option<Tracer>> = const { RefCell::new(None) };
+    pub(super) static TRACER: RefCell<Option<Tracer>> = const { RefCell::new(None) };
 }
 
 pub(super) fn with<R>(f: impl FnOnce(&mut Tracer) -> R) -> R {
@@ -81,14 +84,30 @@ pub fn capabilities() -> Capabilities {
 
 /// Fails the kernel with [`Error::Unsupported`] unless the device `has` the `feature`.
 pub(super) fn require(has: impl FnOnce(&Capabilities) -> bool, feature: &str) {
-    with(|tracer| {
-        if !has(&tracer.target.capabilities) {
-            tracer.missing.get_or_insert_with(|| feature.to_owned());
-        }
-    });
+    if !with(|tracer| has(&tracer.target.capabilities)) {
+        reject(Error::Unsupported(feature.to_owned()));
+    }
+}
+
+/// Fails the kernel, and so its launch, with `error`.
+pub fn reject(error: Error) {
+    with(|tracer| _ = tracer.error.get_or_insert(error));
 }
 
 impl Tracer {
+    pub fn new(target: Target, root: Scope, guest: bool) -> Self {
+        Self {
+            target,
+            scopes: vec![root],
+            frames: Vec::new(),
+            leaves: Vec::new(),
+            shared: Vec::new(),
+            unit: None,
+            bindings: Vec::new(),
+            error: None,
+            guest,
+        }
+    }
     pub fn scope(&mut self) -> &mut Scope {
         self.scopes.last_mut().expect("the root scope is never left")
     }
@@ -106,12 +125,12 @@ impl Tracer {
     }
 
     fn check_limits(&mut self) -> Result<()> {
-        if let Some(feature) = self.missing.take() {
-            return Err(Error::Unsupported(feature));
-        }
+        self.error.take().map_or(Ok(()), Err)?;
         let limits = &self.target.capabilities;
         let shared = self.shared.iter().map(|array| match array.kind {
-            VariableKind::SharedArray { length, .. } => (4 * length as u64).next_multiple_of(16),
+            VariableKind::SharedArray { length, .. } => {
+                (length * array.ty.size()).next_multiple_of(16) as u64
+            }
             _ => 0,
         });
         Error::check_limit("bytes of shared memory", shared.sum(), limits.max_shared_bytes.into())?;
@@ -124,16 +143,7 @@ impl Tracer {
 pub fn trace(name: &str, target: &Target, body: impl FnOnce()) -> Result<Trace> {
     let mut builder = KernelBuilder::default();
     AddressType::U32.register(&mut builder.scope);
-    TRACER.set(Some(Tracer {
-        target: target.clone(),
-        scopes: vec![builder.scope.clone()],
-        frames: Vec::new(),
-        leaves: Vec::new(),
-        shared: Vec::new(),
-        unit: None,
-        bindings: Vec::new(),
-        missing: None,
-    }));
+    TRACER.set(Some(Tracer::new(target.clone(), builder.scope.clone(), false)));
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         super::topology::locate_unit();
         body();

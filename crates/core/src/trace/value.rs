@@ -149,6 +149,18 @@ impl Value {
         Self::new(self.leaves().into_iter().flat_map(|leaf| leaf.radix_words().into_iter().rev()))
     }
 
+    /// The device's side of `RadixKey::to_radix`.
+    pub fn to_radix(self) -> Self {
+        let radix = |leaf: Leaf| Leaf::from_words(leaf.kind.unsigned(), &leaf.radix_words());
+        Self::new(self.leaves().into_iter().map(radix))
+    }
+
+    /// Whether two values have the same bits, in one comparison.
+    pub fn same_bits(self, other: Self) -> Val<bool> {
+        let differences = self.words().into_iter().zip(other.words()).map(|(a, b)| a ^ b);
+        differences.fold(super::lit(0), |any, word| word | any).eq(0)
+    }
+
     /// The device's side of `Key::extreme`.
     pub fn extreme(self, other: Self, wanted: Ordering) -> Self {
         let beats = if wanted == Ordering::Less { Comparison::Lt } else { Comparison::Gt };

@@ -1,6 +1,6 @@
 //! Algorithms whose output is shorter than their input, by an amount that the device counts.
 
-use impel_core::{Element, Key, Layout, Result};
+use impel_core::{Element, Layout, RadixKey, Result};
 use impel_kernels::{Compact, Operator, ReduceByKey};
 use impel_runtime::{Columns, Count, Vecs};
 use impel_views::{Bind, BindFunctor, Functor, Sink, View};
@@ -83,7 +83,7 @@ impl Device {
     /// assert_eq!((keys.to_vec()?, sums.to_vec()?), (vec![7, 2, 7], vec![3, 3, 4]));
     /// # Ok::<(), impel::Error>(())
     /// ```
-    pub fn reduce_by_key<K: Key, T: Element>(
+    pub fn reduce_by_key<K: RadixKey, T: Element>(
         &self,
         keys: impl View<Item = K>,
         values: impl View<Item = T>,
@@ -99,7 +99,7 @@ impl Device {
 
     /// [`Self::reduce_by_key`] to the start of `keys_out` and `values_out`, without waiting. Writes
     /// to each stop at its end, and the count still says how many runs there are.
-    pub fn reduce_by_key_into<K: Key, T: Element>(
+    pub fn reduce_by_key_into<K: RadixKey, T: Element>(
         &self,
         keys: impl View<Item = K>,
         values: impl View<Item = T>,

@@ -4,7 +4,9 @@
 //! checks the arguments, plans the launches and queues them.
 
 mod carry;
+mod cdf;
 mod compact;
+mod index;
 mod map;
 mod radix;
 mod reduce;
@@ -13,7 +15,9 @@ mod search;
 mod sort;
 
 use impel_core::{Args, Extent, Integer, Result};
-use impel_views::{Bind, Counts, Plan, Sequence, constant};
+use impel_views::{Bind, Counts, OrderPlan, Plan, Sequence, constant};
+
+pub use index::SearchIndex;
 
 mod sealed {
     pub trait Sealed {}
@@ -30,8 +34,11 @@ macro_rules! ranks {
 }
 ranks!(u32, u64, usize);
 
+/// An order with its item type erased.
+type BindPlan<'a> = &'a dyn Fn(&mut Args) -> Result<OrderPlan>;
+
 /// Checks a view, and gives the most items that it can have.
-fn bound(view: &dyn Bind) -> Result<usize> {
+pub(crate) fn bound(view: &dyn Bind) -> Result<usize> {
     Ok(view.extent(Counts::Unread)?.bound())
 }
 

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use impel_core::{Args, Kind, Result, Shape};
 use impel_kernels::{
-    DIGIT_BITS, DIGITS, DigitChain, Histogram, Offsets, Operator, RadixPass, SortKey, Tally,
+    DIGIT_BITS, DIGITS, DigitChain, Histogram, Offsets, Operator, RadixPass, Tally,
 };
 use impel_runtime::Column;
 use impel_views::{Bind, constant};
 
 use super::carry::{Fold, counter_kind};
-use super::{Span, bound};
+use super::{BindPlan, Span, bound};
 use crate::Device;
 
 /// The most passes that one launch makes histograms for.
@@ -21,7 +21,7 @@ pub struct Sort<'a> {
     pub len: Span<'a>,
     /// The leaves of an item, key and value together.
     pub kinds: Vec<Kind>,
-    pub key: &'a dyn Fn(&mut Args) -> Result<SortKey>,
+    pub order: BindPlan<'a>,
     /// The bits of the radix key that count. The others are the same in every key.
     pub bits: Range<u32>,
 }
@@ -95,7 +95,7 @@ impl Device {
                     offsets,
                     len: sort.len.bind(args)?,
                     input: input.bind(args)?,
-                    key: (sort.key)(args)?,
+                    order: (sort.order)(args)?,
                     first_bit: args.length(sort.first_bit(pass)),
                     output: output.bind(args)?,
                 })
@@ -172,7 +172,7 @@ impl Device {
                 rounds: args.length(rounds),
                 len: sort.len.bind(args)?,
                 input: input.bind(args)?,
-                key: (sort.key)(args)?,
+                order: (sort.order)(args)?,
                 first_bit: args.length(sort.first_bit(passes.start)),
                 tally: tally(args)?,
             })

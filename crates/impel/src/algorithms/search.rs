@@ -1,7 +1,7 @@
 //! Searches for many needles in sorted items.
 
 use impel_core::{Args, Element, Error, Primitive, Result};
-use impel_kernels::{Search, Sought};
+use impel_kernels::{Haystack, Search, Sought};
 use impel_runtime::DeviceVec;
 use impel_views::{Bind, BindOrder, Order, Plan, Sink, View};
 
@@ -95,7 +95,40 @@ impl Device {
         self.search(&sorted, &needles, &order, Sought::Presence, &out)
     }
 
-    fn search<T>(
+    /// [`Self::lower_bound`] and [`Self::upper_bound`] together: where the items that equal each
+    /// needle start and end.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let sorted = gpu.upload(&[10u32, 20, 20, 30])?;
+    /// let (starts, ends) = gpu.equal_range(&sorted, counter(20, 2), Ascending)?;
+    /// assert_eq!((starts.to_vec()?, ends.to_vec()?), (vec![1, 3], vec![3, 3]));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn equal_range<T: Element>(
+        &self,
+        sorted: impl View<Item = T>,
+        needles: impl View<Item = T>,
+        order: impl Order<T>,
+    ) -> Result<(DeviceVec<u32>, DeviceVec<u32>)> {
+        self.allocating::<(u32, u32)>(&needles, &|out| {
+            self.search(&sorted, &needles, &order, Sought::EqualRange(u32::KIND), out)
+        })
+    }
+
+    /// [`Self::equal_range`] to `out`, which must be as long as `needles`.
+    pub fn equal_range_into<T: Element, R: Rank>(
+        &self,
+        sorted: impl View<Item = T>,
+        needles: impl View<Item = T>,
+        order: impl Order<T>,
+        out: impl Sink<Item = (R, R)>,
+    ) -> Result<()> {
+        self.search(&sorted, &needles, &order, Sought::EqualRange(R::KIND), &out)
+    }
+
+    pub(super) fn search<T>(
         &self,
         sorted: &dyn Bind,
         needles: &dyn Bind,
@@ -103,15 +136,31 @@ impl Device {
         sought: Sought,
         out: &dyn Bind,
     ) -> Result<()> {
-        let len = bound(sorted)?;
-        if let Sought::LowerBound(u32::KIND) | Sought::UpperBound(u32::KIND) = sought {
-            Error::check_limit("items to rank with `u32`", len as u64, u32::MAX.into())?;
-        }
+        check_haystack(bound(sorted)?, sought)?;
         let plan = |args: &mut Args| {
             let (sorted, needles) = (sorted.bind(args)?, needles.bind(args)?);
-            Ok(Plan::new(Search { sorted, needles, order: order.plan(args)?, sought }))
+            Ok(Plan::new(Search {
+                haystack: Haystack::Sorted(sorted),
+                needles,
+                order: order.plan(args)?,
+                sought,
+            }))
         };
         let shape = self.tuning.in_registers(self.tuning.search, 1);
         self.map(Span(&(needles, out)), &Derived { like: needles, plan: &plan }, out, shape)
+    }
+}
+
+/// Checks that a search among at most `len` items has a result.
+pub(super) fn check_haystack(len: usize, sought: Sought) -> Result<()> {
+    use Sought::{Cdf, EqualRange, LowerBound, Quantile, UpperBound};
+    match sought {
+        LowerBound(u32::KIND) | UpperBound(u32::KIND) | EqualRange(u32::KIND) => {
+            Error::check_limit("items to rank with `u32`", len as u64, u32::MAX.into())
+        }
+        Cdf(_) | Quantile(_) if len == 0 => {
+            Err(Error::InvalidArgument("a distribution needs at least one key".into()))
+        }
+        _ => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
-//! Sorts: what each call moves, and by which key. `radix` runs the passes.
+//! Sorts: what each call moves, by which key, and which method suits. `radix` runs the passes.
 
-use impel_core::{Args, Element, Error, Kind, Result};
-use impel_kernels::{RadixKeys, SortKey};
+use impel_core::{Args, Element, Error, Kind, Layout, Result};
+use impel_kernels::{RadixKeys, SmallSort};
 use impel_runtime::{Column, DeviceVec};
 use impel_views::{Bind, BindOrder, KeyBits, Order, OrderPlan, Plan, Sink, View, ViewMut, counter};
 
@@ -10,21 +10,35 @@ use super::{Derived, Rank, Span, bound};
 use crate::Device;
 
 /// The keys of a sort, and their order.
-struct Keys<'a> {
-    view: &'a dyn Bind,
-    leaves: usize,
-    bits: KeyBits,
-    order: Box<dyn Fn(&mut Args) -> Result<OrderPlan> + 'a>,
+trait Keys {
+    fn view(&self) -> &dyn Bind;
+    fn item(&self) -> Layout;
+    /// The type of what the order compares.
+    fn key(&self) -> Layout;
+    fn bits(&self) -> Result<KeyBits>;
+    /// The order, for items that start with a key.
+    fn order(&self, args: &mut Args) -> Result<OrderPlan>;
 }
 
-impl<'a> Keys<'a> {
-    fn new<V: View>(view: &'a V, order: &'a dyn BindOrder<V::Item>) -> Result<Self> {
-        let leaves = V::Item::LAYOUT.kinds().len();
-        Ok(Self { view, leaves, bits: order.key_bits()?, order: Box::new(|args| order.plan(args)) })
+impl<V: View, O: BindOrder<V::Item>> Keys for (V, O) {
+    fn view(&self) -> &dyn Bind {
+        &self.0
     }
 
-    fn radix_kinds(&self) -> Vec<Kind> {
-        vec![Kind::U32; self.bits.words as usize]
+    fn item(&self) -> Layout {
+        V::Item::LAYOUT
+    }
+
+    fn key(&self) -> Layout {
+        self.1.key_layout()
+    }
+
+    fn bits(&self) -> Result<KeyBits> {
+        self.1.key_bits()
+    }
+
+    fn order(&self, args: &mut Args) -> Result<OrderPlan> {
+        Ok(self.1.plan(args)?.on_first(self.item().kinds().len()))
     }
 }
 
@@ -53,7 +67,7 @@ impl Device {
     /// ```
     #[doc(alias = "stable_sort")]
     pub fn sort<M: ViewMut>(&self, inout: M, order: impl Order<M::Item>) -> Result<()> {
-        self.sort_in_place(&Keys::new(&inout, &order)?, &inout, M::Item::LAYOUT.kinds())
+        self.sort_in_place(&(&inout, order), &inout, M::Item::LAYOUT.kinds())
     }
 
     /// Sorts `keys` as [`Self::sort`] does, and moves each value with its key.
@@ -75,7 +89,7 @@ impl Device {
         order: impl Order<K::Item>,
     ) -> Result<()> {
         let kinds = <(K::Item, M::Item)>::LAYOUT.kinds();
-        self.sort_in_place(&Keys::new(&keys, &order)?, &(&keys, &values), kinds)
+        self.sort_in_place(&(&keys, order), &(&keys, &values), kinds)
     }
 
     /// The positions of the items in their stable sorted order: `items.permute(&result)` is sorted.
@@ -88,9 +102,8 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn argsort<V: View>(&self, items: V, order: impl Order<V::Item>) -> Result<DeviceVec<u32>> {
-        let keys = Keys::new(&items, &order)?;
         check_positions::<u32>(&items)?;
-        self.allocating::<u32>(&items, &|out| self.sort_positions::<u32>(&keys, out))
+        self.allocating::<u32>(&items, &|out| self.sort_positions::<u32>(&(&items, order), out))
     }
 
     /// [`Self::argsort`] to `out`, which must be as long as `items`.
@@ -101,53 +114,87 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         check_positions::<R>(&items)?;
-        self.sort_positions::<R>(&Keys::new(&items, &order)?, &out)
+        self.sort_positions::<R>(&(&items, order), &out)
     }
 
     /// Sorts `items`, which have these leaves and start with the keys.
-    fn sort_in_place(&self, keys: &Keys, items: &dyn Bind, kinds: Vec<Kind>) -> Result<()> {
-        let (len, bits) = (Span(items), keys.bits.live.clone());
+    fn sort_in_place(&self, keys: &dyn Keys, items: &dyn Bind, kinds: Vec<Kind>) -> Result<()> {
+        let (len, bits) = (Span(items), keys.bits()?);
+        if self.sort_if_small(keys, len, (items, &kinds), (items, 0))? {
+            return Ok(());
+        }
         // A sort's kernels must agree on every key. A shader compiler may round one expression
         // differently in each, so there a functor's keys are computed once and moved along.
-        if keys.bits.computed && !self.capabilities().ieee_floats {
+        if bits.computed && !self.capabilities().ieee_floats {
             let stored = self.store_keys(keys, len)?;
-            let (items, kinds) = ((&stored, items), [keys.radix_kinds(), kinds].concat());
-            let key = |_: &mut Args| Ok(SortKey { leaves: keys.bits.words as usize, order: None });
-            return self.radix_sort(&Sort { len, kinds, key: &key, bits }, Route::in_place(&items));
+            return self.sort_by_stored(&bits, len, &kinds, Route::in_place(&(&stored, items)));
         }
-        let key =
-            |args: &mut Args| Ok(SortKey { leaves: keys.leaves, order: Some((keys.order)(args)?) });
-        self.radix_sort(&Sort { len, kinds, key: &key, bits }, Route::in_place(items))
+        let sort = Sort { len, kinds, order: &|args| keys.order(args), bits: bits.live };
+        self.radix_sort(&sort, Route::in_place(items))
     }
 
-    fn sort_positions<R: Rank>(&self, keys: &Keys, out: &dyn Bind) -> Result<()> {
-        let len = Span(&(keys.view, out));
-        let capacity = bound(&len)?;
+    fn sort_positions<R: Rank>(&self, keys: &dyn Keys, out: &dyn Bind) -> Result<()> {
+        let (len, bits) = (Span(&(keys.view(), out)), keys.bits()?);
+        let (capacity, item) = (bound(&len)?, keys.item().kinds());
+        let numbers = counter(R::zero(), capacity);
+        let kinds = [&item[..], &[R::KIND]].concat();
+        if self.sort_if_small(keys, len, (&(keys.view(), numbers), &kinds), (out, item.len()))? {
+            return Ok(());
+        }
         let stored = self.store_keys(keys, len)?;
         let positions = Column::new(&self.context, vec![R::KIND], capacity)?;
-        let key = |_: &mut Args| Ok(SortKey { leaves: keys.bits.words as usize, order: None });
-        let kinds = [keys.radix_kinds(), vec![R::KIND]].concat();
-        let route = Route {
-            from: &(&stored, counter(R::zero(), capacity)),
-            spare: &(&stored, &positions),
-            to: &(&stored, out),
-        };
-        self.radix_sort(&Sort { len, kinds, key: &key, bits: keys.bits.live.clone() }, route)
+        let route =
+            Route { from: &(&stored, numbers), spare: &(&stored, &positions), to: &(&stored, out) };
+        self.sort_by_stored(&bits, len, &[R::KIND], route)
+    }
+
+    /// Sorts in one launch if the items fit one cube, and says whether they did. The input comes
+    /// with its leaves, and the output with how many of the first it does not take.
+    fn sort_if_small(
+        &self,
+        keys: &dyn Keys,
+        len: Span,
+        (input, kinds): (&dyn Bind, &[Kind]),
+        (output, dropped): (&dyn Bind, usize),
+    ) -> Result<bool> {
+        let shape = self.tuning.small_sort(Kind::total_words(kinds), keys.key().words());
+        if shape.tiles(bound(&len)?) > 1 {
+            return Ok(false);
+        }
+        self.context.launch(1, |args| {
+            let (len, input, order) = (len.bind(args)?, input.bind(args)?, keys.order(args)?);
+            Ok(SmallSort { shape, len, input, order, dropped, output: output.bind(args)? })
+        })?;
+        Ok(true)
     }
 
     /// The radix keys of the first `len` keys.
-    fn store_keys(&self, keys: &Keys, len: Span) -> Result<Column> {
-        let words = keys.bits.words as usize;
-        let stored = Column::new(&self.context, keys.radix_kinds(), bound(&len)?)?;
+    fn store_keys(&self, keys: &dyn Keys, len: Span) -> Result<Column> {
+        let words = keys.bits()?.words as usize;
+        let stored = Column::new(&self.context, vec![Kind::U32; words], bound(&len)?)?;
         let plan = |args: &mut Args| {
             Ok(Plan::new(RadixKeys {
-                items: keys.view.bind(args)?,
-                order: (keys.order)(args)?,
+                items: keys.view().bind(args)?,
+                order: keys.order(args)?,
                 words,
             }))
         };
-        self.copy_first(len, &Derived { like: keys.view, plan: &plan }, &stored, words)?;
+        self.copy_first(len, &Derived { like: keys.view(), plan: &plan }, &stored, words)?;
         Ok(stored)
+    }
+
+    /// Sorts items that are a stored radix key and then leaves of these `kinds`.
+    fn sort_by_stored(
+        &self,
+        bits: &KeyBits,
+        len: Span,
+        kinds: &[Kind],
+        route: Route,
+    ) -> Result<()> {
+        let words = bits.words as usize;
+        let order = |_: &mut Args| Ok(OrderPlan::default().on_first(words));
+        let kinds = [&vec![Kind::U32; words], kinds].concat();
+        self.radix_sort(&Sort { len, kinds, order: &order, bits: bits.live.clone() }, route)
     }
 }
 

@@ -3,11 +3,12 @@
 mod marks;
 mod rank;
 mod scan;
+mod sort;
 mod staged;
 mod tile;
 
-pub use marks::Marks;
-pub use rank::{DigitOwner, GROUP, Ranker};
+pub(crate) use marks::Marks;
+pub(crate) use rank::{DigitOwner, GROUP, Ranker};
 pub use scan::{cube_scan, cube_sum};
 pub use staged::Staged;
 pub use tile::{Tile, broadcast, striped};

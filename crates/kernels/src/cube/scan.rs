@@ -7,14 +7,7 @@ use impel_core::trace::{
 };
 
 use crate::plane::{doublings, plane_scan};
-use crate::unit::{Combine, Maybe, add};
-
-pub struct Scanned {
-    /// The fold of the values of the units before this one. It is absent for units with no value.
-    pub before: Maybe,
-    /// The fold of all values. It is undefined if there are none.
-    pub total: Value,
-}
+use crate::unit::{Combine, Maybe, Scanned, add};
 
 /// Scans the `value`s of the first `live` units, where `live` is at most `units`. The order of the
 /// operations depends on nothing but those counts.

@@ -6,11 +6,14 @@ use impel_views::Port;
 
 use super::Tile;
 
-/// A tile's items in shared memory. Unit `u`'s run starts at `u * shape.items`. That is an odd
-/// stride, so the units of a plane are never in one bank.
+/// A tile's items in shared memory. Unit `u`'s run starts at `u * shape.items`. Kernels that
+/// walk runs make that stride odd, so that the units of a plane are never in one bank.
+#[derive(Clone)]
 pub struct Staged {
-    tile: Tile,
-    kinds: Vec<Kind>,
+    /// Which items it holds.
+    pub tile: Tile,
+    /// The leaves of an item.
+    pub kinds: Vec<Kind>,
     items: SharedItems,
 }
 
@@ -23,6 +26,12 @@ impl Staged {
         Self { tile: *tile, kinds: input.kinds.clone(), items }
     }
 
+    /// Replaces the item at `position`.
+    pub fn set(&self, position: Val<u32>, item: Value) {
+        self.items.set(position, item);
+    }
+
+    /// The item at `position`.
     pub fn get(&self, position: Val<u32>) -> Value {
         self.items.get(&self.kinds, position)
     }

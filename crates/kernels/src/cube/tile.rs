@@ -9,7 +9,9 @@ use impel_core::{Kind, Shape};
 /// The items that one cube works on. Positions within it are `u32`s.
 #[derive(Clone, Copy)]
 pub struct Tile {
+    /// How its cube is laid out.
     pub shape: Shape,
+    /// Its position among the tiles.
     pub number: Val<u32>,
     /// The index of its first item.
     pub start: Index,

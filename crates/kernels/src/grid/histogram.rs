@@ -4,11 +4,11 @@ use impel_core::trace::{
     Index, SharedAtomics, Traced, Val, cube_position, for_range, lit, sync_cube, unit, when,
 };
 use impel_core::{Length, Shape};
-use impel_views::Plan;
+use impel_views::{OrderPlan, Plan};
 
 use super::DigitChain;
 use crate::cube::{DigitOwner, Tile};
-use crate::unit::{DIGIT_BITS, DIGITS, SortKey};
+use crate::unit::{DIGIT_BITS, DIGITS};
 
 /// Where the counts go.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -32,7 +32,7 @@ pub struct Histogram {
     pub rounds: Length,
     pub len: Plan,
     pub input: Plan,
-    pub key: SortKey,
+    pub order: OrderPlan,
     pub first_bit: Length,
     pub tally: Tally,
 }
@@ -40,7 +40,7 @@ super::kernel!(Histogram, "histogram");
 
 impl Histogram {
     fn run(&self) {
-        let (input, key, len) = (self.input.open(), self.key.open(), self.len.open().len);
+        let (input, order, len) = (self.input.open(), self.order.open(), self.len.open().len);
         let (first_bit, rounds, cube) =
             (self.first_bit.get().low(), self.rounds.get().low(), cube_position());
         let size = self.passes * DIGITS * self.copies;
@@ -55,7 +55,7 @@ impl Histogram {
             Tile::new(number, len, self.shape).read_then(
                 |i| input.read(i),
                 |_, item| {
-                    let key = key(item);
+                    let key = order.radix(order.key(item));
                     for pass in 0..self.passes {
                         let digit = key.digit(first_bit + pass * DIGIT_BITS, DIGIT_BITS);
                         counter(pass, digit, unit()).fetch_add(lit(1));

@@ -13,6 +13,7 @@ mod radix_pass;
 mod reduce;
 mod reduce_by_key;
 mod scan;
+mod small_sort;
 
 pub use carry::Carry;
 pub use compact::Compact;
@@ -24,6 +25,7 @@ pub use radix_pass::{Offsets, RadixPass};
 pub use reduce::Reduce;
 pub use reduce_by_key::ReduceByKey;
 pub use scan::Scan;
+pub use small_sort::SmallSort;
 
 pub use crate::unit::{DIGIT_BITS, DIGITS};
 

@@ -5,11 +5,11 @@ use impel_core::trace::{
     when,
 };
 use impel_core::{Kind, Length, Shape};
-use impel_views::{Plan, Port};
+use impel_views::{OrderPlan, Plan, Port};
 
 use super::DigitChain;
 use crate::cube::{DigitOwner, Ranker, Tile, striped};
-use crate::unit::{DIGIT_BITS, DIGITS, SortKey};
+use crate::unit::{DIGIT_BITS, DIGITS};
 
 /// How a tile learns where its first item with each digit goes.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -25,7 +25,7 @@ pub enum Offsets {
     },
 }
 
-/// Copies `input` to `output` in the stable order of the digit of `key` that starts at `first_bit`.
+/// Copies `input` to `output` in the stable order of the digit of their keys that starts at `first_bit`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct RadixPass {
@@ -33,7 +33,7 @@ pub struct RadixPass {
     pub offsets: Offsets,
     pub len: Plan,
     pub input: Plan,
-    pub key: SortKey,
+    pub order: OrderPlan,
     pub first_bit: Length,
     pub output: Plan,
 }
@@ -55,8 +55,8 @@ fn load_padded(tile: &Tile, positions: &[Val<u32>], input: &Port) -> Vec<Value> 
 impl RadixPass {
     fn run(&self) {
         let (input, output, len) = (self.input.open(), self.output.open(), self.len.open().len);
-        let (key, first_bit) = (self.key.open(), self.first_bit.get().low());
-        let digit = |item: Value| key(item).digit(first_bit, DIGIT_BITS);
+        let (order, first_bit) = (self.order.open(), self.first_bit.get().low());
+        let digit = |item: Value| order.radix(order.key(item)).digit(first_bit, DIGIT_BITS);
         let (shape, owner) = (self.shape, DigitOwner::new(self.shape));
         let ranked = SharedItems::new(shape.tile(), Kind::total_words(&input.kinds));
         // For each digit, what turns a rank in the tile into a position in the output.

@@ -19,6 +19,7 @@ pub enum Operator {
     Runs(Function),
 }
 
+/// The sum of numbers.
 pub fn add(a: Value, b: Value) -> Value {
     a.calculate(Arithmetic::Add, b)
 }
@@ -49,11 +50,14 @@ impl Operator {
 /// The fold of some items, which is absent, with an undefined value, if there are none.
 #[derive(Clone, Copy)]
 pub struct Maybe {
+    /// Whether there are any items.
     pub present: Val<bool>,
+    /// Their fold.
     pub value: Value,
 }
 
 impl Maybe {
+    /// A fold that is present.
     pub fn some(value: Value) -> Self {
         Self { present: lit(true), value }
     }
@@ -70,7 +74,16 @@ impl Maybe {
         Self { present: self.present | next.present, value }
     }
 
+    /// The fold, or zero if it is absent.
     pub fn or_zero(self) -> Value {
         select(self.present, self.value, Value::zero(&self.value.kinds()))
     }
+}
+
+/// What a scan across units gives each of them.
+pub struct Scanned {
+    /// The fold of the values of the units before this one. It is absent for units with no value.
+    pub before: Maybe,
+    /// The fold of all values. It is undefined if there are none.
+    pub total: Value,
 }

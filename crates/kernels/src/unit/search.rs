@@ -1,8 +1,11 @@
-//! Binary search.
+//! Searching sorted keys, however they are laid out.
 
-use impel_core::Kind;
-use impel_core::trace::{Comparison, Index, Traced, Val, Var, choose, lit, repeat, select};
-use impel_views::{Node, OrderPlan, Plan, Port};
+use std::rc::Rc;
+
+use impel_core::trace::{Index, Val, Value, Var, choose, lit, repeat, select};
+use impel_views::{Comparer, Port};
+
+use super::eytzinger;
 
 /// The first position below `len` where `is_before` fails, or `len`. Whatever `is_before` answers,
 /// it is asked only about positions below `len`, and a logarithmic number of times.
@@ -19,49 +22,76 @@ pub fn partition_point(len: Index, is_before: impl Fn(Index) -> Val<bool>) -> In
     first.get()
 }
 
-/// What a search finds for a needle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Sought {
-    /// How many items come before it, as an integer of this kind.
-    LowerBound(Kind),
-    /// How many items come before it or equal it, as an integer of this kind.
-    UpperBound(Kind),
-    /// Whether an item equals it.
-    Presence,
+/// Says whether a key comes before the place that is sought.
+pub type IsBefore<'a> = &'a dyn Fn(Value) -> Val<bool>;
+
+/// Gives the first rank whose key is not before the place that is sought, or the length.
+type Partition = dyn Fn(IsBefore) -> Index;
+
+/// Keys in an order, in any layout. Needles are items, of which the order takes the keys.
+#[derive(Clone)]
+pub struct SortedKeys {
+    /// The keys by rank.
+    pub(super) keys: Port,
+    order: Comparer,
+    partition: Rc<Partition>,
 }
 
-/// The view of what a search finds for each needle.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Search {
-    /// The items to search, sorted by `order`.
-    pub sorted: Plan,
-    /// The items to look for.
-    pub needles: Plan,
-    /// How both compare.
-    pub order: OrderPlan,
-    /// What to find.
-    pub sought: Sought,
-}
+impl SortedKeys {
+    pub(super) fn new(
+        keys: Port,
+        order: Comparer,
+        partition: impl Fn(IsBefore) -> Index + 'static,
+    ) -> Self {
+        Self { keys, order, partition: Rc::new(partition) }
+    }
 
-impl Node for Search {
-    fn open(&self) -> Port {
-        let (sorted, needles, key) = (self.sorted.open(), self.needles.open(), self.order.open());
-        let (kind, before) = match self.sought {
-            Sought::LowerBound(kind) => (kind, Comparison::Lt),
-            Sought::UpperBound(kind) => (kind, Comparison::Le),
-            Sought::Presence => (Kind::Bool, Comparison::Lt),
-        };
-        Port::new(needles.len, vec![kind]).counted(needles.counted).reading(move |i| {
-            let needle = key(needles.read(i));
-            let compare = |op, at| key(sorted.read(at)).compare(op, &needle);
-            let rank = partition_point(sorted.len, |at| compare(before, at));
-            match kind {
-                Kind::Bool => {
-                    choose(rank.lt(sorted.len), || compare(Comparison::Eq, rank), || lit(false))
-                        .value()
-                }
-                _ => rank.value().cast(kind),
-            }
+    /// The keys of `items`, which lie in their order.
+    pub fn plain(items: Port, order: Comparer) -> Self {
+        let keys = keys_of(items, &order);
+        Self::new(keys.clone(), order, move |is_before| {
+            partition_point(keys.len, |rank| is_before(keys.read(rank)))
         })
     }
+
+    /// The keys of `items`, which lie in the Eytzinger layout.
+    pub fn eytzinger(items: Port, order: Comparer) -> Self {
+        Self::eytzinger_keys(keys_of(items, &order), order)
+    }
+
+    pub(super) fn eytzinger_keys(keys: Port, order: Comparer) -> Self {
+        Self::new(eytzinger::in_order(keys.clone()), order, move |is_before| {
+            eytzinger::partition_point(&keys, is_before)
+        })
+    }
+
+    /// How many keys there are.
+    pub fn count(&self) -> Index {
+        self.keys.len
+    }
+
+    /// How many keys come before the needle's.
+    pub fn lower_bound(&self, needle: Value) -> Index {
+        let (order, needle) = (&self.order, self.order.form(needle));
+        (self.partition)(&|key| order.before(order.form_of_key(key), needle))
+    }
+
+    /// How many keys come before the needle's or equal it.
+    pub fn upper_bound(&self, needle: Value) -> Index {
+        let (order, needle) = (&self.order, self.order.form(needle));
+        (self.partition)(&|key| !order.before(needle, order.form_of_key(key)))
+    }
+
+    /// Whether a key equals the needle's.
+    pub fn contains(&self, needle: Value) -> Val<bool> {
+        let (order, rank) = (&self.order, self.lower_bound(needle));
+        let equals = || !order.before(order.form(needle), order.form_of_key(self.keys.read(rank)));
+        choose(rank.lt(self.count()), equals, || lit(false))
+    }
+}
+
+/// The view of each item's key.
+pub(super) fn keys_of(items: Port, order: &Comparer) -> Port {
+    let (order, kinds) = (order.clone(), order.key_kinds(&items.kinds));
+    Port::new(items.len, kinds).counted(items.counted).reading(move |i| order.key(items.read(i)))
 }

@@ -3,11 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{ExprCall, ExprMethodCall, Ident, Member, Result};
+use syn::{Expr, ExprCall, ExprMethodCall, Ident, Member, Path, Result};
 
 use super::expr::construct;
-use super::{Lowering, unsupported};
-use crate::syntax::Callee;
+use super::{Local, Lowering, unsupported};
+use crate::syntax::{Callee, associated, unborrowed};
 
 /// The methods that `impel_core::trace::Val` has for numbers.
 const METHODS: &str = "min max clamp abs signum div_euclid rem_euclid \
@@ -29,7 +29,7 @@ impl Lowering {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
         let (method, receiver) = (&call.method, &call.receiver);
         if method == "len" {
-            return self.table(receiver).map(|_| quote!(#receiver.length()));
+            return self.table(receiver).map(|table| quote!(#table.length()));
         }
         check_method(method)?;
         let (receiver, args) = (self.expr(receiver)?, self.exprs(&call.args)?);
@@ -40,6 +40,9 @@ impl Lowering {
         let Some(callee) = Callee::of(call) else {
             return unsupported(&call.func, "this function; it can call those marked `#[functor]`");
         };
+        if let Callee::Library { path, searches } = callee {
+            return self.library_call(call, path, searches);
+        }
         let (span, args) = (call.func.span(), self.exprs(&call.args)?);
         Ok(match callee {
             Callee::Constant => quote_spanned!(span=> __impel::lit(#call)),
@@ -58,14 +61,54 @@ impl Lowering {
             {
                 return unsupported(path, "recursion");
             }
-            Callee::Functor(path) => {
-                let argument = match &args[..] {
-                    [] => quote!(__impel::lit(())),
-                    [only] => only.clone(),
-                    _ => quote!(__impel::Pack::pack((#(#args),*))),
-                };
+            Callee::Functor(path) | Callee::Library { path, .. } => {
+                let argument = super::pack(&args);
                 quote_spanned!(span=> ::impel::__private::Inline::inline(&#path, #argument))
             }
         })
+    }
+
+    /// A search takes a captured view, a needle and an order. The other functions take values.
+    fn library_call(
+        &mut self,
+        call: &ExprCall,
+        path: &Path,
+        searches: bool,
+    ) -> Result<TokenStream> {
+        let args = match call.args.iter().collect::<Vec<_>>()[..] {
+            [table, needle, order] if searches && self.is_order(order) => {
+                let (table, needle) = (self.table(unborrowed(table))?, self.expr(needle)?);
+                vec![quote!(&#table), needle, self.order(order)]
+            }
+            [table, _, order] if searches && self.table(unborrowed(table)).is_ok() => {
+                let help =
+                    "this order; capture it, as in `functor!([order: impl Order<u32>] |..| ..)`";
+                return unsupported(order, help);
+            }
+            _ => self.exprs(&call.args)?,
+        };
+        let function = associated(path, "on_device");
+        Ok(quote_spanned!(call.func.span()=> #function(#(#args),*)))
+    }
+
+    fn is_order(&self, expr: &Expr) -> bool {
+        matches!(self.named(expr), Some(Local::Order)) || direction(expr).is_some()
+    }
+
+    fn order(&self, expr: &Expr) -> TokenStream {
+        match direction(expr) {
+            Some(constructor) => quote!(&__impel::OrderPlan::#constructor().open()),
+            None => quote!(&#expr),
+        }
+    }
+}
+
+/// What makes the `OrderPlan` of `Ascending` or `Descending`, if `expr` is one of those.
+fn direction(expr: &Expr) -> Option<TokenStream> {
+    let Expr::Path(path) = expr else { return None };
+    match &*path.path.segments.last()?.ident.to_string() {
+        "Ascending" => Some(quote!(default)),
+        "Descending" => Some(quote!(descending)),
+        _ => None,
     }
 }

@@ -4,11 +4,11 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    BinOp, Error, Expr, ExprBinary, ExprPath, ExprStruct, Ident, Member, Result, Type, UnOp,
+    BinOp, Error, Expr, ExprBinary, ExprPath, ExprStruct, Ident, Member, RangeLimits, Result, UnOp,
 };
 
 use super::{Local, Lowering, unsupported};
-use crate::syntax::{hidden, is_capitalised, is_literal, operator};
+use crate::syntax::{hidden, is_capitalised, is_literal, operator, ranged};
 
 /// A field of a `Val` or a `Var`.
 pub fn field(whole: TokenStream, member: &Member) -> TokenStream {
@@ -62,9 +62,8 @@ impl Lowering {
             }
             Expr::Struct(literal) => self.struct_literal(literal)?,
             Expr::Index(index) => {
-                let (item, table) = (self.table(&index.expr)?, &index.expr);
-                let position = self.expr(&index.index)?;
-                quote_spanned!(span=> #table.at::<#item>(#position))
+                let (table, position) = (self.table(&index.expr)?, self.expr(&index.index)?);
+                quote_spanned!(span=> #table.at(#position))
             }
             Expr::Call(call) => self.call(call)?,
             Expr::MethodCall(call) => self.method_call(call)?,
@@ -88,7 +87,8 @@ impl Lowering {
         match self.local(name) {
             Some(Local::Value) => Ok(Some(quote!(#name))),
             Some(Local::Variable) => Ok(Some(quote!(#name.get()))),
-            Some(Local::Table(_)) => {
+            Some(Local::Order) => unsupported(name, "a captured order except in a search"),
+            Some(Local::Table) => {
                 unsupported(name, "a captured view except by `[index]` and `.len()`")
             }
             None if is_capitalised(name) => Ok(None),
@@ -101,16 +101,32 @@ impl Lowering {
         }
     }
 
-    /// The item type of the captured view that `expr` names.
-    pub(super) fn table(&self, expr: &Expr) -> Result<Type> {
-        let name = if let Expr::Path(path) = expr { path.path.get_ident() } else { None };
-        match name.and_then(|name| self.local(name)) {
-            Some(Local::Table(item)) => Ok((**item).clone()),
+    /// The captured view that `expr` names, or a range of it.
+    pub(super) fn table(&mut self, expr: &Expr) -> Result<TokenStream> {
+        if let Some((whole, range)) = ranged(expr) {
+            let whole = self.table(whole)?;
+            if let RangeLimits::Closed(limits) = range.limits {
+                return unsupported(limits, "`..=` to index a view; use `..`");
+            }
+            let mut end =
+                |end: &Option<Box<Expr>>, open| end.as_ref().map_or(Ok(open), |end| self.expr(end));
+            let start = end(&range.start, quote!(__impel::lit(0u32)))?;
+            let end = end(&range.end, quote!(#whole.length()))?;
+            return Ok(quote!(#whole.part(#start, #end)));
+        }
+        match self.named(expr) {
+            Some(Local::Table) => Ok(quote!(#expr)),
             _ => Err(Error::new_spanned(
                 expr,
                 "this is not a captured view; list it first, as in `functor!([table: [u32]] |..| ..)`",
             )),
         }
+    }
+
+    /// The local that `expr` names, if it is only a name.
+    pub(super) fn named(&self, expr: &Expr) -> Option<&Local> {
+        let Expr::Path(path) = expr else { return None };
+        self.local(path.path.get_ident()?)
     }
 
     fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
@@ -153,14 +169,7 @@ impl Lowering {
             Expr::Paren(inner) => self.place(&inner.expr),
             Expr::Group(inner) => self.place(&inner.expr),
             Expr::Field(access) => Ok(field(self.place(&access.base)?, &access.member)),
-            Expr::Path(path)
-                if matches!(
-                    path.path.get_ident().and_then(|name| self.local(name)),
-                    Some(Local::Variable)
-                ) =>
-            {
-                Ok(quote!(#path))
-            }
+            _ if matches!(self.named(expr), Some(Local::Variable)) => Ok(quote!(#expr)),
             _ => Err(Error::new_spanned(
                 expr,
                 "a functor can assign only to its own `mut` variables",

@@ -19,8 +19,10 @@ use crate::syntax::hidden;
 pub enum Local {
     Value,
     Variable,
-    /// A captured view, with its item type.
-    Table(Box<syn::Type>),
+    /// A captured view.
+    Table,
+    /// A captured order.
+    Order,
 }
 
 /// The state of one body's translation.
@@ -45,6 +47,15 @@ pub fn imports() -> TokenStream {
 /// Silences the lints in generated code. The host's body gets them, once.
 pub fn allow_lints() -> TokenStream {
     quote!(#[allow(unused, non_snake_case, clippy::all, clippy::pedantic)])
+}
+
+/// The one `Val` that stands for a call's arguments.
+pub fn pack(arguments: &[impl ToTokens]) -> TokenStream {
+    match arguments {
+        [] => quote!(__impel::lit(())),
+        [only] => quote!(#only),
+        _ => quote!(__impel::Pack::pack((#(#arguments),*))),
+    }
 }
 
 fn unsupported<T>(at: impl ToTokens, what: &str) -> Result<T> {

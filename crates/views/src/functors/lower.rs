@@ -5,6 +5,8 @@ use impel_core::trace::{self, Label};
 pub use impel_core::trace::{Pack, Traced, Val, Var, choose, lit};
 use impel_core::{Bits, Element, Integer, Key, Number};
 
+pub use crate::OrderPlan;
+
 macro_rules! operators {
     ($Bound:ident -> $Output:ty: $($name:ident $path:path),*) => {$(
         #[doc = concat!("Rust's `", stringify!($name), "`, for two operands of one type.")]

@@ -1,18 +1,20 @@
 //! Functions that run on both the host and the device.
 
 mod builtin;
+mod capture;
 mod closure;
 pub mod host;
 pub mod lower;
+mod table;
 
 use std::cell::Cell;
 
 pub use builtin::*;
-pub use closure::{ByScalar, ByValue, ByView, Captured, Closure, Table};
+pub use capture::{ByOrder, ByScalar, ByValue, Capture, Captured};
+pub use closure::Closure;
 use impel_core::trace::{Traced, Val, Value};
-use impel_core::{Args, Element, Layout, Result, Uniform};
-
-use crate::Plan;
+use impel_core::{Args, Element, Layout, Result};
+pub use table::{ByView, Table, TracedView};
 
 /// A function of `A` that runs on the host and on a device, with the same meaning on both.
 ///
@@ -79,17 +81,6 @@ pub struct Function {
     pub output: Layout,
 }
 
-/// A bound capture.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Capture {
-    /// A value that the launch carries.
-    Value(Uniform),
-    /// The only item of a view.
-    Scalar(Plan),
-    /// A view to index.
-    View(Plan),
-}
-
 impl Function {
     /// The function of a functor that has no captures.
     pub fn of<F: Inline<A>, A: Element>() -> Self {
@@ -99,12 +90,8 @@ impl Function {
 
     /// Loads the captures in the current kernel, and returns what emits a call.
     pub fn open(&self) -> impl Fn(Value) -> Value + use<> {
-        let open = |capture: &Capture| match capture {
-            Capture::Value(uniform) => Captured::Value(uniform.get()),
-            Capture::Scalar(plan) => Captured::Value(plan.open().read(0.into())),
-            Capture::View(plan) => Captured::View(plan.open()),
-        };
-        let (body, captured) = (self.body, self.captures.iter().map(open).collect::<Vec<_>>());
+        let (body, captured) =
+            (self.body, self.captures.iter().map(Capture::open).collect::<Vec<_>>());
         move |argument| body(&captured, argument)
     }
 }

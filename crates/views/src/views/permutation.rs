@@ -1,5 +1,5 @@
-use impel_core::trace::{Index, raise};
-use impel_core::{Args, Error, Extent, Fault, Integer, Result};
+use impel_core::trace::Index;
+use impel_core::{Args, Error, Extent, Integer, Result};
 
 use crate::sequence::read_len;
 use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink, View};
@@ -51,9 +51,7 @@ impl Node for PermutationNode {
             .counted(indices.counted)
             .reading(move |i| view.read_checked(Index::saturating_from(indices.read(i))))
             .writing(move |i, item| {
-                let position = Index::saturating_from(indices_out.read(i));
-                raise(Fault::OutOfBounds, !position.lt(view_out.len));
-                view_out.write_if_room(position, item);
+                view_out.write_checked(Index::saturating_from(indices_out.read(i)), item);
             })
     }
 }

@@ -1,7 +1,6 @@
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use impel_core::trace::raise;
-use impel_core::{Args, Error, Extent, Fault, Result};
+use impel_core::{Args, Error, Extent, Result};
 
 use crate::{Bind, Counts, Node, Plan, Port, Position, Sequence, Sink, View, ViewMut};
 
@@ -122,13 +121,11 @@ struct SliceNode {
 impl Node for SliceNode {
     fn open(&self) -> Port {
         let view = self.view.open();
-        let mut start = self.start.map_or(0.into(), Position::get);
-        let mut end = self.end.map_or(view.len, Position::get);
-        if self.counted {
-            raise(Fault::OutOfBounds, view.len.lt(end) | end.lt(start));
-            end = end.min(view.len);
-            start = start.min(end);
+        let start = self.start.map_or(0.into(), Position::get);
+        let end = self.end.map_or(view.len, Position::get);
+        match self.counted {
+            true => view.slice_checked(start, end),
+            false => view.remap(end - start, move |i| i + start),
         }
-        view.remap(end - start, move |i| i + start).counted(self.counted)
     }
 }

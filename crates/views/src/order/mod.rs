@@ -1,11 +1,15 @@
 //! How sorts and searches compare items.
 
+mod plan;
+mod radix;
+
 use std::ops::{Bound, Range, RangeBounds};
 
-use impel_core::trace::{Comparison, Traced, Val, Value, lit, select};
-use impel_core::{Args, Element, Error, Key, Kind, Result, Uniform};
+use impel_core::{Args, Element, Error, Kind, Layout, RadixKey, Result, encode};
+pub use plan::{Comparer, OrderPlan};
+pub use radix::Radix;
 
-use crate::{Function, Functor, Identity};
+use crate::{Functor, Identity};
 
 /// A way to compare items of type `T`: [`Ascending`] or [`Descending`], with or without `.on(key)`
 /// and `.bits(range)`.
@@ -21,8 +25,12 @@ impl<T, O: Copy + BindOrder<T>> Order<T> for O {}
 pub trait BindOrder<T> {
     /// Checks the order, and describes its radix keys.
     fn key_bits(&self) -> Result<KeyBits>;
+    /// The type of what it compares.
+    fn key_layout(&self) -> Layout;
     /// Adds the order to a launch.
     fn plan(&self, args: &mut Args) -> Result<OrderPlan>;
+    /// Whether `a` comes strictly before `b`, on the host. It panics if the order is not valid.
+    fn is_before(&self, a: T, b: T) -> bool;
 }
 
 /// What the host knows of an order's radix keys.
@@ -36,11 +44,11 @@ pub struct KeyBits {
     pub computed: bool,
 }
 
-/// Smallest first, in the natural order of [`Key`]s.
+/// Smallest first, in the natural order of [`RadixKey`]s.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Ascending;
 
-/// Largest first, in the natural order of [`Key`]s. Equal items still keep their order.
+/// Largest first, in the natural order of [`RadixKey`]s. Equal items still keep their order.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Descending;
 
@@ -72,13 +80,21 @@ macro_rules! directions {
             }
         }
 
-        impl<T: Key> BindOrder<T> for $Direction {
+        impl<T: RadixKey> BindOrder<T> for $Direction {
             fn key_bits(&self) -> Result<KeyBits> {
                 BindOrder::<T>::key_bits(&Self::ORDER)
             }
 
+            fn key_layout(&self) -> Layout {
+                T::LAYOUT
+            }
+
             fn plan(&self, args: &mut Args) -> Result<OrderPlan> {
                 BindOrder::<T>::plan(&Self::ORDER, args)
+            }
+
+            fn is_before(&self, a: T, b: T) -> bool {
+                Self::ORDER.is_before(a, b)
             }
         }
     )*};
@@ -103,9 +119,9 @@ impl<F> KeyOrder<F> {
     }
 }
 
-impl<T, F: Functor<T, Output: Key>> BindOrder<T> for KeyOrder<F> {
+impl<T, F: Functor<T, Output: RadixKey>> BindOrder<T> for KeyOrder<F> {
     fn key_bits(&self) -> Result<KeyBits> {
-        let width: u32 = F::Output::LAYOUT.kinds().iter().map(|kind| kind.bits()).sum();
+        let width = Kind::total_bits(&F::Output::LAYOUT.kinds());
         let start = match self.bits.0 {
             Bound::Included(bit) => bit,
             Bound::Excluded(bit) => bit.saturating_add(1),
@@ -122,93 +138,45 @@ impl<T, F: Functor<T, Output: Key>> BindOrder<T> for KeyOrder<F> {
         Ok(KeyBits { live: start..end, words: width.div_ceil(32), computed: self.computed })
     }
 
+    fn key_layout(&self) -> Layout {
+        F::Output::LAYOUT
+    }
+
     fn plan(&self, args: &mut Args) -> Result<OrderPlan> {
         let KeyBits { live, words, .. } = self.key_bits()?;
         let words = if self.bits == ALL_BITS { 0 } else { words };
-        let below =
-            |bit: u32, word: u32| ((1u64 << bit.saturating_sub(32 * word).min(32)) - 1) as u32;
-        let mask = |word| args.uniform(below(live.end, word) & !below(live.start, word));
-        let masks = (0..words).map(mask).collect();
-        Ok(OrderPlan { key: self.key.function(args)?, descending: self.descending, masks })
+        let masks = (0..words).map(|word| args.uniform(mask(&live, 32 * word))).collect();
+        Ok(OrderPlan::keyed(self.key.function(args)?, self.descending, masks))
     }
-}
 
-/// A bound order.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct OrderPlan {
-    key: Function,
-    descending: bool,
-    /// The live bits of each word. There are no masks if all bits are live.
-    masks: Vec<Uniform>,
-}
-
-impl OrderPlan {
-    /// Opens the order in the current kernel, and returns what gives an item's radix key.
-    pub fn open(&self) -> impl Fn(Value) -> Radix + use<> {
-        let (key, descending) = (self.key.open(), self.descending);
-        let masks: Vec<Val<u32>> =
-            self.masks.iter().map(|mask| Val::from_value(mask.get())).collect();
-        move |item| {
-            let Radix(mut words) = Radix::of(key(item));
-            if descending {
-                words.iter_mut().for_each(|word| *word = !*word);
-            }
-            words.iter_mut().zip(&masks).for_each(|(word, &mask)| *word = *word & mask);
-            Radix(words)
+    fn is_before(&self, a: T, b: T) -> bool {
+        let (a, b) = if self.descending { (b, a) } else { (a, b) };
+        let [a, b] = [a, b].map(|item| self.key.call(item));
+        if self.bits == ALL_BITS {
+            return a.to_radix() < b.to_radix();
         }
+        let live = self.key_bits().expect("an order's bits are not within its key").live;
+        live_words(a, &live) < live_words(b, &live)
     }
 }
 
-/// An unsigned number, low word first, that orders as an item does. Sorts take its digits and
-/// searches compare it, so the two cannot disagree.
-#[derive(Clone)]
-pub struct Radix(Vec<Val<u32>>);
+/// Which of the 32 bits from `first` on are `live`.
+fn mask(live: &Range<u32>, first: u32) -> u32 {
+    let below = |bit: u32| ((1u64 << bit.saturating_sub(first).min(32)) - 1) as u32;
+    below(live.end) & !below(live.start)
+}
 
-impl Radix {
-    /// The radix key of a [`Key`] in its natural order.
-    pub fn of(key: Value) -> Self {
-        let widths = key.kinds().into_iter().flat_map(|kind| match kind {
-            Kind::Bool => vec![1],
-            _ => vec![32; kind.words()],
-        });
-        let parts: Vec<(Val<u32>, u32)> = key.radix().words().into_iter().zip(widths).collect();
-        let (mut words, mut filled) = (Vec::<Val<u32>>::new(), 0);
-        for (part, width) in parts.into_iter().rev() {
-            match (filled % 32, words.last_mut()) {
-                (used @ 1.., Some(last)) => {
-                    *last = *last | part << used;
-                    if used + width > 32 {
-                        words.push(part >> (32 - used));
-                    }
-                }
-                _ => words.push(part),
-            }
-            filled += width;
-        }
-        Self(words)
+/// The words of a key's radix, most significant first, with only the `live` bits kept.
+fn live_words<K: RadixKey>(key: K, live: &Range<u32>) -> Vec<u32> {
+    let mut words = Vec::new();
+    encode(&[key.to_radix()], &mut words);
+    let kinds = K::LAYOUT.kinds();
+    let (mut rest, mut first) = (&mut words[..], Kind::total_bits(&kinds));
+    for kind in kinds {
+        first -= kind.bits();
+        let leaf = rest.split_off_mut(..kind.words()).expect("each leaf has its words");
+        (0..).zip(&mut *leaf).for_each(|(n, word)| *word &= mask(live, first + 32 * n));
+        leaf.reverse();
     }
-
-    /// The bits from `start` on, of which the lowest `count` are kept.
-    pub fn digit(&self, start: Val<u32>, count: u32) -> Val<u32> {
-        let word = |at: Val<u32>| {
-            let pick = |rest, (n, &word)| select(at.eq(n as u32), word, rest);
-            self.0.iter().enumerate().fold(lit(0), pick)
-        };
-        let bits = match self.0[..] {
-            [only] => only >> start,
-            // Two shifts, since one by 32 would wrap to none.
-            _ => word(start >> 5) >> start | word((start >> 5) + 1) << 1 << !start,
-        };
-        bits & ((1 << count) - 1)
-    }
-
-    /// Compares two radix keys.
-    pub fn compare(&self, op: Comparison, other: &Self) -> Val<bool> {
-        self.tuple().compare(op, other.tuple())
-    }
-
-    /// Its words as a tuple, most significant first.
-    pub fn tuple(&self) -> Value {
-        Value::join(self.0.iter().rev().map(|word| word.value()))
-    }
+    words
 }

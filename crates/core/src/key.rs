@@ -1,0 +1,83 @@
+//! The natural order of elements, on the host.
+
+use std::cmp::Ordering;
+
+use crate::{Element, for_each_tuple};
+
+/// An element with a natural order, in which it can be sorted and searched: a number, a `bool`, a
+/// tuple of such, or a struct with `#[derive(RadixKey)]`.
+///
+/// Tuples and structs order lexicographically. Among floats, `-0.0` equals `0.0`, and all NaNs are
+/// equal and above infinity.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no natural order on a device",
+    note = "derive `RadixKey` for a struct, or order it with `Ascending.on(key)`"
+)]
+pub trait RadixKey: Element {
+    /// The unsigned integers that order as it does: one for each number or `bool` in it.
+    type Radix: Key + Ord;
+
+    #[doc(hidden)]
+    fn to_radix(self) -> Self::Radix;
+}
+
+/// What Rust's comparison operators take in a functor: a number, a `bool`, or a tuple of such.
+#[diagnostic::on_unimplemented(
+    message = "a functor cannot compare `{Self}`",
+    note = "it can compare numbers, `bool` and tuples of them; compare a struct's fields"
+)]
+pub trait Key: RadixKey + PartialOrd {
+    /// Each leaf is `other`'s where that compares as `wanted` to this one's, and else this one's.
+    #[doc(hidden)]
+    fn extreme(self, other: Self, wanted: Ordering) -> Self {
+        if other.to_radix().cmp(&self.to_radix()) == wanted { other } else { self }
+    }
+}
+
+macro_rules! numbers {
+    ($($($T:ty => $Radix:ty),* : |$x:ident| $radix:expr;)*) => {$($(
+        impl Key for $T {}
+
+        impl RadixKey for $T {
+            type Radix = $Radix;
+
+            fn to_radix(self) -> $Radix {
+                let $x = self;
+                $radix
+            }
+        }
+    )*)*};
+}
+
+numbers! {
+    bool => u32: |x| x.into();
+    u32 => u32, u64 => u64, usize => usize: |x| x;
+    i32 => u32, i64 => u64: |x| (x ^ Self::MIN).cast_unsigned();
+    f32 => u32, f64 => u64: |x| {
+        let zero = !(Self::Radix::MAX >> 1);
+        match (x.is_nan(), x < Self::default()) {
+            (true, _) => Self::Radix::MAX,
+            (_, true) => !x.to_bits(),
+            _ => x.to_bits() | zero,
+        }
+    };
+}
+
+macro_rules! tuple {
+    ($($T:ident $n:tt),*) => {
+        impl<$($T: RadixKey),*> RadixKey for ($($T,)*) {
+            type Radix = ($($T::Radix,)*);
+
+            fn to_radix(self) -> Self::Radix {
+                ($(self.$n.to_radix(),)*)
+            }
+        }
+
+        impl<$($T: Key),*> Key for ($($T,)*) {
+            fn extreme(self, other: Self, wanted: Ordering) -> Self {
+                ($(self.$n.extreme(other.$n, wanted),)*)
+            }
+        }
+    };
+}
+for_each_tuple!(tuple);

@@ -1,0 +1,106 @@
+//! A bitonic sorting network over units that each hold some consecutive entries.
+//!
+//! Every comparison puts the earlier entry at the lower position: a merge starts by comparing one
+//! run with the mirror image of the next. Missing entries at the end therefore never move, and any
+//! count sorts with no sentinel. Ties go by the entries' first positions, so the sort is stable.
+
+use impel_core::trace::{Traced, Val, Value, Var, lane, lit, repeat, select, shuffle};
+use impel_views::Comparer;
+
+use super::doublings;
+
+/// Gives each unit the rows of the unit whose number differs from its own in the bits of a mask.
+pub type Trade<'a> = &'a dyn Fn(&[Value], Val<u32>) -> Vec<Value>;
+
+/// A [`Trade`] between lanes.
+pub fn trade_in_plane(rows: &[Value], mask: Val<u32>) -> Vec<Value> {
+    rows.iter().map(|&entry| shuffle(entry, lane() ^ mask)).collect()
+}
+
+/// One sort. An entry is its first position, its key's form, and then whatever moves with it.
+pub struct Network<'a> {
+    /// This unit's number among those that take part.
+    pub member: Val<u32>,
+    /// At least the number of members that hold entries, and the same in every unit that trades.
+    pub members: Val<u32>,
+    /// How many entries there are.
+    pub count: Val<u32>,
+    /// How forms compare.
+    pub order: &'a Comparer,
+    /// How many leaves a form has.
+    pub form_leaves: usize,
+    /// How members reach each other.
+    pub trade: Trade<'a>,
+}
+
+impl Network<'_> {
+    /// Sorts. Each member has the same number of `rows`, a power of two.
+    pub fn sort(&self, mut rows: Vec<Value>) -> Vec<Value> {
+        let height = rows.len();
+        for run in doublings(height as u32) {
+            self.step_within(&mut rows, 2 * run - 1);
+            self.finish_within(&mut rows, run);
+        }
+        let (state, run) = (Var::new(Value::join(rows)), Var::new(lit(1)));
+        let change = |step: &dyn Fn(&mut Vec<Value>)| {
+            let mut rows = state.get().parts(height);
+            step(&mut rows);
+            state.set(Value::join(rows));
+        };
+        repeat(|exit| {
+            exit.leave_if(run.get().ge(self.members));
+            change(&|rows| self.step_across(rows, run.get() * 2 - 1, true));
+            let distance = Var::new(run.get() >> 1);
+            repeat(|exit| {
+                exit.leave_if(distance.get().eq(0));
+                change(&|rows| self.step_across(rows, distance.get(), false));
+                distance.set(distance.get() >> 1);
+            });
+            change(&|rows| self.finish_within(rows, height as u32));
+            run.set(run.get() * 2);
+        });
+        state.get().parts(height)
+    }
+
+    fn before(&self, real: Val<bool>, a: Value, b: Value) -> Val<bool> {
+        let open = |entry: Value| {
+            let (position, rest) = entry.split(1);
+            (rest.split(self.form_leaves).0, Val::from_value(position))
+        };
+        self.order.stably_before(real, open(a), open(b))
+    }
+
+    /// The steps of a merge whose distances are below `limit`, which stay within a member.
+    fn finish_within(&self, rows: &mut [Value], limit: u32) {
+        let distances: Vec<u32> = doublings(limit).collect();
+        distances.into_iter().rev().for_each(|distance| self.step_within(rows, distance));
+    }
+
+    fn step_within(&self, rows: &mut [Value], mask: u32) {
+        let first = self.member * rows.len() as u32;
+        let pairs = (0..rows.len()).map(|low| (low, low ^ mask as usize));
+        for (low, high) in pairs.filter(|(low, high)| low < high) {
+            let (a, b) = (rows[low], rows[high]);
+            let swap = self.before((first + high as u32).lt(self.count), b, a);
+            (rows[low], rows[high]) = (select(swap, b, a), select(swap, a, b));
+        }
+    }
+
+    /// Both members of a pair come to one decision, so no entry is lost whatever a comparator says.
+    fn step_across(&self, rows: &mut [Value], mask: Val<u32>, mirrored: bool) {
+        let (height, partner) = (rows.len() as u32, self.member ^ mask);
+        let (theirs, is_low) = ((self.trade)(rows, mask), self.member.lt(partner));
+        for (row, mine) in (0..).zip(rows) {
+            let their_row = if mirrored { height - 1 - row } else { row };
+            let high = select(is_low, partner * height + their_row, self.member * height + row);
+            let (real, other) = (high.lt(self.count), theirs[their_row as usize]);
+            let swap = match self.order.is_total() {
+                true => real & self.before(lit(true), other, *mine).eq(is_low),
+                false => {
+                    self.before(real, select(is_low, other, *mine), select(is_low, *mine, other))
+                }
+            };
+            *mine = select(swap, other, *mine);
+        }
+    }
+}

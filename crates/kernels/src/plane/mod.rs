@@ -1,0 +1,9 @@
+//! What the units of a plane do together. Every unit of the plane must reach each of these.
+
+mod bitonic;
+mod scan;
+mod tile;
+
+pub use bitonic::{Network, trade_in_plane};
+pub use scan::{doublings, plane_scan, scan_lanes};
+pub use tile::Registers;

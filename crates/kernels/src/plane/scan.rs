@@ -1,0 +1,29 @@
+//! A scan of one value from each lane.
+
+use impel_core::trace::{Val, Value, choose, lane, lit, plane_width, shuffle, shuffle_up};
+
+use crate::unit::{Combine, Maybe, Scanned};
+
+/// The inclusive scan of `value` over the lanes where `live` holds. They come first in the plane,
+/// and there are at most `lanes` of them.
+pub fn plane_scan(value: Value, live: Val<bool>, lanes: u32, op: Combine) -> Value {
+    doublings(lanes).fold(value, |fold, distance| {
+        let earlier = shuffle_up(fold, distance);
+        choose(live & lane().ge(distance), || op(earlier, fold), || fold)
+    })
+}
+
+/// The powers of two below `limit`.
+pub fn doublings(limit: u32) -> impl Iterator<Item = u32> {
+    (0..u32::BITS).map(|power| 1 << power).take_while(move |&distance| distance < limit)
+}
+
+/// Scans the `value`s of the first `live` lanes, where `live` is at most the plane's width.
+pub fn scan_lanes(value: Value, live: Val<u32>, op: Combine) -> Scanned {
+    let has_value = lane().lt(live);
+    let inclusive = plane_scan(value, has_value, plane_width(), op);
+    Scanned {
+        before: Maybe { present: has_value & lane().ne(0), value: shuffle_up(inclusive, 1) },
+        total: shuffle(inclusive, live.saturating_sub(lit(1))),
+    }
+}

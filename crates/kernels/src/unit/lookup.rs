@@ -1,0 +1,110 @@
+//! Searches as views.
+
+use impel_core::Kind;
+use impel_core::trace::{Traced, Value};
+use impel_views::{Node, OrderPlan, Plan, Port};
+
+use super::search::keys_of;
+use super::{SortedKeys, Tree};
+
+/// How a search index lays out its keys. All layouts give the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum IndexLayout {
+    /// A binary tree stored level by level, which is fastest while it fits the nearest cache.
+    Eytzinger,
+    /// A tree with four keys to a node, which takes a third more memory than the keys.
+    Tree4,
+    /// A tree with eight keys to a node, which takes a seventh more memory than the keys.
+    Tree8,
+}
+
+/// What a search looks in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Haystack {
+    /// Items in order.
+    Sorted(Plan),
+    /// Keys in the Eytzinger layout.
+    Eytzinger(Plan),
+    /// The nodes of a tree.
+    Tree(Tree, Plan),
+}
+
+impl Haystack {
+    /// Opens it in the current kernel.
+    pub fn open(&self, order: &OrderPlan) -> SortedKeys {
+        match self {
+            Self::Sorted(items) => SortedKeys::plain(items.open(), order.open()),
+            Self::Eytzinger(keys) => SortedKeys::eytzinger_keys(keys.open(), order.open()),
+            Self::Tree(tree, nodes) => tree.open(nodes.open(), order.open()),
+        }
+    }
+}
+
+/// The view of each item's key in an order.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct KeysOf(pub Plan, pub OrderPlan);
+
+impl Node for KeysOf {
+    fn open(&self) -> Port {
+        keys_of(self.0.open(), &self.1.open())
+    }
+}
+
+/// What a search finds for a needle, and the kind of number that it gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sought {
+    /// How many items come before it.
+    LowerBound(Kind),
+    /// How many items come before it or equal it.
+    UpperBound(Kind),
+    /// Both of those.
+    EqualRange(Kind),
+    /// Whether an item equals it.
+    Presence,
+    /// The distribution function there.
+    Cdf(Kind),
+    /// The quantile for that probability.
+    Quantile(Kind),
+}
+
+/// The view of what a search finds for each needle.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Search {
+    /// What to search, sorted by `order`.
+    pub haystack: Haystack,
+    /// The items to look for.
+    pub needles: Plan,
+    /// How both compare.
+    pub order: OrderPlan,
+    /// What to find.
+    pub sought: Sought,
+}
+
+impl Node for Search {
+    fn open(&self) -> Port {
+        let (keys, needles, sought) =
+            (self.haystack.open(&self.order), self.needles.open(), self.sought);
+        let kinds = match sought {
+            Sought::Presence => vec![Kind::Bool],
+            Sought::EqualRange(kind) => vec![kind; 2],
+            Sought::LowerBound(kind)
+            | Sought::UpperBound(kind)
+            | Sought::Cdf(kind)
+            | Sought::Quantile(kind) => vec![kind],
+        };
+        Port::new(needles.len, kinds).counted(needles.counted).reading(move |i| {
+            let needle = needles.read(i);
+            let lower = |kind| keys.lower_bound(needle).value().cast(kind);
+            let upper = |kind| keys.upper_bound(needle).value().cast(kind);
+            match sought {
+                Sought::LowerBound(kind) => lower(kind),
+                Sought::UpperBound(kind) => upper(kind),
+                Sought::EqualRange(kind) => Value::join([lower(kind), upper(kind)]),
+                Sought::Presence => keys.contains(needle).value(),
+                Sought::Cdf(kind) => keys.cdf(needle, kind),
+                Sought::Quantile(_) => keys.quantile(needle),
+            }
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! Integer functions, each written once for the host and the device. `impel::kernel` documents them.
+#![expect(missing_docs, reason = "`impel::kernel` documents them")]
+
+use impel_core::trace::{Val, lit, raise};
+use impel_core::{Args, Fault, Integer, Result};
+use impel_macros::named_functor as functor;
+use impel_views::{Function, Functor, Inline};
+
+/// Takes whether the arguments are within a function's domain. If not, the host panics and the
+/// device raises a fault.
+#[derive(Clone, Copy)]
+#[expect(non_camel_case_types, reason = "functors call it as a function")]
+pub struct require;
+
+impl Functor<bool> for require {
+    type Output = ();
+
+    fn call(&self, holds: bool) {
+        assert!(holds, "an argument is outside the function's domain");
+    }
+
+    fn function(&self, _: &mut Args) -> Result<Function> {
+        Ok(Function::of::<Self, bool>())
+    }
+}
+
+impl Inline<bool> for require {
+    fn lower(holds: Val<bool>) -> Val<()> {
+        raise(Fault::OutOfDomain, !holds);
+        lit(())
+    }
+}
+
+#[functor]
+pub fn div_ceil<T: Integer>(a: T, b: T) -> T {
+    let quotient = a / b;
+    let was_rounded_down = quotient * b != a && (a < T::zero()) == (b < T::zero());
+    if was_rounded_down { quotient + T::one() } else { quotient }
+}
+
+#[functor]
+pub fn div_at_least_one<T: Integer>(a: T, b: T) -> T {
+    (a / b).max(T::one())
+}
+
+#[functor]
+pub fn int_pow<T: Integer>(base: T, exponent: u32) -> T {
+    base.pow(exponent)
+}
+
+/// The position of the highest set bit, and 0 if there is none.
+#[functor]
+pub fn highest_bit<T: Integer>(x: T) -> u32 {
+    T::one().leading_zeros() - (x | T::one()).leading_zeros()
+}
+
+#[functor]
+pub fn floor_log2<T: Integer>(x: T) -> u32 {
+    require(x > T::zero());
+    highest_bit(x)
+}
+
+#[functor]
+pub fn round_down_to_power_of_two<T: Integer>(x: T) -> T {
+    if x > T::zero() { T::one() << highest_bit(x) } else { T::zero() }
+}
+
+#[functor]
+pub fn nth_root_floor<T: Integer>(x: T, n: u32) -> T {
+    let negative = x < T::zero();
+    require(n != 0 && (n & 1 == 1 || !negative));
+    // The floor of the root of -m is one below minus the floor of the root of m - 1.
+    let magnitude = if negative { !x } else { x };
+    let (n, top) = (n.max(1), highest_bit(magnitude));
+    let mut root = T::zero();
+    for bit in (0..=top / n).rev() {
+        // Dividing, where multiplying could overflow. Only 1 is tried when n is above `top`.
+        let (candidate, mut rest) = (root | T::one() << bit, magnitude);
+        for _ in 1..n.min(top + 1) {
+            rest /= candidate;
+        }
+        if candidate <= rest {
+            root = candidate;
+        }
+    }
+    if negative { !root } else { root }
+}

@@ -1,0 +1,53 @@
+//! Radix keys on the device.
+
+use impel_core::Kind;
+use impel_core::trace::{Traced, Val, Value, lit, select};
+
+/// An unsigned number, low word first, that orders as an item does. Sorts take its digits and
+/// searches compare it, so the two cannot disagree.
+#[derive(Clone)]
+pub struct Radix(pub(super) Vec<Val<u32>>);
+
+impl Radix {
+    /// The radix key of a value in its natural order.
+    pub fn of(key: Value) -> Self {
+        let widths = key.kinds().into_iter().flat_map(|kind| match kind {
+            Kind::Bool => vec![1],
+            _ => vec![32; kind.words()],
+        });
+        let parts: Vec<(Val<u32>, u32)> = key.radix().words().into_iter().zip(widths).collect();
+        let (mut words, mut filled) = (Vec::<Val<u32>>::new(), 0);
+        for (part, width) in parts.into_iter().rev() {
+            match (filled % 32, words.last_mut()) {
+                (used @ 1.., Some(last)) => {
+                    *last = *last | part << used;
+                    if used + width > 32 {
+                        words.push(part >> (32 - used));
+                    }
+                }
+                _ => words.push(part),
+            }
+            filled += width;
+        }
+        Self(words)
+    }
+
+    /// The bits from `start` on, of which the lowest `count` are kept.
+    pub fn digit(&self, start: Val<u32>, count: u32) -> Val<u32> {
+        let word = |at: Val<u32>| {
+            let pick = |rest, (n, &word)| select(at.eq(n as u32), word, rest);
+            self.0.iter().enumerate().fold(lit(0), pick)
+        };
+        let bits = match self.0[..] {
+            [only] => only >> start,
+            // Two shifts, since one by 32 would wrap to none.
+            _ => word(start >> 5) >> start | word((start >> 5) + 1) << 1 << !start,
+        };
+        bits & ((1 << count) - 1)
+    }
+
+    /// Its words as a tuple, most significant first.
+    pub fn tuple(&self) -> Value {
+        Value::join(self.0.iter().rev().map(|word| word.value()))
+    }
+}
