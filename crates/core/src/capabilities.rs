@@ -16,6 +16,8 @@ pub struct Capabilities {
     pub float64: bool,
     /// Whether float arithmetic follows IEEE 754 throughout, with a maths library for `f64`.
     pub ieee_floats: bool,
+    /// Whether memory can be written a byte at a time. Elsewhere that takes atomic operations.
+    pub byte_access: bool,
     /// The most units in a cube.
     pub max_units: u32,
     /// The most cubes along one axis of a launch.
@@ -38,6 +40,7 @@ impl Capabilities {
         int64: false,
         float64: false,
         ieee_floats: false,
+        byte_access: false,
         max_units: 256,
         max_cubes_per_axis: 65_535,
         max_shared_bytes: 16 << 10,

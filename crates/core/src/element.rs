@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use crate::{Arithmetic, Field, Layout, Numeric};
 
-/// A value that can live on a device: a 32- or 64-bit number, a `bool`, a tuple of up to eight
-/// elements, or a struct of elements with `#[derive(Element)]`.
+/// A value that can live on a device: a number, a `bool`, a tuple of up to eight elements, a small
+/// array of elements, or a struct of elements with `#[derive(Element)]`.
 ///
 /// # Safety
 ///
@@ -13,7 +13,7 @@ use crate::{Arithmetic, Field, Layout, Numeric};
 /// nothing else.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot live on a device",
-    note = "elements are 32- and 64-bit numbers, `bool`, tuples, and structs with `#[derive(Element)]`"
+    note = "elements are numbers, `bool`, tuples, arrays, and structs with `#[derive(Element)]`"
 )]
 pub unsafe trait Element: Copy + Send + Sync + 'static {
     #[doc(hidden)]
@@ -88,3 +88,23 @@ macro_rules! tuple {
     };
 }
 for_each_tuple!(tuple);
+
+// SAFETY: the layout lists every item, each of them an element.
+unsafe impl<T: Element, const N: usize> Element for [T; N] {
+    const LAYOUT: Layout = Layout::Array { item: &T::LAYOUT, len: N, stride: size_of::<T>() };
+    type Columns<F: Family> = F::Of<Self>;
+
+    fn columns<F: Family>(family: &mut F) -> F::Of<Self> {
+        family.next()
+    }
+}
+
+impl<T: Numeric, const N: usize> Numeric for [T; N] {
+    fn calculate(self, op: Arithmetic, other: Self) -> Self {
+        std::array::from_fn(|n| self[n].calculate(op, other[n]))
+    }
+
+    fn negated(self) -> Self {
+        self.map(T::negated)
+    }
+}

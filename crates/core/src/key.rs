@@ -2,12 +2,14 @@
 
 use std::cmp::Ordering;
 
+use half::{bf16, f16};
+
 use crate::{Element, for_each_tuple};
 
 /// An element with a natural order, in which it can be sorted and searched: a number, a `bool`, a
-/// tuple of such, or a struct with `#[derive(RadixKey)]`.
+/// tuple or an array of such, or a struct with `#[derive(RadixKey)]`.
 ///
-/// Tuples and structs order lexicographically. Among floats, `-0.0` equals `0.0`, and all NaNs are
+/// Those order lexicographically. Among floats, `-0.0` equals `0.0`, and all NaNs are
 /// equal and above infinity.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no natural order on a device",
@@ -21,10 +23,11 @@ pub trait RadixKey: Element {
     fn to_radix(self) -> Self::Radix;
 }
 
-/// What Rust's comparison operators take in a functor: a number, a `bool`, or a tuple of such.
+/// What Rust's comparison operators take in a functor: a number, a `bool`, or a tuple or
+/// an array of such.
 #[diagnostic::on_unimplemented(
     message = "a functor cannot compare `{Self}`",
-    note = "it can compare numbers, `bool` and tuples of them; compare a struct's fields"
+    note = "it can compare numbers, `bool`, and tuples and arrays of them; compare a struct's fields"
 )]
 pub trait Key: RadixKey + PartialOrd {
     /// Each leaf is `other`'s where that compares as `wanted` to this one's, and else this one's.
@@ -51,9 +54,9 @@ macro_rules! numbers {
 
 numbers! {
     bool => u32: |x| x.into();
-    u32 => u32, u64 => u64, usize => usize: |x| x;
-    i32 => u32, i64 => u64: |x| (x ^ Self::MIN).cast_unsigned();
-    f32 => u32, f64 => u64: |x| {
+    u8 => u8, u16 => u16, u32 => u32, u64 => u64, usize => usize: |x| x;
+    i8 => u8, i16 => u16, i32 => u32, i64 => u64: |x| (x ^ Self::MIN).cast_unsigned();
+    f16 => u16, bf16 => u16, f32 => u32, f64 => u64: |x| {
         let zero = !(Self::Radix::MAX >> 1);
         match (x.is_nan(), x < Self::default()) {
             (true, _) => Self::Radix::MAX,
@@ -81,3 +84,17 @@ macro_rules! tuple {
     };
 }
 for_each_tuple!(tuple);
+
+impl<T: RadixKey, const N: usize> RadixKey for [T; N] {
+    type Radix = [T::Radix; N];
+
+    fn to_radix(self) -> Self::Radix {
+        self.map(T::to_radix)
+    }
+}
+
+impl<T: Key, const N: usize> Key for [T; N] {
+    fn extreme(self, other: Self, wanted: Ordering) -> Self {
+        std::array::from_fn(|n| self[n].extreme(other[n], wanted))
+    }
+}

@@ -2,6 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
+use half::{bf16, f16};
+
 use crate::{Element, Family, Key, Kind, Layout};
 
 mod sealed {
@@ -25,8 +27,10 @@ pub enum Arithmetic {
     Rem,
 }
 
-/// A number, or a tuple of them, on which arithmetic works by component.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a number or a tuple of numbers")]
+/// A number, or a tuple or an array of them, on which arithmetic works by component.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number, or a tuple or an array of numbers"
+)]
 pub trait Numeric: Key {
     #[doc(hidden)]
     fn calculate(self, op: Arithmetic, other: Self) -> Self;
@@ -37,7 +41,7 @@ pub trait Numeric: Key {
 /// An integer or a float. Bound a generic functor by this to do arithmetic in it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number that a functor can calculate with",
-    note = "numbers are `u32`, `i32`, `u64`, `i64`, `usize`, `f32` and `f64`"
+    note = "numbers are the integers of up to 64 bits, `usize`, `f16`, `bf16`, `f32` and `f64`"
 )]
 pub trait Number: Primitive + Numeric + num_traits::Num + Default {
     /// `index as Self`.
@@ -58,7 +62,7 @@ pub trait Bits:
 {
 }
 
-/// `u32`, `i32`, `u64`, `i64` or `usize`.
+/// An integer of 8, 16, 32 or 64 bits, or `usize`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer that a device has")]
 pub trait Integer: Number + Bits + num_traits::PrimInt + num_traits::AsPrimitive<u32> {
     /// The unsigned integer of the same width.
@@ -72,7 +76,7 @@ pub trait Integer: Number + Bits + num_traits::PrimInt + num_traits::AsPrimitive
     }
 }
 
-/// `f32` or `f64`.
+/// `f16`, `bf16`, `f32` or `f64`.
 pub trait Float: Number + num_traits::Float {
     /// The unsigned integer of the same width.
     #[doc(hidden)]
@@ -139,7 +143,7 @@ macro_rules! integer {
 }
 
 macro_rules! float {
-    ($T:ty, $kind:expr, $Bits:ty) => {
+    ($T:ty, $kind:expr, $Bits:ty, |$index:ident| $from_index:expr) => {
         primitive!($T, $kind);
 
         impl Numeric for $T {
@@ -160,12 +164,12 @@ macro_rules! float {
         }
 
         impl Number for $T {
-            fn from_index(index: usize) -> Self {
-                index as Self
+            fn from_index($index: usize) -> Self {
+                $from_index
             }
 
             fn magnitude(self) -> Self {
-                self.abs()
+                num_traits::Float::abs(self)
             }
         }
 
@@ -177,10 +181,16 @@ macro_rules! float {
 
 primitive!(bool, Kind::Bool);
 impl Bits for bool {}
+integer!(u8, Kind::U8, u8);
+integer!(i8, Kind::I8, u8);
+integer!(u16, Kind::U16, u16);
+integer!(i16, Kind::I16, u16);
 integer!(u32, Kind::U32, u32);
 integer!(i32, Kind::I32, u32);
 integer!(u64, Kind::U64, u64);
 integer!(i64, Kind::I64, u64);
 integer!(usize, Kind::U64, usize);
-float!(f32, Kind::F32, u32);
-float!(f64, Kind::F64, u64);
+float!(f16, Kind::F16, u16, |index| Self::from_f32(index as f32));
+float!(bf16, Kind::BF16, u16, |index| Self::from_f32(index as f32));
+float!(f32, Kind::F32, u32, |index| index as Self);
+float!(f64, Kind::F64, u64, |index| index as Self);

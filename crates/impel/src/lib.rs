@@ -28,6 +28,8 @@ mod selection;
 
 pub use algorithms::{Rank, SearchIndex};
 pub use device::Device;
+#[doc(no_inline)]
+pub use half::{bf16, f16};
 pub use impel_core::{
     Capabilities, Element, Error, Float, Integer, Key, Number, Numeric, RadixKey, Result,
 };
@@ -175,7 +177,7 @@ pub mod __private {
     pub use impel_core::{Args, Extent, Family, Field, Layout};
     pub use impel_kernels::{Row, Tuning};
     pub use impel_views::{
-        Bind, ByOrder, ByScalar, ByValue, ByView, Closure, Counts, Function, Inline, Plan, Table,
-        host, lower,
+        AsSink, Bind, ByAtomics, ByOrder, ByScalar, BySink, ByValue, ByView, Closure, Counts,
+        Function, HostAtomic, Inline, Plan, Table, Unreachable, host, lower,
     };
 }

@@ -6,6 +6,7 @@ use syn::{Error, Expr, FnArg, ItemFn, Pat, Result, ReturnType, Type, parse_quote
 
 use crate::device::{self, Lowering};
 use crate::host;
+use crate::places::hoist_subscripts;
 use crate::syntax::{bundle, hidden, is_library};
 
 pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
@@ -27,10 +28,10 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         ReturnType::Type(_, ty) => (**ty).clone(),
     };
 
-    let (body, argument): (Expr, _) = (parse_quote!(#block), hidden("argument"));
+    let (body, argument): (Expr, _) = (hoist_subscripts(&parse_quote!(#block)), hidden("argument"));
     let device_body = Lowering::for_function(name).functor(&patterns, &argument, &body)?;
     let (host_body, imports, lints) =
-        (host::translate(&body), device::imports(), device::allow_lints());
+        (host::translate(&body, &[]), device::imports(), device::allow_lints());
     let (generics, _, bounds) = sig.generics.split_for_impl();
     let (docs, others): (Vec<_>, Vec<_>) =
         attrs.iter().partition(|attr| attr.path().is_ident("doc"));

@@ -12,10 +12,11 @@ use crate::syntax::{Callee, associated, bundle, hidden, is_literal, operator, ra
 const REPLACED: &[&str] =
     &["add", "sub", "mul", "div", "rem", "shl", "shr", "abs", "pow", "min", "max"];
 
-/// Translates a body that the device translation has accepted, to the inside of a block.
-pub fn translate(body: &Expr) -> TokenStream {
+/// Translates a body that the device translation has accepted, to the inside of a block. `tables`
+/// are the captured views.
+pub fn translate(body: &Expr, tables: &[&Ident]) -> TokenStream {
     let mut body = body.clone();
-    Rewriter.visit_expr_mut(&mut body);
+    Rewriter(tables).visit_expr_mut(&mut body);
     match &body {
         Expr::Block(ExprBlock { label: None, block: Block { stmts, .. }, .. }) => {
             quote!(#(#stmts)*)
@@ -24,15 +25,15 @@ pub fn translate(body: &Expr) -> TokenStream {
     }
 }
 
-struct Rewriter;
+struct Rewriter<'a>(&'a [&'a Ident]);
 
-impl VisitMut for Rewriter {
+impl VisitMut for Rewriter<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if is_literal(expr) || matches!(expr, Expr::Const(_)) {
             return;
         }
         visit_mut::visit_expr_mut(self, expr);
-        if let Some(replacement) = replace(expr) {
+        if let Some(replacement) = replace(expr, self.0) {
             *expr = replacement;
         }
     }
@@ -48,7 +49,16 @@ fn bare(expr: &Expr) -> &Expr {
     if let Expr::Paren(inner) = expr { &inner.expr } else { expr }
 }
 
-fn replace(expr: &Expr) -> Option<Expr> {
+/// Whether a translated expression is a captured view, or a range of one.
+fn is_table(expr: &Expr, tables: &[&Ident]) -> bool {
+    match expr {
+        Expr::Path(path) => tables.iter().any(|name| path.path.is_ident(*name)),
+        Expr::MethodCall(call) => call.method == "part",
+        _ => false,
+    }
+}
+
+fn replace(expr: &Expr, tables: &[&Ident]) -> Option<Expr> {
     let span = expr.span();
     let function = |name: &str| {
         let name = Ident::new(name, span);
@@ -77,11 +87,11 @@ fn replace(expr: &Expr) -> Option<Expr> {
             let (function, operand) = (function("neg"), bare(&unary.expr));
             parse_quote_spanned!(span=> #function(#operand))
         }
-        Expr::Index(index) => {
+        Expr::Index(index) if is_table(&index.expr, tables) => {
             let (table, index) = (&index.expr, &index.index);
             parse_quote_spanned!(span=> #table.at(#index))
         }
-        Expr::MethodCall(call) if call.method == "len" => {
+        Expr::MethodCall(call) if call.method == "len" && is_table(&call.receiver, tables) => {
             let table = &call.receiver;
             parse_quote_spanned!(span=> #table.length())
         }

@@ -3,11 +3,13 @@
 //! A functor's body is translated twice: by `host` into Rust that wraps on overflow, and by
 //! `device` into Rust that emits device code.
 
+mod capture;
 mod closure;
 mod derive;
 mod device;
 mod function;
 mod host;
+mod places;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -64,7 +64,7 @@ pub enum Callee<'a> {
     /// A function with no arguments that gives a constant, such as `T::zero()`.
     Constant,
     /// A function of a number type, such as `f32::from_bits`.
-    Number { ty: &'a Ident, function: &'a Ident },
+    Number { ty: Path, function: &'a Ident },
     /// A tuple struct's constructor.
     Constructor(&'a Path),
     /// A function of `impel::kernel`, or a `#[functor]` that has the name of one.
@@ -87,7 +87,10 @@ impl<'a> Callee<'a> {
                 Self::Constant
             }
             _ if path.qself.is_some() => return None,
-            [ty, function] if among(ty, NUMBERS) => Self::Number { ty, function },
+            [.., ty, function] if among(ty, NUMBERS) => {
+                let segments = path.path.segments.iter().take(names.len() - 1).cloned().collect();
+                Self::Number { ty: Path { segments, ..path.path.clone() }, function }
+            }
             [.., last] if is_capitalised(last) => Self::Constructor(&path.path),
             [.., owner, _] if is_capitalised(owner) => return None,
             [.., last] if is_library(last) => {
@@ -98,7 +101,8 @@ impl<'a> Callee<'a> {
     }
 }
 
-const NUMBERS: &[&str] = &["u32", "i32", "u64", "i64", "usize", "f32", "f64"];
+const NUMBERS: &[&str] =
+    &["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "usize", "f16", "bf16", "f32", "f64"];
 
 const SEARCHES: &[&str] = &[
     "lower_bound",

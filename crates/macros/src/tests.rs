@@ -36,6 +36,11 @@ fn untranslatable_closures_are_errors_at_the_token() {
         "[t: [u32]] |x: u32| lower_bound(&t[..=x], x, Ascending)",
         "[order: impl Order<u32>] |x: u32| helper(order)",
         "[f: impl Copy] |x: u32| x",
+        "[n: &mut u32] |x: u32| x",
+        "[out: &mut [u32]] |x: u32| helper(out)",
+        "[counts: &mut [Atomic<u32>]] |x: u32| counts[x] + 1",
+        "[counts: &mut [Atomic<u32>]] |x: u32| { counts[x] = 1; }",
+        "|a: [u32; 3]| a[1..].len()",
     ];
     insta::assert_snapshot!(sources.map(|source| report(source, crate::closure::expand)).concat());
 }

@@ -25,6 +25,7 @@ fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     capabilities.int64 = true;
     capabilities.float64 = true;
     capabilities.ieee_floats = true;
+    capabilities.byte_access = true;
     capabilities.max_units = 1024;
     capabilities.max_cubes_per_axis = i32::MAX as u32;
     capabilities.max_shared_bytes = max_shared_bytes;

@@ -66,7 +66,7 @@ mod tests {
 
     use super::*;
 
-    fn source(body: impl FnOnce()) -> Source {
+    fn source(body: impl Fn()) -> Source {
         let capabilities = crate::capabilities(48 << 10, 1 << 30);
         let target = Target { capabilities, units: 64, words: 0, wide: false };
         generate(

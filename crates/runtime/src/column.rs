@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use impel_core::{Args, Element, Extent, Kind, Length, Result, Slot, decode, encode};
+use impel_core::{Args, Element, Extent, Kind, Length, Packing, Result, Slot, pack, unpack};
 use impel_views::{Bind, Counts, Node, Plan, Port};
 
 use crate::Context;
@@ -16,14 +16,22 @@ pub struct Column {
     context: Context,
     block: Arc<Block>,
     kinds: Vec<Kind>,
+    packing: Packing,
     len: usize,
 }
 
 impl Column {
     /// Allocates `len` elements with these leaves. Their values are undefined.
     pub fn new(context: &Context, kinds: Vec<Kind>, len: usize) -> Result<Self> {
-        let bytes = (len as u64).saturating_mul(4 * Kind::total_words(&kinds) as u64);
-        Ok(Self { context: context.clone(), block: Arc::new(context.allocate(bytes)?), kinds, len })
+        let packing = Packing::of(&kinds);
+        let bytes = (len as u64).saturating_mul(packing.bytes as u64);
+        Ok(Self {
+            context: context.clone(),
+            block: Arc::new(context.allocate(bytes)?),
+            kinds,
+            packing,
+            len,
+        })
     }
 
     /// Allocates `len` words that are zero.
@@ -35,7 +43,7 @@ impl Column {
 
     /// Adds its buffer to a launch, for a kernel that knows how it is laid out.
     pub fn slot(&self, args: &mut Args) -> Result<Slot> {
-        args.reach(self.len * Kind::total_words(&self.kinds));
+        args.reach(self.len * self.packing.pieces());
         args.buffer(self.context.id(), self.block.clone())
     }
 
@@ -48,7 +56,7 @@ impl Column {
     }
 
     fn bytes(&self, items: usize) -> u64 {
-        (items * 4 * Kind::total_words(&self.kinds)) as u64
+        (items * self.packing.bytes) as u64
     }
 
     /// Whether `len` items fit its memory.
@@ -68,7 +76,7 @@ impl Column {
         self.context.backend().copy(
             self.block.memory(),
             copy.block.memory(),
-            self.bytes(self.len),
+            self.bytes(self.len).next_multiple_of(4),
         )?;
         Ok(copy)
     }
@@ -76,36 +84,49 @@ impl Column {
     /// Queues a write of all items.
     pub(crate) fn write<T: Element>(&mut self, items: &[T]) -> Result<()> {
         assert!(items.len() == self.len && T::LAYOUT.kinds() == self.kinds);
-        let (backend, memory) = (self.context.backend(), self.block.memory());
-        if T::LAYOUT.is_verbatim(size_of::<T>()) {
+        if self.packing.is_verbatim::<T>() {
             // SAFETY: a verbatim element has no padding.
-            let bytes =
-                unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) };
-            return backend.upload(memory, 0, bytes);
+            return self.write_end(0, unsafe {
+                std::slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items))
+            });
         }
-        let mut words = Vec::new();
-        items.chunks(PIECE).enumerate().try_for_each(|(n, piece)| {
-            words.clear();
-            encode(piece, &mut words);
-            backend.upload(memory, self.bytes(n * PIECE), bytemuck::cast_slice(&words))
-        })
+        let mut pieces = items.chunks(PIECE).enumerate();
+        pieces.try_for_each(|(n, piece)| self.write_end(self.bytes(n * PIECE), &pack(piece)))
+    }
+
+    /// Writes from the start of a word. The rest of the last word becomes zero.
+    fn write_end(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let (backend, memory) = (self.context.backend(), self.block.memory());
+        let (words, rest) = bytes.split_at(bytes.len() & !3);
+        backend.upload(memory, offset, words)?;
+        if rest.is_empty() {
+            return Ok(());
+        }
+        backend.upload(memory, offset + words.len() as u64, &[rest, &[0; 3]].concat()[..4])
     }
 
     /// Waits, and reads the items from `first` on. It leaves deferred errors for a later wait.
     pub(crate) fn peek<T: Element>(&self, first: usize, items: &mut [T]) -> Result<()> {
         assert!(first + items.len() <= self.len && T::LAYOUT.kinds() == self.kinds);
         let (backend, memory) = (self.context.backend(), self.block.memory());
-        if T::LAYOUT.is_verbatim(size_of::<T>()) {
-            let size = size_of_val(items);
+        // Backends move whole words.
+        let is_direct = self.packing.is_verbatim::<T>() && self.bytes(first).is_multiple_of(4);
+        let group = 4 / self.packing.piece_bytes();
+        let (direct, rest) =
+            items.split_at_mut(if is_direct { items.len() / group * group } else { 0 });
+        if is_direct {
             // SAFETY: a verbatim element has no padding, and any bytes are a value of it.
-            let bytes = unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), size) };
-            return backend.download(memory, self.bytes(first), bytes);
+            let bytes = unsafe {
+                std::slice::from_raw_parts_mut(direct.as_mut_ptr().cast(), size_of_val(direct))
+            };
+            backend.download(memory, self.bytes(first), bytes)?;
         }
-        items.chunks_mut(PIECE).enumerate().try_for_each(|(n, piece)| {
-            let mut words = vec![0u32; piece.len() * T::LAYOUT.words()];
-            let offset = self.bytes(first + n * PIECE);
-            backend.download(memory, offset, bytemuck::cast_slice_mut(&mut words))?;
-            decode(&words, piece);
+        rest.chunks_mut(PIECE).enumerate().try_for_each(|(n, piece)| {
+            let start = self.bytes(first + direct.len() + n * PIECE);
+            let mut bytes =
+                vec![0; (start % 4 + self.bytes(piece.len())).next_multiple_of(4) as usize];
+            backend.download(memory, start & !3, &mut bytes)?;
+            unpack(&bytes[start as usize % 4..], piece);
             Ok(())
         })
     }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use impel_core::{Element, Error, Result};
-use impel_views::{Sequence, Sink, Slice, SliceRange, ViewMut};
+use impel_core::{Args, Element, Error, Length, Result, Slot};
+use impel_views::{Sequence, Sink, Slice, SliceRange, Storage, ViewMut};
 
 use crate::column::column_view;
 use crate::fill::fill_from;
@@ -89,6 +89,12 @@ impl<T: Element> DeviceVec<T> {
 
 column_view!([T] &DeviceVec<T>, T, |vec| vec.column);
 column_view!([T] &mut DeviceVec<T>, T, |vec| vec.column);
+impl<T: Element> Storage for &mut DeviceVec<T> {
+    fn storage(&self, args: &mut Args) -> Result<(Slot, Length)> {
+        Ok((self.column.slot(args)?, args.length(self.len())))
+    }
+}
+
 impl<T: Element> Sink for &mut DeviceVec<T> {}
 impl<T: Element> ViewMut for &mut DeviceVec<T> {}
 

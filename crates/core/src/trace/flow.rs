@@ -9,7 +9,7 @@ use super::leaf::Leaf;
 use super::tracer::with;
 use super::val::{Val, lit};
 use super::value::{Traced, Value};
-use crate::{Element, Kind};
+use crate::Kind;
 
 /// A variable on the device, valid in the block of device code that made it.
 #[derive(Clone, Copy)]
@@ -56,13 +56,6 @@ impl<V: Traced> Var<V> {
             }
             to
         });
-    }
-}
-
-impl<T: Element> Var<Val<T>> {
-    /// The part of the variable that `pick` borrows.
-    pub fn field<U: Element>(self, pick: fn(&T) -> &U) -> Var<Val<U>> {
-        Var(Val::from_value(self.0).field(pick).value(), PhantomData)
     }
 }
 

@@ -4,11 +4,12 @@ use std::mem::{replace, take};
 
 use cubecl::ir::{Branch, If, Operation, Operator, Scope, Variable, VariableKind};
 
+use super::atomic::raise;
 use super::flow::{inside, select};
 use super::index::Index;
 use super::ir;
 use super::leaf::Leaf;
-use super::memory::{raise, word};
+use super::memory::word;
 use super::tracer::{TRACER, Target, Tracer, with};
 use super::val::{Val, lit};
 use super::value::{Traced, Value};

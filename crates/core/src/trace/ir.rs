@@ -11,6 +11,7 @@ use crate::Kind;
 pub type Unary<Op> = fn(UnaryOperator) -> Op;
 pub type Binary<Op> = fn(BinaryOperator) -> Op;
 
+/// The type that holds a leaf while it is calculated with.
 pub fn ty(kind: Kind) -> Type {
     match kind {
         Kind::U64 | Kind::I64 => require(|device| device.int64, "64-bit integers"),
@@ -19,11 +20,11 @@ pub fn ty(kind: Kind) -> Type {
     }
     Type::scalar(match kind {
         Kind::Bool => ElemType::Bool,
-        Kind::U32 => ElemType::UInt(UIntKind::U32),
+        Kind::U8 | Kind::U16 | Kind::U32 => ElemType::UInt(UIntKind::U32),
         Kind::U64 => ElemType::UInt(UIntKind::U64),
-        Kind::I32 => ElemType::Int(IntKind::I32),
+        Kind::I8 | Kind::I16 | Kind::I32 => ElemType::Int(IntKind::I32),
         Kind::I64 => ElemType::Int(IntKind::I64),
-        Kind::F32 => ElemType::Float(FloatKind::F32),
+        Kind::F16 | Kind::BF16 | Kind::F32 => ElemType::Float(FloatKind::F32),
         Kind::F64 => ElemType::Float(FloatKind::F64),
     })
 }

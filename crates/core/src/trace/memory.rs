@@ -1,26 +1,19 @@
-//! Global and shared memory. All of it is 32-bit words, whatever the element. Nothing here checks
-//! a position: the views and kernels above do.
+//! Elements in device memory, laid out as [`Packing`] says. Nothing here checks a position: the
+//! views and kernels above do.
 
-use cubecl::ir::{
-    AtomicOp, BinaryOperator, Operator, StorageType, Type, UnaryOperator, Variable,
-    VectorInitOperator,
-};
+use cubecl::ir::{ElemType, Operator, Type, UIntKind, UnaryOperator, Variable, VectorInitOperator};
 
-use super::flow::when;
+use super::atomic::{Atomic, Update, atomic_type};
 use super::index::Index;
 use super::ir;
 use super::leaf::Leaf;
 use super::tracer::{Source, capabilities, with};
 use super::val::{Val, lit};
 use super::value::Value;
-use crate::{Fault, Kind, Slot};
+use crate::{Kind, Packing, Slot};
 
-fn word_type() -> Type {
+pub(super) fn word_type() -> Type {
     ir::ty(Kind::U32)
-}
-
-fn atomic_type() -> Type {
-    Type::new(StorageType::Atomic(word_type().elem_type()))
 }
 
 pub(super) fn word(variable: Variable) -> Val<u32> {
@@ -35,8 +28,61 @@ fn accesses(words: usize) -> (Type, u32) {
 
 /// WGSL takes only 32-bit subscripts, and its buffers are small enough for them.
 fn address(index: Index) -> Variable {
-    let fits = capabilities().max_buffer_bytes <= 4 << 32;
+    let device = capabilities();
+    let fits = device.max_buffer_bytes <= if device.byte_access { 1 << 32 } else { 4 << 32 };
     if fits { index.low().leaf().native() } else { index.leaf().native() }
+}
+
+/// Piece `index` of a buffer whose pieces are one or two bytes.
+#[derive(Clone, Copy)]
+struct Piece {
+    slot: Slot,
+    bytes: u32,
+    index: Index,
+}
+
+impl Piece {
+    fn ty(self) -> Type {
+        Type::scalar(ElemType::UInt(if self.bytes == 1 { UIntKind::U8 } else { UIntKind::U16 }))
+    }
+
+    fn mask(self) -> Val<u32> {
+        lit((1 << (8 * self.bytes)) - 1)
+    }
+
+    /// The word that it is in, and its first bit there.
+    fn locate(self) -> (Index, Val<u32>) {
+        (self.index >> (4 / self.bytes).ilog2(), self.index.low() * (8 * self.bytes) % 32)
+    }
+
+    fn load(self) -> Val<u32> {
+        if capabilities().byte_access {
+            let piece =
+                ir::index(self.ty(), self.slot.array(self.ty(), false), address(self.index));
+            return word(ir::unary(Kind::U32, Operator::Cast, piece));
+        }
+        let (at, shift) = self.locate();
+        let whole = match with(|tracer| tracer.atomic.contains(&self.slot)) {
+            true => self.slot.atomic(at).load(),
+            false => self.slot.load_words(1, at)[0],
+        };
+        whole >> shift & self.mask()
+    }
+
+    fn store(self, value: Val<u32>) {
+        if capabilities().byte_access {
+            let input = ir::opaque(value.leaf().native());
+            let piece = ir::emit(self.ty(), Operator::Cast(UnaryOperator { input }));
+            return ir::index_assign(self.slot.array(self.ty(), true), address(self.index), piece);
+        }
+        // Other units have the rest of the word. Only bits that must change are cleared, so units
+        // that write one value to one place leave that value.
+        with(|tracer| tracer.make_atomic(self.slot));
+        let (at, shift) = self.locate();
+        let whole = self.slot.atomic(at);
+        whole.update(Update::And, !((value ^ self.mask()) << shift));
+        whole.update(Update::Or, value << shift);
+    }
 }
 
 impl Slot {
@@ -44,9 +90,13 @@ impl Slot {
         with(|tracer| tracer.binding(Source::Argument(self), ty, written))
     }
 
-    /// Reads element `index` of a buffer of elements with these leaves.
-    pub fn load(self, kinds: &[Kind], index: Index) -> Value {
-        let (ty, parts) = accesses(Kind::total_words(kinds));
+    fn pieces(self, packing: &Packing, index: Index) -> impl Iterator<Item = Piece> {
+        let (bytes, count) = (packing.piece_bytes() as u32, packing.pieces() as u32);
+        (0..count).map(move |n| Piece { slot: self, bytes, index: index * count + n })
+    }
+
+    fn load_words(self, words: usize, index: Index) -> Vec<Val<u32>> {
+        let (ty, parts) = accesses(words);
         let words = (0..parts).flat_map(|part| {
             let at = address(index * parts + part);
             let loaded = ir::index(ty, self.array(ty, false), at);
@@ -55,12 +105,11 @@ impl Slot {
                 _ => word(ir::index(word_type(), loaded, ir::word(lane))),
             })
         });
-        Value::from_words(kinds, words)
+        words.collect()
     }
 
-    /// Writes element `index` of a buffer of elements like `value`.
-    pub fn store(self, index: Index, value: Value) {
-        let words: Vec<Variable> = value.words().iter().map(|word| word.leaf().native()).collect();
+    fn store_words(self, words: &[Val<u32>], index: Index) {
+        let words: Vec<Variable> = words.iter().map(|word| word.leaf().native()).collect();
         let (ty, parts) = accesses(words.len());
         for (part, inputs) in (0..).zip(words.chunks(ty.vector_size())) {
             let stored = match inputs {
@@ -73,114 +122,55 @@ impl Slot {
         }
     }
 
-    /// Word `index` of a buffer that this kernel uses only through atomics.
-    pub fn atomic(self, index: Index) -> Atomic {
-        Atomic::at(self.array(atomic_type(), true), address(index))
-    }
-}
-
-/// Makes the next wait on the device return `fault`, if `condition` holds.
-pub fn raise(fault: Fault, condition: Val<bool>) {
-    when(condition & !with(|tracer| tracer.guest), || {
-        let ty = atomic_type();
-        let faults = with(|tracer| tracer.binding(Source::Faults, ty, true));
-        Atomic::at(faults, ir::word(fault as u32)).store(lit(1));
-    });
-}
-
-/// A word that units may use at the same time. Its operations order no other memory.
-#[derive(Clone, Copy)]
-pub struct Atomic(Variable);
-
-impl Atomic {
-    fn at(array: Variable, index: Variable) -> Self {
-        Self(ir::index(atomic_type(), array, index))
+    /// Reads element `index` of a buffer of elements with these leaves.
+    pub fn load(self, kinds: &[Kind], index: Index) -> Value {
+        let packing = Packing::of(kinds);
+        let size = packing.piece_bytes();
+        let pieces = match size {
+            4 => self.load_words(packing.pieces(), index),
+            _ => self.pieces(&packing, index).map(Piece::load).collect(),
+        };
+        let words = packing.leaves.iter().flat_map(|&(offset, kind)| {
+            pieces[offset / size..][..kind.words()].iter().map(move |&piece| {
+                match kind.bytes() < size {
+                    true => piece >> (8 * (offset % size)) as u32 & ((1 << (8 * kind.bytes())) - 1),
+                    false => piece,
+                }
+            })
+        });
+        Value::from_words(kinds, words)
     }
 
-    /// Reads the word.
-    pub fn load(self) -> Val<u32> {
-        word(ir::emit(word_type(), AtomicOp::Load(UnaryOperator { input: self.0 })))
-    }
-
-    /// Overwrites the word.
-    pub fn store(self, value: Val<u32>) {
-        ir::statement_on(self.0, AtomicOp::Store(UnaryOperator { input: value.leaf().native() }));
-    }
-
-    /// Adds to the word, and returns what it held.
-    pub fn fetch_add(self, value: Val<u32>) -> Val<u32> {
-        let operands = BinaryOperator { lhs: self.0, rhs: value.leaf().native() };
-        word(ir::emit(word_type(), AtomicOp::Add(operands)))
-    }
-}
-
-fn shared_array(ty: Type, words: u32) -> Variable {
-    with(|tracer| {
-        let array = *tracer.scopes[0].create_shared_array(ty, words.max(1) as usize, None);
-        tracer.shared.push(array);
-        array
-    })
-}
-
-/// CubeCL's CUDA compiler lets two shared arrays overlap when their first uses are in different
-/// branches, even if both are used afterwards. A dead read at the top makes each live throughout.
-pub(super) fn touch_shared_arrays() {
-    let body = with(|tracer| tracer.scope().instructions.len());
-    for array in with(|tracer| tracer.shared.clone()) {
-        ir::index(array.ty, array, ir::word(0));
-    }
-    with(|tracer| tracer.scope().instructions.rotate_left(body));
-}
-
-/// Elements in shared memory, which starts undefined. Word `w` of every element lies in row `w`,
-/// so an element's size causes no bank conflicts.
-#[derive(Clone, Copy)]
-pub struct SharedItems {
-    array: Variable,
-    len: u32,
-}
-
-impl SharedItems {
-    /// Room for `len` elements of up to `words` words.
-    pub fn new(len: u32, words: usize) -> Self {
-        Self { array: shared_array(word_type(), len * words as u32), len }
-    }
-
-    fn position(self, index: Val<u32>, row: u32) -> Variable {
-        (index + row * self.len).leaf().native()
-    }
-
-    /// Reads element `index`.
-    pub fn get(self, kinds: &[Kind], index: Val<u32>) -> Value {
-        let words = (0..).map(|row| ir::index(word_type(), self.array, self.position(index, row)));
-        Value::from_words(kinds, words.map(word))
-    }
-
-    /// Reads element `index`, where elements are single words.
-    pub fn word(self, index: Val<u32>) -> Val<u32> {
-        self.get(&[Kind::U32], index).words()[0]
-    }
-
-    /// Writes element `index`.
-    pub fn set(self, index: Val<u32>, value: impl super::Traced) {
-        for (row, word) in (0..).zip(value.value().words()) {
-            ir::index_assign(self.array, self.position(index, row), word.leaf().native());
+    /// Writes element `index` of a buffer of elements like `value`.
+    pub fn store(self, index: Index, value: Value) {
+        let packing = Packing::of(&value.kinds());
+        let size = packing.piece_bytes();
+        let mut pieces = vec![lit(0u32); packing.pieces()];
+        let offsets = packing
+            .leaves
+            .iter()
+            .flat_map(|&(offset, kind)| (offset..).step_by(4).take(kind.words()));
+        for (offset, word) in offsets.zip(value.words()) {
+            let piece = &mut pieces[offset / size];
+            *piece = if offset % size == 0 {
+                word
+            } else {
+                word << (8 * (offset % size)) as u32 | *piece
+            };
+        }
+        match size {
+            4 => self.store_words(&pieces, index),
+            _ => self.pieces(&packing, index).zip(pieces).for_each(|(to, piece)| to.store(piece)),
         }
     }
-}
 
-/// Atomic words in shared memory, which starts undefined.
-#[derive(Clone, Copy)]
-pub struct SharedAtomics(Variable);
-
-impl SharedAtomics {
-    /// Room for `len` words.
-    pub fn new(len: u32) -> Self {
-        Self(shared_array(atomic_type(), len))
+    /// Word `index` of a buffer that this kernel uses only through atomics.
+    pub fn atomic(self, index: Index) -> Atomic {
+        self.atomic_of(Kind::U32, index)
     }
 
-    /// Word `index`.
-    pub fn at(self, index: Val<u32>) -> Atomic {
-        Atomic::at(self.0, index.leaf().native())
+    /// [`Self::atomic`] for a buffer of `u32`, `i32` or `f32`.
+    pub fn atomic_of(self, kind: Kind, index: Index) -> Atomic {
+        Atomic::at(kind, self.array(atomic_type(kind), true), address(index))
     }
 }

@@ -1,5 +1,6 @@
 //! The methods of Rust's numbers, on the device. Each has the name and meaning that `std` gives it.
 
+use std::convert::identity;
 use std::f64::consts::{LOG2_E, LOG10_E, PI};
 
 use cubecl::ir::Arithmetic as Op;
@@ -8,14 +9,14 @@ use super::leaf::Leaf;
 use super::val::Val;
 use crate::{Float, Integer, Kind, Number, Primitive};
 
-/// Defines methods whose bodies work on leaves.
+/// Defines methods whose bodies work on leaves, as `$prepare` leaves them.
 macro_rules! methods {
-    ($Bound:ident: $(fn $name:ident($x:ident $(, $arg:ident: $Arg:ty)*) -> $Out:ty = $body:expr;)*) => {
+    ($Bound:ident, $prepare:path: $(fn $name:ident($x:ident $(, $arg:ident: $Arg:ty)*) -> $Out:ty = $body:expr;)*) => {
         impl<T: $Bound> Val<T> {$(
             #[doc = concat!("Rust's `", stringify!($name), "`.")]
             pub fn $name(self $(, $arg: Val<$Arg>)*) -> Val<$Out> {
-                let ($x, $($arg,)*) = (self.leaf(), $($arg.leaf(),)*);
-                Val::from_leaf($body)
+                let ($x, $($arg,)*) = ($prepare(self.leaf()), $($prepare($arg.leaf()),)*);
+                Val::from_leaf(Leaf::cast($body, <$Out>::KIND))
             }
         )*}
     };
@@ -29,13 +30,18 @@ impl<T: Primitive> Val<T> {
 }
 
 impl<T: Float> Val<T> {
+    /// The `from_f32` of `f16` and `bf16`.
+    pub fn from_f32(value: Val<f32>) -> Self {
+        value.cast()
+    }
+
     /// Rust's `from_bits`.
     pub fn from_bits(bits: Val<T::Bits>) -> Self {
         Self::from_leaf(bits.leaf().reinterpret(T::KIND))
     }
 }
 
-methods! { Number:
+methods! { Number, identity:
     fn min(x, y: T) -> T = x.min(y);
     fn max(x, y: T) -> T = x.max(y);
     fn clamp(x, low: T, high: T) -> T = x.less(low).select(low, high.less(x).select(high, x));
@@ -45,7 +51,7 @@ methods! { Number:
     fn rem_euclid(x, y: T) -> T = x.rem_euclid(y);
 }
 
-methods! { Integer:
+methods! { Integer, identity:
     fn wrapping_add(x, y: T) -> T = x + y;
     fn wrapping_sub(x, y: T) -> T = x - y;
     fn wrapping_mul(x, y: T) -> T = x * y;
@@ -70,7 +76,7 @@ methods! { Integer:
     };
 }
 
-methods! { Float:
+methods! { Float, identity:
     fn to_bits(x) -> T::Bits = x.reinterpret(T::KIND.unsigned());
     fn is_nan(x) -> bool = x.is_nan();
     fn is_finite(x) -> bool = x.is_finite();
@@ -78,6 +84,12 @@ methods! { Float:
     fn is_sign_negative(x) -> bool = x.is_negative();
     fn is_sign_positive(x) -> bool = !x.is_negative();
     fn copysign(x, sign: T) -> T = x.copysign(sign);
+}
+
+methods! {
+    Float, Leaf::promoted:
+    fn to_f32(x) -> f32 = x;
+    fn to_f64(x) -> f64 = x;
     fn floor(x) -> T = x.floor();
     fn ceil(x) -> T = -(-x).floor();
     fn trunc(x) -> T = x.trunc();

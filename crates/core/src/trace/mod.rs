@@ -8,6 +8,8 @@
 //! Every operation here means what it means in Rust, on each backend. The workarounds for
 //! CubeCL's and the drivers' deviations are in this module and nowhere else.
 
+mod array;
+mod atomic;
 mod flow;
 mod foreign;
 mod index;
@@ -15,16 +17,18 @@ mod ir;
 mod leaf;
 mod memory;
 mod methods;
+mod shared;
 mod topology;
 mod tracer;
 mod val;
 mod value;
 
+pub use atomic::{Atomic, Update, raise};
 pub use flow::{Label, Var, block, choose, for_range, repeat, select, when, when_else};
 pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
 pub use index::Index;
 pub use leaf::Comparison;
-pub use memory::{Atomic, SharedAtomics, SharedItems, raise};
+pub use shared::{SharedAtomics, SharedItems};
 pub use topology::{
     ballot, cube_position, cube_units, lane, plane_width, shuffle, shuffle_up, sync_cube,
     sync_planes, unit,

@@ -63,6 +63,10 @@ pub(super) struct Tracer {
     pub shared: Vec<Variable>,
     pub unit: Option<Val<u32>>,
     bindings: Vec<Binding>,
+    /// The buffers that are written by parts of words, and so must be read as atomics too.
+    pub atomic: Vec<Slot>,
+    /// Whether one of those was read before that was known, so that the kernel must be built again.
+    stale: bool,
     /// The first reason why the kernel cannot run.
     error: Option<Error>,
     /// Whether CubeCL launches the kernel, which then has no fault words.
@@ -104,12 +108,22 @@ impl Tracer {
             shared: Vec::new(),
             unit: None,
             bindings: Vec::new(),
+            atomic: Vec::new(),
+            stale: false,
             error: None,
             guest,
         }
     }
     pub fn scope(&mut self) -> &mut Scope {
         self.scopes.last_mut().expect("the root scope is never left")
+    }
+
+    pub fn make_atomic(&mut self, slot: Slot) {
+        if !self.atomic.contains(&slot) {
+            self.atomic.push(slot);
+            self.stale |=
+                self.bindings.iter().any(|binding| binding.source == Source::Argument(slot));
+        }
     }
 
     /// The array of `ty` that `source` is bound as.
@@ -119,7 +133,7 @@ impl Tracer {
             self.bindings.push(Binding { source, written, ty });
             self.bindings.len() - 1
         });
-        assert_eq!(self.bindings[id].ty, ty, "one buffer is used as two types");
+        assert!(self.stale || self.bindings[id].ty == ty, "one buffer is used as two types");
         self.bindings[id].written |= written;
         Variable::new(VariableKind::GlobalOutputArray(id as u32), ty)
     }
@@ -140,20 +154,28 @@ impl Tracer {
 }
 
 /// Runs `body`, and returns the kernel that it describes.
-pub fn trace(name: &str, target: &Target, body: impl FnOnce()) -> Result<Trace> {
+pub fn trace(name: &str, target: &Target, body: impl Fn()) -> Result<Trace> {
+    trace_with(name, target, &body, Vec::new())
+}
+
+fn trace_with(name: &str, target: &Target, body: &dyn Fn(), atomic: Vec<Slot>) -> Result<Trace> {
     let mut builder = KernelBuilder::default();
     AddressType::U32.register(&mut builder.scope);
-    TRACER.set(Some(Tracer::new(target.clone(), builder.scope.clone(), false)));
+    TRACER
+        .set(Some(Tracer { atomic, ..Tracer::new(target.clone(), builder.scope.clone(), false) }));
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         super::topology::locate_unit();
         body();
-        super::memory::touch_shared_arrays();
+        super::shared::touch_shared_arrays();
         for _ in 0..target.words {
             builder.scalar(ir::ty(Kind::U32).storage_type());
         }
     }));
     let mut tracer = TRACER.take().expect("it was set above");
     outcome.map_err(|_| Error::Backend(format!("building the kernel `{name}` panicked")))?;
+    if tracer.stale {
+        return trace_with(name, target, body, tracer.atomic);
+    }
     tracer.check_limits()?;
 
     builder.scope = tracer.scopes.swap_remove(0);

@@ -98,12 +98,12 @@ impl Value {
         (0..count).map(|n| Self { first: self.first + n * len, len }).collect()
     }
 
-    /// Its form in memory.
+    /// Its leaves as words, each leaf in words of its own.
     pub fn words(self) -> Vec<Val<u32>> {
         self.leaves().into_iter().flat_map(Leaf::words).map(Val::from_leaf).collect()
     }
 
-    /// The value whose form in memory is `words`.
+    /// The inverse of [`Self::words`].
     pub fn from_words(kinds: &[Kind], words: impl IntoIterator<Item = Val<u32>>) -> Self {
         let mut words = words.into_iter().map(Val::leaf);
         Self::new(kinds.iter().map(|&kind| {

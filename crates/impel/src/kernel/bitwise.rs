@@ -6,8 +6,8 @@ use impel_views::{Function, Functor, Inline};
 
 use super::bridge::everywhere;
 
-/// An element that is declared to be comparable by its bits: an integer, a `bool`, a tuple of such,
-/// or a struct with `#[derive(BitwiseComparable)]`.
+/// An element that is declared to be comparable by its bits: an integer, a `bool`, a tuple or an
+/// array of such, or a struct with `#[derive(BitwiseComparable)]`.
 ///
 /// Floats, and types with floats in them, have it only with `FLOATS` set, which
 /// [`bitwise_eq_floats`](bitwise_eq_floats()) and [`BitwiseEqualFloats`] ask for.
@@ -61,7 +61,13 @@ macro_rules! declare {
         $(impl BitwiseComparable<true> for $Float {})*
     };
 }
-declare!(any: bool, u32, i32, u64, i64, usize; opted_in: f32, f64);
+declare!(any: bool, u8, i8, u16, i16, u32, i32, u64, i64, usize; opted_in: half::f16, half::bf16, f32, f64);
+
+impl<const FLOATS: bool, T: BitwiseComparable<FLOATS>, const N: usize> BitwiseComparable<FLOATS>
+    for [T; N]
+{
+    const UNPADDED: () = T::UNPADDED;
+}
 
 macro_rules! tuple {
     ($($T:ident $n:tt),*) => {

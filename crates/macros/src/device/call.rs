@@ -14,7 +14,8 @@ const METHODS: &str = "min max clamp abs signum div_euclid rem_euclid \
     wrapping_add wrapping_sub wrapping_mul wrapping_neg wrapping_shl wrapping_shr saturating_add \
     saturating_sub pow abs_diff count_ones count_zeros leading_zeros trailing_zeros reverse_bits \
     rotate_left rotate_right is_power_of_two is_multiple_of \
-    to_bits from_bits is_nan is_finite is_infinite is_sign_negative is_sign_positive copysign \
+    to_bits from_bits to_f32 to_f64 from_f32 \
+    is_nan is_finite is_infinite is_sign_negative is_sign_positive copysign \
     floor ceil trunc round round_ties_even fract recip sqrt mul_add powi to_degrees to_radians \
     powf exp ln log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh";
 
@@ -29,7 +30,14 @@ impl Lowering {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
         let (method, receiver) = (&call.method, &call.receiver);
         if method == "len" {
-            return self.table(receiver).map(|table| quote!(#table.length()));
+            return self.list(receiver).map(|list| quote!(#list.length()));
+        }
+        if let Expr::Index(index) = &**receiver
+            && matches!(self.named(&index.expr), Some(Local::Atomics))
+        {
+            let (atomics, position, args) =
+                (&index.expr, self.expr(&index.index)?, self.exprs(&call.args)?);
+            return Ok(quote_spanned!(method.span()=> #atomics.at(#position).#method(#(#args),*)));
         }
         check_method(method)?;
         let (receiver, args) = (self.expr(receiver)?, self.exprs(&call.args)?);

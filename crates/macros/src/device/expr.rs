@@ -10,7 +10,7 @@ use syn::{
 use super::{Local, Lowering, unsupported};
 use crate::syntax::{hidden, is_capitalised, is_literal, operator, ranged};
 
-/// A field of a `Val` or a `Var`.
+/// A field of a `Val`.
 pub fn field(whole: TokenStream, member: &Member) -> TokenStream {
     let it = hidden("it");
     quote!(#whole.field(|#it| &#it.#member))
@@ -62,15 +62,33 @@ impl Lowering {
             }
             Expr::Struct(literal) => self.struct_literal(literal)?,
             Expr::Index(index) => {
-                let (table, position) = (self.table(&index.expr)?, self.expr(&index.index)?);
-                quote_spanned!(span=> #table.at(#position))
+                let whole = match self.named(&index.expr) {
+                    Some(Local::Atomics) => {
+                        return unsupported(expr, "an atomic except by a method such as `.load()`");
+                    }
+                    Some(Local::Sink) => {
+                        let sink = &index.expr;
+                        self.read_sinks.push(syn::parse_quote!(#sink));
+                        quote!(#sink)
+                    }
+                    _ => self.list(&index.expr)?,
+                };
+                let position = self.expr(&index.index)?;
+                quote_spanned!(span=> #whole.at(#position))
             }
             Expr::Call(call) => self.call(call)?,
             Expr::MethodCall(call) => self.method_call(call)?,
             Expr::Macro(call) => return unsupported(&call.mac.path, "macros"),
             Expr::Closure(_) => return unsupported(expr, "closures; call a `#[functor]` instead"),
             Expr::Reference(_) => return unsupported(expr, "references; pass the value"),
-            Expr::Array(_) | Expr::Repeat(_) => return unsupported(expr, "arrays"),
+            Expr::Array(array) => {
+                let items = self.exprs(&array.elems)?;
+                quote_spanned!(span=> __impel::Val::array([#(#items),*]))
+            }
+            Expr::Repeat(array) => {
+                let (item, len) = (self.expr(&array.expr)?, &array.len);
+                quote_spanned!(span=> __impel::Val::array([#item; #len]))
+            }
             Expr::Let(_) => return unsupported(expr, "`if let` or `while let`; use `match`"),
             _ => {
                 let flow = self.flow(expr)?;
@@ -88,7 +106,7 @@ impl Lowering {
             Some(Local::Value) => Ok(Some(quote!(#name))),
             Some(Local::Variable) => Ok(Some(quote!(#name.get()))),
             Some(Local::Order) => unsupported(name, "a captured order except in a search"),
-            Some(Local::Table) => {
+            Some(Local::Table | Local::Sink | Local::Atomics) => {
                 unsupported(name, "a captured view except by `[index]` and `.len()`")
             }
             None if is_capitalised(name) => Ok(None),
@@ -98,6 +116,24 @@ impl Lowering {
                     "`{name}` is not captured; list it first, as in `functor!([{name}: f32] |..| ..)`"
                 ),
             )),
+        }
+    }
+
+    /// Whether `expr` must be an array, if it can be indexed: it is not a capture that has items.
+    pub(super) fn is_array(&self, expr: &Expr) -> bool {
+        match (self.named(expr), expr) {
+            (Some(local), _) => matches!(local, Local::Value | Local::Variable),
+            (None, Expr::Path(path)) => path.path.get_ident().is_none_or(is_capitalised),
+            _ => ranged(expr).is_none(),
+        }
+    }
+
+    /// An array, or a capture that has items.
+    pub(super) fn list(&mut self, expr: &Expr) -> Result<TokenStream> {
+        match self.named(expr) {
+            Some(Local::Sink | Local::Atomics) => Ok(quote!(#expr)),
+            _ if self.is_array(expr) => self.expr(expr),
+            _ => self.table(expr),
         }
     }
 
@@ -151,30 +187,6 @@ impl Lowering {
         let result = quote_spanned!(span=> __impel::#function(#left, #operand));
         let assignment = self.assign(&binary.left, result)?;
         Ok(quote!(({ let #operand = #right; #assignment __impel::lit(()) })))
-    }
-
-    /// The statements that assign `value` to `target`.
-    fn assign(&self, target: &Expr, value: TokenStream) -> Result<TokenStream> {
-        match target {
-            Expr::Infer(_) => Ok(TokenStream::new()),
-            Expr::Tuple(tuple) => (tuple.elems.iter().enumerate())
-                .map(|(position, part)| self.assign(part, field(value.clone(), &position.into())))
-                .collect(),
-            _ => self.place(target).map(|place| quote!(#place.set(#value);)),
-        }
-    }
-
-    fn place(&self, expr: &Expr) -> Result<TokenStream> {
-        match expr {
-            Expr::Paren(inner) => self.place(&inner.expr),
-            Expr::Group(inner) => self.place(&inner.expr),
-            Expr::Field(access) => Ok(field(self.place(&access.base)?, &access.member)),
-            _ if matches!(self.named(expr), Some(Local::Variable)) => Ok(quote!(#expr)),
-            _ => Err(Error::new_spanned(
-                expr,
-                "a functor can assign only to its own `mut` variables",
-            )),
-        }
     }
 
     fn struct_literal(&mut self, literal: &ExprStruct) -> Result<TokenStream> {

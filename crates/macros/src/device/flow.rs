@@ -186,11 +186,12 @@ impl Lowering {
                     });
                 }
             }
-            _ => {}
+            Expr::MethodCall(_) | Expr::Reference(_) => {}
+            _ => return self.expr(range).map(|array| quote!(__impel::Items(#array))),
         }
         unsupported(
             range,
-            "this iterator; `for` takes `a..b` and `a..=b`, with or without `.rev()`",
+            "this iterator; `for` takes an array, and `a..b` and `a..=b` with or without `.rev()`",
         )
     }
 }

@@ -3,6 +3,7 @@
 //! An expression of type `T` becomes one of type `Val<T>`, and a `mut` local becomes a `Var`. The
 //! generated code expects [`imports`] to be in scope.
 
+mod assign;
 mod call;
 mod expr;
 mod flow;
@@ -21,6 +22,10 @@ pub enum Local {
     Variable,
     /// A captured view.
     Table,
+    /// A captured sink.
+    Sink,
+    /// A captured vector of atomics.
+    Atomics,
     /// A captured order.
     Order,
 }
@@ -33,6 +38,8 @@ pub struct Lowering {
     /// The loops and labelled blocks around the current expression, innermost last.
     targets: Vec<flow::Target>,
     returns: bool,
+    /// The captured sinks that the body reads.
+    pub read_sinks: Vec<Ident>,
     /// The function being translated, which must not call itself.
     own_name: Option<Ident>,
 }
@@ -85,7 +92,7 @@ impl Lowering {
 
     /// The statements of a whole functor, whose `parameters` come bundled as `argument`.
     pub fn functor(
-        mut self,
+        &mut self,
         parameters: &[&Pat],
         argument: &Ident,
         body: &Expr,

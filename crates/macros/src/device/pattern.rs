@@ -3,28 +3,34 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
-use syn::{Member, Pat, PatIdent, RangeLimits, Result, Token};
+use syn::{Pat, PatIdent, RangeLimits, Result, Token};
 
 use super::expr::field;
 use super::{Local, Lowering, unsupported};
 use crate::syntax::{hidden, is_capitalised};
 
-/// The parts of a tuple or struct pattern, or `None` for any other.
-fn parts(pattern: &Pat) -> Result<Option<Vec<(Member, &Pat)>>> {
-    fn positional(parts: &Punctuated<Pat, Token![,]>) -> Result<Vec<(Member, &Pat)>> {
+/// The parts of a tuple, struct or array pattern, each with its part of `value`, or `None` for any
+/// other pattern.
+fn parts<'a>(pattern: &'a Pat, value: &TokenStream) -> Result<Option<Vec<(TokenStream, &'a Pat)>>> {
+    let positional = |parts: &'a Punctuated<Pat, Token![,]>,
+                      pick: &dyn Fn(usize) -> TokenStream| {
         let is_rest = |part: &&Pat| matches!(part, Pat::Rest(_));
         if let Some(rest) = parts.iter().rev().skip(1).find(is_rest) {
             return unsupported(rest, "`..` except at the end of a pattern");
         }
         let named = parts.iter().filter(|part| !is_rest(part)).enumerate();
-        Ok(named.map(|(position, part)| (position.into(), part)).collect())
-    }
+        Ok(named.map(|(position, part)| (pick(position), part)).collect())
+    };
+    let of_tuple = |position: usize| field(value.clone(), &position.into());
     Ok(Some(match pattern {
-        Pat::Tuple(tuple) => positional(&tuple.elems)?,
-        Pat::TupleStruct(tuple) => positional(&tuple.elems)?,
-        Pat::Struct(fields) => {
-            fields.fields.iter().map(|field| (field.member.clone(), &*field.pat)).collect()
-        }
+        Pat::Tuple(tuple) => positional(&tuple.elems, &of_tuple)?,
+        Pat::TupleStruct(tuple) => positional(&tuple.elems, &of_tuple)?,
+        Pat::Slice(array) => positional(&array.elems, &|n| quote!(#value.at(__impel::lit(#n))))?,
+        Pat::Struct(fields) => fields
+            .fields
+            .iter()
+            .map(|part| (field(value.clone(), &part.member), &*part.pat))
+            .collect(),
         _ => return Ok(None),
     }))
 }
@@ -58,8 +64,8 @@ impl Lowering {
         value: &TokenStream,
         refutable: bool,
     ) -> Result<TokenStream> {
-        if let Some(parts) = parts(pattern)? {
-            let bind = |(member, part)| self.names(part, &field(value.clone(), &member), refutable);
+        if let Some(parts) = parts(pattern, value)? {
+            let bind = |(value, part)| self.names(part, &value, refutable);
             return parts.into_iter().map(bind).collect();
         }
         match pattern {
@@ -92,8 +98,8 @@ impl Lowering {
 /// A `Val<bool>` that says whether `value` matches `pattern`.
 pub fn test(pattern: &Pat, value: &TokenStream) -> Result<TokenStream> {
     let all = |tests: Vec<TokenStream>| quote!((__impel::lit(true) #(& #tests)*));
-    if let Some(parts) = parts(pattern)? {
-        let tests = parts.iter().map(|(member, part)| test(part, &field(value.clone(), member)));
+    if let Some(parts) = parts(pattern, value)? {
+        let tests = parts.iter().map(|(value, part)| test(part, value));
         return Ok(all(tests.collect::<Result<_>>()?));
     }
     let equals = quote!(__impel::eq(#value, __impel::lit(#pattern)));

@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 
-use impel_core::trace::{Traced, Val, Value};
-use impel_core::{Args, Element, Result, Uniform};
+use impel_core::trace::{Index, Traced, Val, Value};
+use impel_core::{Args, Element, Length, Result, Slot, Uniform};
 
+use super::effect::TracedAtomics;
 use super::{ByView, TracedView};
 use crate::{Comparer, Counts, Order, OrderPlan, Plan, Port, View};
 
@@ -28,7 +29,7 @@ impl<S: View> ByScalar<S> {
 pub struct ByOrder<T, O>(pub O, pub PhantomData<T>);
 
 /// A list of captures that a device can take.
-pub trait Captures: Copy {
+pub trait Captures {
     /// Adds each to a launch.
     fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()>;
 }
@@ -79,6 +80,8 @@ pub enum Capture {
     View(Plan),
     /// An order.
     Order(OrderPlan),
+    /// A vector of atomics.
+    Atomics(Slot, Length),
 }
 
 impl Capture {
@@ -89,6 +92,7 @@ impl Capture {
             Self::Scalar(plan) => Captured::Value(plan.open().read(0.into())),
             Self::View(plan) => Captured::View(plan.open()),
             Self::Order(plan) => Captured::Order(plan.open()),
+            Self::Atomics(slot, len) => Captured::Atomics(*slot, len.get()),
         }
     }
 }
@@ -101,6 +105,8 @@ pub enum Captured {
     View(Port),
     /// An order.
     Order(Comparer),
+    /// A vector of atomics.
+    Atomics(Slot, Index),
 }
 
 impl Captured {
@@ -114,6 +120,12 @@ impl Captured {
     pub fn view<T>(&self) -> TracedView<T> {
         let Self::View(port) = self else { unreachable!("the macro declared a view") };
         TracedView(port.clone(), PhantomData)
+    }
+
+    /// The captured atomics.
+    pub fn atomics<T>(&self) -> TracedAtomics<T> {
+        let Self::Atomics(slot, len) = *self else { unreachable!("the macro declared atomics") };
+        TracedAtomics(slot, len, PhantomData)
     }
 
     /// The captured order.

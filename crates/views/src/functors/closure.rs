@@ -6,7 +6,7 @@ use impel_core::trace::Val;
 use impel_core::{Args, Element, Result};
 
 use super::capture::Captures;
-use super::{Body, Captured, Function, Functor};
+use super::{Body, Captured, Function, Functor, Procedure};
 
 /// A closure with the captures `C`, a list of the form `(first, (second, ()))`.
 pub struct Closure<C, A, R> {
@@ -26,7 +26,10 @@ impl<C, A, R> Closure<C, A, R> {
     }
 
     /// [`Functor::call`], for closures too that have captured a host slice in place of a view.
-    pub fn call(&self, argument: A) -> R {
+    pub fn call(&self, argument: A) -> R
+    where
+        C: Copy,
+    {
         (self.host)(&self.captures, argument)
     }
 }
@@ -45,7 +48,7 @@ impl<C, A, R> fmt::Debug for Closure<C, A, R> {
     }
 }
 
-impl<C: Captures, A: Element, R: Element> Functor<A> for Closure<C, A, R> {
+impl<C: Captures + Copy, A: Element, R: Element> Functor<A> for Closure<C, A, R> {
     type Output = R;
 
     fn call(&self, argument: A) -> R {
@@ -53,6 +56,18 @@ impl<C: Captures, A: Element, R: Element> Functor<A> for Closure<C, A, R> {
     }
 
     fn function(&self, args: &mut Args) -> Result<Function> {
+        self.bind(args)
+    }
+}
+
+impl<C: Captures, A: Element> Procedure<A> for Closure<C, A, ()> {
+    fn procedure(&self, args: &mut Args) -> Result<Function> {
+        self.bind(args)
+    }
+}
+
+impl<C: Captures, A: Element, R: Element> Closure<C, A, R> {
+    fn bind(&self, args: &mut Args) -> Result<Function> {
         let mut captures = Vec::new();
         self.captures.bind(args, &mut captures)?;
         // SAFETY: a `Val` is a transparent `Value`, so the two signatures have one ABI.

@@ -131,3 +131,13 @@ impl<T: Integer> Steps<T> {
         })
     }
 }
+
+/// `for item in array`.
+pub struct Items<T, const N: usize>(pub Val<[T; N]>);
+
+impl<T: Element, const N: usize> Items<T, N> {
+    /// Runs `body` for each item.
+    pub fn for_each(self, body: impl FnOnce(Exit<()>, Val<T>) -> Val<()>) -> Val<()> {
+        Steps::exclusive(lit(0), lit(N as u32)).for_each(|exit, n| body(exit, self.0.at(n.cast())))
+    }
+}

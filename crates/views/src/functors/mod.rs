@@ -3,6 +3,7 @@
 mod builtin;
 mod capture;
 mod closure;
+mod effect;
 pub mod host;
 pub mod lower;
 mod table;
@@ -12,6 +13,7 @@ use std::cell::Cell;
 pub use builtin::*;
 pub use capture::{ByOrder, ByScalar, ByValue, Capture, Captured};
 pub use closure::Closure;
+pub use effect::{AsSink, ByAtomics, BySink, HostAtomic, Storage, Unreachable};
 use impel_core::trace::{Traced, Val, Value};
 use impel_core::{Args, Element, Layout, Result};
 pub use table::{ByView, Table, TracedView};
@@ -22,7 +24,8 @@ pub use table::{ByView, Table, TracedView};
 /// several arguments takes them as one tuple.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a functor that takes `{A}`",
-    note = "a device cannot run a plain closure: wrap it in `functor!`, with these argument types"
+    note = "a device cannot run a plain closure: wrap it in `functor!`, with these argument types",
+    note = "a closure with a `&mut` capture is a procedure, which only `for_each` and `sink_with` take"
 )]
 pub trait Functor<A>: Copy {
     /// What it returns.
@@ -39,6 +42,18 @@ pub trait Functor<A>: Copy {
     /// Adds its captures to a launch.
     #[doc(hidden)]
     fn function(&self, args: &mut Args) -> Result<Function>;
+}
+
+/// A `functor!` closure of `A` that is run for what it writes through its `&mut` captures, and
+/// returns nothing. It runs only on a device.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a procedure that takes `{A}`",
+    note = "pass a `functor!` closure with these argument types, that returns nothing"
+)]
+pub trait Procedure<A> {
+    /// Adds its captures to a launch.
+    #[doc(hidden)]
+    fn procedure(&self, args: &mut Args) -> Result<Function>;
 }
 
 /// A functor with no captures, which the bodies of other functors can call.

@@ -1,6 +1,5 @@
 //! Radix keys on the device.
 
-use impel_core::Kind;
 use impel_core::trace::{Traced, Val, Value, lit, select};
 
 /// An unsigned number, low word first, that orders as an item does. Sorts take its digits and
@@ -11,10 +10,8 @@ pub struct Radix(pub(super) Vec<Val<u32>>);
 impl Radix {
     /// The radix key of a value in its natural order.
     pub fn of(key: Value) -> Self {
-        let widths = key.kinds().into_iter().flat_map(|kind| match kind {
-            Kind::Bool => vec![1],
-            _ => vec![32; kind.words()],
-        });
+        let widths =
+            key.kinds().into_iter().flat_map(|kind| vec![kind.bits().min(32); kind.words()]);
         let parts: Vec<(Val<u32>, u32)> = key.radix().words().into_iter().zip(widths).collect();
         let (mut words, mut filled) = (Vec::<Val<u32>>::new(), 0);
         for (part, width) in parts.into_iter().rev() {

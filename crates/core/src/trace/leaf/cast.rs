@@ -11,6 +11,9 @@ impl Leaf {
     pub fn cast(self, kind: Kind) -> Self {
         match (self.kind.is_float(), kind.is_float()) {
             _ if kind == self.kind => self,
+            _ if self.kind.is_small() => self.promoted().cast(kind),
+            (_, true) if kind.is_small() => self.cast(Kind::F32).demote(kind),
+            (false, false) if kind.is_small() => self.demote(kind),
             (false, false) => self.resize(kind),
             (true, false) => self.saturate(kind),
             _ if self.kind == Kind::Bool => self.resize(Kind::U32).convert(kind),

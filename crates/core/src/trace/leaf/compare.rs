@@ -2,7 +2,7 @@
 
 use cubecl::ir::Comparison as Op;
 
-use super::{Leaf, SIGN};
+use super::Leaf;
 use crate::Kind;
 use crate::trace::{capabilities, ir};
 
@@ -24,7 +24,7 @@ impl Leaf {
         match self.kind {
             Kind::Bool => !(self ^ other),
             Kind::U32 => self.test(Op::Equal, other, u64::eq),
-            Kind::F32 | Kind::F64 => self.test_floats(Op::Equal, other),
+            kind if kind.is_float() => self.test_floats(Op::Equal, other),
             _ => Self::all_equal(&self.words(), &other.words()),
         }
     }
@@ -36,7 +36,7 @@ impl Leaf {
         }
         match self.kind {
             Kind::Bool => !self & other,
-            Kind::F32 | Kind::F64 => self.test_floats(Op::Lower, other),
+            kind if kind.is_float() => self.test_floats(Op::Lower, other),
             _ => self.test(Op::Lower, other, u64::lt),
         }
     }
@@ -87,7 +87,7 @@ impl Leaf {
 
     /// An unsigned number, low word first, that orders as this leaf does in a sort.
     pub fn radix_words(self) -> Vec<Self> {
-        let flip_sign = |leaf: Self| leaf.map_top_word(|top| top ^ Self::word(SIGN)).words();
+        let flip_sign = |leaf: Self| leaf.map_top_word(|top| top ^ self.sign_bit()).words();
         if self.kind.is_signed() {
             return flip_sign(self);
         }
@@ -97,8 +97,9 @@ impl Leaf {
         let magnitude = self.abs().reinterpret(self.kind.unsigned());
         let is_zero = magnitude.equals(magnitude.number(0));
         let (below_zero, is_nan) = (self.is_negative() & !is_zero, self.is_nan());
-        let flips = below_zero.select(Self::word(u32::MAX), Self::word(0));
+        let ones = Self::word(self.kind.word_mask());
+        let flips = below_zero.select(ones, Self::word(0));
         let words = flip_sign(magnitude).into_iter();
-        words.map(|word| is_nan.select(Self::word(u32::MAX), word ^ flips)).collect()
+        words.map(|word| is_nan.select(ones, word ^ flips)).collect()
     }
 }

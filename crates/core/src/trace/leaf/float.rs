@@ -2,7 +2,7 @@
 
 use cubecl::ir::{Arithmetic as Op, FmaOperator};
 
-use super::{Leaf, SIGN};
+use super::Leaf;
 use crate::trace::topology::unknown_zero;
 use crate::trace::tracer::require;
 use crate::trace::{Val, Var, capabilities, choose, ir, repeat};
@@ -11,8 +11,12 @@ use crate::{Arithmetic, Kind};
 impl Leaf {
     /// A constant of this leaf's float type.
     pub fn float(self, value: f64) -> Self {
-        let bits =
-            if self.kind == Kind::F32 { (value as f32).to_bits().into() } else { value.to_bits() };
+        let bits = match self.kind {
+            Kind::F16 => half::f16::from_f64(value).to_bits().into(),
+            Kind::BF16 => half::bf16::from_f64(value).to_bits().into(),
+            Kind::F32 => (value as f32).to_bits().into(),
+            _ => value.to_bits(),
+        };
         Self::from_bits(self.kind, bits)
     }
 
@@ -64,7 +68,7 @@ impl Leaf {
     }
 
     pub fn copysign(self, sign: Self) -> Self {
-        self.abs().map_top_word(|top| top | sign.top_word() & Self::word(SIGN))
+        self.abs().map_top_word(|top| top | sign.top_word() & sign.sign_bit())
     }
 
     /// Lavapipe leaves an `f64` above 2^24 unrounded, so shaders round `f64` by its bits.

@@ -89,8 +89,14 @@ impl Leaf {
             .fold(Self::word(0), |sum, word| word.unary(Bitwise::CountOnes) + sum)
     }
 
+    /// The zeros above a small integer in its word.
+    fn unused_bits(self) -> Self {
+        Self::word(self.kind.word_mask().leading_zeros())
+    }
+
     pub fn leading_zeros(self) -> Self {
         zeros_before_a_one(self.words().into_iter(), |word| word.unary(Bitwise::LeadingZeros))
+            - self.unused_bits()
     }
 
     pub fn trailing_zeros(self) -> Self {
@@ -98,7 +104,11 @@ impl Leaf {
     }
 
     pub fn reverse_bits(self) -> Self {
-        let words = self.words().into_iter().rev().map(|word| word.unary(Bitwise::ReverseBits));
+        let words = self
+            .words()
+            .into_iter()
+            .rev()
+            .map(|word| word.unary(Bitwise::ReverseBits) >> self.unused_bits());
         Self::from_words(self.kind, &words.collect::<Vec<_>>())
     }
 
@@ -186,6 +196,9 @@ impl Shl for Leaf {
     type Output = Self;
 
     fn shl(self, by: Self) -> Self {
+        if by.constant() == Some(0) {
+            return self;
+        }
         let bits = self.reinterpret(self.kind.unsigned());
         bits.binary(Bitwise::ShiftLeft, self.shift_count(by)).reinterpret(self.kind)
     }
@@ -195,6 +208,9 @@ impl Shr for Leaf {
     type Output = Self;
 
     fn shr(self, by: Self) -> Self {
+        if by.constant() == Some(0) {
+            return self;
+        }
         self.binary(Bitwise::ShiftRight, self.shift_count(by))
     }
 }

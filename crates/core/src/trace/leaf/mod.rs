@@ -4,6 +4,7 @@ mod cast;
 mod compare;
 mod float;
 mod integer;
+mod small;
 
 use cubecl::ir::{self as cube, Bitwise, ConstantValue, Operation, Operator, Variable};
 
@@ -22,15 +23,18 @@ pub struct Leaf {
 /// compared keeps its bits on drivers that flush or canonicalise floats, and needs no 64-bit types.
 #[derive(Clone, Copy)]
 enum Form {
-    /// A variable of the leaf's own type. `u32` and `bool` always have this form.
+    /// A variable of the leaf's own type. `u32` and `bool` always have this form, and small numbers
+    /// never.
     Native(Variable),
-    /// Its bits as `u32`s, low word first. A 32-bit leaf ignores the second.
+    /// Its bits as `u32`s, low word first. A leaf of one word ignores the second.
     Words([Variable; 2]),
 }
 
 impl Leaf {
+    /// The leaf that a variable of type `ir::ty(kind)` gives.
     pub fn new(kind: Kind, variable: Variable) -> Self {
-        Self { kind, form: Form::Native(variable) }
+        let leaf = Self { kind: kind.promoted(), form: Form::Native(variable) };
+        if kind.is_small() { leaf.demote(kind) } else { leaf }
     }
 
     pub fn word(value: u32) -> Self {
@@ -43,7 +47,10 @@ impl Leaf {
 
     /// The constant of type `kind` that has these bits.
     pub fn from_bits(kind: Kind, bits: u64) -> Self {
-        Self::from_words(kind, &[Self::word(bits as u32), Self::word((bits >> 32) as u32)])
+        Self::from_words(
+            kind,
+            &[bits as u32 & kind.word_mask(), (bits >> 32) as u32].map(Self::word),
+        )
     }
 
     /// A small constant of this leaf's type.
@@ -89,8 +96,14 @@ impl Leaf {
         self.words()[self.kind.words() - 1]
     }
 
+    /// The sign bit of that word.
+    fn sign_bit(self) -> Self {
+        Self::word(self.kind.word_mask() / 2 + 1)
+    }
+
     pub fn native(self) -> Variable {
         let [low, high] = match self.form {
+            _ if self.kind.is_small() => return self.promoted().native(),
             Form::Native(variable) => return variable,
             Form::Words(words) => words,
         };
@@ -171,21 +184,21 @@ impl Leaf {
 
     pub fn calculate(self, op: Arithmetic, other: Self) -> Self {
         match self.kind.is_float() {
-            true => self.calculate_float(op, other),
+            true => self.promoted().calculate_float(op, other.promoted()).cast(self.kind),
             false => self.calculate_integer(op, other),
         }
     }
 
     pub fn is_negative(self) -> Self {
         match self.kind.is_float() || self.kind.is_signed() {
-            true => Self::word(SIGN - 1).less(self.top_word()),
+            true => (self.sign_bit() - Self::word(1)).less(self.top_word()),
             false => Self::flag(false),
         }
     }
 
     pub fn abs(self) -> Self {
         match self.kind.is_float() {
-            true => self.map_top_word(|top| top & Self::word(!SIGN)),
+            true => self.map_top_word(|top| top & !self.sign_bit()),
             false => self.is_negative().select(-self, self),
         }
     }
@@ -215,9 +228,6 @@ impl Leaf {
     }
 }
 
-/// The sign bit of a top word.
-const SIGN: u32 = 1 << 31;
-
 fn reinterpret(variable: Variable, kind: Kind) -> Variable {
     match variable.ty == ir::ty(kind) {
         true => variable,
@@ -243,7 +253,7 @@ impl std::ops::Neg for Leaf {
 
     fn neg(self) -> Self {
         match self.kind.is_float() {
-            true => self.map_top_word(|top| top ^ Self::word(SIGN)),
+            true => self.map_top_word(|top| top ^ self.sign_bit()),
             false => self.number(0) - self,
         }
     }

@@ -1,0 +1,37 @@
+//! Arrays on the device. They lie in registers, so a subscript that is not constant selects among
+//! all items.
+
+use super::{Index, Traced, Val, Value, lit, raise, select};
+use crate::{Element, Fault};
+
+impl<T: Element, const N: usize> Val<[T; N]> {
+    /// `[a, b, c]`.
+    pub fn array(items: [Val<T>; N]) -> Self {
+        Self::from_value(Value::join(items.map(Val::value)))
+    }
+
+    /// `self.len()`.
+    pub fn length(self) -> Val<usize> {
+        lit(N)
+    }
+
+    /// Each item, and whether it is the one at `index`. If none is, that is a fault.
+    fn candidates(self, index: Val<usize>) -> impl Iterator<Item = (Val<bool>, Value)> {
+        let index = Index::saturating_from(index.value());
+        raise(Fault::OutOfBounds, !index.lt(N as u32));
+        let items = if N == 0 { Vec::new() } else { self.value().parts(N) };
+        (0u32..).map(move |n| index.eq(n)).zip(items)
+    }
+
+    /// `self[index]`, or zero past the end.
+    pub fn at(self, index: Val<usize>) -> Val<T> {
+        let pick = |rest, (wanted, item)| select(wanted, Val::from_value(item), rest);
+        self.candidates(index).fold(lit(T::zeroed()), pick)
+    }
+
+    /// A copy in which `self[index]` is `item`.
+    pub fn with_at(self, index: Val<usize>, item: Val<T>) -> Self {
+        let items = self.candidates(index).map(|(wanted, old)| select(wanted, item.value(), old));
+        Self::from_value(Value::join(items))
+    }
+}

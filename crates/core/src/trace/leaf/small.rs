@@ -1,0 +1,69 @@
+//! Numbers of 8 and 16 bits, which WGSL lacks.
+//!
+//! Each is kept as its bits in the low end of a word, with zeros above. It is calculated with in 32
+//! bits, and then wrapped or rounded. For floats that is what the `half` crate does on the host.
+
+use super::Leaf;
+use crate::Kind;
+
+/// What is added to an `f16`'s exponent to give an `f32`'s, in the `f32`'s exponent field.
+const F16_REBIAS: u32 = (127 - 15) << 23;
+const F16_INFINITY: u32 = 0x7c00;
+
+impl Leaf {
+    /// The same number in the type that it is calculated in.
+    pub fn promoted(self) -> Self {
+        if !self.kind.is_small() {
+            return self;
+        }
+        let (bits, sign) = (self.top_word(), self.sign_bit());
+        let word = match self.kind {
+            Kind::I8 | Kind::I16 => (bits ^ sign) - sign,
+            Kind::BF16 => bits << Self::word(16),
+            Kind::F16 => widen_f16(bits & !sign) | (bits & sign) << Self::word(16),
+            _ => bits,
+        };
+        Self::from_words(self.kind.promoted(), &[word])
+    }
+
+    /// An integer wrapped to a small one, or an `f32` rounded to a small float.
+    pub(super) fn demote(self, kind: Kind) -> Self {
+        let (bits, word) = (self.words()[0], Self::word);
+        let small = match kind {
+            Kind::BF16 => {
+                self.is_nan().select(bits >> word(16) | word(0x40), round_off(bits, word(16)))
+            }
+            Kind::F16 => {
+                let magnitude =
+                    self.is_nan().select(word(0x7e00), narrow_f16(self.abs().top_word()));
+                magnitude | bits >> word(31) << word(15)
+            }
+            _ => bits & word(kind.word_mask()),
+        };
+        Self::from_words(kind, &[small])
+    }
+}
+
+/// `bits >> by`, rounded to nearest with ties to even.
+fn round_off(bits: Leaf, by: Leaf) -> Leaf {
+    let one = Leaf::word(1);
+    (bits + (one << (by - one)) - one + (bits >> by & one)) >> by
+}
+
+/// The bits of an `f32` from those of an `f16` with no sign.
+fn widen_f16(bits: Leaf) -> Leaf {
+    let word = Leaf::word;
+    let rebias = bits.less(word(F16_INFINITY)).select(word(F16_REBIAS), word(2 * F16_REBIAS));
+    let steps = bits.cast(Kind::F32);
+    let subnormal = (steps * steps.float(half::f16::MIN_POSITIVE_SUBNORMAL.into())).top_word();
+    bits.less(word(0x400)).select(subnormal, (bits << word(13)) + rebias)
+}
+
+/// The bits of an `f16` from those of an `f32` with no sign that is not a NaN.
+fn narrow_f16(bits: Leaf) -> Leaf {
+    let word = Leaf::word;
+    let normal = round_off(bits - word(F16_REBIAS), word(13)).min(word(F16_INFINITY));
+    let significand = bits & word(0x7f_ffff) | word(0x80_0000);
+    let subnormal = round_off(significand, (word(126) - (bits >> word(23))).min(word(25)));
+    bits.less(word(F16_REBIAS + (1 << 23))).select(subnormal, normal)
+}

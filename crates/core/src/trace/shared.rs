@@ -1,0 +1,82 @@
+//! Shared memory, all of which is 32-bit words. Nothing here checks a position.
+
+use cubecl::ir::{Type, Variable};
+
+use super::atomic::{Atomic, atomic_type};
+use super::ir;
+use super::memory::{word, word_type};
+use super::tracer::with;
+use super::val::Val;
+use super::value::Value;
+use crate::Kind;
+
+fn shared_array(ty: Type, words: u32) -> Variable {
+    with(|tracer| {
+        let array = *tracer.scopes[0].create_shared_array(ty, words.max(1) as usize, None);
+        tracer.shared.push(array);
+        array
+    })
+}
+
+/// CubeCL's CUDA compiler lets two shared arrays overlap when their first uses are in different
+/// branches, even if both are used afterwards. A dead read at the top makes each live throughout.
+pub(super) fn touch_shared_arrays() {
+    let body = with(|tracer| tracer.scope().instructions.len());
+    for array in with(|tracer| tracer.shared.clone()) {
+        ir::index(array.ty, array, ir::word(0));
+    }
+    with(|tracer| tracer.scope().instructions.rotate_left(body));
+}
+
+/// Elements in shared memory, which starts undefined. Word `w` of every element lies in row `w`,
+/// so an element's size causes no bank conflicts.
+#[derive(Clone, Copy)]
+pub struct SharedItems {
+    array: Variable,
+    len: u32,
+}
+
+impl SharedItems {
+    /// Room for `len` elements of up to `words` words.
+    pub fn new(len: u32, words: usize) -> Self {
+        Self { array: shared_array(word_type(), len * words as u32), len }
+    }
+
+    fn position(self, index: Val<u32>, row: u32) -> Variable {
+        (index + row * self.len).leaf().native()
+    }
+
+    /// Reads element `index`.
+    pub fn get(self, kinds: &[Kind], index: Val<u32>) -> Value {
+        let words = (0..).map(|row| ir::index(word_type(), self.array, self.position(index, row)));
+        Value::from_words(kinds, words.map(word))
+    }
+
+    /// Reads element `index`, where elements are single words.
+    pub fn word(self, index: Val<u32>) -> Val<u32> {
+        self.get(&[Kind::U32], index).words()[0]
+    }
+
+    /// Writes element `index`.
+    pub fn set(self, index: Val<u32>, value: impl super::Traced) {
+        for (row, word) in (0..).zip(value.value().words()) {
+            ir::index_assign(self.array, self.position(index, row), word.leaf().native());
+        }
+    }
+}
+
+/// Atomic words in shared memory, which starts undefined.
+#[derive(Clone, Copy)]
+pub struct SharedAtomics(Variable);
+
+impl SharedAtomics {
+    /// Room for `len` words.
+    pub fn new(len: u32) -> Self {
+        Self(shared_array(atomic_type(Kind::U32), len))
+    }
+
+    /// Word `index`.
+    pub fn at(self, index: Val<u32>) -> Atomic {
+        Atomic::at(Kind::U32, self.0, index.leaf().native())
+    }
+}

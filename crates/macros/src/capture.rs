@@ -1,0 +1,126 @@
+//! The captures of `functor!`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::{Parse, ParseStream};
+use syn::spanned::Spanned;
+use syn::{Error, Ident, Path, PathArguments, Result, Token, Type, TypeParamBound};
+
+use crate::device::Local;
+
+/// `name: Type`.
+pub struct Capture {
+    pub name: Ident,
+    /// What the name stands for in the body.
+    pub local: Local,
+    /// The type of a value, of a scalar's reference, or of the items of anything else.
+    ty: TokenStream,
+    is_scalar: bool,
+}
+
+/// The `T` of a path that ends in `name<T>`.
+fn argument_of(path: &Path, name: &str) -> Option<TokenStream> {
+    match &path.segments.last().filter(|last| last.ident == name)?.arguments {
+        PathArguments::AngleBracketed(arguments) => Some(arguments.args.to_token_stream()),
+        _ => None,
+    }
+}
+
+fn classify(ty: &Type) -> Result<(Local, TokenStream)> {
+    match ty {
+        Type::Slice(slice) => Ok((Local::Table, slice.elem.to_token_stream())),
+        Type::ImplTrait(bounds) => {
+            if let Some(TypeParamBound::Trait(bound)) = bounds.bounds.first()
+                && let Some(item) = argument_of(&bound.path, "Order")
+            {
+                return Ok((Local::Order, item));
+            }
+            Err(Error::new_spanned(
+                ty,
+                "the only `impl` that a functor can capture is `impl Order<T>`",
+            ))
+        }
+        Type::Reference(reference) if reference.mutability.is_some() => {
+            let Type::Slice(slice) = &*reference.elem else {
+                return Err(Error::new_spanned(
+                    ty,
+                    "a `&mut` capture is `&mut [T]` or `&mut [Atomic<T>]`",
+                ));
+            };
+            if let Type::Path(path) = &*slice.elem
+                && let Some(item) = argument_of(&path.path, "Atomic")
+            {
+                return Ok((Local::Atomics, item));
+            }
+            Ok((Local::Sink, slice.elem.to_token_stream()))
+        }
+        _ => Ok((Local::Value, ty.to_token_stream())),
+    }
+}
+
+impl Parse for Capture {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let name: Ident = input.parse()?;
+        if input.parse::<Token![:]>().is_err() {
+            let help = format!(
+                "write this capture's type: `{name}: f32`, `{name}: &Scalar<f32>` or `{name}: [f32]`"
+            );
+            return Err(Error::new_spanned(name, help));
+        }
+        let written: Type = input.parse()?;
+        let (local, ty) = classify(&written)?;
+        Ok(Self { name, local, ty, is_scalar: matches!(written, Type::Reference(_)) })
+    }
+}
+
+impl Capture {
+    /// The expression that takes it from around the macro.
+    pub fn taken(&self, is_read: bool) -> TokenStream {
+        let (Self { name, ty, .. }, private) = (self, quote!(::impel::__private));
+        // A method call borrows a vector or a scalar, and copies or reborrows a reference or a view.
+        let borrowed = quote!({ use #private::Table as _; #name.as_table() });
+        let lent = quote!({ use #private::AsSink as _; #name.as_sink() });
+        match self.local {
+            Local::Table => {
+                quote!(#private::ByView::<#ty, _>(#borrowed, ::core::marker::PhantomData))
+            }
+            Local::Order => quote!(#private::ByOrder::<#ty, _>(#name, ::core::marker::PhantomData)),
+            Local::Sink if is_read => quote!(#private::BySink::<#ty, _>::read(#lent)),
+            Local::Sink => quote!(#private::BySink::<#ty, _>::written(#lent)),
+            Local::Atomics => quote!(#private::ByAtomics::<#ty, _>::new(#lent)),
+            _ if self.is_scalar => quote!(#private::ByScalar::<#ty>(#borrowed)),
+            _ => quote!(#private::ByValue::<#ty>(#name)),
+        }
+    }
+
+    /// The statement that names it in the host's body.
+    pub fn on_host(&self) -> TokenStream {
+        let (Self { name, ty, .. }, private) = (self, quote!(::impel::__private));
+        match self.local {
+            Local::Table => quote!(let #name = *#name;),
+            Local::Sink => {
+                quote!(#[allow(unused_mut)] let mut #name = #private::Unreachable::<#ty>::capture(#name);)
+            }
+            Local::Atomics => {
+                quote!(let #name = #private::Unreachable::<#private::HostAtomic<#ty>>::capture(#name);)
+            }
+            _ if self.is_scalar => quote!(let #name = #name.read();),
+            _ => quote!(let #name = #name.0;),
+        }
+    }
+
+    /// The statement that names it in the device's body, where it is `captured`.
+    pub fn on_device(&self, captured: TokenStream) -> TokenStream {
+        let Self { name, ty, .. } = self;
+        let open = match self.local {
+            Local::Table | Local::Sink => quote!(view::<#ty>),
+            Local::Atomics => quote!(atomics::<#ty>),
+            Local::Order => quote!(order),
+            _ if self.is_scalar => {
+                quote_spanned!(ty.span()=> value::<<#ty as ::impel::Sequence>::Item>)
+            }
+            _ => quote!(value::<#ty>),
+        };
+        quote!(let #name = #captured.#open();)
+    }
+}

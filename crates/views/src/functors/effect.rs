@@ -1,0 +1,187 @@
+//! What a procedure writes through: captured sinks and atomics.
+
+use std::convert::Infallible;
+use std::marker::PhantomData;
+use std::ops;
+
+use impel_core::trace::{Atomic, Index, Traced, Update, Val, choose, lit, raise};
+use impel_core::{Args, Element, Fault, Integer, Length, Number, Result, Slot};
+
+use super::capture::Captures;
+use super::{Capture, TracedView};
+use crate::{Counts, Sink, View};
+
+/// Borrows a vector or a sink mutably, and reborrows a reference to one.
+pub trait AsSink {
+    /// Returns `self`.
+    fn as_sink(&mut self) -> &mut Self {
+        self
+    }
+}
+
+impl<S> AsSink for S {}
+
+/// A captured sink of `T`. It is not `Copy`, so neither is its closure, which is then no functor.
+pub struct BySink<T, S>(S, PhantomData<T>);
+
+impl<T, S: Sink<Item = T>> BySink<T, S> {
+    /// Captures a sink that the body only writes.
+    pub fn written(sink: S) -> Self {
+        Self(sink, PhantomData)
+    }
+
+    /// Captures a sink that the body reads too.
+    pub fn read(sink: S) -> Self
+    where
+        S: View,
+    {
+        Self(sink, PhantomData)
+    }
+}
+
+impl<T, S: Sink, Rest: Captures> Captures for (BySink<T, S>, Rest) {
+    fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()> {
+        self.0.0.extent(Counts::Unread)?;
+        bound.push(Capture::View(self.0.0.bind(args)?));
+        self.1.bind(args, bound)
+    }
+}
+
+impl<T: Element> TracedView<T> {
+    /// `sink[index] = item`.
+    pub fn set_at(&self, index: Val<impl Integer>, item: Val<T>) {
+        self.0.write_checked(Index::saturating_from(index.value()), item.value());
+    }
+}
+
+/// A number that has atomic operations.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no atomic operations; `u32`, `i32` and `f32` have"
+)]
+pub trait AtomicNumber: Number {}
+
+impl AtomicNumber for u32 {}
+impl AtomicNumber for i32 {}
+impl AtomicNumber for f32 {}
+
+/// A whole vector, borrowed mutably.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `DeviceVec`, which atomics must lie in"
+)]
+pub trait Storage: Sink {
+    /// Adds its buffer and its length to a launch.
+    fn storage(&self, args: &mut Args) -> Result<(Slot, Length)>;
+}
+
+/// A captured vector of atomic `T`.
+pub struct ByAtomics<T, S>(S, PhantomData<T>);
+
+impl<T: AtomicNumber, S: Storage<Item = T>> ByAtomics<T, S> {
+    /// Captures it.
+    pub fn new(vector: S) -> Self {
+        Self(vector, PhantomData)
+    }
+}
+
+impl<T, S: Storage, Rest: Captures> Captures for (ByAtomics<T, S>, Rest) {
+    fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()> {
+        let (slot, len) = self.0.0.storage(args)?;
+        bound.push(Capture::Atomics(slot, len));
+        self.1.bind(args, bound)
+    }
+}
+
+/// A captured vector of atomic `T` on the device.
+#[derive(Clone, Copy)]
+pub struct TracedAtomics<T>(pub(super) Slot, pub(super) Index, pub(super) PhantomData<T>);
+
+/// One item of a [`TracedAtomics`].
+pub struct TracedAtomic<T>(TracedAtomics<T>, Index);
+
+impl<T: AtomicNumber> TracedAtomics<T> {
+    /// `atomics[index]`.
+    pub fn at(self, index: Val<impl Integer>) -> TracedAtomic<T> {
+        TracedAtomic(self, Index::saturating_from(index.value()))
+    }
+
+    /// `atomics.len()`.
+    pub fn length(self) -> Val<usize> {
+        self.1.to_usize()
+    }
+}
+
+impl<T: AtomicNumber> TracedAtomic<T> {
+    /// Past the end this gives zero, and a fault.
+    fn run(self, operation: impl FnOnce(Atomic) -> Val<T>) -> Val<T> {
+        let Self(TracedAtomics(slot, len, _), index) = self;
+        raise(Fault::OutOfBounds, !index.lt(len));
+        choose(index.lt(len), || operation(slot.atomic_of(T::KIND, index)), || lit(T::zero()))
+    }
+}
+
+/// What a procedure's host body has in place of a sink or of atomics. That body is there for Rust
+/// to check, and never runs.
+pub struct Unreachable<T>(Infallible, PhantomData<T>);
+
+/// An item of captured atomics in a host body.
+pub struct HostAtomic<T>(Unreachable<T>);
+
+impl<T> Unreachable<T> {
+    /// Stands for a capture.
+    pub fn capture<C>(_: &C) -> Self {
+        unreachable!("a procedure ran on the host")
+    }
+
+    /// `sink.len()`.
+    #[expect(clippy::len_without_is_empty, reason = "functors have only `len`")]
+    pub fn len(&self) -> usize {
+        match self.0 {}
+    }
+}
+
+impl<T, I: Integer> ops::Index<I> for Unreachable<T> {
+    type Output = T;
+
+    fn index(&self, _: I) -> &T {
+        match self.0 {}
+    }
+}
+
+impl<T, I: Integer> ops::IndexMut<I> for Unreachable<T> {
+    fn index_mut(&mut self, _: I) -> &mut T {
+        match self.0 {}
+    }
+}
+
+macro_rules! operations {
+    ($($Bound:ident: fn $name:ident($($arg:ident),*) -> $Out:ty = |$atomic:ident| $body:expr $(, then $finish:expr)?;)*) => {$(
+        impl<T: AtomicNumber + $Bound> HostAtomic<T> {
+            #[doc = concat!("The relaxed `", stringify!($name), "` of `std`'s atomics.")]
+            pub fn $name(&self $(, $arg: T)*) -> $Out {
+                let _ = ($($arg,)*);
+                match self.0.0 {}
+            }
+        }
+
+        impl<T: AtomicNumber + $Bound> TracedAtomic<T> {
+            #[doc = concat!("The relaxed `", stringify!($name), "` of `std`'s atomics.")]
+            pub fn $name(self $(, $arg: Val<T>)*) -> Val<$Out> {
+                self.run(|$atomic| $body) $(; $finish)?
+            }
+        }
+    )*};
+}
+
+operations! {
+    Integer: fn load() -> T = |atomic| atomic.read();
+    Integer: fn store(value) -> () = |atomic| atomic.update(Update::Swap, value), then lit(());
+    Integer: fn swap(value) -> T = |atomic| atomic.update(Update::Swap, value);
+    Integer: fn compare_and_swap(current, new) -> T = |atomic| atomic.compare_and_swap(current, new);
+    Number: fn fetch_add(value) -> T = |atomic| atomic.update(Update::Add, value);
+    Number: fn fetch_sub(value) -> T = |atomic| atomic.update(Update::Add, -value);
+    Integer: fn fetch_min(value) -> T = |atomic| atomic.update(Update::Min, value);
+    Integer: fn fetch_max(value) -> T = |atomic| atomic.update(Update::Max, value);
+    Integer: fn fetch_and(value) -> T = |atomic| atomic.update(Update::And, value);
+    Integer: fn fetch_or(value) -> T = |atomic| atomic.update(Update::Or, value);
+    Integer: fn fetch_xor(value) -> T = |atomic| atomic.update(Update::Xor, value);
+}
