@@ -78,6 +78,37 @@ fn search() {
 }
 
 #[test]
+fn merges_and_finds() {
+    compiles(|gpu, len| {
+        let (x, mut y) = (gpu.collect(counter(0u32, len))?, gpu.collect(counter(0u32, len))?);
+        gpu.merge_into(x.slice(..9), x.slice(9..), Ascending, &mut y)?;
+        gpu.set_union_into(&x, &x, Ascending, &mut y)?;
+        gpu.sort(&mut y, By(Less))?;
+        gpu.partition_in_place(&mut y, functor!(|x: u32| x & 1 == 1))?;
+        gpu.exclusive_scan_by_key_in_place(&x, &mut y, 0, Plus)?;
+        gpu.min_element(&x, Ascending)?;
+        gpu.find(&x, 7).map(drop)
+    });
+}
+
+#[test]
+fn small_elements_and_atomics() {
+    compiles(|gpu, len| {
+        let (mut bytes, mut counts, mut sums) =
+            (gpu.collect(uniform(0u8.., len, 1))?, gpu.upload(&[0i32])?, gpu.upload(&[0.0f32])?);
+        gpu.shuffle(&mut bytes, 2)?;
+        let halves = gpu.collect(
+            normal(0.0, 1.0, len, 3).transform(functor!(|x: f32| [impel::f16::from_f32(x); 3])),
+        )?;
+        let tally = functor!([counts: &mut [Atomic<i32>], sums: &mut [Atomic<f32>]] |byte: u8, x: [impel::f16; 3]| {
+            counts[byte].store(counts[0].compare_and_swap(counts[1].load(), counts[2].fetch_min(-1)));
+            sums[byte].fetch_add(x[1].to_f32());
+        });
+        gpu.for_each((&bytes, &halves), tally)
+    });
+}
+
+#[test]
 fn functor_language() {
     let all = functor!(|x: f64, y: f32, n: i64, k: u32| {
         let mut sum = (x % 3.0).round() + x.sin().powf(x).ln().tanh() + x.log2() + x.atan2(1.5);

@@ -35,7 +35,7 @@ pub fn gpu_with_tiny_tiles() -> Device {
     let tiny = Row { units: 64, items: 1, words: 1, residents: 1 };
     gpu().retuned(|tuning| {
         tuning.rows().into_iter().for_each(|(_, row)| *row = tiny);
-        tuning.histogram_cubes = 100;
+        tuning.resident_cubes = 100;
     })
 }
 

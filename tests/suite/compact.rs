@@ -73,7 +73,7 @@ fn a_short_output_is_filled_and_the_count_says_what_was_needed() {
 }
 
 /// Keys whose runs have `mean` items on average. Equal keys recur in separate runs.
-fn runs(len: usize, mean: u64) -> Vec<u32> {
+pub fn runs(len: usize, mean: u64) -> Vec<u32> {
     let step = |key: &mut u32, x: u64| {
         *key = (*key + u32::from(x.is_multiple_of(mean))) % 3;
         Some(*key)

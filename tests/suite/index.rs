@@ -110,8 +110,10 @@ fn unsorted_keys_give_ranks_within_the_length() {
     }
 }
 
+type Answers = (usize, usize, (usize, usize), bool, usize);
+
 #[cube]
-fn look_up(index: &Indexed<i32>, out: &mut Output<(usize, usize, (usize, usize), bool, usize)>) {
+fn look_up(index: &Indexed<i32>, out: &mut Output<Answers>) {
     let x = UNIT_POS as i32;
     out[UNIT_POS as usize] = (
         index.lower_bound(x),

@@ -68,7 +68,7 @@ macro_rules! integers {
                     (a + b, a - b, a * b, a / divisor, a % divisor, a / 7, a % 8, a.wrapping_neg()),
                     (a & b, a | b, a ^ b, !a, a << n, a >> n, a << b, 1 << n ^ a),
                     (a < b, a <= b, a > b, a >= b, a == b, a != b, a.min(b), a.max(b)),
-                    (a.saturating_add(b), a.saturating_sub(b), a.pow(n), a.abs_diff(b), a.clamp(3, 1000)),
+                    (a.saturating_add(b), a.saturating_sub(b), a.pow(n), a.abs_diff(b), a.clamp(3, 100), a as u8, a as i8, (a as u16, a as i16)),
                     (a.count_ones(), a.count_zeros(), a.leading_zeros(), a.trailing_zeros(), a.reverse_bits()),
                     (a.rotate_left(n), a.rotate_right(n), a.div_euclid(positive), a.rem_euclid(positive)),
                     (a as u32, a as i32, a as u64, a as i64, a as usize, a as f32, a as f64),
@@ -78,6 +78,7 @@ macro_rules! integers {
         }
     )*};
 }
+integers!(u8_operations u8, i8_operations i8, u16_operations u16, i16_operations i16);
 integers!(u32_operations u32, i32_operations i32, u64_operations u64, i64_operations i64);
 
 #[test]
@@ -143,6 +144,7 @@ macro_rules! floats {
                     (a.is_nan(), a.is_finite(), a.is_infinite(), a.is_sign_negative(), a.is_sign_positive()),
                     (-a, a.abs(), a.signum(), a.copysign(b), a.min(b), a.max(b), a.clamp(-1.0, 2.5), a % b),
                     (a as u32, a as i32, a as u64, a as i64, a.to_bits(), $T::from_bits(b.to_bits() ^ 1)),
+                    (a as u8, a as i8, a as u16, a as i16),
                     (a < $T::INFINITY, a == $T::NAN.max(b), $T::MAX, $T::NEG_INFINITY),
                 )));
             }

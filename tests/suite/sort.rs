@@ -6,7 +6,7 @@ use impel::prelude::*;
 use crate::common::*;
 
 /// Checks `sort`, `sort_by_key` and `argsort` against `std`'s stable sort, comparing by `view`.
-fn check<T: Element, V: PartialEq + Debug>(
+pub fn check<T: Element, V: PartialEq + Debug>(
     gpu: &Device,
     data: &[T],
     order: impl Order<T>,

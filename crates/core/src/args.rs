@@ -19,6 +19,8 @@ pub struct Args {
     pub words: Vec<u32>,
     /// Whether the kernel must index in 64 bits.
     pub wide: bool,
+    /// Whether a view may read back something other than what was written to it.
+    pub lossy: bool,
 }
 
 /// The position of a buffer in [`Args`].
@@ -39,7 +41,13 @@ pub struct Length(pub(crate) Uniform);
 impl Args {
     /// Starts a launch on the device with this id.
     pub fn new(device: u64) -> Self {
-        Self { device, buffers: Vec::new(), words: Vec::with_capacity(32), wide: false }
+        Self {
+            device,
+            buffers: Vec::new(),
+            words: Vec::with_capacity(32),
+            wide: false,
+            lossy: false,
+        }
     }
 
     /// Adds a buffer of the device `owner`. One that is added twice is bound once, since CUDA

@@ -21,9 +21,13 @@
 //!   [`#[impel::functor]`](macro@functor), and compare by [`Order`]s.
 //! - [`kernel`] has the building blocks for kernels of your own.
 
+// The macros name this crate by its path.
+extern crate self as impel;
+
 mod algorithms;
 mod device;
 pub mod kernel;
+mod random;
 mod selection;
 
 pub use algorithms::{Rank, SearchIndex};
@@ -34,12 +38,18 @@ pub use impel_core::{
     Capabilities, Element, Error, Float, Integer, Key, Number, Numeric, RadixKey, Result,
 };
 pub use impel_kernels::IndexLayout;
-pub use impel_runtime::{Count, DeviceVec, Scalar, Vecs};
+pub use impel_runtime::{Count, DeviceVec, Found, Scalar, Vecs};
 pub use impel_views::{
-    Ascending, Chain, Constant, Counter, Descending, Discard, Divides, Enumerate, EqualTo, Functor,
-    Greater, GreaterEqual, Identity, KeyOrder, Less, LessEqual, Maximum, Minimum, Minus, Modulus,
-    Multiplies, Negate, NotEqualTo, Order, Permutation, Plus, Reverse, Sequence, Sink, Slice,
-    SliceRange, StepBy, Transform, View, ViewMut, constant, counter, discard,
+    Ascending, By, ByKey, Chain, Condition, Constant, Counter, Descending, Discard, Divides,
+    Enumerate, EqualBy, EqualTo, Functor, Greater, GreaterEqual, Identity, KeyOrder, Keys, Less,
+    LessEqual, Masked, Maximum, Minimum, Minus, Modulus, Multiplies, Negate, NotEqualTo, Order,
+    Permutation, Plus, Procedure, Reverse, Sequence, Sink, SinkWith, Slice, SliceRange, StepBy,
+    Transform, TransformBoth, TransformOutput, View, ViewMut, constant, counter, discard,
+    sink_with,
+};
+pub use random::{
+    Normal, NormalFloat, RandomPermutation, Uniform, UniformNumber, normal, random_bits,
+    random_permutation, uniform,
 };
 pub use selection::DeviceInfo;
 
@@ -142,6 +152,7 @@ pub mod prelude {
     /// | `total: &Scalar<f32>`, `n: &Count` | its value, read on the device with no wait |
     /// | `table: [u32]`, for a vector or any view | `table[i]` and `table.len()` |
     /// | `order: impl Order<u32>` | the order of a search such as [`lower_bound`](crate::kernel::lower_bound()) |
+    /// | `out: &mut [u32]`, `counts: &mut [Atomic<u32>]` | what [`for_each`](crate::Device::for_each) writes |
     ///
     /// ```
     /// use impel::prelude::*;
@@ -163,10 +174,11 @@ pub mod prelude {
     // CubeCL's prelude has a `Sequence` too. This keeps the adaptors in scope beside it.
     pub use crate::Sequence as _;
     pub use crate::{
-        Ascending, Count, Descending, Device, DeviceVec, Divides, Element, EqualTo, Float, Functor,
-        Greater, GreaterEqual, Identity, Integer, Key, Less, LessEqual, Maximum, Minimum, Minus,
-        Modulus, Multiplies, Negate, NotEqualTo, Number, Order, Plus, RadixKey, Scalar,
-        SearchIndex, Sequence, Sink, View, ViewMut, constant, counter, discard,
+        Ascending, By, ByKey, Count, Descending, Device, DeviceVec, Divides, Element, EqualTo,
+        Float, Found, Functor, Greater, GreaterEqual, Identity, Integer, Key, Less, LessEqual,
+        Maximum, Minimum, Minus, Modulus, Multiplies, Negate, NotEqualTo, Number, Order, Plus,
+        RadixKey, Scalar, SearchIndex, Sequence, Sink, View, ViewMut, constant, counter, discard,
+        normal, random_permutation, sink_with, uniform,
     };
 }
 

@@ -39,8 +39,12 @@ pub struct Tuning {
     pub histogram: Row,
     pub sort: Row,
     pub small_sort: Row,
-    /// The most cubes for a sort's histogram. Each ends with an atomic for every counter.
-    pub histogram_cubes: usize,
+    pub find: Row,
+    pub merge: Row,
+    pub merge_sort: Row,
+    pub set_operation: Row,
+    /// Enough cubes to fill the device, for kernels whose cubes each take many tiles.
+    pub resident_cubes: usize,
     /// The most counters, copies included, in one of those cubes.
     pub histogram_counters: u32,
     max_units: u32,
@@ -62,7 +66,11 @@ impl Tuning {
             histogram: row(256, 4, 8, 1),
             sort: row(128, 8, 16, 1),
             small_sort: row(128, 4, 24, 1),
-            histogram_cubes: 1024,
+            find: row(256, 4, 8, 1),
+            merge: row(128, 5, 15, 1),
+            merge_sort: row(128, 5, 15, 1),
+            set_operation: row(128, 5, 15, 1),
+            resident_cubes: 1024,
             histogram_counters: 8 * DIGITS,
             max_units,
             max_shared_words,
@@ -75,6 +83,10 @@ impl Tuning {
             reduce_by_key: row(256, 11, 23, 1),
             sort: row(256, 16, 24, 1),
             small_sort: row(512, 4, 24, 1),
+            find: row(256, 16, 16, 1),
+            merge: row(256, 15, 23, 1),
+            merge_sort: row(256, 15, 23, 1),
+            set_operation: row(256, 15, 23, 1),
             ..small
         };
         let single_pass = Self {
@@ -96,7 +108,7 @@ impl Tuning {
     }
 
     /// Each row with its name, for sweeps and tests.
-    pub fn rows(&mut self) -> [(&'static str, &mut Row); 9] {
+    pub fn rows(&mut self) -> [(&'static str, &mut Row); 13] {
         [
             ("map", &mut self.map),
             ("search", &mut self.search),
@@ -107,6 +119,10 @@ impl Tuning {
             ("histogram", &mut self.histogram),
             ("sort", &mut self.sort),
             ("small_sort", &mut self.small_sort),
+            ("find", &mut self.find),
+            ("merge", &mut self.merge),
+            ("merge_sort", &mut self.merge_sort),
+            ("set_operation", &mut self.set_operation),
         ]
     }
 

@@ -101,13 +101,18 @@ impl Context {
         self.0.pool.take(bytes)
     }
 
+    /// The arguments of a launch, with nothing in them yet.
+    pub fn args(&self) -> Args {
+        Args::new(self.id())
+    }
+
     /// Queues at least `cubes` cubes of the kernel that `bind` makes.
     pub fn launch<K: Kernel>(
         &self,
         cubes: usize,
         bind: impl FnOnce(&mut Args) -> Result<K>,
     ) -> Result<()> {
-        let mut args = Args::new(self.id());
+        let mut args = self.args();
         let kernel = bind(&mut args)?;
         self.submit(cubes, Arc::new(kernel), &args)
     }

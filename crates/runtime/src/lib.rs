@@ -14,7 +14,7 @@ mod vecs;
 pub use backend::{Adapter, Backend, Class, Memory, Program, info_words};
 pub use column::Column;
 pub use context::{Context, Statistics};
-pub use scalar::{Count, Scalar};
+pub use scalar::{Count, Found, Scalar};
 pub use vec::DeviceVec;
 pub use vecs::{Columns, Vecs};
 

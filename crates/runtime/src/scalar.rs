@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use impel_core::{Args, Element, Result};
-use impel_views::{Counts, Endpoint, Position};
+use impel_views::{Counts, Endpoint, Position, Sink};
 
 use crate::column::column_view;
 use crate::{Column, Context};
@@ -12,7 +12,7 @@ use crate::{Column, Context};
 /// One value on the device, such as the result of a reduction.
 ///
 /// Later calls can use it with no wait: a functor can capture `&Scalar`, which is also a view of
-/// one item.
+/// one item. `&mut Scalar` is a sink of one item.
 pub struct Scalar<T> {
     column: Column,
     item: PhantomData<T>,
@@ -29,24 +29,29 @@ impl<T: Element> Scalar<T> {
         self.column.item(0)
     }
 
-    fn debug(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result
-    where
-        T: fmt::Debug,
-    {
+    fn debug<U: fmt::Debug>(
+        &self,
+        name: &str,
+        show: fn(T) -> U,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
         let mut value = [T::zeroed()];
         match self.column.peek(0, &mut value) {
-            Ok(()) => f.debug_tuple(name).field(&value[0]).finish(),
+            Ok(()) => f.debug_tuple(name).field(&show(value[0])).finish(),
             Err(error) => write!(f, "{name}(<{error}>)"),
         }
     }
 }
 
 column_view!([T] &Scalar<T>, T, |scalar| scalar.column);
+column_view!([T] &mut Scalar<T>, T, |scalar| scalar.column);
+
+impl<T: Element> Sink for &mut Scalar<T> {}
 
 /// Waits for the device, and shows the value.
 impl<T: Element + fmt::Debug> fmt::Debug for Scalar<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.debug("Scalar", f)
+        self.debug("Scalar", |value| value, f)
     }
 }
 
@@ -84,6 +89,33 @@ impl Endpoint for &Count {
 /// Waits for the device, and shows the number.
 impl fmt::Debug for Count {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.debug("Count", f)
+        self.0.debug("Count", |count| count, f)
+    }
+}
+
+/// An item that the device has looked for, with its position.
+pub struct Found<T>(Scalar<(usize, T)>);
+
+impl<T: Element> Found<T> {
+    /// Takes the position plus one, or zero if there is none, and the item.
+    #[doc(hidden)]
+    pub fn new(result: Scalar<(usize, T)>) -> Self {
+        Self(result)
+    }
+
+    /// Waits for the device, and returns the position and the item, if there is one.
+    pub fn read(&self) -> Result<Option<(usize, T)>> {
+        self.0.read().map(located)
+    }
+}
+
+fn located<T>((ordinal, item): (usize, T)) -> Option<(usize, T)> {
+    Some((ordinal.checked_sub(1)?, item))
+}
+
+/// Waits for the device, and shows what it found.
+impl<T: Element + fmt::Debug> fmt::Debug for Found<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.debug("Found", located, f)
     }
 }

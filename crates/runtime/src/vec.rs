@@ -81,6 +81,11 @@ impl<T: Element> DeviceVec<T> {
         Ok(())
     }
 
+    /// Keeps the first `len` items, if it has more, and all of its memory.
+    pub fn truncate(&mut self, len: usize) {
+        self.column.set_len(len.min(self.len()));
+    }
+
     /// The items in `range`, for writing. See [`Sequence::slice`].
     pub fn slice_mut<R: SliceRange>(&mut self, range: R) -> Slice<&mut Self, R::Endpoint> {
         Sequence::slice(self, range)

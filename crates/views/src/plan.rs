@@ -7,7 +7,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use impel_core::trace::{Index, Value, choose, raise, when};
+use impel_core::trace::{Index, Val, Value, choose, raise, when};
 use impel_core::{Args, Erased, Extent, Fault, Identity, Kind, Length, Result, Slot};
 
 /// What to do about a length that only the device knows.
@@ -73,6 +73,8 @@ pub struct Port {
     pub counted: bool,
     /// The leaves of an item.
     pub kinds: Vec<Kind>,
+    /// Where this is false a write is dropped, so its item need not be computed.
+    pub mask: Option<Rc<dyn Fn(Index) -> Val<bool>>>,
     read: Rc<dyn Fn(Index) -> Value>,
     write: Rc<dyn Fn(Index, Value)>,
 }
@@ -84,6 +86,7 @@ impl Port {
             len,
             counted: false,
             kinds,
+            mask: None,
             read: Rc::new(|_| unreachable!("a sink was read")),
             write: Rc::new(|_, _| unreachable!("a read-only view was written")),
         }
@@ -107,7 +110,8 @@ impl Port {
     /// The view of `len` items whose item `i` is this one's item `position(i)`.
     pub fn remap(self, len: Index, position: impl Fn(Index) -> Index + Copy + 'static) -> Self {
         let (read, write) = (self.read.clone(), self.write.clone());
-        Self { len, ..self }
+        let mask = self.mask.clone().map(|mask| Rc::new(move |i| mask(position(i))) as _);
+        Self { len, mask, ..self }
             .reading(move |i| read(position(i)))
             .writing(move |i, item| write(position(i), item))
     }

@@ -1,9 +1,12 @@
 //! The view traits, and the adaptors that every view has.
 
+use std::marker::PhantomData;
+
 use impel_core::{Element, Integer, Result};
 
 use crate::{
-    Bind, Chain, Enumerate, Functor, Permutation, Reverse, Slice, SliceRange, StepBy, Transform,
+    Bind, Chain, Enumerate, EqualBy, Functor, Masked, Permutation, Reverse, Slice, SliceRange,
+    StepBy, Transform, TransformBoth, TransformOutput,
 };
 
 /// Items at positions, on a device: what [`View`] and [`Sink`] have in common.
@@ -20,6 +23,14 @@ pub trait Sequence: Bind + Sized {
 
     /// The items in `range`. Its ends are `usize`s, or `&Count`s that only the device knows, as in
     /// `slice(..&count)`.
+    #[doc(
+        alias = "offset_iterator",
+        alias = "copy_n",
+        alias = "fill_n",
+        alias = "for_each_n",
+        alias = "generate_n",
+        alias = "transform_n"
+    )]
     fn slice<R: SliceRange>(self, range: R) -> Slice<Self, R::Endpoint> {
         Slice::new(self, range)
     }
@@ -33,7 +44,7 @@ pub trait Sequence: Bind + Sized {
     }
 
     /// The items from last to first.
-    #[doc(alias = "reverse_iterator")]
+    #[doc(alias = "reverse_iterator", alias = "reverse_copy")]
     fn rev(self) -> Reverse<Self> {
         Reverse(self)
     }
@@ -61,12 +72,68 @@ pub trait Sequence: Bind + Sized {
     }
 
     /// `f` of each item, computed each time that it is read.
-    #[doc(alias = "map", alias = "transform_iterator")]
+    #[doc(
+        alias = "map",
+        alias = "transform_iterator",
+        alias = "replace_copy",
+        alias = "replace_copy_if",
+        alias = "transform_reduce",
+        alias = "transform_inclusive_scan",
+        alias = "transform_exclusive_scan"
+    )]
     fn transform<F: Functor<Self::Item>>(self, f: F) -> Transform<Self, F>
     where
         Self: View,
     {
         Transform { view: self, f }
+    }
+
+    /// The sink that writes `f` of each item to this one.
+    #[doc(alias = "transform_output_iterator")]
+    fn transform_output<T: Element, F: Functor<T, Output = Self::Item>>(
+        self,
+        f: F,
+    ) -> TransformOutput<Self, F, T>
+    where
+        Self: Sink,
+    {
+        TransformOutput { sink: self, write: f, item: PhantomData }
+    }
+
+    /// The view that reads `read` of each item, and stores `write` of each item that it is given.
+    #[doc(alias = "transform_input_output_iterator")]
+    fn transform_both<R, W>(self, read: R, write: W) -> TransformBoth<Self, R, W>
+    where
+        Self: ViewMut,
+        R: Functor<Self::Item>,
+        W: Functor<R::Output, Output = Self::Item>,
+    {
+        TransformBoth { view: self, read, write }
+    }
+
+    /// The sink that drops each write whose flag is `false`. A `copy` to it does not read those
+    /// items.
+    #[doc(
+        alias = "transform_if",
+        alias = "transform_if_n",
+        alias = "gather_if",
+        alias = "scatter_if"
+    )]
+    fn masked<F: View<Item = bool>>(self, flags: F) -> Masked<Self, F>
+    where
+        Self: Sink,
+    {
+        Masked { sink: self, flags }
+    }
+
+    /// These items as the keys of `unique` or of a `_by_key` call, where a run goes on while
+    /// `equal(previous, next)` holds.
+    fn equal_by<F>(self, equal: F) -> EqualBy<Self, F>
+    where
+        Self: View,
+        F: Functor<(Self::Item, Self::Item), Output = bool>,
+    {
+        EqualBy { keys: self, equal }
     }
 
     /// Each item with its position: `(u32, Item)`.
@@ -83,6 +150,7 @@ pub trait Sequence: Bind + Sized {
     message = "`{Self}` is not a view that can be read",
     note = "pass `&vector` to read a `DeviceVec`; `discard()` can only be written"
 )]
+#[doc(alias = "zip_iterator")]
 pub trait View: Sequence {
     /// Brings item `index`, which is below the length, to the host.
     #[doc(hidden)]

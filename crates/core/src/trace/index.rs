@@ -73,6 +73,11 @@ impl Index {
         Self(self.leaf().min(other.into().leaf()).value())
     }
 
+    /// The larger of the two.
+    pub fn max(self, other: impl Into<Self>) -> Self {
+        Self(self.leaf().max(other.into().leaf()).value())
+    }
+
     /// `self - other`, or zero if that would be negative.
     pub fn saturating_sub(self, other: impl Into<Self>) -> Self {
         self - self.min(other)

@@ -1,30 +1,36 @@
-//! Algorithms whose output is shorter than their input, by an amount that the device counts.
+//! Keeping some of the items, in their order.
 
 use impel_core::{Element, Layout, RadixKey, Result};
-use impel_kernels::{Compact, Operator, ReduceByKey};
-use impel_runtime::{Columns, Count, Vecs};
-use impel_views::{Bind, BindFunctor, Functor, Sink, View};
+use impel_kernels::{Compact, Operator};
+use impel_runtime::{Column, Columns, Count, Vecs};
+use impel_views::{Bind, Condition, Sequence, Sink, View, ViewMut};
 
 use super::carry::{Fold, counter_kind};
-use super::{Span, bound};
+use super::{Span, Untyped, bound, equals, not};
 use crate::Device;
 
-/// An input, its item type, and the output that some of its items go to.
+/// Items, their type, and a flag for each.
 #[derive(Clone, Copy)]
-struct Stream<'a> {
-    input: &'a dyn Bind,
+pub struct Flagged<'a> {
+    items: &'a dyn Bind,
     item: Layout,
-    output: &'a dyn Bind,
+    flags: &'a dyn Bind,
 }
 
-impl<'a> Stream<'a> {
-    fn new<V: View>(input: &'a V, output: &'a dyn Bind) -> Self {
-        Self { input, item: V::Item::LAYOUT, output }
+impl<'a> Flagged<'a> {
+    pub fn new<V: View>(items: &'a V, flags: &'a dyn Bind) -> Self {
+        Self { items, item: V::Item::LAYOUT, flags }
+    }
+
+    /// Checks the views, and gives the most items that there can be.
+    pub fn bound(&self) -> Result<usize> {
+        bound(&(self.items, self.flags))
     }
 }
 
 impl Device {
-    /// The items whose flag is `true`, in their order. The others are not read.
+    /// The items for which `condition` holds, in their order. If that is a view of flags, the other
+    /// items are not read.
     ///
     /// It waits to learn the result's length. The result keeps the memory for all items, which a
     /// clone of it does not.
@@ -33,90 +39,103 @@ impl Device {
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
     /// let x = gpu.upload(&[4, -1, 0, 7])?;
-    /// let positive = gpu.copy_if(&x, x.transform(functor!(|x: i32| x > 0)))?;
-    /// assert_eq!(positive.to_vec()?, [4, 7]);
+    /// let positive = functor!(|x: i32| x > 0);
+    /// assert_eq!(gpu.copy_if(&x, positive)?.to_vec()?, [4, 7]);
+    /// assert_eq!(gpu.copy_if(counter(0u32, 4), x.transform(positive))?.to_vec()?, [0, 3]);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias = "filter", alias = "select", alias = "compact")]
-    pub fn copy_if<V: View>(
+    #[doc(
+        alias = "filter",
+        alias = "select",
+        alias = "compact",
+        alias = "remove_copy",
+        alias = "remove_copy_if"
+    )]
+    pub fn copy_if<V: View, M>(
         &self,
         items: V,
-        flags: impl View<Item = bool>,
+        condition: impl Condition<V::Item, M>,
     ) -> Result<Vecs<V::Item>> {
-        let out = Columns::new(&self.context, V::Item::LAYOUT, bound(&(&items, &flags))?)?;
-        let count = self.compact(Stream::new(&items, &out), &flags)?;
-        Ok(out.finish::<V::Item>(count.read()?))
+        self.compacted::<V::Item>(Flagged::new(&items, &condition.flags(&items)))
     }
 
     /// [`Self::copy_if`] to the start of `out`, without waiting. If `out` is too short, writes stop
-    /// at its end, and the count still says how many items are flagged.
+    /// at its end, and the count still says how many items it holds for.
     ///
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
     /// let x = gpu.upload(&[4, -1, 0, 7])?;
     /// let mut kept = x.try_clone()?;
-    /// let count = gpu.copy_if_into(&x, x.transform(functor!(|x: i32| x > 0)), &mut kept)?;
+    /// let count = gpu.copy_if_into(&x, functor!(|x: i32| x > 0), &mut kept)?;
     /// assert_eq!(gpu.reduce(kept.slice(..&count), 1, Multiplies)?.read()?, 28);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    pub fn copy_if_into<V: View>(
+    pub fn copy_if_into<V: View, M>(
         &self,
         items: V,
-        flags: impl View<Item = bool>,
+        condition: impl Condition<V::Item, M>,
         out: impl Sink<Item = V::Item>,
     ) -> Result<Count> {
-        self.compact(Stream::new(&items, &out), &flags)
+        self.compact(Flagged::new(&items, &condition.flags(&items)), &out, None)
     }
 
-    /// For each run of equal keys, its first key and the fold of its values by `op`.
-    ///
-    /// Keys are equal as they are in a sort, so NaNs form one run. `op` is as for [`Self::reduce`],
-    /// and sees only values of one run together. The call waits, and keeps memory, as
-    /// [`Self::copy_if`] does.
+    /// Moves the items for which `condition` does not hold to the start, in their order, and counts
+    /// them, without waiting. The items after those stay as they were. Its scratch is as large as
+    /// the items.
     ///
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let keys = gpu.upload(&[7u32, 7, 2, 7])?;
-    /// let (keys, sums) = gpu.reduce_by_key(&keys, counter(1u32, 4), Plus)?;
-    /// assert_eq!((keys.to_vec()?, sums.to_vec()?), (vec![7, 2, 7], vec![3, 3, 4]));
+    /// let mut x = gpu.upload(&[4, -1, 0, 7])?;
+    /// let left = gpu.remove_if(&mut x, functor!(|x: i32| x <= 0))?;
+    /// x.truncate(left.read()?);
+    /// assert_eq!(x.to_vec()?, [4, 7]);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    pub fn reduce_by_key<K: RadixKey, T: Element>(
+    #[doc(alias = "retain")]
+    pub fn remove_if<V: ViewMut, M>(
         &self,
-        keys: impl View<Item = K>,
-        values: impl View<Item = T>,
-        op: impl Functor<(T, T), Output = T>,
-    ) -> Result<(Vecs<K>, Vecs<T>)> {
-        let len = bound(&(&keys, &values))?;
-        let keys_out = Columns::new(&self.context, K::LAYOUT, len)?;
-        let values_out = Columns::new(&self.context, T::LAYOUT, len)?;
-        let (keys, values) = (Stream::new(&keys, &keys_out), Stream::new(&values, &values_out));
-        let runs = self.fold_runs(keys, values, &|args| op.function(args))?.read()?;
-        Ok((keys_out.finish::<K>(runs), values_out.finish::<T>(runs)))
-    }
-
-    /// [`Self::reduce_by_key`] to the start of `keys_out` and `values_out`, without waiting. Writes
-    /// to each stop at its end, and the count still says how many runs there are.
-    pub fn reduce_by_key_into<K: RadixKey, T: Element>(
-        &self,
-        keys: impl View<Item = K>,
-        values: impl View<Item = T>,
-        op: impl Functor<(T, T), Output = T>,
-        keys_out: impl Sink<Item = K>,
-        values_out: impl Sink<Item = T>,
+        inout: V,
+        condition: impl Condition<V::Item, M>,
     ) -> Result<Count> {
-        let (keys, values) = (Stream::new(&keys, &keys_out), Stream::new(&values, &values_out));
-        self.fold_runs(keys, values, &|args| op.function(args))
+        self.compact_in_place(Flagged::new(&inout, &condition.flags(&inout).transform(not)))
     }
 
-    fn compact(&self, items: Stream, flags: &dyn Bind) -> Result<Count> {
-        let len = Span(&(items.input, flags));
-        let counter = counter_kind(bound(&len)?);
-        bound(items.output)?;
+    /// [`Self::remove_if`] for the items that equal `value`, as in a sort.
+    pub fn remove<T: RadixKey>(&self, inout: impl ViewMut<Item = T>, value: T) -> Result<Count> {
+        self.remove_if(inout, equals(value))
+    }
+
+    pub(super) fn compacted<T: Element>(&self, input: Flagged) -> Result<Vecs<T>> {
+        let out = Columns::new(&self.context, input.item, input.bound()?)?;
+        let count = self.compact(input, &out, None)?;
+        Ok(out.finish::<T>(count.read()?))
+    }
+
+    pub(super) fn compact_in_place(&self, input: Flagged) -> Result<Count> {
+        let scratch = Column::new(&self.context, input.item.kinds(), input.bound()?)?;
+        let count = self.compact(input, &scratch, None)?;
+        self.copy_first(
+            Span(&Untyped(&scratch).slice(..&count)),
+            &scratch,
+            input.items,
+            input.item.words(),
+        )?;
+        Ok(count)
+    }
+
+    /// Copies the flagged items to `output`, and the others to `rejected` if there is one.
+    pub(super) fn compact(
+        &self,
+        input: Flagged,
+        output: &dyn Bind,
+        rejected: Option<&dyn Bind>,
+    ) -> Result<Count> {
+        let (len, counter) = (Span(&(input.items, input.flags)), counter_kind(input.bound()?));
+        bound(output).and(rejected.map(bound).transpose())?;
         let count = Count::undefined(&self.context)?;
-        let shape = self.tuning.in_registers(self.tuning.compact, items.item.words());
+        let shape = self.tuning.in_registers(self.tuning.compact, input.item.words());
         let fold = Fold { kinds: &[counter], op: &|_| Ok(Operator::Add) };
         self.launch_carrying(len, shape, fold, |args, carry| {
             Ok(Compact {
@@ -124,35 +143,10 @@ impl Device {
                 carry,
                 counter,
                 len: len.bind(args)?,
-                input: items.input.bind(args)?,
-                flags: flags.bind(args)?,
-                output: items.output.bind(args)?,
-                count: (&count).bind(args)?,
-            })
-        })?;
-        Ok(count)
-    }
-
-    fn fold_runs(&self, keys: Stream, values: Stream, op: BindFunctor) -> Result<Count> {
-        let len = Span(&(keys.input, values.input));
-        let counter = counter_kind(bound(&len)?);
-        bound(keys.output).and(bound(values.output))?;
-        let count = Count::undefined(&self.context)?;
-        let words = values.item.words();
-        let shape = self.tuning.staged(self.tuning.reduce_by_key, keys.item.words() + words, words);
-        let kinds = [vec![counter], values.item.kinds()].concat();
-        let fold = Fold { kinds: &kinds, op: &|args| op(args).map(Operator::Runs) };
-        self.launch_carrying(len, shape, fold, |args, carry| {
-            Ok(ReduceByKey {
-                shape,
-                carry,
-                counter,
-                len: len.bind(args)?,
-                keys: keys.input.bind(args)?,
-                values: values.input.bind(args)?,
-                op: op(args)?,
-                run_keys: keys.output.bind(args)?,
-                run_values: values.output.bind(args)?,
+                input: input.items.bind(args)?,
+                flags: input.flags.bind(args)?,
+                output: output.bind(args)?,
+                rejected: rejected.map(|rejected| rejected.bind(args)).transpose()?,
                 count: (&count).bind(args)?,
             })
         })?;

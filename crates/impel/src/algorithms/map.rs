@@ -1,11 +1,11 @@
 //! Algorithms that treat each item alone.
 
-use impel_core::{Element, Extent, Result, Shape};
+use impel_core::{Args, Element, Extent, Result, Shape};
 use impel_kernels::{Map, Measure};
 use impel_runtime::{Columns, Count, Vecs};
-use impel_views::{Bind, Counts, Functor, Sequence, Sink, View, ViewMut};
+use impel_views::{Bind, Calls, Counts, Functor, Plan, Procedure, Sequence, Sink, View, ViewMut};
 
-use super::{Span, bound};
+use super::{Derived, Span, bound};
 use crate::Device;
 
 impl Device {
@@ -36,6 +36,7 @@ impl Device {
     /// assert_eq!(out.to_vec()?, [1, 0, 2, 0, 3]);
     /// # Ok::<(), impel::Error>(())
     /// ```
+    #[doc(alias = "uninitialized_copy", alias = "uninitialized_copy_n")]
     pub fn copy<V: View>(&self, items: V, out: impl Sink<Item = V::Item>) -> Result<()> {
         self.copy_erased(&items, &out, V::Item::LAYOUT.words())
     }
@@ -57,6 +58,48 @@ impl Device {
         f: impl Functor<(V::Item, M::Item), Output = M::Item>,
     ) -> Result<()> {
         self.copy_erased(&(items, &inout).transform(f), &inout, M::Item::LAYOUT.words())
+    }
+
+    /// Runs `procedure` once for each item, in no set order. It writes through its `&mut` captures:
+    /// `out: &mut [T]` is a vector or any sink, and `counts: &mut [Atomic<T>]` a vector of `u32`,
+    /// `i32` or `f32` with the relaxed operations of `std`'s atomics.
+    ///
+    /// If one item's run writes a position that another's reads or writes, and that is not atomic,
+    /// the value is unspecified, unless all write the same.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let (mut doubled, mut parities) = (gpu.upload(&[0u32; 5])?, gpu.upload(&[0u32; 2])?);
+    /// let record = functor!([doubled: &mut [u32], parities: &mut [Atomic<u32>]] |i: u32| {
+    ///     doubled[i] = 2 * i;
+    ///     parities[i % 2].fetch_add(1);
+    /// });
+    /// gpu.for_each(counter(0, 5), record)?;
+    /// assert_eq!((doubled.to_vec()?, parities.to_vec()?), (vec![0, 2, 4, 6, 8], vec![3, 2]));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    ///
+    /// Other algorithms may run a functor any number of times, so they take none that writes:
+    ///
+    /// ```compile_fail,E0277
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let mut out = gpu.upload(&[0u32; 5])?;
+    /// gpu.transform_in_place(&mut gpu.upload(&[1u32])?, functor!([out: &mut [u32]] |i: u32| { out[i] = 1; i }))?;
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn for_each<V: View>(&self, items: V, procedure: impl Procedure<V::Item>) -> Result<()> {
+        let (item, len) = (V::Item::LAYOUT, bound(&items)?);
+        let plan = |args: &mut Args| {
+            Ok(Plan::new(Calls {
+                len: args.length(len),
+                procedure: procedure.procedure(args)?,
+                item,
+                numbered: false,
+            }))
+        };
+        self.copy_first(Span(&items), &items, &Derived { like: &items, plan: &plan }, item.words())
     }
 
     pub(super) fn copy_erased(

@@ -1,23 +1,36 @@
 //! The algorithms, one family to a file.
 //!
-//! Each public method only erases its types, and calls a function that is not generic. That one
-//! checks the arguments, plans the launches and queues them.
+//! A public method is another with a view or two, or it erases its types and calls a function that
+//! is not generic. That one checks the arguments, plans the launches and queues them.
 
+mod assign;
 mod carry;
 mod cdf;
 mod compact;
+mod extrema;
+mod find;
 mod index;
+mod logic;
 mod map;
+mod merge;
+mod merge_sort;
+mod partition;
 mod radix;
 mod reduce;
+mod runs;
 mod scan;
+mod scan_by_key;
 mod search;
+mod sets;
 mod sort;
 
-use impel_core::{Args, Extent, Integer, Result};
-use impel_views::{Bind, Counts, OrderPlan, Plan, Sequence, constant};
+use impel_core::{Args, Extent, Integer, RadixKey, Result};
+use impel_views::{Bind, Counts, Functor, OrderPlan, Plan, Sequence, View, constant};
 
 pub use index::SearchIndex;
+
+use crate::kernel::radix_key;
+use crate::prelude::functor;
 
 mod sealed {
     pub trait Sealed {}
@@ -51,6 +64,12 @@ impl Sequence for Span<'_> {
     type Item = ();
 }
 
+impl View for Span<'_> {
+    fn fetch(&self, _: usize) -> Result<()> {
+        Ok(())
+    }
+}
+
 impl Bind for Span<'_> {
     fn extent(&self, counts: Counts) -> Result<Extent> {
         self.0.extent(counts)
@@ -61,6 +80,24 @@ impl Bind for Span<'_> {
             Extent::Exact(len) => constant((), len).bind(args),
             _ => self.0.bind(args),
         }
+    }
+}
+
+/// A view with its type erased, to which the adaptors that only move items can still be applied.
+#[derive(Clone, Copy)]
+struct Untyped<'a>(&'a dyn Bind);
+
+impl Sequence for Untyped<'_> {
+    type Item = ();
+}
+
+impl Bind for Untyped<'_> {
+    fn extent(&self, counts: Counts) -> Result<Extent> {
+        self.0.extent(counts)
+    }
+
+    fn bind(&self, args: &mut Args) -> Result<Plan> {
+        self.0.bind(args)
     }
 }
 
@@ -78,4 +115,20 @@ impl Bind for Derived<'_> {
     fn bind(&self, args: &mut Args) -> Result<Plan> {
         (self.plan)(args)
     }
+}
+
+#[impel::functor]
+fn not(flag: bool) -> bool {
+    !flag
+}
+
+/// Whether two items are equal, as they are in a sort.
+#[impel::functor]
+fn same<T: RadixKey>(a: T, b: T) -> bool {
+    radix_key(a) == radix_key(b)
+}
+
+/// Whether an item is the [`same`] as `value`.
+fn equals<T: RadixKey>(value: T) -> impl Functor<T, Output = bool> {
+    functor!([value: T] |item: T| same(item, value))
 }

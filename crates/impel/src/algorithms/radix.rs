@@ -122,7 +122,7 @@ impl Device {
                 shape,
                 passes: first..first + passes,
                 copies: 1 << (self.tuning.histogram_counters / DIGITS / passes as u32).ilog2(),
-                rounds: shape.tiles(len).div_ceil(self.tuning.histogram_cubes),
+                rounds: shape.tiles(len).div_ceil(self.tuning.resident_cubes),
             };
             self.count_digits(sort, input, counting, &|args| {
                 chain(sort, first, &state, args).map(Tally::Whole)

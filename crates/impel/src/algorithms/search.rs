@@ -25,7 +25,7 @@ impl Device {
     /// assert_eq!(gpu.binary_search(&sorted, &needles, Ascending)?.to_vec()?, [true, false, false]);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    #[doc(alias = "searchsorted", alias = "partition_point")]
+    #[doc(alias = "searchsorted")]
     pub fn lower_bound<T: Element>(
         &self,
         sorted: impl View<Item = T>,

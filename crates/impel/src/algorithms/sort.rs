@@ -1,4 +1,7 @@
-//! Sorts: what each call moves, by which key, and which method suits. `radix` runs the passes.
+//! Sorts: what each call moves, by which key, and which method suits. `radix` and `merge_sort` run
+//! the passes.
+
+use std::marker::PhantomData;
 
 use impel_core::{Args, Element, Error, Kind, Layout, Result};
 use impel_kernels::{RadixKeys, SmallSort};
@@ -9,37 +12,30 @@ use super::radix::{Route, Sort};
 use super::{Derived, Rank, Span, bound};
 use crate::Device;
 
-/// The keys of a sort, and their order.
-trait Keys {
-    fn view(&self) -> &dyn Bind;
-    fn item(&self) -> Layout;
-    /// The type of what the order compares.
+/// An order with its types erased, for items that start with what it compares.
+pub trait SortOrder {
+    /// The type of what it compares.
     fn key(&self) -> Layout;
-    fn bits(&self) -> Result<KeyBits>;
-    /// The order, for items that start with a key.
-    fn order(&self, args: &mut Args) -> Result<OrderPlan>;
+    fn bits(&self) -> Result<Option<KeyBits>>;
+    fn plan(&self, args: &mut Args) -> Result<OrderPlan>;
 }
 
-impl<V: View, O: BindOrder<V::Item>> Keys for (V, O) {
-    fn view(&self) -> &dyn Bind {
-        &self.0
-    }
-
-    fn item(&self) -> Layout {
-        V::Item::LAYOUT
-    }
-
+impl<T: Element, O: BindOrder<T>> SortOrder for (O, PhantomData<T>) {
     fn key(&self) -> Layout {
-        self.1.key_layout()
+        self.0.key_layout()
     }
 
-    fn bits(&self) -> Result<KeyBits> {
-        self.1.key_bits()
+    fn bits(&self) -> Result<Option<KeyBits>> {
+        self.0.key_bits()
     }
 
-    fn order(&self, args: &mut Args) -> Result<OrderPlan> {
-        Ok(self.1.plan(args)?.on_first(self.item().kinds().len()))
+    fn plan(&self, args: &mut Args) -> Result<OrderPlan> {
+        Ok(self.0.plan(args)?.on_first(T::LAYOUT.kinds().len()))
     }
+}
+
+pub fn erased<T: Element>(order: impl Order<T>) -> impl SortOrder {
+    (order, PhantomData::<T>)
 }
 
 impl Device {
@@ -67,7 +63,7 @@ impl Device {
     /// ```
     #[doc(alias = "stable_sort")]
     pub fn sort<M: ViewMut>(&self, inout: M, order: impl Order<M::Item>) -> Result<()> {
-        self.sort_in_place(&(&inout, order), &inout, M::Item::LAYOUT.kinds())
+        self.sort_in_place(&inout, &M::Item::LAYOUT.kinds(), &erased(order))
     }
 
     /// Sorts `keys` as [`Self::sort`] does, and moves each value with its key.
@@ -89,7 +85,7 @@ impl Device {
         order: impl Order<K::Item>,
     ) -> Result<()> {
         let kinds = <(K::Item, M::Item)>::LAYOUT.kinds();
-        self.sort_in_place(&(&keys, order), &(&keys, &values), kinds)
+        self.sort_in_place(&(keys, values), &kinds, &erased(order))
     }
 
     /// The positions of the items in their stable sorted order: `items.permute(&result)` is sorted.
@@ -103,7 +99,9 @@ impl Device {
     /// ```
     pub fn argsort<V: View>(&self, items: V, order: impl Order<V::Item>) -> Result<DeviceVec<u32>> {
         check_positions::<u32>(&items)?;
-        self.allocating::<u32>(&items, &|out| self.sort_positions::<u32>(&(&items, order), out))
+        self.allocating::<u32>(&items, &|out| {
+            self.sort_positions::<u32>(&items, V::Item::LAYOUT.kinds(), &erased(order), out)
+        })
     }
 
     /// [`Self::argsort`] to `out`, which must be as long as `items`.
@@ -114,35 +112,77 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         check_positions::<R>(&items)?;
-        self.sort_positions::<R>(&(&items, order), &out)
+        self.sort_positions::<R>(&items, V::Item::LAYOUT.kinds(), &erased(order), &out)
     }
 
-    /// Sorts `items`, which have these leaves and start with the keys.
-    fn sort_in_place(&self, keys: &dyn Keys, items: &dyn Bind, kinds: Vec<Kind>) -> Result<()> {
-        let (len, bits) = (Span(items), keys.bits()?);
-        if self.sort_if_small(keys, len, (items, &kinds), (items, 0))? {
+    /// Sorts `items`, which have these leaves.
+    pub(super) fn sort_in_place(
+        &self,
+        items: &dyn Bind,
+        kinds: &[Kind],
+        order: &dyn SortOrder,
+    ) -> Result<()> {
+        let (len, words) = (Span(items), Kind::total_words(kinds));
+        if self.sort_if_small(order, len, (items, kinds), (items, 0))? {
             return Ok(());
         }
-        // A sort's kernels must agree on every key. A shader compiler may round one expression
-        // differently in each, so there a functor's keys are computed once and moved along.
-        if bits.computed && !self.capabilities().ieee_floats {
-            let stored = self.store_keys(keys, len)?;
-            return self.sort_by_stored(&bits, len, &kinds, Route::in_place(&(&stored, items)));
+        let mut probe = self.context.args();
+        items.bind(&mut probe)?;
+        if !probe.lossy {
+            return self.sort_in_passes(len, items, kinds, order);
         }
-        let sort = Sort { len, kinds, order: &|args| keys.order(args), bits: bits.live };
-        self.radix_sort(&sort, Route::in_place(items))
+        // Each pass must read what the last one wrote.
+        let copy = Column::new(&self.context, kinds.to_vec(), bound(&len)?)?;
+        self.copy_first(len, items, &copy, words)?;
+        self.sort_in_passes(len, &copy, kinds, order)?;
+        self.copy_first(len, &copy, items, words)
     }
 
-    fn sort_positions<R: Rank>(&self, keys: &dyn Keys, out: &dyn Bind) -> Result<()> {
-        let (len, bits) = (Span(&(keys.view(), out)), keys.bits()?);
-        let (capacity, item) = (bound(&len)?, keys.item().kinds());
+    fn sort_in_passes(
+        &self,
+        len: Span,
+        items: &dyn Bind,
+        kinds: &[Kind],
+        order: &dyn SortOrder,
+    ) -> Result<()> {
+        let (plan, route) = (|args: &mut Args| order.plan(args), Route::in_place(items));
+        match order.bits()? {
+            None => self.merge_sort(len, kinds.to_vec(), &plan, route),
+            // A sort's kernels must agree on every key. A shader compiler may round one expression
+            // differently in each, so there a functor's keys are computed once and moved along.
+            Some(bits) if bits.computed && !self.capabilities().ieee_floats => {
+                let stored = self.store_keys(len, items, order, &bits)?;
+                self.sort_by_stored(&bits, len, kinds, Route::in_place(&(&stored, items)))
+            }
+            Some(bits) => self.radix_sort(
+                &Sort { len, kinds: kinds.to_vec(), order: &plan, bits: bits.live },
+                route,
+            ),
+        }
+    }
+
+    fn sort_positions<R: Rank>(
+        &self,
+        items: &dyn Bind,
+        item: Vec<Kind>,
+        order: &dyn SortOrder,
+        out: &dyn Bind,
+    ) -> Result<()> {
+        let len = Span(&(items, out));
+        let capacity = bound(&len)?;
         let numbers = counter(R::zero(), capacity);
         let kinds = [&item[..], &[R::KIND]].concat();
-        if self.sort_if_small(keys, len, (&(keys.view(), numbers), &kinds), (out, item.len()))? {
+        if self.sort_if_small(order, len, (&(items, numbers), &kinds), (out, item.len()))? {
             return Ok(());
         }
-        let stored = self.store_keys(keys, len)?;
         let positions = Column::new(&self.context, vec![R::KIND], capacity)?;
+        let Some(bits) = order.bits()? else {
+            let moved = Column::new(&self.context, item, capacity)?;
+            let route =
+                Route { from: &(items, numbers), spare: &(&moved, &positions), to: &(&moved, out) };
+            return self.merge_sort(len, kinds, &|args| order.plan(args), route);
+        };
+        let stored = self.store_keys(len, items, order, &bits)?;
         let route =
             Route { from: &(&stored, numbers), spare: &(&stored, &positions), to: &(&stored, out) };
         self.sort_by_stored(&bits, len, &[R::KIND], route)
@@ -152,34 +192,36 @@ impl Device {
     /// with its leaves, and the output with how many of the first it does not take.
     fn sort_if_small(
         &self,
-        keys: &dyn Keys,
+        order: &dyn SortOrder,
         len: Span,
         (input, kinds): (&dyn Bind, &[Kind]),
         (output, dropped): (&dyn Bind, usize),
     ) -> Result<bool> {
-        let shape = self.tuning.small_sort(Kind::total_words(kinds), keys.key().words());
+        let shape = self.tuning.small_sort(Kind::total_words(kinds), order.key().words());
         if shape.tiles(bound(&len)?) > 1 {
             return Ok(false);
         }
         self.context.launch(1, |args| {
-            let (len, input, order) = (len.bind(args)?, input.bind(args)?, keys.order(args)?);
+            let (len, input, order) = (len.bind(args)?, input.bind(args)?, order.plan(args)?);
             Ok(SmallSort { shape, len, input, order, dropped, output: output.bind(args)? })
         })?;
         Ok(true)
     }
 
-    /// The radix keys of the first `len` keys.
-    fn store_keys(&self, keys: &dyn Keys, len: Span) -> Result<Column> {
-        let words = keys.bits()?.words as usize;
+    /// The radix keys of the first `len` items.
+    pub(super) fn store_keys(
+        &self,
+        len: Span,
+        items: &dyn Bind,
+        order: &dyn SortOrder,
+        bits: &KeyBits,
+    ) -> Result<Column> {
+        let words = bits.words as usize;
         let stored = Column::new(&self.context, vec![Kind::U32; words], bound(&len)?)?;
         let plan = |args: &mut Args| {
-            Ok(Plan::new(RadixKeys {
-                items: keys.view().bind(args)?,
-                order: keys.order(args)?,
-                words,
-            }))
+            Ok(Plan::new(RadixKeys { items: items.bind(args)?, order: order.plan(args)?, words }))
         };
-        self.copy_first(len, &Derived { like: keys.view(), plan: &plan }, &stored, words)?;
+        self.copy_first(len, &Derived { like: items, plan: &plan }, &stored, words)?;
         Ok(stored)
     }
 

@@ -29,7 +29,7 @@ cube_methods! {
 }
 
 impl<T: Element> BindOrder<T> for Comparator<T> {
-    fn key_bits(&self) -> Result<KeyBits> {
+    fn key_bits(&self) -> Result<Option<KeyBits>> {
         self.0.never()
     }
 

@@ -53,15 +53,20 @@ impl Marks {
         lit(1) << (unit() & 31)
     }
 
-    /// Runs `visit` with the row of each of this unit's striped items that is marked, and with
-    /// how many marks come before it in the tile.
+    /// [`Self::for_each`] for the items that are marked.
     pub fn for_each_marked(&self, visit: impl Fn(usize, Val<u32>)) {
+        self.for_each(|row, is_marked, rank| when(is_marked, || visit(row, rank)));
+    }
+
+    /// Runs `visit` with the row of each of this unit's striped items, whether it is marked, and how
+    /// many marks come before it in the tile.
+    pub fn for_each(&self, visit: impl Fn(usize, Val<bool>, Val<u32>)) {
         let bit = Self::bit();
         for row in 0..self.shape.items {
             let word = Self::word_of(row, self.shape);
             let bits = self.bitmap.at(word).load();
             let rank = self.before.word(word) + (bits & (bit - 1)).count_ones();
-            when((bits & bit).ne(0), || visit(row as usize, rank));
+            visit(row as usize, (bits & bit).ne(0), rank);
         }
     }
 

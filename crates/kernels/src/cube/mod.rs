@@ -1,6 +1,7 @@
 //! What the units of a cube do together. Every unit of the cube must reach each of these.
 
 mod marks;
+mod merge;
 mod rank;
 mod scan;
 mod sort;
@@ -8,6 +9,7 @@ mod staged;
 mod tile;
 
 pub(crate) use marks::Marks;
+pub(crate) use merge::{Merger, Walk};
 pub(crate) use rank::{DigitOwner, GROUP, Ranker};
 pub use scan::{cube_scan, cube_sum};
 pub use staged::Staged;

@@ -1,10 +1,10 @@
 //! A tile in shared memory, where each unit can walk a run of consecutive items.
 
 use impel_core::Kind;
-use impel_core::trace::{SharedItems, Val, Value, choose, sync_cube, unit};
+use impel_core::trace::{SharedItems, Val, Value, choose, lit, sync_cube, unit, when};
 use impel_views::Port;
 
-use super::Tile;
+use super::{Tile, striped};
 
 /// A tile's items in shared memory. Unit `u`'s run starts at `u * shape.items`. Kernels that
 /// walk runs make that stride odd, so that the units of a plane are never in one bank.
@@ -24,6 +24,22 @@ impl Staged {
         tile.read_then(|i| input.read(i), |position, item| items.set(position, item));
         sync_cube();
         Self { tile: *tile, kinds: input.kinds.clone(), items }
+    }
+
+    /// Room for a tile and one item more, with nothing in it yet.
+    pub fn empty(tile: Tile, kinds: Vec<Kind>) -> Self {
+        let items = SharedItems::new(tile.shape.tile() + 1, Kind::total_words(&kinds));
+        Self { tile, kinds, items }
+    }
+
+    /// Reads the items of an [`Self::empty`] tile by their positions, and waits until all units can
+    /// see them. There is at least one, and the last is repeated to fill the tile.
+    pub fn fill(&self, read: impl Fn(Val<u32>) -> Value) {
+        let (positions, last) = (striped(self.tile.shape), self.tile.live - 1);
+        let items: Vec<Value> = positions.iter().map(|at| read(at.min(last))).collect();
+        positions.into_iter().zip(items).for_each(|(at, item)| self.set(at, item));
+        when(unit().eq(0), || self.set(lit(self.tile.shape.tile()), read(last)));
+        sync_cube();
     }
 
     /// Replaces the item at `position`.

@@ -10,7 +10,8 @@ use crate::cube::{Marks, striped};
 use crate::unit::add;
 
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
-/// how many there are to `count`. The other items are not read. Tiles carry a `counter`.
+/// how many there are to `count`. The others go to `rejected`, or are not read. Tiles carry a
+/// `counter`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Compact {
@@ -21,6 +22,7 @@ pub struct Compact {
     pub input: Plan,
     pub flags: Plan,
     pub output: Plan,
+    pub rejected: Option<Plan>,
     pub count: Plan,
 }
 super::kernel!(Compact, "compact");
@@ -37,7 +39,9 @@ impl Compact {
                 let kept: Vec<Value> = positions.iter().map(flag).collect();
                 Value::join(positions.iter().zip(kept).flat_map(|(&at, keep)| {
                     let read = || input.read(tile.start + at);
-                    [keep, choose(Val::from_value(keep), read, || Value::zero(&input.kinds))]
+                    let wanted =
+                        if self.rejected.is_some() { holds(at) } else { Val::from_value(keep) };
+                    [keep, choose(wanted, read, || Value::zero(&input.kinds))]
                 }))
             });
             let rows = rows.parts(self.shape.items as usize).into_iter().map(|row| row.split(1));
@@ -46,7 +50,15 @@ impl Compact {
             let marks = Marks::new(&kept, self.shape);
             self.carry.with_prefix(tile, marks.count.value().cast(self.counter), &add, |prefix| {
                 let first = Index::from_value(prefix.or_zero());
-                marks.for_each_marked(|row, rank| output.write_if_room(first + rank, items[row]));
+                let (rejected, positions) =
+                    (self.rejected.as_ref().map(Plan::open), striped(self.shape));
+                marks.for_each(|row, is_marked, rank| {
+                    when(is_marked, || output.write_if_room(first + rank, items[row]));
+                    let (Some(rejected), at) = (&rejected, positions[row]) else { return };
+                    when(!is_marked & at.lt(tile.live), || {
+                        rejected.write_if_room(tile.start - first + (at - rank), items[row])
+                    });
+                });
                 when(tile.is_last, || write_count(&self.count, first + marks.count));
             });
         });

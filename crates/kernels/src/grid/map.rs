@@ -1,6 +1,6 @@
 //! Copying, which with views is every algorithm that treats each item alone.
 
-use impel_core::trace::{Index, Traced, cube_position, unit, when};
+use impel_core::trace::{Index, Traced, Val, Value, choose, cube_position, unit, when};
 use impel_core::{Kind, Shape};
 use impel_views::Plan;
 
@@ -22,10 +22,14 @@ impl Map {
     fn run(&self) {
         let (input, output) = (self.input.open(), self.output.open());
         let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
-        tile.read_then(
-            |i| input.read(i),
-            |position, item| output.write(tile.start + position, item),
-        );
+        let write = |position: Val<u32>, item| output.write(tile.start + position, item);
+        match &output.mask {
+            None => tile.read_then(|i| input.read(i), write),
+            Some(mask) => tile.read_then(
+                |i| choose(mask(i), || input.read(i), || Value::zero(&input.kinds)),
+                write,
+            ),
+        }
     }
 }
 

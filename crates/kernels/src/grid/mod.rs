@@ -5,26 +5,34 @@
 
 mod carry;
 mod compact;
+mod cuts;
 mod digit_chain;
+mod find;
 mod histogram;
 mod look_back;
 mod map;
+mod merge;
 mod radix_pass;
 mod reduce;
 mod reduce_by_key;
 mod scan;
+mod set_operation;
 mod small_sort;
 
 pub use carry::Carry;
 pub use compact::Compact;
+pub use cuts::{Cut, Runs};
 pub use digit_chain::DigitChain;
+pub use find::{Find, Finding, First, Sightings};
 pub use histogram::{Histogram, Tally};
 pub use look_back::LookBack;
 pub use map::{Map, Measure};
+pub use merge::{Merge, SortTiles};
 pub use radix_pass::{Offsets, RadixPass};
 pub use reduce::Reduce;
 pub use reduce_by_key::ReduceByKey;
 pub use scan::Scan;
+pub use set_operation::{Keep, SetOperation};
 pub use small_sort::SmallSort;
 
 pub use crate::unit::{DIGIT_BITS, DIGITS};

@@ -1,14 +1,14 @@
 //! One level of a reduction.
 
-use impel_core::trace::{cube_position, unit, when};
-use impel_core::{Shape, Uniform};
+use impel_core::trace::{cube_position, raise, unit, when};
+use impel_core::{Fault, Shape};
 use impel_views::Plan;
 
 use crate::cube::{Staged, Tile, cube_scan};
 use crate::unit::{Maybe, Operator};
 
 /// Folds each tile of `input` with `op`, in order, to one item of `output`. The last level has one
-/// tile, and an `init` to put in front.
+/// tile, and the only item of `init` to put in front.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Reduce {
@@ -16,7 +16,7 @@ pub struct Reduce {
     pub len: Plan,
     pub input: Plan,
     pub op: Operator,
-    pub init: Option<Uniform>,
+    pub init: Option<Plan>,
     pub output: Plan,
 }
 super::kernel!(Reduce, "reduce");
@@ -31,9 +31,12 @@ impl Reduce {
             let total = cube_scan(run, items.live_units(), self.shape.units, &op).total;
             when(unit().eq(0), || {
                 let total = Maybe { present: tile.live.ne(0), value: total };
-                let result =
-                    self.init.map_or(total, |init| Maybe::some(init.get()).then(total, &op));
-                output.write(tile.number.into(), result.value);
+                let result = self
+                    .init
+                    .as_ref()
+                    .map_or(total, |init| Maybe::some(init.open().read(0.into())).then(total, &op));
+                raise(Fault::OutOfBounds, output.len.eq(0) & output.counted);
+                output.write_if_room(tile.number.into(), result.value);
             });
         });
     }

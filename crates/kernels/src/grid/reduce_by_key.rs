@@ -1,6 +1,6 @@
 //! Folding each run of equal keys.
 
-use impel_core::trace::{Comparison, Index, Traced, Val, Value, choose, unit, when};
+use impel_core::trace::{Index, Traced, Val, Value, choose, unit, when};
 use impel_core::{Kind, Shape};
 use impel_views::{Function, Plan, Port};
 
@@ -9,8 +9,8 @@ use super::map::write_count;
 use crate::cube::{Marks, Staged, Tile, cube_scan, striped};
 use crate::unit::{Maybe, Operator};
 
-/// For each run of equal `keys`, writes its first key to `run_keys` and the fold of its `values` by
-/// `op` to `run_values`, as far as they have room, and writes how many runs there are to `count`.
+/// For each run that `heads` marks, writes the first of its `keys` to `run_keys` and the fold of its
+/// `values` by `op` to `run_values`, as far as they have room, and their number to `count`.
 /// Tiles carry an operand of [`Operator::Runs`] that starts with a `counter`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
@@ -19,6 +19,7 @@ pub struct ReduceByKey {
     pub carry: Carry,
     pub counter: Kind,
     pub len: Plan,
+    pub heads: Plan,
     pub keys: Plan,
     pub values: Plan,
     pub op: Function,
@@ -28,12 +29,10 @@ pub struct ReduceByKey {
 }
 super::kernel!(ReduceByKey, "reduce_by_key");
 
-/// This unit's striped keys, and whether each starts a run.
-fn load_heads(tile: &Tile, keys: &Port) -> (Vec<Val<bool>>, Vec<Value>) {
+/// Whether each of this unit's striped keys starts a run, and those keys.
+fn load_heads(tile: &Tile, heads: &Port, keys: &Port) -> (Vec<Val<bool>>, Vec<Value>) {
     let rows = tile.load(&[&[Kind::Bool], &keys.kinds[..]].concat(), |i| {
-        let (key, previous) = (keys.read(i), keys.read(i.saturating_sub(1)));
-        let head = i.eq(0) | key.radix().compare(Comparison::Ne, previous.radix());
-        Value::join([head.value(), key])
+        Value::join([heads.read(i), keys.read(i)])
     });
     rows.into_iter().map(|row| row.split(1)).map(|(head, key)| (Val::from_value(head), key)).unzip()
 }
@@ -48,7 +47,7 @@ impl ReduceByKey {
             |fold: Value| Value::join([fold.split(1).0.cast(self.counter), fold.split(1).1]);
 
         self.carry.with_tile(self.len.open().len, self.shape, |tile| {
-            let (heads, keys) = load_heads(tile, &keys);
+            let (heads, keys) = load_heads(tile, &self.heads.open(), &keys);
             let items = Staged::load(tile, &values);
             let marks = Marks::new(&heads, self.shape);
             let own_heads = marks.run(items.run_start());

@@ -1,8 +1,8 @@
 //! Associative operators. None has an identity, so an empty fold is a [`Maybe`] that is absent.
 
-use impel_core::Arithmetic;
 use impel_core::trace::{Comparison, Val, Value, choose, lit, select};
-use impel_views::Function;
+use impel_core::{Arithmetic, Kind};
+use impel_views::{Function, OrderPlan};
 
 /// Emits `left ⊕ right`. It must never be given anything but folds of real, adjacent items.
 pub type Combine<'a> = &'a dyn Fn(Value, Value) -> Value;
@@ -15,13 +15,22 @@ pub enum Operator {
     /// A user's functor of a pair.
     Functor(Function),
     /// A fold that restarts at each run. An operand is how many runs start in a stretch of items,
-    /// and then the fold of its items from the last start on.
+    /// or whether any does, and then the fold of its items from the last start on.
     Runs(Function),
+    /// The least operand, and the first of equals. One is a position plus one, and then an item. A
+    /// first leaf of zero stands for no item.
+    Least(OrderPlan),
+    /// As [`Self::Least`], but the greatest.
+    Greatest(OrderPlan),
 }
 
 /// The sum of numbers.
 pub fn add(a: Value, b: Value) -> Value {
     a.calculate(Arithmetic::Add, b)
+}
+
+fn is_zero(number: Value) -> Val<bool> {
+    number.compare(Comparison::Eq, Value::zero(&number.kinds()))
 }
 
 impl Operator {
@@ -37,10 +46,21 @@ impl Operator {
                 let f = function.open();
                 Box::new(move |a, b| {
                     let ((a_starts, a), (b_starts, b)) = (a.split(1), b.split(1));
-                    let continues =
-                        b_starts.compare(Comparison::Eq, Value::zero(&b_starts.kinds()));
-                    let fold = choose(continues, || f(Value::join([a, b])), || b);
-                    Value::join([add(a_starts, b_starts), fold])
+                    let continues = is_zero(b_starts);
+                    let starts = match b_starts.kinds()[0] {
+                        Kind::Bool => select(continues, a_starts, b_starts),
+                        _ => add(a_starts, b_starts),
+                    };
+                    Value::join([starts, choose(continues, || f(Value::join([a, b])), || b)])
+                })
+            }
+            Self::Least(order) | Self::Greatest(order) => {
+                let (order, least) = (order.open(), matches!(self, Self::Least(_)));
+                Box::new(move |a, b| {
+                    let (low, high) = if least { (b, a) } else { (a, b) };
+                    let beats =
+                        || order.before(order.form(low.split(1).1), order.form(high.split(1).1));
+                    select(choose(is_zero(a.split(1).0), || lit(true), beats), b, a)
                 })
             }
         }

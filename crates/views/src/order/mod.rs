@@ -1,10 +1,12 @@
 //! How sorts and searches compare items.
 
+mod adaptors;
 mod plan;
 mod radix;
 
 use std::ops::{Bound, Range, RangeBounds};
 
+pub use adaptors::{By, ByKey};
 use impel_core::{Args, Element, Error, Kind, Layout, RadixKey, Result, encode};
 pub use plan::{Comparer, OrderPlan};
 pub use radix::Radix;
@@ -12,10 +14,10 @@ pub use radix::Radix;
 use crate::{Functor, Identity};
 
 /// A way to compare items of type `T`: [`Ascending`] or [`Descending`], with or without `.on(key)`
-/// and `.bits(range)`.
+/// and `.bits(range)`, or [`By`] a comparator, or any of those in [`ByKey`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an order for `{T}`",
-    note = "use `Ascending` or `Descending`; for a struct, add `.on(key)` with a functor that gives its key"
+    note = "use `Ascending` or `Descending`; for a struct, add `.on(key)` with a functor that gives its key, or use `By(comparator)`"
 )]
 pub trait Order<T>: Copy + BindOrder<T> {}
 
@@ -23,8 +25,8 @@ impl<T, O: Copy + BindOrder<T>> Order<T> for O {}
 
 /// What algorithms need of an order.
 pub trait BindOrder<T> {
-    /// Checks the order, and describes its radix keys.
-    fn key_bits(&self) -> Result<KeyBits>;
+    /// Checks the order, and describes its radix keys, if it has any.
+    fn key_bits(&self) -> Result<Option<KeyBits>>;
     /// The type of what it compares.
     fn key_layout(&self) -> Layout;
     /// Adds the order to a launch.
@@ -81,7 +83,7 @@ macro_rules! directions {
         }
 
         impl<T: RadixKey> BindOrder<T> for $Direction {
-            fn key_bits(&self) -> Result<KeyBits> {
+            fn key_bits(&self) -> Result<Option<KeyBits>> {
                 BindOrder::<T>::key_bits(&Self::ORDER)
             }
 
@@ -119,9 +121,9 @@ impl<F> KeyOrder<F> {
     }
 }
 
-impl<T, F: Functor<T, Output: RadixKey>> BindOrder<T> for KeyOrder<F> {
-    fn key_bits(&self) -> Result<KeyBits> {
-        let width = Kind::total_bits(&F::Output::LAYOUT.kinds());
+impl<F> KeyOrder<F> {
+    fn bits_of(&self, key: Layout) -> Result<KeyBits> {
+        let width = Kind::total_bits(&key.kinds());
         let start = match self.bits.0 {
             Bound::Included(bit) => bit,
             Bound::Excluded(bit) => bit.saturating_add(1),
@@ -137,13 +139,19 @@ impl<T, F: Functor<T, Output: RadixKey>> BindOrder<T> for KeyOrder<F> {
         }
         Ok(KeyBits { live: start..end, words: width.div_ceil(32), computed: self.computed })
     }
+}
+
+impl<T, F: Functor<T, Output: RadixKey>> BindOrder<T> for KeyOrder<F> {
+    fn key_bits(&self) -> Result<Option<KeyBits>> {
+        self.bits_of(F::Output::LAYOUT).map(Some)
+    }
 
     fn key_layout(&self) -> Layout {
         F::Output::LAYOUT
     }
 
     fn plan(&self, args: &mut Args) -> Result<OrderPlan> {
-        let KeyBits { live, words, .. } = self.key_bits()?;
+        let KeyBits { live, words, .. } = self.bits_of(F::Output::LAYOUT)?;
         let words = if self.bits == ALL_BITS { 0 } else { words };
         let masks = (0..words).map(|word| args.uniform(mask(&live, 32 * word))).collect();
         Ok(OrderPlan::keyed(self.key.function(args)?, self.descending, masks))
@@ -155,7 +163,8 @@ impl<T, F: Functor<T, Output: RadixKey>> BindOrder<T> for KeyOrder<F> {
         if self.bits == ALL_BITS {
             return a.to_radix() < b.to_radix();
         }
-        let live = self.key_bits().expect("an order's bits are not within its key").live;
+        let live =
+            self.bits_of(F::Output::LAYOUT).expect("an order's bits are not within its key").live;
         live_words(a, &live) < live_words(b, &live)
     }
 }

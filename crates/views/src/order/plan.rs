@@ -26,6 +26,10 @@ impl OrderPlan {
         Self { key: Some(key), descending, masks, ..Self::default() }
     }
 
+    pub(super) fn compared(comparator: Function) -> Self {
+        Self { comparator: Some(comparator), ..Self::default() }
+    }
+
     /// The natural order, reversed.
     pub fn descending() -> Self {
         Self { descending: true, ..Self::default() }
@@ -33,7 +37,7 @@ impl OrderPlan {
 
     /// The same order, for items whose first `leaves` leaves are what it compares.
     pub fn on_first(self, leaves: usize) -> Self {
-        Self { leaves: Some(leaves), ..self }
+        Self { leaves: self.leaves.or(Some(leaves)), ..self }
     }
 
     /// Opens the order in the current kernel.

@@ -12,7 +12,13 @@ pub struct Counter<T> {
 }
 
 /// The `len` numbers from `start` on, which take no memory. Item `i` is `start + i as T`, wrapping.
-#[doc(alias = "counting_iterator", alias = "iota")]
+#[doc(
+    alias = "counting_iterator",
+    alias = "iota",
+    alias = "sequence",
+    alias = "tabulate",
+    alias = "generate"
+)]
 pub fn counter<T: Number>(start: T, len: usize) -> Counter<T> {
     Counter { start, len }
 }

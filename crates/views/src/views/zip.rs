@@ -61,13 +61,8 @@ struct ZipNode(Vec<Plan>);
 impl Node for ZipNode {
     fn open(&self) -> Port {
         let views: Vec<Port> = self.0.iter().map(Plan::open).collect();
-        let len = views.iter().map(|view| view.len).reduce(Index::min).unwrap_or(Index::endless());
-        for view in views.iter().filter(|view| view.counted) {
-            raise(Fault::OutOfBounds, len.lt(view.len));
-        }
         let sinks = views.clone();
-        Port::new(len, views.iter().flat_map(|view| view.kinds.clone()).collect())
-            .counted(views.iter().any(|view| view.counted))
+        side_by_side(&views)
             .reading(move |i| Value::join(views.iter().map(|view| view.read(i))))
             .writing(move |i, item| {
                 sinks.iter().fold(item, |rest, sink| {
@@ -77,4 +72,14 @@ impl Node for ZipNode {
                 });
             })
     }
+}
+
+/// A port with the length and the leaves of `views` side by side.
+pub(super) fn side_by_side(views: &[Port]) -> Port {
+    let len = views.iter().map(|view| view.len).reduce(Index::min).unwrap_or(Index::endless());
+    for view in views.iter().filter(|view| view.counted) {
+        raise(Fault::OutOfBounds, len.lt(view.len));
+    }
+    Port::new(len, views.iter().flat_map(|view| view.kinds.clone()).collect())
+        .counted(views.iter().any(|view| view.counted))
 }

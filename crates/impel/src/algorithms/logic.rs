@@ -1,0 +1,102 @@
+//! Questions about all the items, which stop once the answer is known.
+
+use impel_core::{RadixKey, Result};
+use impel_kernels::Finding;
+use impel_runtime::Scalar;
+use impel_views::{Bind, Condition, Descending, Order, Sequence, View};
+
+use super::{Span, not, same};
+use crate::Device;
+use crate::prelude::functor;
+
+impl Device {
+    /// Whether `condition` holds for some item. It stops early, as [`Self::find_if`] does.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let (x, negative) = (gpu.upload(&[4, -1, 7])?, functor!(|x: i32| x < 0));
+    /// assert!(gpu.any_of(&x, negative)?.read()?);
+    /// assert!(!gpu.all_of(&x, negative)?.read()? && !gpu.none_of(&x, negative)?.read()?);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn any_of<V: View, M>(
+        &self,
+        items: V,
+        condition: impl Condition<V::Item, M>,
+    ) -> Result<Scalar<bool>> {
+        self.verdict(&items, &condition.flags(&items), true)
+    }
+
+    /// Whether `condition` holds for every item. See [`Self::any_of`].
+    pub fn all_of<V: View, M>(
+        &self,
+        items: V,
+        condition: impl Condition<V::Item, M>,
+    ) -> Result<Scalar<bool>> {
+        self.none_of(&items, condition.flags(&items).transform(not))
+    }
+
+    /// Whether `condition` holds for no item. See [`Self::any_of`].
+    pub fn none_of<V: View, M>(
+        &self,
+        items: V,
+        condition: impl Condition<V::Item, M>,
+    ) -> Result<Scalar<bool>> {
+        self.verdict(&items, &condition.flags(&items), false)
+    }
+
+    /// Whether two views have equal items, as in a sort. It is an error if their lengths differ. For
+    /// an equality of your own, use [`Self::all_of`] on `(a, b)`.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert!(gpu.equal(&gpu.upload(&[3, 4])?, counter(3, 2))?.read()?);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn equal<T: RadixKey>(
+        &self,
+        a: impl View<Item = T>,
+        b: impl View<Item = T>,
+    ) -> Result<Scalar<bool>> {
+        self.all_of((a, b), same)
+    }
+
+    /// Whether no item belongs before the one before it.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert!(gpu.is_sorted(&gpu.upload(&[3, 3, 1])?, Descending)?.read()?);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn is_sorted<V: View>(&self, items: V, order: impl Order<V::Item>) -> Result<Scalar<bool>> {
+        let result = Scalar::undefined(&self.context)?;
+        self.first_descent(&items, &order, &|_| Ok(Finding::Verdict(false)), &&result)?;
+        Ok(result)
+    }
+
+    /// Whether the items for which `condition` holds all come before the others.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert!(gpu.is_partitioned(&gpu.upload(&[-1, -5, 2])?, functor!(|x: i32| x < 0))?.read()?);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn is_partitioned<V: View, M>(
+        &self,
+        items: V,
+        condition: impl Condition<V::Item, M>,
+    ) -> Result<Scalar<bool>> {
+        let flags = (Span(&items), condition.flags(&items));
+        self.is_sorted(flags.transform(functor!(|(): (), flag: bool| flag)), Descending)
+    }
+
+    fn verdict(&self, items: &dyn Bind, flags: &dyn Bind, if_any: bool) -> Result<Scalar<bool>> {
+        let result = Scalar::undefined(&self.context)?;
+        self.first(Span(&(items, flags)), flags, &|_| Ok(Finding::Verdict(if_any)), &&result)?;
+        Ok(result)
+    }
+}

@@ -1,0 +1,178 @@
+//! Merging sorted runs of a tile in shared memory. Each unit finds its piece of the merge path, and
+//! walks it.
+
+use impel_core::trace::{
+    Index, SharedAtomics, SharedItems, Val, Value, Var, for_range, lit, repeat, select, sync_cube,
+    unit, when,
+};
+use impel_views::{Comparer, Port};
+
+use super::Staged;
+use crate::unit::MergePath;
+
+/// A place in a run of a filled tile, with the item there. Past the end that is some other real
+/// item, so an order never sees anything else.
+#[derive(Clone, Copy)]
+pub struct Head {
+    pub position: Val<u32>,
+    pub item: Value,
+    form: Value,
+}
+
+/// One unit's walk through the runs `start..middle` and `middle..end` of a filled tile.
+pub struct Walk<'a> {
+    tile: &'a Staged,
+    order: &'a Comparer,
+    bounds: [Val<u32>; 3],
+    pub a: Head,
+    pub b: Head,
+}
+
+fn head(tile: &Staged, order: &Comparer, position: Val<u32>) -> Head {
+    let item = tile.get(position.min(lit(tile.tile.shape.tile())));
+    Head { position, item, form: order.form(item) }
+}
+
+fn either(condition: Val<bool>, yes: Head, no: Head) -> Head {
+    Head {
+        position: select(condition, yes.position, no.position),
+        item: select(condition, yes.item, no.item),
+        form: select(condition, yes.form, no.form),
+    }
+}
+
+impl<'a> Walk<'a> {
+    /// Starts at the cut that `cut` makes where this unit's run of the tile starts.
+    pub fn new(
+        tile: &'a Staged,
+        order: &'a Comparer,
+        bounds @ [start, middle, end]: [Val<u32>; 3],
+        cut: impl Fn(&MergePath, Index) -> [Index; 2],
+    ) -> Self {
+        let run = |start: Val<u32>, end: Val<u32>| {
+            let tile = tile.clone();
+            Port::new((end - start).into(), tile.kinds.clone())
+                .reading(move |i| tile.get(start + i.low()))
+        };
+        let path = MergePath { a: run(start, middle), b: run(middle, end), order };
+        let [i, j] = cut(&path, (tile.run_start().min(end) - start).into());
+        Self {
+            tile,
+            order,
+            bounds,
+            a: head(tile, order, start + i.low()),
+            b: head(tile, order, middle + j.low()),
+        }
+    }
+
+    /// Where in the merge it has come to.
+    pub fn position(&self) -> Val<u32> {
+        self.a.position + self.b.position - self.bounds[1]
+    }
+
+    /// Whether the next item is from the first run, and before all that the second has left.
+    pub fn a_leads(&self) -> Val<bool> {
+        let ahead =
+            self.b.position.ge(self.bounds[2]) | self.order.before(self.a.form, self.b.form);
+        self.a.position.lt(self.bounds[1]) & ahead
+    }
+
+    /// The same for the second run.
+    pub fn b_leads(&self) -> Val<bool> {
+        let ahead =
+            self.a.position.ge(self.bounds[1]) | self.order.before(self.b.form, self.a.form);
+        self.b.position.lt(self.bounds[2]) & ahead
+    }
+
+    /// Steps in neither run, in one or in both.
+    pub fn advance(&mut self, in_a: Val<bool>, in_b: Val<bool>) {
+        self.a = head(self.tile, self.order, self.a.position + in_a.cast::<u32>());
+        self.b = head(self.tile, self.order, self.b.position + in_b.cast::<u32>());
+    }
+
+    /// Takes the merge's next item.
+    fn take(&mut self) -> Value {
+        let from_b = self.b_leads();
+        let taken = either(from_b, self.b, self.a);
+        let next = head(self.tile, self.order, taken.position + 1);
+        (self.a, self.b) = (either(from_b, self.a, next), either(from_b, next, self.b));
+        taken.item
+    }
+}
+
+/// Merges and sorts a filled tile in place.
+pub struct Merger<'a> {
+    tile: &'a Staged,
+    order: &'a Comparer,
+    /// Where each unit's walk starts, and whether any walk has ended elsewhere than the next starts.
+    /// Only a comparator that is no order does that. Items then stay in place, so that none is lost.
+    guard: Option<(SharedItems, SharedAtomics)>,
+}
+
+impl<'a> Merger<'a> {
+    /// A barrier must come before the other calls.
+    pub fn new(tile: &'a Staged, order: &'a Comparer, keeps_every_item: bool) -> Self {
+        let guard = keeps_every_item
+            .then(|| (SharedItems::new(tile.tile.shape.units, 1), SharedAtomics::new(1)));
+        guard.inspect(|(_, broken)| when(unit().eq(0), || broken.at(lit(0)).store(lit(0))));
+        Self { tile, order, guard }
+    }
+
+    /// Merges `start..middle` and `middle..end`, which the units with runs in there agree on. All
+    /// units can see the result.
+    pub fn merge(&self, bounds: [Val<u32>; 3]) {
+        let (first, rows) = (self.tile.run_start(), self.tile.tile.shape.items);
+        let mut walk =
+            Walk::new(self.tile, self.order, bounds, |path, diagonal| path.cut(diagonal));
+        self.guard.inspect(|(starts, _)| starts.set(unit(), walk.a.position));
+        let merged: Vec<Value> = (0..rows).map(|_| walk.take()).collect();
+        // Every unit has read before any writes.
+        sync_cube();
+        let is_whole = self.guard.map_or(lit(true), |(starts, broken)| {
+            when((first + rows).lt(bounds[2]), || {
+                when(starts.word(unit() + 1).ne(walk.a.position), || {
+                    broken.at(lit(0)).store(lit(1))
+                });
+            });
+            sync_cube();
+            broken.at(lit(0)).load().eq(0)
+        });
+        when(is_whole, || {
+            (0..).zip(merged).for_each(|(row, item)| self.tile.set(first + row, item))
+        });
+        sync_cube();
+    }
+
+    /// Sorts the tile stably. All units can see the result.
+    pub fn sort(&self) {
+        self.sort_own_run();
+        let (live, rows) = (self.tile.tile.live, self.tile.tile.shape.items);
+        let units = Var::new(lit(1u32));
+        repeat(|exit| {
+            let width = units.get() * rows;
+            exit.leave_if(width.ge(live));
+            let start = (unit() & !(units.get() * 2 - 1)) * rows;
+            self.merge([start, start + width, start + width * 2].map(|bound| bound.min(live)));
+            units.set(units.get() * 2);
+        });
+    }
+
+    /// An odd-even transposition sort, in registers.
+    fn sort_own_run(&self) {
+        let (first, rows) = (self.tile.run_start(), self.tile.tile.shape.items);
+        let run: Vec<Var<Value>> =
+            (0..rows).map(|row| Var::new(self.tile.get(first + row))).collect();
+        for_range(lit(0), lit(rows), 2, |_| {
+            for high in (1..rows).step_by(2).chain((2..rows).step_by(2)) {
+                let [low_slot, high_slot] = [run[high as usize - 1], run[high as usize]];
+                let (a, b) = (low_slot.get(), high_slot.get());
+                let swap = (first + high).lt(self.tile.tile.live)
+                    & self.order.before(self.order.form(b), self.order.form(a));
+                low_slot.set(select(swap, b, a));
+                high_slot.set(select(swap, a, b));
+            }
+        });
+        (0..).zip(run).for_each(|(row, item)| self.tile.set(first + row, item.get()));
+        sync_cube();
+    }
+}

@@ -1,0 +1,171 @@
+//! Cutting merges into tiles.
+
+use impel_core::trace::{
+    Atomic, Index, SharedItems, Traced, Val, Value, choose, cube_position, lit, select, sync_cube,
+    unit, when,
+};
+use impel_core::{Length, Shape, Slot};
+use impel_views::{OrderPlan, Plan, Port};
+
+use crate::cube::{Staged, Tile};
+use crate::unit::MergePath;
+
+/// The sorted runs that a launch merges.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Runs {
+    /// Two views.
+    Two(Plan, Plan),
+    /// Each pair of neighbouring runs in a pass of a merge sort.
+    Neighbours {
+        /// The view that they lie in.
+        items: Plan,
+        /// How many of its items are being sorted.
+        len: Plan,
+        /// A run is `1 << pass` tiles.
+        pass: Length,
+        /// A word for each pass, which starts as zero, and is set if the cuts cross each other. Only
+        /// a comparator that is no order does that. The pass then cuts where no item is lost.
+        crossed: Slot,
+    },
+}
+
+/// The merge that a tile is part of.
+struct Share {
+    a: Port,
+    b: Port,
+    /// Where in the merge the tile starts and ends.
+    diagonals: [Index; 2],
+    /// Reads from the first run or from the second, by a position in each.
+    read: Box<dyn Fn(Val<bool>, Index, Index) -> Value>,
+}
+
+impl Runs {
+    fn share(&self, tile: Val<u32>, size: u32) -> Share {
+        let (a, b, first_tile, read): (Port, Port, Val<u32>, Box<dyn Fn(_, _, _) -> _>) = match self
+        {
+            Self::Two(a, b) => {
+                let (a, b) = (a.open(), b.open());
+                (
+                    a.clone(),
+                    b.clone(),
+                    lit(0),
+                    Box::new(move |first, i, j| choose(first, || a.read(i), || b.read(j))),
+                )
+            }
+            Self::Neighbours { items, len, pass, .. } => {
+                let (items, len, pass) = (items.open(), len.open().len, pass.get().low());
+                let (first_tile, width) =
+                    (tile >> pass >> 1 << 1 << pass, Index::from(size) << pass);
+                let start = (Index::from(first_tile) * size).min(len);
+                let middle = start + width.min(len - start);
+                let run =
+                    |start: Index| items.clone().remap(width.min(len - start), move |i| start + i);
+                (
+                    run(start),
+                    run(middle),
+                    first_tile,
+                    Box::new(move |first, i, j| items.read(select(first, start + i, middle + j))),
+                )
+            }
+        };
+        let diagonals =
+            [0, 1].map(|next| (Index::from(tile - first_tile + next) * size).min(a.len + b.len));
+        Share { a, b, diagonals, read }
+    }
+
+    fn crossed(&self) -> Option<Atomic> {
+        let Self::Neighbours { pass, crossed, .. } = self else { return None };
+        Some(crossed.atomic(pass.get()))
+    }
+
+    /// The items of `tile` from each run, as a tile that has yet to be filled.
+    pub(super) fn window(
+        &self,
+        cuts: &Port,
+        tile: Val<u32>,
+        shape: Shape,
+        is_balanced: bool,
+    ) -> Window {
+        let Share { a, b, diagonals, read } = self.share(tile, shape.tile());
+        let crossed = self.crossed().map_or(lit(false), |word| word.load().ne(0));
+        let [[a_start, b_start], [a_end, b_end]] = [0, 1].map(|next| {
+            let (diagonal, cut) =
+                (diagonals[next as usize], cuts.read((tile + next).into()).parts(2));
+            let in_order = crossed | diagonal.eq(a.len + b.len);
+            let straight = [diagonal.min(a.len), diagonal.saturating_sub(a.len)];
+            [0, 1].map(|side| select(in_order, straight[side], Index::from_value(cut[side])))
+        });
+        // Runs that are not sorted can give any cuts.
+        let room = diagonals[1] - diagonals[0] + u32::from(is_balanced);
+        let middle = a_end.saturating_sub(a_start).min(room);
+        let len = middle + b_end.saturating_sub(b_start).min(room - middle);
+        let (middle, tile) =
+            (middle.low(), Tile { live: len.low(), ..Tile::new(lit(0), len, shape) });
+        let read = Box::new(move |at: Val<u32>| {
+            read(at.lt(middle), a_start + at, b_start + (at - middle))
+        });
+        Window { items: Staged::empty(tile, a.kinds), middle, read }
+    }
+}
+
+/// A piece of each run, one after the other.
+pub(super) struct Window {
+    pub items: Staged,
+    middle: Val<u32>,
+    read: Box<dyn Fn(Val<u32>) -> Value>,
+}
+
+impl Window {
+    /// Reads the items, of which there are some, and gives the bounds of the two pieces.
+    pub fn fill(&self) -> [Val<u32>; 3] {
+        self.items.fill(&self.read);
+        [lit(0), self.middle, self.items.tile.live]
+    }
+}
+
+/// Writes to `cuts`, for the start of each tile of `tile` items, how many items of each of its
+/// `runs` come before it. A cube makes one cut more than it writes, to compare neighbours.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Cut {
+    pub shape: Shape,
+    pub tile: u32,
+    pub runs: Runs,
+    pub order: OrderPlan,
+    /// Whether the cuts are for a set operation.
+    pub is_balanced: bool,
+    pub cuts: Plan,
+}
+
+super::kernel!(Cut, "cut");
+
+impl Cut {
+    /// How its cubes are laid out.
+    pub const SHAPE: Shape = Shape { units: 64, items: 1, residents: 1 };
+
+    fn run(&self) {
+        let (order, cuts, last) = (self.order.open(), self.cuts.open(), self.shape.units - 1);
+        let tile = cube_position() * last + unit();
+        let Share { a, b, diagonals, .. } = self.runs.share(tile, self.tile);
+        let (path, ends_merge) = (
+            MergePath { a: a.clone(), b: b.clone(), order: &order },
+            diagonals[1].eq(a.len + b.len),
+        );
+        let cut =
+            if self.is_balanced { path.balanced_cut(diagonals[0]) } else { path.cut(diagonals[0]) };
+        when(unit().lt(last), || {
+            cuts.write_if_room(
+                tile.into(),
+                Value::join(cut.map(|count| count.value().cast(cuts.kinds[0]))),
+            );
+        });
+        let Some(crossed) = self.runs.crossed() else { return };
+        let from_a = SharedItems::new(self.shape.units, Index::kind().words());
+        from_a.set(unit(), cut[0]);
+        sync_cube();
+        when(unit().lt(last) & !ends_merge, || {
+            let step = Index::from_value(from_a.get(&[Index::kind()], unit() + 1)) - cut[0];
+            when(Index::from(self.tile).lt(step), || crossed.store(lit(1)));
+        });
+    }
+}

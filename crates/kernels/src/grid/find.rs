@@ -1,0 +1,104 @@
+//! Finding the first flag that is set, without reading all the rest.
+
+use impel_core::trace::{
+    Index, Traced, Update, Val, Value, Var, choose, cube_position, lit, repeat, select, sync_cube,
+    when,
+};
+use impel_core::{Kind, Length, Shape, Slot};
+use impel_views::{Node, Plan, Port};
+
+use crate::cube::{Tile, broadcast, striped};
+
+/// Scratch that starts as zeros: a word for the first tile that has a flag set, and one for each
+/// cube's first such position among its own tiles. Each holds the complement, so the greatest wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sightings {
+    /// The scratch.
+    pub state: Slot,
+    /// How many cubes share the tiles. Each takes every `cubes`th, in order.
+    pub cubes: Length,
+    /// The items in a tile.
+    pub tile: u32,
+}
+
+/// Records in `sightings` where the first of `flags` is set. Cubes stop once they are past it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Find {
+    pub shape: Shape,
+    pub len: Plan,
+    pub flags: Plan,
+    pub sightings: Sightings,
+}
+
+super::kernel!(Find, "find");
+
+impl Find {
+    fn run(&self) {
+        let (flags, len, cube) = (self.flags.open(), self.len.open().len, cube_position());
+        let Sightings { state, cubes, tile: size } = self.sightings;
+        let (cubes, round) = (cubes.get().low(), Var::new(lit(0u32)));
+        repeat(|exit| {
+            let tile = Tile::new(round.get() * cubes + cube, len, self.shape);
+            let first_tile = !broadcast(|| state.atomic(0.into()).load());
+            exit.leave_if(first_tile.lt(tile.number) | tile.live.eq(0) | cube.ge(cubes));
+            let rows =
+                striped(self.shape).into_iter().zip(tile.load(&[Kind::Bool], |i| flags.read(i)));
+            let first = rows
+                .rev()
+                .fold(lit(size), |later, (at, flag)| select(Val::from_value(flag), at, later));
+            when(first.lt(size), || {
+                let start = round.get() * size;
+                let earlier =
+                    !state.atomic((cube + 1).into()).update(Update::Max, !(start + first));
+                // One unit of the cube tells the other cubes.
+                when(earlier.ge(start + size), || {
+                    _ = state.atomic(0.into()).update(Update::Max, !tile.number)
+                });
+            });
+            round.set(round.get() + 1);
+            // Every unit has read the broadcast before the next.
+            sync_cube();
+        });
+    }
+}
+
+/// What is wanted of the first flag that is set.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Finding {
+    /// This if there is one, and else the opposite.
+    Verdict(bool),
+    /// Its position as a `u64`, or else the length of this view.
+    Position(Plan),
+    /// Its position plus one as a `u64`, and the item of this view there. Else zeros.
+    Item(Plan),
+}
+
+/// The view of the one result of a [`Find`].
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct First(pub Sightings, pub Finding);
+
+impl Node for First {
+    fn open(&self) -> Port {
+        let Sightings { state, cubes, tile: size } = self.0;
+        let word = |at: Val<u32>| !state.atomic(at.into()).load();
+        let tile = word(lit(0));
+        let (exists, cubes) = (tile.ne(u32::MAX), cubes.get().low());
+        let position = || Index::from(tile) * size + word(tile % cubes.max(lit(1)) + 1) % size;
+        let result = match &self.1 {
+            Finding::Verdict(if_any) => exists.eq(*if_any).value(),
+            Finding::Position(view) => {
+                select(exists, position(), view.open().len).to_usize().value()
+            }
+            Finding::Item(view) => {
+                let (view, position) = (view.open(), position());
+                let ordinal = select(exists, position + 1, 0.into()).to_usize().value();
+                Value::join([
+                    ordinal,
+                    choose(exists, || view.read(position), || Value::zero(&view.kinds)),
+                ])
+            }
+        };
+        Port::new(1.into(), result.kinds()).reading(move |_| result)
+    }
+}

@@ -1,0 +1,90 @@
+//! Unions, intersections and differences of sorted runs.
+
+use impel_core::trace::{
+    Index, Traced, Val, choose, for_range, lit, select, sync_cube, unit, when,
+};
+use impel_core::{Kind, Shape};
+use impel_views::{Comparer, OrderPlan, Plan};
+
+use super::cuts::Window;
+use super::map::write_count;
+use super::{Carry, Runs};
+use crate::cube::{Walk, cube_sum};
+use crate::unit::add;
+
+/// Which items a set operation keeps. The `k`th copy of an item in one run matches the `k`th copy
+/// in the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Keep {
+    /// Those of the first run that have no match.
+    pub only_a: bool,
+    /// Those of the first run that have a match.
+    pub matched: bool,
+    /// Those of the second run that have no match.
+    pub only_b: bool,
+}
+
+/// Merges `runs` by their balanced `cuts`, copies the items to `keep` to `output` as far as it has
+/// room, and writes how many there are to `count`. Tiles carry a `counter`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct SetOperation {
+    pub shape: Shape,
+    pub carry: Carry,
+    pub counter: Kind,
+    pub len: Plan,
+    pub runs: Runs,
+    pub cuts: Plan,
+    pub order: OrderPlan,
+    pub keep: Keep,
+    pub output: Plan,
+    pub count: Plan,
+}
+
+super::kernel!(SetOperation, "set_operation");
+
+impl SetOperation {
+    fn run(&self) {
+        let (order, output) = (self.order.open(), self.output.open());
+        self.carry.with_tile(self.len.open().len, self.shape, |tile| {
+            let window = self.runs.window(&self.cuts.open(), tile.number, self.shape, true);
+            let kept =
+                choose(window.items.tile.live.ne(0), || self.sift(&window, &order), || lit(0));
+            self.carry.with_prefix(tile, kept.value().cast(self.counter), &add, |prefix| {
+                let first = Index::from_value(prefix.or_zero());
+                for_range(unit(), kept, self.shape.units, |at| {
+                    output.write_if_room(first + at, window.items.get(at))
+                });
+                when(tile.is_last, || write_count(&self.count, first + kept));
+            });
+        });
+    }
+
+    /// Moves the items to keep to the start of the window, and counts them.
+    fn sift(&self, window: &Window, order: &Comparer) -> Val<u32> {
+        let (items, Keep { only_a, matched, only_b }) = (&window.items, self.keep);
+        let mut walk =
+            Walk::new(items, order, window.fill(), |path, diagonal| path.balanced_cut(diagonal));
+        let end = (items.run_start() + self.shape.items).min(items.tile.live);
+        let mut marks = lit(0u32);
+        let step = |row: u32| {
+            let b_leads = walk.b_leads();
+            let a_leads = walk.a_leads() & !b_leads;
+            let wanted = a_leads & only_a | b_leads & only_b | !(a_leads | b_leads) & matched;
+            marks = (wanted & walk.position().lt(end)).cast::<u32>() << row | marks;
+            let item = if only_b { select(b_leads, walk.b.item, walk.a.item) } else { walk.a.item };
+            walk.advance(!b_leads, !a_leads);
+            item
+        };
+        let taken: Vec<_> = (0..self.shape.items).map(step).collect();
+        // The sum's barrier also keeps these writes after every unit's reads.
+        let (mut next, total) = cube_sum(marks.count_ones(), self.shape.units);
+        for (row, item) in (0u32..).zip(taken) {
+            let is_kept = (marks & (1 << row)).ne(0);
+            when(is_kept, || items.set(next, item));
+            next = next + is_kept.cast::<u32>();
+        }
+        sync_cube();
+        total
+    }
+}
