@@ -9,6 +9,7 @@
 #include <thrust/binary_search.h>
 #include <thrust/device_vector.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <thrust/tabulate.h>
 #include <thrust/transform_reduce.h>
@@ -112,6 +113,44 @@ void transfer(int n, bool up) {
   else measure([&] { std::fill(host.begin(), host.end(), 0); }, download, [&] { return upload(), checksum(out); });
 }
 
+void halves(int n) {
+  Vec<u32> a = sorted(random<u32>(n / 2, 1)), b = sorted(random<u32>(n / 2, 2)), out(n);
+  auto reset = [&] { clear(out); };
+  if (current == "merge") {
+    measure_cub(reset, CUB(DeviceMerge::MergeKeys, raw(a), n / 2, raw(b), n / 2, raw(out)), [&] { return checksum(out); });
+    return;
+  }
+  size_t count = 0;
+  auto run = [&] { count = thrust::set_intersection(a.begin(), a.end(), b.begin(), b.end(), out.begin()) - out.begin(); };
+  measure(reset, run, [&] { return checksum(out, count); });
+}
+
+// Segments of `width`, or as many items with four in each and the rest in the middle one.
+void segmented(int count, int width, bool skewed = false) {
+  int n = count * width;
+  Vec<int> starts(count + 1);
+  thrust::tabulate(starts.begin(), starts.end(), [=] __device__(int i) {
+    return skewed ? 4 * i + (i > count / 2 ? (width - 4) * count : 0) : i * width;
+  });
+  Vec<u32> keys = random<u32>(n, 1), values = random<u32>(n, 2), out(n), values_out(n);
+  auto reset = [&] { clear(out), clear(values_out); };
+  int *begins = raw(starts), *ends = begins + 1;
+  if (current.find("reduce") != std::string::npos) {
+    measure_cub(reset, CUB(DeviceSegmentedReduce::Sum, raw(keys), raw(out), count, begins, ends),
+                [&] { return checksum(out, count); });
+  } else {
+    measure_cub(reset,
+                CUB(DeviceSegmentedSort::StableSortPairs, raw(keys), raw(out), raw(values), raw(values_out), n, count, begins, ends),
+                [&] { return checksum(out) ^ checksum(values_out); });
+  }
+}
+
+void histogram(int n, int bins, u64 mask) {
+  Vec<u32> keys = random<u32>(n, 1, mask), out(bins);
+  measure_cub([&] { clear(out); }, CUB(DeviceHistogram::HistogramEven, raw(keys), raw(out), bins + 1, 0u, 1u << 24, n),
+              [&] { return checksum(out); });
+}
+
 void streaming(int n) {
   Vec<u32> keys = random<u32>(n, 1), values = random<u32>(n, 2), out(n), values_out(n), one(1);
   auto reset = [&] { clear(out), clear(values_out); };
@@ -124,6 +163,13 @@ void streaming(int n) {
     measure_cub(reset, CUB(DeviceScan::InclusiveSum, raw(keys), raw(out), n), whole);
   } else if (current == "copy_if") {
     measure_cub(reset, CUB(DeviceSelect::If, raw(keys), raw(out), raw(one), n, Odd{}), [&] { return checksum(out, one[0]); });
+  } else if (current == "unique") {
+    keys = sorted(random<u32>(n, 1, n / 8 - 1));
+    measure_cub(reset, CUB(DeviceSelect::Unique, raw(keys), raw(out), raw(one), n), [&] { return checksum(out, one[0]); });
+  } else if (current == "sort_comparator") {
+    measure_cub([&] { out = keys; }, CUB(DeviceMergeSort::StableSortKeys, raw(out), n, cuda::std::less<>{}), whole);
+  } else if (current == "top_k") {
+    measure_cub(reset, CUB(DeviceRadixSort::SortKeys, raw(keys), raw(out), n), [&] { return checksum(out, 100); });
   } else if (current == "reduce_by_key") {
     keys = sorted(random<u32>(n, 1, n / 8 - 1));
     measure_cub(reset,
@@ -148,6 +194,15 @@ int main(int argc, char** argv) {
     else if (current == "sort_10") sort_small(1 << 10);
     else if (current == "sort_16") sort_small(1 << 16);
     else if (current == "sort_20") sort_small(1 << 20);
+    else if (current == "merge" || current == "set_intersection") halves(n);
+    else if (current == "segmented_64") segmented(n / 64, 64);
+    else if (current == "segmented_1024") segmented(n / 1024, 1024);
+    else if (current == "segmented_even" || current == "segmented_reduce_even") segmented(n / 256, 20);
+    else if (current == "segmented_skewed" || current == "segmented_reduce_skewed") segmented(n / 256, 20, true);
+    else if (current == "histogram_8") histogram(n, 1 << 8, 0xFFFFFF);
+    else if (current == "histogram_8_one_bin") histogram(n, 1 << 8, 0);
+    else if (current == "histogram_16") histogram(n, 1 << 16, 0xFFFFFF);
+    else if (current == "histogram_16_one_bin") histogram(n, 1 << 16, 0);
     else if (current == "index_12") search(1 << 12, n);
     else if (current == "index_20") search(1 << 20, n);
     else if (current == "index_24") search(1 << 24, n);

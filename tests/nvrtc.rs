@@ -109,6 +109,18 @@ fn small_elements_and_atomics() {
 }
 
 #[test]
+fn segments_selection_and_bins() {
+    compiles(|gpu, len| {
+        let mut x = gpu.collect(counter(0u32, len))?;
+        gpu.segmented_sort(&mut x, offsets(counter(0u64, 999)), Ascending)?;
+        gpu.segmented_reduce_into(&x, offsets(counter(0u64, 999)), 0, Plus, discard())?;
+        gpu.top_k_into(&x, 100, Descending, discard(), discard::<u64>())?;
+        gpu.histogram_into(&x, even_bins(.., 1 << 20), discard::<u64>())?;
+        gpu.run_length_decode_into(counter(0, 9), counter(0, 9), &mut x).map(drop)
+    });
+}
+
+#[test]
 fn functor_language() {
     let all = functor!(|x: f64, y: f32, n: i64, k: u32| {
         let mut sum = (x % 3.0).round() + x.sin().powf(x).ln().tanh() + x.log2() + x.atan2(1.5);

@@ -2,8 +2,8 @@
 
 use impel::prelude::*;
 
-use crate::Result;
 use crate::data::{Timing, checksum, checksum_u64, clear, measure, random, random_u64, sorted};
+use crate::{Result, segments};
 
 /// Times a case with this many items.
 type Case = fn(&Device, usize) -> Result<Timing>;
@@ -13,11 +13,32 @@ pub const CASES: &[(&str, Case)] = &[
     ("reduce", reduce),
     ("scan", scan),
     ("copy_if", copy_if),
+    ("unique", unique),
     ("reduce_by_key", reduce_by_key),
     ("sort", |gpu, len| sort(gpu, len, ALL)),
     ("sort_pairs", sort_pairs),
     ("sort_u64", sort_u64),
     ("sort_narrow", |gpu, len| sort(gpu, len, 0xFFFF)),
+    ("sort_comparator", |gpu, len| sort_by(gpu, len, ALL, By(Less))),
+    ("merge", merge),
+    ("set_intersection", set_intersection),
+    ("segmented_64", |gpu, len| segments::sort_pairs(gpu, segments::even(gpu, len / 64, 64)?)),
+    ("segmented_1024", |gpu, len| {
+        segments::sort_pairs(gpu, segments::even(gpu, len / 1024, 1024)?)
+    }),
+    ("segmented_even", |gpu, len| segments::sort_pairs(gpu, segments::even(gpu, len / 256, 20)?)),
+    ("segmented_skewed", |gpu, len| segments::sort_pairs(gpu, segments::skewed(gpu, len / 256)?)),
+    ("segmented_reduce_even", |gpu, len| {
+        segments::reduce(gpu, segments::even(gpu, len / 256, 20)?)
+    }),
+    ("segmented_reduce_skewed", |gpu, len| {
+        segments::reduce(gpu, segments::skewed(gpu, len / 256)?)
+    }),
+    ("top_k", top_k),
+    ("histogram_8", |gpu, len| histogram(gpu, len, 8, ALL)),
+    ("histogram_8_one_bin", |gpu, len| histogram(gpu, len, 8, 0)),
+    ("histogram_16", |gpu, len| histogram(gpu, len, 16, ALL)),
+    ("histogram_16_one_bin", |gpu, len| histogram(gpu, len, 16, 0)),
     ("index_12", |gpu, len| index(gpu, 1 << 12, len)),
     ("index_20", |gpu, len| index(gpu, 1 << 20, len)),
     ("index_24", |gpu, len| index(gpu, 1 << 24, len)),
@@ -36,7 +57,7 @@ pub const CASES: &[(&str, Case)] = &[
 const ALL: u32 = u32::MAX;
 
 /// Times a call that writes all of a vector like `like`.
-fn filling(
+pub fn filling(
     gpu: &Device,
     like: &DeviceVec<u32>,
     run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<()>,
@@ -59,16 +80,60 @@ fn scan(gpu: &Device, len: usize) -> Result<Timing> {
     filling(gpu, &keys, |out| gpu.inclusive_scan_into(&keys, Plus, out))
 }
 
-fn copy_if(gpu: &Device, len: usize) -> Result<Timing> {
-    let keys = random(gpu, len, 1, ALL)?;
-    let odd = keys.transform(functor!(|x: u32| x & 1 == 1));
+/// Times a call that writes the start of a vector like `like`.
+fn counting(
+    gpu: &Device,
+    like: &DeviceVec<u32>,
+    run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<Count>,
+) -> Result<Timing> {
     measure(
         gpu,
-        keys.try_clone()?,
+        like.try_clone()?,
         |out| clear(gpu, out),
-        |out| gpu.copy_if_into(&keys, odd, out),
+        run,
         |out, count| checksum(gpu, out.slice(..&count)),
     )
+}
+
+fn copy_if(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = random(gpu, len, 1, ALL)?;
+    counting(gpu, &keys, |out| gpu.copy_if_into(&keys, functor!(|x: u32| x & 1 == 1), out))
+}
+
+fn unique(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = sorted(gpu, random(gpu, len, 1, len as u32 / 8 - 1)?)?;
+    counting(gpu, &keys, |out| gpu.unique_into(&keys, out))
+}
+
+fn halves(gpu: &Device, len: usize) -> Result<[DeviceVec<u32>; 2]> {
+    Ok([sorted(gpu, random(gpu, len / 2, 1, ALL)?)?, sorted(gpu, random(gpu, len / 2, 2, ALL)?)?])
+}
+
+fn merge(gpu: &Device, len: usize) -> Result<Timing> {
+    let [a, b] = halves(gpu, len)?;
+    filling(gpu, &random(gpu, len, 1, 0)?, |out| gpu.merge_into(&a, &b, Ascending, out))
+}
+
+fn set_intersection(gpu: &Device, len: usize) -> Result<Timing> {
+    let [a, b] = halves(gpu, len)?;
+    counting(gpu, &a, |out| gpu.set_intersection_into(&a, &b, Ascending, out))
+}
+
+fn top_k(gpu: &Device, len: usize) -> Result<Timing> {
+    let keys = random(gpu, len, 1, ALL)?;
+    measure(
+        gpu,
+        (),
+        |()| Ok(()),
+        |()| gpu.top_k(&keys, 100, Ascending),
+        |(), (best, _)| checksum(gpu, &best),
+    )
+}
+
+fn histogram(gpu: &Device, len: usize, log_bins: u32, mask: u32) -> Result<Timing> {
+    let keys = random(gpu, len, 1, mask >> 8)?;
+    let bins = even_bins(..1 << 24, 1 << log_bins);
+    filling(gpu, &random(gpu, 1 << log_bins, 1, 0)?, |out| gpu.histogram_into(&keys, bins, out))
 }
 
 fn reduce_by_key(gpu: &Device, len: usize) -> Result<Timing> {
@@ -86,8 +151,12 @@ fn reduce_by_key(gpu: &Device, len: usize) -> Result<Timing> {
 }
 
 fn sort(gpu: &Device, len: usize, mask: u32) -> Result<Timing> {
+    sort_by(gpu, len, mask, Ascending)
+}
+
+fn sort_by(gpu: &Device, len: usize, mask: u32, order: impl Order<u32>) -> Result<Timing> {
     let keys = random(gpu, len, 1, mask)?;
-    let run = |out: &mut DeviceVec<u32>| gpu.sort(out, Ascending);
+    let run = |out: &mut DeviceVec<u32>| gpu.sort(out, order);
     measure(gpu, keys.try_clone()?, |out| gpu.copy(&keys, out), run, |out, ()| checksum(gpu, out))
 }
 

@@ -5,6 +5,7 @@
 mod cases;
 mod data;
 mod peer;
+mod segments;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -31,8 +32,8 @@ fn run() -> Result<()> {
     let log2: Option<u32> = requests.first().and_then(|first| first.parse().ok());
     requests.drain(..usize::from(log2.is_some()));
     let log2 = log2.unwrap_or(28);
-    if !(3..=30).contains(&log2) {
-        return Err("LOG2_ITEMS must be from 3 to 30".into());
+    if !(10..=30).contains(&log2) {
+        return Err("LOG2_ITEMS must be from 10 to 30".into());
     }
     if requests.is_empty() {
         requests = CASES.iter().map(|case| case.0.to_owned()).collect();

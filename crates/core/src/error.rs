@@ -79,6 +79,10 @@ pub enum Error {
     #[error("a function was given an argument outside its domain on the device")]
     OutOfDomain,
 
+    /// Since the last wait, a kernel met segments that do not lie in order within their items. It
+    /// cut them to fit.
+    #[error("the offsets of segments decrease or pass the end, or their last row is not whole")]
+    BadSegments,
     /// The driver or a kernel compiler failed.
     #[error("the backend failed: {0}")]
     Backend(String),
@@ -107,6 +111,8 @@ impl Error {
 /// An error that only a kernel can see. Each has a word of its own in the device's fault buffer.
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
+    /// Becomes [`Error::BadSegments`].
+    BadSegments,
     /// Becomes [`Error::OutOfBounds`].
     OutOfBounds,
     /// Becomes [`Error::DivisionByZero`].
@@ -117,12 +123,14 @@ pub enum Fault {
 
 impl Fault {
     /// Every fault, in the order of their words.
-    pub const ALL: [Self; 3] = [Self::OutOfBounds, Self::DivisionByZero, Self::OutOfDomain];
+    pub const ALL: [Self; 4] =
+        [Self::BadSegments, Self::OutOfBounds, Self::DivisionByZero, Self::OutOfDomain];
 }
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
+            Fault::BadSegments => Self::BadSegments,
             Fault::OutOfBounds => Self::OutOfBounds,
             Fault::DivisionByZero => Self::DivisionByZero,
             Fault::OutOfDomain => Self::OutOfDomain,

@@ -50,8 +50,13 @@ impl Device {
 
     /// Copies `items` to a new vector on the device.
     pub fn upload<T: Element>(&self, items: &[T]) -> Result<DeviceVec<T>> {
-        let mut vector = DeviceVec::undefined(&self.context, items.len())?;
+        let mut vector = self.scratch(items.len())?;
         vector.write_from(items).map(|()| vector)
+    }
+
+    /// A vector whose items are undefined.
+    pub(crate) fn scratch<T: Element>(&self, len: usize) -> Result<DeviceVec<T>> {
+        DeviceVec::undefined(&self.context, len)
     }
 
     /// Waits for all queued work, and returns any error that it deferred.
@@ -59,7 +64,7 @@ impl Device {
         self.context.sync()
     }
 
-    #[doc(hidden)]
+    /// What it and its clones have done so far.
     pub fn statistics(&self) -> Statistics {
         self.context.statistics()
     }

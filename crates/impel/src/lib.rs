@@ -30,7 +30,10 @@ pub mod kernel;
 mod random;
 mod selection;
 
-pub use algorithms::{Rank, SearchIndex};
+pub use algorithms::{
+    BinNumber, Bins, Edges, EvenBins, Offsets, Rank, Rows, SearchIndex, Segments, edges, even_bins,
+    offsets, rows,
+};
 pub use device::Device;
 #[doc(no_inline)]
 pub use half::{bf16, f16};
@@ -38,7 +41,7 @@ pub use impel_core::{
     Capabilities, Element, Error, Float, Integer, Key, Number, Numeric, RadixKey, Result,
 };
 pub use impel_kernels::IndexLayout;
-pub use impel_runtime::{Count, DeviceVec, Found, Scalar, Vecs};
+pub use impel_runtime::{Count, DeviceVec, Found, Scalar, Statistics, Vecs};
 pub use impel_views::{
     Ascending, By, ByKey, Chain, Condition, Constant, Counter, Descending, Discard, Divides,
     Enumerate, EqualBy, EqualTo, Functor, Greater, GreaterEqual, Identity, KeyOrder, Keys, Less,
@@ -178,7 +181,7 @@ pub mod prelude {
         Float, Found, Functor, Greater, GreaterEqual, Identity, Integer, Key, Less, LessEqual,
         Maximum, Minimum, Minus, Modulus, Multiplies, Negate, NotEqualTo, Number, Order, Plus,
         RadixKey, Scalar, SearchIndex, Sequence, Sink, View, ViewMut, constant, counter, discard,
-        normal, random_permutation, sink_with, uniform,
+        edges, even_bins, normal, offsets, random_permutation, rows, sink_with, uniform,
     };
 }
 

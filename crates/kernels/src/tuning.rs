@@ -39,6 +39,7 @@ pub struct Tuning {
     pub histogram: Row,
     pub sort: Row,
     pub small_sort: Row,
+    pub segment_sort: Row,
     pub find: Row,
     pub merge: Row,
     pub merge_sort: Row,
@@ -66,6 +67,7 @@ impl Tuning {
             histogram: row(256, 4, 8, 1),
             sort: row(128, 8, 16, 1),
             small_sort: row(128, 4, 24, 1),
+            segment_sort: row(128, 4, 24, 1),
             find: row(256, 4, 8, 1),
             merge: row(128, 5, 15, 1),
             merge_sort: row(128, 5, 15, 1),
@@ -83,6 +85,7 @@ impl Tuning {
             reduce_by_key: row(256, 11, 23, 1),
             sort: row(256, 16, 24, 1),
             small_sort: row(512, 4, 24, 1),
+            segment_sort: row(256, 8, 40, 1),
             find: row(256, 16, 16, 1),
             merge: row(256, 15, 23, 1),
             merge_sort: row(256, 15, 23, 1),
@@ -108,7 +111,7 @@ impl Tuning {
     }
 
     /// Each row with its name, for sweeps and tests.
-    pub fn rows(&mut self) -> [(&'static str, &mut Row); 13] {
+    pub fn rows(&mut self) -> [(&'static str, &mut Row); 14] {
         [
             ("map", &mut self.map),
             ("search", &mut self.search),
@@ -119,6 +122,7 @@ impl Tuning {
             ("histogram", &mut self.histogram),
             ("sort", &mut self.sort),
             ("small_sort", &mut self.small_sort),
+            ("segment_sort", &mut self.segment_sort),
             ("find", &mut self.find),
             ("merge", &mut self.merge),
             ("merge_sort", &mut self.merge_sort),
@@ -149,8 +153,16 @@ impl Tuning {
 
     /// The shape of a sort in one cube, of items of `words` words with keys of `key_words`.
     pub fn small_sort(&self, words: usize, key_words: usize) -> Shape {
-        let words = words + key_words + 1;
-        let shape = self.fit(self.small_sort, words, |shape| shape.tile() * words as u32 + 8);
+        self.network(self.small_sort, words + key_words + 1)
+    }
+
+    /// The shape of a sort of short segments, as for [`Self::small_sort`].
+    pub fn segment_sort(&self, words: usize, key_words: usize) -> Shape {
+        self.network(self.segment_sort, words + key_words + 1)
+    }
+
+    fn network(&self, row: Row, words: usize) -> Shape {
+        let shape = self.fit(row, words, |shape| shape.tile() * words as u32 + 8);
         Shape { items: 1 << shape.items.ilog2(), ..shape }
     }
 

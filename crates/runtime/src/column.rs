@@ -36,8 +36,13 @@ impl Column {
 
     /// Allocates `len` words that are zero.
     pub fn zeroed_words(context: &Context, len: usize) -> Result<Self> {
-        let column = Self::new(context, vec![Kind::U32], len)?;
-        context.backend().zero(column.block.memory(), column.bytes(len))?;
+        Self::zeroed(context, vec![Kind::U32], len)
+    }
+
+    /// Allocates `len` elements whose bits are zero.
+    pub fn zeroed(context: &Context, kinds: Vec<Kind>, len: usize) -> Result<Self> {
+        let column = Self::new(context, kinds, len)?;
+        context.backend().zero(column.block.memory(), column.bytes(len).next_multiple_of(4))?;
         Ok(column)
     }
 

@@ -35,8 +35,9 @@ impl Drop for Shared {
     }
 }
 
-/// What a context has done so far.
+/// What a device has done since it was opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Statistics {
     /// Kernels launched.
     pub launches: u64,
@@ -44,7 +45,7 @@ pub struct Statistics {
     pub compiles: u64,
     /// Waits for the device.
     pub waits: u64,
-    /// Allocations that the pool could not serve.
+    /// Allocations from the driver. Memory that was used before and freed is not counted again.
     pub allocations: u64,
 }
 

@@ -31,7 +31,7 @@ pub use leaf::Comparison;
 pub use shared::{SharedAtomics, SharedItems};
 pub use topology::{
     ballot, cube_position, cube_units, lane, plane_width, shuffle, shuffle_up, sync_cube,
-    sync_planes, unit,
+    sync_memory, sync_planes, unit,
 };
 pub use tracer::{Binding, Source, Target, Trace, capabilities, reject, trace};
 pub use val::{Pack, Val, lit};

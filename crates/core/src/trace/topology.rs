@@ -98,6 +98,11 @@ pub fn sync_cube() {
     ir::statement(Synchronization::SyncCube);
 }
 
+/// Waits for the cube's units, and orders their reads and writes of device memory.
+pub fn sync_memory() {
+    ir::statement(Synchronization::SyncStorage);
+}
+
 /// Does for each plane what [`sync_cube`] does for the cube. The whole cube must reach it, since a
 /// device with no barrier for planes uses the cube's.
 pub fn sync_planes() {

@@ -6,7 +6,7 @@ use impel_runtime::{Column, Columns, Count, Vecs};
 use impel_views::{Bind, Condition, Sequence, Sink, View, ViewMut};
 
 use super::carry::{Fold, counter_kind};
-use super::{Span, Untyped, bound, equals, not};
+use super::{Span, bound, equals, not, untyped};
 use crate::Device;
 
 /// Items, their type, and a flag for each.
@@ -117,7 +117,7 @@ impl Device {
         let scratch = Column::new(&self.context, input.item.kinds(), input.bound()?)?;
         let count = self.compact(input, &scratch, None)?;
         self.copy_first(
-            Span(&Untyped(&scratch).slice(..&count)),
+            Span(&untyped(&scratch).slice(..&count)),
             &scratch,
             input.items,
             input.item.words(),

@@ -7,8 +7,11 @@ mod assign;
 mod carry;
 mod cdf;
 mod compact;
+mod erased;
+mod expand;
 mod extrema;
 mod find;
+mod histogram;
 mod index;
 mod logic;
 mod map;
@@ -18,16 +21,25 @@ mod partition;
 mod radix;
 mod reduce;
 mod runs;
+mod sample;
 mod scan;
 mod scan_by_key;
+mod scatter_reduce;
 mod search;
+mod segmented;
+mod select;
 mod sets;
 mod sort;
+mod sort_order;
 
-use impel_core::{Args, Extent, Integer, RadixKey, Result};
-use impel_views::{Bind, Counts, Functor, OrderPlan, Plan, Sequence, View, constant};
+pub(crate) use erased::bound;
+use erased::{BindPlan, Cast, Clip, Counted, Derived, Span, Typed, untyped};
+use impel_core::{Error, Integer, Kind, RadixKey, Result};
+use impel_views::Functor;
 
+pub use histogram::{BinNumber, Bins, Edges, EvenBins, edges, even_bins};
 pub use index::SearchIndex;
+pub use segmented::{Offsets, Rows, Segments, offsets, rows};
 
 use crate::kernel::radix_key;
 use crate::prelude::functor;
@@ -36,7 +48,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A type that can take a position from a search or an argsort: `u32`, `u64` or `usize`.
+/// A type that can take a position or a count from an algorithm: `u32`, `u64` or `usize`.
 pub trait Rank: Integer + sealed::Sealed {}
 
 macro_rules! ranks {
@@ -47,74 +59,16 @@ macro_rules! ranks {
 }
 ranks!(u32, u64, usize);
 
-/// An order with its item type erased.
-type BindPlan<'a> = &'a dyn Fn(&mut Args) -> Result<OrderPlan>;
-
-/// Checks a view, and gives the most items that it can have.
-pub(crate) fn bound(view: &dyn Bind) -> Result<usize> {
-    Ok(view.extent(Counts::Unread)?.bound())
+/// Checks that `R` can number `len` items, from zero.
+fn check_positions<R: Rank>(len: usize) -> Result<()> {
+    let limit = if R::KIND == Kind::U32 { 1 << 32 } else { u64::MAX };
+    Error::check_limit("items to number with `u32`", len as u64, limit)
 }
 
-/// A view's length and nothing else, for a kernel's `len`. Where the host knows it, the plan is the
-/// same for every view.
-#[derive(Clone, Copy)]
-struct Span<'a>(&'a dyn Bind);
-
-impl Sequence for Span<'_> {
-    type Item = ();
-}
-
-impl View for Span<'_> {
-    fn fetch(&self, _: usize) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl Bind for Span<'_> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        self.0.extent(counts)
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        match self.extent(Counts::Unread)? {
-            Extent::Exact(len) => constant((), len).bind(args),
-            _ => self.0.bind(args),
-        }
-    }
-}
-
-/// A view with its type erased, to which the adaptors that only move items can still be applied.
-#[derive(Clone, Copy)]
-struct Untyped<'a>(&'a dyn Bind);
-
-impl Sequence for Untyped<'_> {
-    type Item = ();
-}
-
-impl Bind for Untyped<'_> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        self.0.extent(counts)
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        self.0.bind(args)
-    }
-}
-
-/// An internal view that is as long as `like`, with the plan that `plan` makes.
-struct Derived<'a> {
-    like: &'a dyn Bind,
-    plan: &'a dyn Fn(&mut Args) -> Result<Plan>,
-}
-
-impl Bind for Derived<'_> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        self.like.extent(counts)
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        (self.plan)(args)
-    }
+/// Checks that `R` can count `len` items.
+fn check_count<R: Rank>(len: usize) -> Result<()> {
+    let limit = if R::KIND == Kind::U32 { u32::MAX.into() } else { u64::MAX };
+    Error::check_limit("items to count with `u32`", len as u64, limit)
 }
 
 #[impel::functor]

@@ -5,7 +5,7 @@ use impel_runtime::{Column, Columns, Count, Vecs};
 use impel_views::{Condition, Sequence, Sink, View, ViewMut};
 
 use super::compact::Flagged;
-use super::{Span, Untyped};
+use super::{Span, untyped};
 use crate::Device;
 
 impl Device {
@@ -69,7 +69,7 @@ impl Device {
         let input = Flagged::new(&inout, &flags);
         let scratch = Column::new(&self.context, item.kinds(), input.bound()?)?;
         // The rejected items fill the scratch from its end.
-        let (front, back) = (Untyped(&scratch), Untyped(&scratch).rev());
+        let (front, back) = (untyped(&scratch), untyped(&scratch).rev());
         let count = self.compact(input, &front, Some(&back))?;
         self.copy_first(
             Span(&(&inout, &flags)),

@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use impel_core::{Args, Kind, Result, Shape};
+use impel_kernels::unit::Stretched;
 use impel_kernels::{
-    DIGIT_BITS, DIGITS, DigitChain, Histogram, Offsets, Operator, RadixPass, Tally,
+    DIGIT_BITS, DIGITS, DigitChain, DigitTable, Histogram, Offsets, Operator, RadixPass, Tally,
 };
 use impel_runtime::Column;
-use impel_views::{Bind, constant};
+use impel_views::{Bind, Plan, constant};
 
 use super::carry::{Fold, counter_kind};
-use super::{BindPlan, Span, bound};
+use super::{BindPlan, Cast, Counted, Span, bound};
 use crate::Device;
 
 /// The most passes that one launch makes histograms for.
@@ -24,16 +25,23 @@ pub struct Sort<'a> {
     pub order: BindPlan<'a>,
     /// The bits of the radix key that count. The others are the same in every key.
     pub bits: Range<u32>,
+    /// The tiles of segments to sort each alone and in place, as [`DigitTable::pieces`] has them.
+    pub pieces: Option<&'a dyn Bind>,
 }
 
 impl Sort<'_> {
     /// Even no bits take a pass, which checks the arguments and fills the output.
-    fn passes(&self) -> usize {
+    fn digits(&self) -> usize {
         self.bits.len().div_ceil(DIGIT_BITS as usize).max(1)
     }
 
+    /// Segments cannot be copied back as one, so they take their last digit twice if they must.
+    fn passes(&self) -> usize {
+        self.digits().next_multiple_of(if self.pieces.is_some() { 2 } else { 1 })
+    }
+
     fn first_bit(&self, pass: usize) -> usize {
-        self.bits.start as usize + pass * DIGIT_BITS as usize
+        self.bits.start as usize + pass.min(self.digits() - 1) * DIGIT_BITS as usize
     }
 
     fn words(&self) -> usize {
@@ -63,15 +71,22 @@ impl Device {
     pub(super) fn radix_sort(&self, sort: &Sort, route: Route) -> Result<()> {
         let (len, passes, shape) =
             (bound(&sort.len)?, sort.passes(), self.tuning.sort(sort.words()));
+        let tiles = sort.pieces.map_or(Ok(shape.tiles(len)), bound)?;
+        let cubes =
+            if sort.pieces.is_some() { tiles.min(2 * self.tuning.resident_cubes) } else { tiles };
         let scratch = Column::new(&self.context, sort.kinds.clone(), len)?;
-        let onesweep = self.capabilities().cubes_may_wait;
+        let onesweep = self.capabilities().cubes_may_wait && sort.pieces.is_none();
         let state = match onesweep {
             true => self.start_chain(sort, route.from, shape)?,
-            false => Column::new(
-                &self.context,
-                vec![counter_kind(len)],
-                DIGITS as usize * shape.tiles(len),
-            )?,
+            false => Column::new(&self.context, vec![counter_kind(len)], DIGITS as usize * tiles)?,
+        };
+        let table = |args: &mut Args| {
+            let pieces = sort.pieces.map(|pieces| pieces.bind(args)).transpose()?;
+            Result::<_>::Ok(DigitTable {
+                entries: state.bind(args)?,
+                cubes: args.length(cubes),
+                pieces,
+            })
         };
         for pass in 0..passes {
             let (input, output): (&dyn Bind, &dyn Bind) = match pass {
@@ -80,15 +95,14 @@ impl Device {
                 _ => (&scratch, if pass + 1 == passes { route.to } else { route.spare }),
             };
             if !onesweep {
-                self.fill_table(sort, pass, input, &state, shape)?;
+                let counting = Counting { shape, cubes, passes: pass..pass + 1, copies: 1 };
+                self.count_digits(sort, input, counting, &|args| table(args).map(Tally::ByTile))?;
+                self.scan_table(sort, &state)?;
             }
-            self.context.launch(shape.tiles(len), |args| {
+            self.context.launch(cubes, |args| {
                 let offsets = match onesweep {
                     true => Offsets::Chained(chain(sort, pass, &state, args)?),
-                    false => Offsets::Table {
-                        table: state.bind(args)?,
-                        tiles: args.length(shape.tiles(len)),
-                    },
+                    false => Offsets::Table(table(args)?),
                 };
                 Ok(RadixPass {
                     shape,
@@ -116,42 +130,33 @@ impl Device {
             DigitChain::words(len, pass_shape.tiles(len), sort.passes()),
         )?;
         let shape = self.tuning.in_registers(self.tuning.histogram, sort.words());
+        let rounds = shape.tiles(len).div_ceil(self.tuning.resident_cubes);
         for first in (0..sort.passes()).step_by(HISTOGRAM_PASSES) {
             let passes = (sort.passes() - first).min(HISTOGRAM_PASSES);
             let counting = Counting {
                 shape,
+                cubes: shape.tiles(len).div_ceil(rounds),
                 passes: first..first + passes,
                 copies: 1 << (self.tuning.histogram_counters / DIGITS / passes as u32).ilog2(),
-                rounds: shape.tiles(len).div_ceil(self.tuning.resident_cubes),
             };
             self.count_digits(sort, input, counting, &|args| {
-                chain(sort, first, &state, args).map(Tally::Whole)
+                Ok(Tally::Whole(chain(sort, first, &state, args)?, args.length(rounds)))
             })?;
         }
         Ok(state)
     }
 
-    /// Where cubes may not wait: the output position of each tile's first item with each digit.
-    fn fill_table(
-        &self,
-        sort: &Sort,
-        pass: usize,
-        input: &dyn Bind,
-        table: &Column,
-        shape: Shape,
-    ) -> Result<()> {
-        let counting = Counting { shape, passes: pass..pass + 1, copies: 1, rounds: 1 };
-        self.count_digits(sort, input, counting, &|args| table.bind(args).map(Tally::ByCube))?;
+    /// Turns the counts in a [`DigitTable`] into places.
+    fn scan_table(&self, sort: &Sort, table: &Column) -> Result<()> {
         let kind = counter_kind(bound(&sort.len)?);
-        let zero: &dyn Bind =
-            if kind == Kind::U32 { &constant(0u32, 1) } else { &constant(0u64, 1) };
-        self.scan(
-            Span(table),
-            table,
-            Some(zero),
-            Fold { kinds: &[kind], op: &|_| Ok(Operator::Add) },
-            table,
-        )
+        let (zero, fold) =
+            (Cast(constant(0u32, 1), kind), Fold { kinds: &[kind], op: &|_| Ok(Operator::Add) });
+        let Some(pieces) = sort.pieces else {
+            return self.scan(Span(table), table, Some(&zero), fold, table);
+        };
+        let plan = |args: &mut Args| Ok(Plan::new(Stretched(pieces.bind(args)?, DIGITS)));
+        let in_use = Counted { most: bound(table)?, plan: &plan };
+        self.scan(Span(&in_use), table, Some(&zero), fold, table)
     }
 
     fn count_digits(
@@ -161,15 +166,12 @@ impl Device {
         counting: Counting,
         tally: &dyn Fn(&mut Args) -> Result<Tally>,
     ) -> Result<()> {
-        let Counting { shape, passes, copies, rounds } = counting;
-        let cubes = shape.tiles(bound(&sort.len)?).div_ceil(rounds);
+        let Counting { shape, cubes, passes, copies } = counting;
         self.context.launch(cubes, |args| {
             Ok(Histogram {
                 shape,
                 copies,
                 passes: passes.len() as u32,
-                cubes: args.length(cubes),
-                rounds: args.length(rounds),
                 len: sort.len.bind(args)?,
                 input: input.bind(args)?,
                 order: (sort.order)(args)?,
@@ -183,9 +185,9 @@ impl Device {
 /// How one launch of [`Histogram`] divides its work.
 struct Counting {
     shape: Shape,
+    cubes: usize,
     passes: Range<usize>,
     copies: u32,
-    rounds: usize,
 }
 
 fn chain(sort: &Sort, pass: usize, state: &Column, args: &mut Args) -> Result<DigitChain> {

@@ -1,7 +1,7 @@
 //! Reductions.
 
-use impel_core::{Args, Element, Kind, RadixKey, Result};
-use impel_kernels::unit::{Recast, Zero};
+use impel_core::{Element, Kind, RadixKey, Result, Shape};
+use impel_kernels::unit::Zero;
 use impel_kernels::{Operator, Reduce};
 use impel_runtime::{Column, Count, Scalar};
 use impel_views::{
@@ -9,7 +9,7 @@ use impel_views::{
 };
 
 use super::carry::{Fold, counter_kind};
-use super::{Derived, Span, bound, equals};
+use super::{Cast, Derived, Span, bound, equals};
 use crate::{Device, Numeric};
 
 impl Device {
@@ -103,9 +103,9 @@ impl Device {
 
     pub(super) fn sum_flags(&self, len: Span, flags: &dyn Bind) -> Result<Count> {
         let (count, kind) = (Count::undefined(&self.context)?, counter_kind(bound(&len)?));
-        let plan = |args: &mut Args| Ok(Plan::new(Recast(flags.bind(args)?, kind)));
+
         let fold = Fold { kinds: &[kind], op: &|_| Ok(Operator::Add) };
-        self.fold_from_zero(len, &Derived { like: flags, plan: &plan }, fold, &&count)?;
+        self.fold_from_zero(len, &Cast(flags, kind), fold, &&count)?;
         Ok(count)
     }
 
@@ -118,8 +118,8 @@ impl Device {
         result: &dyn Bind,
     ) -> Result<()> {
         let zero = Derived { like: result, plan: &|_| Ok(Plan::new(Zero(fold.kinds.to_vec()))) };
-        let plan = |args: &mut Args| Ok(Plan::new(Recast(result.bind(args)?, fold.kinds[0])));
-        self.fold(len, input, &zero, fold, &Derived { like: result, plan: &plan })
+
+        self.fold(len, input, &zero, fold, &Cast(result, fold.kinds[0]))
     }
 
     /// Folds each tile to one item, and then those, until one tile is left.
@@ -131,26 +131,39 @@ impl Device {
         fold: Fold,
         result: &dyn Bind,
     ) -> Result<()> {
-        let words = Kind::total_words(fold.kinds);
-        let shape = self.tuning.staged(self.tuning.reduce, words, words);
+        let shape = self.fold_shape(fold);
         let tiles = shape.tiles(bound(&len)?);
-        let launch = |output: &dyn Bind| {
-            self.context.launch(tiles, |args| {
-                Ok(Reduce {
-                    shape,
-                    len: len.bind(args)?,
-                    input: input.bind(args)?,
-                    op: (fold.op)(args)?,
-                    init: (tiles == 1).then(|| init.bind(args)).transpose()?,
-                    output: output.bind(args)?,
-                })
-            })
-        };
         if tiles == 1 {
-            return launch(result);
+            return self.fold_tiles(len, input, Some(init), fold, result);
         }
         let totals = Column::new(&self.context, fold.kinds.to_vec(), tiles)?;
-        launch(&totals)?;
+        self.fold_tiles(len, input, None, fold, &totals)?;
         self.fold(Span(&len.step_by(shape.tile() as usize)), &totals, init, fold, result)
+    }
+
+    pub(super) fn fold_shape(&self, fold: Fold) -> Shape {
+        let words = Kind::total_words(fold.kinds);
+        self.tuning.staged(self.tuning.reduce, words, words)
+    }
+
+    pub(super) fn fold_tiles(
+        &self,
+        len: Span,
+        input: &dyn Bind,
+        init: Option<&dyn Bind>,
+        fold: Fold,
+        output: &dyn Bind,
+    ) -> Result<()> {
+        let shape = self.fold_shape(fold);
+        self.context.launch(shape.tiles(bound(&len)?), |args| {
+            Ok(Reduce {
+                shape,
+                len: len.bind(args)?,
+                input: input.bind(args)?,
+                op: (fold.op)(args)?,
+                init: init.map(|init| init.bind(args)).transpose()?,
+                output: output.bind(args)?,
+            })
+        })
     }
 }

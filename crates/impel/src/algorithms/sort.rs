@@ -1,42 +1,16 @@
 //! Sorts: what each call moves, by which key, and which method suits. `radix` and `merge_sort` run
 //! the passes.
 
-use std::marker::PhantomData;
-
-use impel_core::{Args, Element, Error, Kind, Layout, Result};
+use impel_core::{Args, Element, Kind, Result};
 use impel_kernels::{RadixKeys, SmallSort};
 use impel_runtime::{Column, DeviceVec};
-use impel_views::{Bind, BindOrder, KeyBits, Order, OrderPlan, Plan, Sink, View, ViewMut, counter};
+use impel_views::{Bind, KeyBits, Order, Plan, Sink, View, ViewMut, counter};
 
 use super::radix::{Route, Sort};
-use super::{Derived, Rank, Span, bound};
+use super::segmented::Bounds;
+use super::sort_order::{SortOrder, StoredKeys, erased};
+use super::{Derived, Rank, Span, bound, check_positions};
 use crate::Device;
-
-/// An order with its types erased, for items that start with what it compares.
-pub trait SortOrder {
-    /// The type of what it compares.
-    fn key(&self) -> Layout;
-    fn bits(&self) -> Result<Option<KeyBits>>;
-    fn plan(&self, args: &mut Args) -> Result<OrderPlan>;
-}
-
-impl<T: Element, O: BindOrder<T>> SortOrder for (O, PhantomData<T>) {
-    fn key(&self) -> Layout {
-        self.0.key_layout()
-    }
-
-    fn bits(&self) -> Result<Option<KeyBits>> {
-        self.0.key_bits()
-    }
-
-    fn plan(&self, args: &mut Args) -> Result<OrderPlan> {
-        Ok(self.0.plan(args)?.on_first(T::LAYOUT.kinds().len()))
-    }
-}
-
-pub fn erased<T: Element>(order: impl Order<T>) -> impl SortOrder {
-    (order, PhantomData::<T>)
-}
 
 impl Device {
     /// Sorts the items, without waiting. The sort is stable, in both directions.
@@ -63,7 +37,7 @@ impl Device {
     /// ```
     #[doc(alias = "stable_sort")]
     pub fn sort<M: ViewMut>(&self, inout: M, order: impl Order<M::Item>) -> Result<()> {
-        self.sort_in_place(&inout, &M::Item::LAYOUT.kinds(), &erased(order))
+        self.sort_in_place(&inout, &M::Item::LAYOUT.kinds(), &erased(order), None)
     }
 
     /// Sorts `keys` as [`Self::sort`] does, and moves each value with its key.
@@ -85,7 +59,7 @@ impl Device {
         order: impl Order<K::Item>,
     ) -> Result<()> {
         let kinds = <(K::Item, M::Item)>::LAYOUT.kinds();
-        self.sort_in_place(&(keys, values), &kinds, &erased(order))
+        self.sort_in_place(&(keys, values), &kinds, &erased(order), None)
     }
 
     /// The positions of the items in their stable sorted order: `items.permute(&result)` is sorted.
@@ -98,7 +72,7 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn argsort<V: View>(&self, items: V, order: impl Order<V::Item>) -> Result<DeviceVec<u32>> {
-        check_positions::<u32>(&items)?;
+        check_positions::<u32>(bound(&items)?)?;
         self.allocating::<u32>(&items, &|out| {
             self.sort_positions::<u32>(&items, V::Item::LAYOUT.kinds(), &erased(order), out)
         })
@@ -111,57 +85,66 @@ impl Device {
         order: impl Order<V::Item>,
         out: impl Sink<Item = R>,
     ) -> Result<()> {
-        check_positions::<R>(&items)?;
+        check_positions::<R>(bound(&items)?)?;
         self.sort_positions::<R>(&items, V::Item::LAYOUT.kinds(), &erased(order), &out)
     }
 
-    /// Sorts `items`, which have these leaves.
+    /// Sorts `items`, which have these leaves, as a whole or segment by segment.
     pub(super) fn sort_in_place(
         &self,
         items: &dyn Bind,
         kinds: &[Kind],
         order: &dyn SortOrder,
+        segments: Option<&Bounds>,
     ) -> Result<()> {
         let (len, words) = (Span(items), Kind::total_words(kinds));
-        if self.sort_if_small(order, len, (items, kinds), (items, 0))? {
+        if segments.is_none() && self.sort_if_small(order, len, (items, kinds), (items, 0))? {
             return Ok(());
         }
         let mut probe = self.context.args();
         items.bind(&mut probe)?;
-        if !probe.lossy {
-            return self.sort_in_passes(len, items, kinds, order);
+        if probe.lossy {
+            // Each pass must read what the last one wrote.
+            let copy = Column::new(&self.context, kinds.to_vec(), bound(&len)?)?;
+            self.copy_first(len, items, &copy, words)?;
+            return self
+                .sort_faithful(len, &copy, kinds, order, segments)
+                .and_then(|()| self.copy_first(len, &copy, items, words));
         }
-        // Each pass must read what the last one wrote.
-        let copy = Column::new(&self.context, kinds.to_vec(), bound(&len)?)?;
-        self.copy_first(len, items, &copy, words)?;
-        self.sort_in_passes(len, &copy, kinds, order)?;
-        self.copy_first(len, &copy, items, words)
+        self.sort_faithful(len, items, kinds, order, segments)
     }
 
-    fn sort_in_passes(
+    fn sort_faithful(
         &self,
         len: Span,
         items: &dyn Bind,
         kinds: &[Kind],
         order: &dyn SortOrder,
+        segments: Option<&Bounds>,
     ) -> Result<()> {
         let (plan, route) = (|args: &mut Args| order.plan(args), Route::in_place(items));
-        match order.bits()? {
-            None => self.merge_sort(len, kinds.to_vec(), &plan, route),
-            // A sort's kernels must agree on every key. A shader compiler may round one expression
-            // differently in each, so there a functor's keys are computed once and moved along.
-            Some(bits) if bits.computed && !self.capabilities().ieee_floats => {
-                let stored = self.store_keys(len, items, order, &bits)?;
-                self.sort_by_stored(&bits, len, kinds, Route::in_place(&(&stored, items)))
+        match (order.bits()?, segments) {
+            (Some(bits), _) if self.must_store_keys(&bits) => {
+                let (stored, order) =
+                    (self.store_keys(len, items, order, &bits)?, StoredKeys::like(bits));
+                self.sort_faithful(len, &(&stored, items), &order.before(kinds), &order, segments)
             }
-            Some(bits) => self.radix_sort(
-                &Sort { len, kinds: kinds.to_vec(), order: &plan, bits: bits.live },
+            (_, Some(segments)) => self.sort_segments(len, items, kinds, order, segments),
+            (Some(bits), None) => self.radix_sort(
+                &Sort { len, kinds: kinds.to_vec(), order: &plan, bits: bits.live, pieces: None },
                 route,
             ),
+            (None, None) => self.merge_sort(len, kinds.to_vec(), &plan, route),
         }
     }
 
-    fn sort_positions<R: Rank>(
+    /// A call's kernels must agree on every key. A shader compiler may round one expression
+    /// differently in each, so there a functor's keys are computed once.
+    pub(super) fn must_store_keys(&self, bits: &KeyBits) -> bool {
+        bits.computed && !self.capabilities().ieee_floats
+    }
+
+    pub(super) fn sort_positions<R: Rank>(
         &self,
         items: &dyn Bind,
         item: Vec<Kind>,
@@ -185,7 +168,12 @@ impl Device {
         let stored = self.store_keys(len, items, order, &bits)?;
         let route =
             Route { from: &(&stored, numbers), spare: &(&stored, &positions), to: &(&stored, out) };
-        self.sort_by_stored(&bits, len, &[R::KIND], route)
+        let order = StoredKeys::like(bits);
+        let (kinds, bits) = (order.before(&[R::KIND]), order.0.live.clone());
+        self.radix_sort(
+            &Sort { len, kinds, order: &|args| order.plan(args), bits, pieces: None },
+            route,
+        )
     }
 
     /// Sorts in one launch if the items fit one cube, and says whether they did. The input comes
@@ -197,7 +185,7 @@ impl Device {
         (input, kinds): (&dyn Bind, &[Kind]),
         (output, dropped): (&dyn Bind, usize),
     ) -> Result<bool> {
-        let shape = self.tuning.small_sort(Kind::total_words(kinds), order.key().words());
+        let shape = self.tuning.small_sort(Kind::total_words(kinds), order.key_words());
         if shape.tiles(bound(&len)?) > 1 {
             return Ok(false);
         }
@@ -224,23 +212,4 @@ impl Device {
         self.copy_first(len, &Derived { like: items, plan: &plan }, &stored, words)?;
         Ok(stored)
     }
-
-    /// Sorts items that are a stored radix key and then leaves of these `kinds`.
-    fn sort_by_stored(
-        &self,
-        bits: &KeyBits,
-        len: Span,
-        kinds: &[Kind],
-        route: Route,
-    ) -> Result<()> {
-        let words = bits.words as usize;
-        let order = |_: &mut Args| Ok(OrderPlan::default().on_first(words));
-        let kinds = [&vec![Kind::U32; words], kinds].concat();
-        self.radix_sort(&Sort { len, kinds, order: &order, bits: bits.live.clone() }, route)
-    }
-}
-
-fn check_positions<R: Rank>(items: &dyn Bind) -> Result<()> {
-    let limit = if R::KIND == Kind::U32 { 1 << 32 } else { u64::MAX };
-    Error::check_limit("items to number with `u32`", bound(items)? as u64, limit)
 }

@@ -8,6 +8,7 @@ pub use normal::{Normal, NormalFloat, normal};
 pub(crate) use permutation::shuffled;
 pub use permutation::{RandomPermutation, random_permutation};
 pub use uniform::{Uniform, UniformNumber, uniform};
+pub(crate) use uniform::{closed, up_to};
 
 use crate::algorithms::bound;
 use crate::{Result, Sequence, View};
@@ -54,7 +55,7 @@ fn more_bits(seed: u64, index: u64) -> u64 {
 
 /// A multiple of 2^-53 from 0 up to but not including 1.
 #[impel::functor]
-pub(crate) fn fraction(bits: u64) -> f64 {
+fn fraction(bits: u64) -> f64 {
     (bits >> 11) as f64 * (f64::EPSILON / 2.0)
 }
 

@@ -2,10 +2,12 @@
 
 use std::ops::{Bound, RangeBounds};
 
+use impel_kernels::unit::math::{high_product, scale_by_fraction};
+
 use super::{fraction, more_bits, random_bits};
 use crate::kernel::DefineView;
 use crate::prelude::{Sequence, functor};
-use crate::{Error, Number, Result, View, counter};
+use crate::{Error, Integer, Number, Result, View, counter};
 
 /// The view that [`uniform`] makes.
 #[derive(Clone, Copy, Debug, View)]
@@ -58,39 +60,37 @@ pub trait UniformNumber: Number {
     fn draws(view: &Uniform<Self>) -> Option<impl View<Item = Self>>;
 }
 
-/// The high half of a product.
-#[impel::functor]
-fn high_product(a: u64, b: u64) -> u64 {
-    let (a_low, b_low) = (a & 0xffff_ffff, b & 0xffff_ffff);
-    let middle = (a >> 32) * b_low + ((a_low * b_low) >> 32);
-    (a >> 32) * (b >> 32) + (middle >> 32) + ((a_low * (b >> 32) + (middle & 0xffff_ffff)) >> 32)
-}
-
 /// A number up to `last`. No two differ in likelihood by more than one part in 2^32.
 #[impel::functor]
-fn up_to(last: u64, seed: u64, index: u64) -> u64 {
+pub(crate) fn up_to(last: u64, seed: u64, index: u64) -> u64 {
     let (bits, count) = (random_bits(seed, index), last + 1);
     match last {
         u64::MAX => bits,
         0..=0xffff_ffff => high_product(bits, count),
-        _ => {
-            high_product(bits, count)
-                + u64::from(high_product(more_bits(seed, index), count) > !(bits * count))
-        }
+        _ => scale_by_fraction(count, bits, more_bits(seed, index)),
     }
+}
+
+/// The first and the last integer in a range, if it has any.
+pub(crate) fn closed<T: Integer>(range: (Bound<T>, Bound<T>)) -> Option<(T, T)> {
+    let end = |bound, open, step: fn(&T, &T) -> Option<T>| match bound {
+        Bound::Included(end) => Some(end),
+        Bound::Excluded(end) => step(&end, &T::one()),
+        Bound::Unbounded => Some(open),
+    };
+    let (first, last) = (
+        end(range.0, T::min_value(), T::checked_add)?,
+        end(range.1, T::max_value(), T::checked_sub)?,
+    );
+    (first <= last).then_some((first, last))
 }
 
 macro_rules! integers {
     ($($T:ident),*) => {$(
         impl UniformNumber for $T {
             fn draws(&Uniform { range, len, seed }: &Uniform<Self>) -> Option<impl View<Item = Self>> {
-                let end = |bound, open, step: fn(Self, Self) -> Option<Self>| match bound {
-                    Bound::Included(end) => Some(end),
-                    Bound::Excluded(end) => step(end, 1),
-                    Bound::Unbounded => Some(open),
-                };
-                let low = end(range.0, Self::MIN, Self::checked_add)?;
-                let last = u64::try_from(end(range.1, Self::MAX, Self::checked_sub)? as i128 - low as i128).ok()?;
+                let (low, high) = closed(range)?;
+                let last = high.abs_diff(low) as u64;
                 let draw = functor!([low: $T, last: u64, seed: u64] |i: u64| low + up_to(last, seed, i) as $T);
                 Some(counter(0, len).transform(draw))
             }

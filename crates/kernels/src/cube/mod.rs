@@ -12,5 +12,6 @@ pub(crate) use marks::Marks;
 pub(crate) use merge::{Merger, Walk};
 pub(crate) use rank::{DigitOwner, GROUP, Ranker};
 pub use scan::{cube_scan, cube_sum};
+pub(crate) use sort::sort_segments;
 pub use staged::Staged;
-pub use tile::{Tile, broadcast, striped};
+pub use tile::{Tile, broadcast, stride, striped};

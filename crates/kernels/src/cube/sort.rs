@@ -1,67 +1,134 @@
-//! Sorting a tile in shared memory.
+//! Bitonic sorts across a cube, whose planes trade entries through shared memory.
 
-use impel_core::Kind;
 use impel_core::trace::{
-    SharedItems, Traced, Val, Value, choose, lit, plane_width, sync_cube, unit, when,
+    SharedItems, Traced, Val, Value, choose, lit, plane_width, sync_cube, sync_memory, unit, when,
 };
-use impel_views::Comparer;
+use impel_core::{Kind, Shape};
+use impel_views::{Comparer, Port};
 
 use super::Staged;
 use crate::plane::{Network, trade_in_plane};
+
+/// Sorts the positions of items, in groups of consecutive units.
+struct Sorter<'a> {
+    order: &'a Comparer,
+    form: Vec<Kind>,
+    units: u32,
+    /// The positions that each unit holds: a power of two.
+    height: u32,
+    post: SharedItems,
+}
+
+impl<'a> Sorter<'a> {
+    fn new(order: &'a Comparer, item: &[Kind], shape: Shape) -> Self {
+        let (form, units, height) =
+            (order.form_kinds(item), shape.units, shape.items.next_power_of_two());
+        Self {
+            order,
+            units,
+            height,
+            post: SharedItems::new(units * height, 1 + Kind::total_words(&form)),
+            form,
+        }
+    }
+
+    fn trade_by_post(&self, rows: &[Value], mask: Val<u32>) -> Vec<Value> {
+        // Everyone has collected the last trade before this one is left.
+        sync_cube();
+        (0..).zip(rows).for_each(|(row, &entry)| self.post.set(unit() + row * self.units, entry));
+        sync_cube();
+        let partner = (unit() ^ mask).min(lit(self.units - 1));
+        (0..self.height)
+            .map(|row| self.post.get(&rows[0].kinds(), partner + row * self.units))
+            .collect()
+    }
+
+    /// Where the items come from that a sort of `count` puts at this `member`'s positions.
+    fn sources(
+        &self,
+        member: Val<u32>,
+        members: Val<u32>,
+        count: Val<u32>,
+        read: impl Fn(Val<u32>) -> Value,
+    ) -> Vec<Val<u32>> {
+        let entry = |row: u32| {
+            let position = member * self.height + row;
+            let form = choose(
+                position.lt(count),
+                || self.order.form(read(position)),
+                || Value::zero(&self.form),
+            );
+            Value::join([position.value(), form])
+        };
+        let trade = |rows: &[Value], mask: Val<u32>| {
+            let near = || Value::join(trade_in_plane(rows, mask));
+            choose(mask.lt(plane_width()), near, || Value::join(self.trade_by_post(rows, mask)))
+                .parts(rows.len())
+        };
+        let network = Network {
+            member,
+            members,
+            count,
+            order: self.order,
+            form_leaves: self.form.len(),
+            trade: &trade,
+        };
+        let sorted = network.sort((0..self.height).map(entry).collect());
+        sorted.into_iter().map(|entry| Val::from_value(entry.split(1).0)).collect()
+    }
+}
 
 impl Staged {
     /// Sorts the items stably, and moves those of each of `followers`, which have the same shape,
     /// in the same way. All units can see the result.
     pub fn sort(&self, order: &Comparer, followers: &[&Self]) {
-        let (units, live) = (self.tile.shape.units, self.tile.live);
-        let height = self.tile.shape.items.next_power_of_two();
-        let positions: Vec<Val<u32>> = (0..height).map(|row| unit() * height + row).collect();
-        let form_kinds = order.form_kinds(&self.kinds);
-        let entry = |&position: &Val<u32>| {
-            let form = || order.form(self.get(position));
-            Value::join([
-                position.value(),
-                choose(position.lt(live), form, || Value::zero(&form_kinds)),
-            ])
-        };
-
-        let post = SharedItems::new(units * height, 1 + Kind::total_words(&form_kinds));
-        let by_post = |rows: &[Value], mask: Val<u32>| {
-            // Everyone has collected the last trade before this one is left.
-            sync_cube();
-            (0..).zip(rows).for_each(|(row, &entry)| post.set(unit() + row * units, entry));
-            sync_cube();
-            let partner = (unit() ^ mask).min(lit(units - 1));
-            (0..height)
-                .map(|row| post.get(&rows[0].kinds(), partner + row * units))
-                .collect::<Vec<_>>()
-        };
-        let trade = |rows: &[Value], mask: Val<u32>| {
-            let near = || Value::join(trade_in_plane(rows, mask));
-            choose(mask.lt(plane_width()), near, || Value::join(by_post(rows, mask)))
-                .parts(rows.len())
-        };
-        let network = Network {
-            member: unit(),
-            members: (live + (height - 1)) / height,
-            count: live,
-            order,
-            form_leaves: form_kinds.len(),
-            trade: &trade,
-        };
-        let sorted = network.sort(positions.iter().map(entry).collect());
-
+        let (sorter, live) = (Sorter::new(order, &self.kinds, self.tile.shape), self.tile.live);
+        let height = sorter.height;
+        let sources = sorter
+            .sources(unit(), (live + (height - 1)) / height, live, |position| self.get(position));
         for tile in [&[self], followers].concat() {
-            let source = |entry: &Value| {
-                Val::from_value(entry.split(1).0).min(lit(tile.tile.shape.tile() - 1))
-            };
-            let moved: Vec<Value> = sorted.iter().map(|entry| tile.get(source(entry))).collect();
+            let moved: Vec<Value> = sources
+                .iter()
+                .map(|source| tile.get(source.min(lit(tile.tile.shape.tile() - 1))))
+                .collect();
             // Every item has been read before any is replaced.
             sync_cube();
-            for (&position, item) in positions.iter().zip(moved) {
+            for (row, item) in (0..).zip(moved) {
+                let position = unit() * height + row;
                 when(position.lt(live), || tile.set(position, item));
             }
         }
         sync_cube();
     }
+}
+
+/// Has each group of `members` units sort its own `segment` stably and in place. `members` is a power
+/// of two that is the same throughout the cube, and has room for every segment.
+///
+/// Where a group lies within a plane, the sort stays in registers.
+pub fn sort_segments(segment: &Port, members: Val<u32>, order: &Comparer, shape: Shape) {
+    let (sorter, member, count) =
+        (Sorter::new(order, &segment.kinds, shape), unit() & (members - 1), segment.len.low());
+    let sources = sorter.sources(member, members, count, |position| segment.read(position.into()));
+
+    // Neighbouring units take neighbouring positions, as memory likes best. The exclusive or spreads
+    // a plane's writes over the banks.
+    let slot = |position: Val<u32>| position ^ (position >> 5 & (shape.items - 1));
+    sync_cube();
+    (0..)
+        .zip(sources)
+        .for_each(|(row, source)| sorter.post.set(slot(unit() * shape.items + row), source));
+    sync_cube();
+    let positions: Vec<Val<u32>> = (0..shape.items).map(|row| members * row + member).collect();
+    let fetch = |&position: &Val<u32>| {
+        let source = sorter.post.word(slot((unit() - member) * shape.items + position));
+        choose(position.lt(count), || segment.read(source.into()), || Value::zero(&segment.kinds))
+    };
+    let moved: Vec<Value> = positions.iter().map(fetch).collect();
+    // Every item has been read before any is replaced.
+    sync_memory();
+    positions
+        .into_iter()
+        .zip(moved)
+        .for_each(|(position, item)| segment.write_if_room(position.into(), item));
 }

@@ -1,8 +1,8 @@
 //! A cube's share of the items, and how it reads and writes them.
 
 use impel_core::trace::{
-    Index, SharedItems, Traced, Val, Value, choose, for_range, lit, sync_cube, unit, when,
-    when_else,
+    Index, SharedItems, Traced, Val, Value, Var, choose, cube_position, for_range, lit, repeat,
+    select, sync_cube, unit, when, when_else,
 };
 use impel_core::{Kind, Shape};
 
@@ -27,6 +27,19 @@ pub type Holds<'a> = &'a dyn Fn(Val<u32>) -> Val<bool>;
 /// This unit's positions when neighbouring units take neighbouring items, as memory likes best.
 pub fn striped(shape: Shape) -> Vec<Val<u32>> {
     (0..shape.items).map(|row| unit() + row * shape.units).collect()
+}
+
+/// Runs `work` with every `cubes`th number below `count`, from this cube's position on.
+pub fn stride(cubes: Val<u32>, count: Val<u32>, work: impl FnOnce(Val<u32>)) {
+    let next = Var::new(select(cube_position().lt(cubes), cube_position(), count));
+    repeat(|exit| {
+        let number = next.get();
+        exit.leave_if(number.ge(count));
+        work(number);
+        next.set(number + cubes);
+        // Shared memory is free for the next turn.
+        sync_cube();
+    });
 }
 
 /// Has the first unit compute a word, and gives it to all.

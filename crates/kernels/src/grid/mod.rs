@@ -5,8 +5,10 @@
 
 mod carry;
 mod compact;
+mod count_bins;
 mod cuts;
 mod digit_chain;
+mod digit_table;
 mod find;
 mod histogram;
 mod look_back;
@@ -16,13 +18,16 @@ mod radix_pass;
 mod reduce;
 mod reduce_by_key;
 mod scan;
+mod segment_sort;
 mod set_operation;
 mod small_sort;
 
 pub use carry::Carry;
 pub use compact::Compact;
+pub use count_bins::{CountBins, Counters};
 pub use cuts::{Cut, Runs};
 pub use digit_chain::DigitChain;
+pub use digit_table::DigitTable;
 pub use find::{Find, Finding, First, Sightings};
 pub use histogram::{Histogram, Tally};
 pub use look_back::LookBack;
@@ -32,6 +37,7 @@ pub use radix_pass::{Offsets, RadixPass};
 pub use reduce::Reduce;
 pub use reduce_by_key::ReduceByKey;
 pub use scan::Scan;
+pub use segment_sort::SegmentSort;
 pub use set_operation::{Keep, SetOperation};
 pub use small_sort::SmallSort;
 

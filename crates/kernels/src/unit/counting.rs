@@ -47,3 +47,25 @@ impl Node for Zero {
         Port::new(1.into(), self.0.clone()).reading(move |_| zero)
     }
 }
+
+/// The first view, cut to the length of the second if that is shorter.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Clipped(pub Plan, pub Plan);
+
+impl Node for Clipped {
+    fn open(&self) -> Port {
+        let mut view = self.0.open().counted(true);
+        view.len = view.len.min(self.1.open().len);
+        view
+    }
+}
+
+/// A view of nothing that is this many times as long as another.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Stretched(pub Plan, pub u32);
+
+impl Node for Stretched {
+    fn open(&self) -> Port {
+        Port::new(self.0.open().len * self.1, Vec::new()).counted(true).reading(|_| ().value())
+    }
+}

@@ -8,7 +8,8 @@ use impel_core::{Integer, Kind};
 use impel_macros::named_functor as functor;
 use impel_views::{Inline, Node, Plan, Port};
 
-use super::math::{highest_bit, require};
+use super::math::highest_bit;
+use super::require;
 
 /// How many nodes the last level has.
 #[functor]

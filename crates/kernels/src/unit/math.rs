@@ -1,35 +1,10 @@
 //! Integer functions, each written once for the host and the device. `impel::kernel` documents them.
 #![expect(missing_docs, reason = "`impel::kernel` documents them")]
 
-use impel_core::trace::{Val, lit, raise};
-use impel_core::{Args, Fault, Integer, Result};
+use impel_core::Integer;
 use impel_macros::named_functor as functor;
-use impel_views::{Function, Functor, Inline};
 
-/// Takes whether the arguments are within a function's domain. If not, the host panics and the
-/// device raises a fault.
-#[derive(Clone, Copy)]
-#[expect(non_camel_case_types, reason = "functors call it as a function")]
-pub struct require;
-
-impl Functor<bool> for require {
-    type Output = ();
-
-    fn call(&self, holds: bool) {
-        assert!(holds, "an argument is outside the function's domain");
-    }
-
-    fn function(&self, _: &mut Args) -> Result<Function> {
-        Ok(Function::of::<Self, bool>())
-    }
-}
-
-impl Inline<bool> for require {
-    fn lower(holds: Val<bool>) -> Val<()> {
-        raise(Fault::OutOfDomain, !holds);
-        lit(())
-    }
-}
+use super::require;
 
 #[functor]
 pub fn div_ceil<T: Integer>(a: T, b: T) -> T {
@@ -84,4 +59,18 @@ pub fn nth_root_floor<T: Integer>(x: T, n: u32) -> T {
         }
     }
     if negative { !root } else { root }
+}
+
+/// The high half of a product.
+#[functor]
+pub fn high_product(a: u64, b: u64) -> u64 {
+    let (a_low, b_low) = (a & 0xffff_ffff, b & 0xffff_ffff);
+    let middle = (a >> 32) * b_low + ((a_low * b_low) >> 32);
+    (a >> 32) * (b >> 32) + (middle >> 32) + ((a_low * (b >> 32) + (middle & 0xffff_ffff)) >> 32)
+}
+
+/// The whole part of `n` times the fraction whose 128 bits are `high` and `low`.
+#[functor]
+pub fn scale_by_fraction(n: u64, high: u64, low: u64) -> u64 {
+    high_product(n, high) + u64::from(high_product(n, low) > !(n * high))
 }

@@ -22,6 +22,8 @@ pub enum Operator {
     Least(OrderPlan),
     /// As [`Self::Least`], but the greatest.
     Greatest(OrderPlan),
+    /// The item that comes first in an order.
+    First(OrderPlan),
 }
 
 /// The sum of numbers.
@@ -53,6 +55,10 @@ impl Operator {
                     };
                     Value::join([starts, choose(continues, || f(Value::join([a, b])), || b)])
                 })
+            }
+            Self::First(order) => {
+                let order = order.open();
+                Box::new(move |a, b| select(order.before(order.form(b), order.form(a)), b, a))
             }
             Self::Least(order) | Self::Greatest(order) => {
                 let (order, least) = (order.open(), matches!(self, Self::Least(_)));

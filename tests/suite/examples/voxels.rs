@@ -1,71 +1,12 @@
-//! The examples, run as a user runs them. `cargo test` builds them unless it is given a target.
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use pcd_rs::{DataKind, DynRecord, Field, Schema, ValueKind, WriterInit};
 
+use super::{example, one_line_error, printed};
 use crate::common::*;
-
-fn example(name: &str) -> Command {
-    Command::new(
-        std::env::current_exe().unwrap().parent().unwrap().with_file_name("examples").join(name),
-    )
-}
-
-#[track_caller]
-fn printed(command: &mut Command) -> String {
-    let Output { status, stdout, stderr } = command.output().unwrap();
-    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
-    String::from_utf8(stdout).unwrap()
-}
-
-#[track_caller]
-fn one_line_error(command: &mut Command) -> String {
-    let Output { status, stdout, stderr } = command.output().unwrap();
-    let error = String::from_utf8(stderr).unwrap();
-    assert_eq!((status.code(), stdout.len(), error.lines().count()), (Some(1), 0, 1), "{error}");
-    error
-}
-
-#[test]
-fn the_sample_passes_its_own_assertions() {
-    assert_eq!(printed(&mut example("sample")), "");
-}
-
-#[test]
-fn the_kernel_and_the_quantiles_match_the_host() {
-    assert!(printed(&mut example("custom_kernel")).ends_with("match the host\n"));
-    assert!(printed(&mut example("quantiles")).ends_with("match the host\n"));
-}
-
-#[test]
-fn the_demo_names_the_device_and_checks_three_results() {
-    let output = printed(&mut example("demo"));
-    assert!(
-        output.starts_with(gpu().name()) && output.matches("matches std").count() == 3,
-        "{output}"
-    );
-}
-
-#[test]
-fn an_unknown_backend_is_an_error_that_lists_the_known_ones() {
-    let error = one_line_error(example("demo").env("IMPEL_BACKEND", "metal"));
-    assert_eq!(
-        error,
-        "demo: no usable device: IMPEL_BACKEND is \"metal\", but this build has the backends [\"cuda\", \"wgpu\"]\n"
-    );
-}
-
-#[test]
-fn an_absent_backend_is_an_error_and_no_other_takes_its_place() {
-    let error = one_line_error(
-        example("demo").envs([("IMPEL_BACKEND", "cuda"), ("CUDA_VISIBLE_DEVICES", "")]),
-    );
-    assert!(error.starts_with("demo: no usable device: ") && error.contains("CUDA"), "{error}");
-}
 
 /// Writes a cloud with fields before, between and after the coordinates.
 fn write_cloud(path: &Path, data_kind: DataKind, points: &[[f32; 3]]) {
@@ -219,44 +160,5 @@ fn voxels_says_in_one_line_what_is_wrong() {
         example("voxels").arg(path("good.pcd")).arg("1e-20").output().unwrap();
     assert!(
         !status.success() && String::from_utf8_lossy(&stderr).contains("cell numbers past 32 bits")
-    );
-}
-
-#[test]
-fn words_of_any_length_match_the_host() {
-    let long = "Ab".repeat(40_000);
-    let byte = |x: u64| b"aAbBzZ@[`{ \r\n\xc3\xe1\0"[x as usize % 16];
-    let texts = [
-        Vec::new(),
-        b"1, 2!".to_vec(),
-        b"x".to_vec(),
-        format!("{long}c {long} {long}C {long}b a ab").into_bytes(),
-        random(100_000, 2, byte),
-    ];
-    for text in texts {
-        let words: Vec<_> = text
-            .split(|byte| !byte.is_ascii_alphabetic())
-            .filter(|word| !word.is_empty())
-            .collect();
-        let mut counts = BTreeMap::<String, usize>::new();
-        words.iter().for_each(|word| {
-            *counts.entry(String::from_utf8(word.to_ascii_lowercase()).unwrap()).or_default() += 1
-        });
-        let mut expected = format!("words {} distinct {}\n", words.len(), counts.len());
-        let mut counts = Vec::from_iter(counts);
-        counts.sort_by_key(|entry| std::cmp::Reverse(entry.1));
-        expected.extend(counts.iter().take(20).map(|(word, count)| format!("{count} {word}\n")));
-
-        let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, &text).unwrap();
-        assert!(
-            printed(example("words").arg(file.path())) == expected,
-            "a text of {} bytes",
-            text.len()
-        );
-    }
-    assert_eq!(one_line_error(&mut example("words")), "words: usage: words FILE\n");
-    assert!(
-        one_line_error(example("words").arg("missing.txt")).starts_with("words: missing.txt: ")
     );
 }

@@ -1,0 +1,74 @@
+//! Sorting the segments that fit one cube.
+
+use impel_core::trace::{Index, Traced, Val, choose, lit, select, unit};
+use impel_core::{Length, Shape};
+use impel_views::{OrderPlan, Plan};
+
+use crate::cube::{sort_segments, stride};
+
+/// Sorts in place those segments of `items` that a group of units has room for.
+///
+/// A segment of class `c` needs `1 << c` units. `list` has the segments' numbers class by class,
+/// `class_starts` says where in it each class starts, and `bounds` where in `items` each segment
+/// does. The `cubes` share the work, and each takes segments of one class at a time.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct SegmentSort {
+    pub shape: Shape,
+    pub cubes: Length,
+    pub list: Plan,
+    pub class_starts: Plan,
+    pub bounds: Plan,
+    pub items: Plan,
+    pub order: OrderPlan,
+}
+
+super::kernel!(SegmentSort, "segment_sort");
+
+impl SegmentSort {
+    /// How many classes a cube of this shape can sort.
+    pub fn classes(shape: Shape) -> u32 {
+        shape.units.ilog2() + 1
+    }
+
+    fn run(&self) {
+        let (list, class_starts, bounds) =
+            (self.list.open(), self.class_starts.open(), self.bounds.open());
+        let (items, order, classes) =
+            (self.items.open(), self.order.open(), Self::classes(self.shape));
+        let starts: Vec<Val<u32>> =
+            (0..=classes).map(|class| Val::from_value(class_starts.read(class.into()))).collect();
+        // A batch is as many segments of one class as a cube takes together.
+        let mut first_batches = vec![lit(0u32)];
+        for (class, pair) in (0..).zip(starts.windows(2)) {
+            let per_batch = self.shape.units >> class;
+            first_batches.push(
+                (pair[1] - pair[0] + (per_batch - 1)) / per_batch + first_batches[class as usize],
+            );
+        }
+        stride(self.cubes.get().low(), first_batches[classes as usize], |batch| {
+            let [mut class, mut first, mut end] = [lit(0u32); 3];
+            for n in 0..classes as usize {
+                let reached = first_batches[n].le(batch);
+                class = select(reached, lit(n as u32), class);
+                first = select(
+                    reached,
+                    (batch - first_batches[n]) * (self.shape.units >> n) + starts[n],
+                    first,
+                );
+                end = select(reached, starts[n + 1], end);
+            }
+            let entry = first + (unit() >> class);
+            let segment =
+                choose(entry.lt(end), || Index::from_value(list.read(entry.into())), || 0.into());
+            let [start, stop] = [0, 1].map(|next| Index::from_value(bounds.read(segment + next)));
+            let len = select(entry.lt(end), stop - start, 0.into());
+            sort_segments(
+                &items.clone().remap(len, move |i| start + i),
+                lit(1) << class,
+                &order,
+                self.shape,
+            );
+        });
+    }
+}

@@ -1,0 +1,41 @@
+//! Functors that take whether something holds. If it does not, the host panics and the device
+//! raises a fault.
+
+use impel_core::trace::{Val, lit, raise};
+use impel_core::{Args, Error, Fault, Result};
+use impel_views::{Function, Functor, Inline};
+
+macro_rules! checks {
+    ($($(#[$doc:meta])* $name:ident $fault:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        #[expect(non_camel_case_types, reason = "functors call it as a function")]
+        pub struct $name;
+
+        impl Functor<bool> for $name {
+            type Output = ();
+
+            fn call(&self, holds: bool) {
+                assert!(holds, "{}", Error::from(Fault::$fault).to_string().trim_end_matches(" on the device"));
+            }
+
+            fn function(&self, _: &mut Args) -> Result<Function> {
+                Ok(Function::of::<Self, bool>())
+            }
+        }
+
+        impl Inline<bool> for $name {
+            fn lower(holds: Val<bool>) -> Val<()> {
+                raise(Fault::$fault, !holds);
+                lit(())
+            }
+        }
+    )*};
+}
+
+checks! {
+    /// That the arguments are within a function's domain.
+    require OutOfDomain,
+    /// That segments lie in order within their items.
+    require_segments BadSegments,
+}

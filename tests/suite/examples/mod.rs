@@ -1,0 +1,73 @@
+//! The examples, run as a user runs them. `cargo test` builds them unless it is given a target.
+
+mod spmv;
+mod voxels;
+mod words;
+
+use std::process::{Command, Output};
+
+use crate::common::*;
+
+fn example(name: &str) -> Command {
+    Command::new(
+        std::env::current_exe().unwrap().parent().unwrap().with_file_name("examples").join(name),
+    )
+}
+
+#[track_caller]
+fn printed(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}
+
+#[track_caller]
+fn one_line_error(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let error = String::from_utf8(stderr).unwrap();
+    assert_eq!((status.code(), stdout.len(), error.lines().count()), (Some(1), 0, 1), "{error}");
+    error
+}
+
+#[test]
+fn the_sample_passes_its_own_assertions() {
+    assert_eq!(printed(&mut example("sample")), "");
+}
+
+#[test]
+fn the_kernel_and_the_quantiles_match_the_host() {
+    assert!(printed(&mut example("custom_kernel")).ends_with("match the host\n"));
+    assert!(printed(&mut example("quantiles")).ends_with("match the host\n"));
+}
+
+#[test]
+fn the_demo_names_the_device_and_checks_three_results() {
+    let output = printed(&mut example("demo"));
+    assert!(
+        output.starts_with(gpu().name()) && output.matches("matches std").count() == 3,
+        "{output}"
+    );
+}
+
+#[test]
+fn an_unknown_backend_is_an_error_that_lists_the_known_ones() {
+    let error = one_line_error(example("demo").env("IMPEL_BACKEND", "metal"));
+    assert_eq!(
+        error,
+        "demo: no usable device: IMPEL_BACKEND is \"metal\", but this build has the backends [\"cuda\", \"wgpu\"]\n"
+    );
+}
+
+#[test]
+fn an_absent_backend_is_an_error_and_no_other_takes_its_place() {
+    let error = one_line_error(
+        example("demo").envs([("IMPEL_BACKEND", "cuda"), ("CUDA_VISIBLE_DEVICES", "")]),
+    );
+    assert!(error.starts_with("demo: no usable device: ") && error.contains("CUDA"), "{error}");
+}
+
+#[test]
+fn splat_binning_neither_waits_nor_allocates_after_its_first_frame() {
+    let expected = "59 more frames: 0 waits, 0 allocations, 0 compiles\nthe last frame's bins match the host\n";
+    assert_eq!(printed(&mut example("splat_binning")), expected);
+}

@@ -1,0 +1,186 @@
+//! `histogram` and `scatter_reduce`.
+
+use std::fmt::Debug;
+
+use impel::prelude::*;
+use impel::{BinNumber, Error, f16};
+use proptest::prelude::*;
+
+use crate::common::*;
+use crate::numbers::edgy;
+
+fn tally(bins: usize, assigned: impl IntoIterator<Item = Option<usize>>) -> Vec<u32> {
+    let mut counts = vec![0; bins];
+    assigned.into_iter().flatten().for_each(|bin| counts[bin] += 1);
+    counts
+}
+
+#[test]
+fn any_number_of_bins_counts_even_and_crowded_items() {
+    let gpu = gpu();
+    let fit = gpu.tuning().histogram_counters as usize;
+    for bins in [1, 3, 256, fit - 1, fit, fit + 1, 300_000] {
+        for len in [0, 1, 4_097, 200_001] {
+            let spreads: [&dyn Fn(u64) -> u64; 3] =
+                [&|x| x % (bins as u64 + 2), &|_| bins as u64 - 1, &|x| x >> (x % 64)];
+            for spread in spreads {
+                let data = random(len, 1, spread);
+                let counts = gpu
+                    .histogram(&gpu.upload(&data).unwrap(), even_bins(..bins as u64, bins))
+                    .unwrap();
+                assert_same(
+                    &counts.to_vec().unwrap(),
+                    &tally(bins, data.iter().map(|&x| Some(x as usize).filter(|&x| x < bins))),
+                );
+            }
+        }
+    }
+}
+
+fn check_integers<T: BinNumber + Into<i128> + TryFrom<i128> + Debug>(a: T, b: T, bins: usize) {
+    let (gpu, (low, high)) = (gpu(), if a < b { (a, b) } else { (b, a) });
+    let (first, width) = (low.into(), high.into() - low.into() + 1);
+    let near_edges = (0..=bins as i128)
+        .flat_map(|bin| (-1..=2).map(move |by| first + bin * width / bins as i128 + by));
+    let data: Vec<T> = near_edges.filter_map(|x| x.try_into().ok()).collect();
+    let bin = |&x: &T| {
+        (low <= x && x <= high).then(|| ((x.into() - first) * bins as i128 / width) as usize)
+    };
+    let counts = gpu.histogram(&gpu.upload(&data).unwrap(), even_bins(low..=high, bins)).unwrap();
+    assert_same(&counts.to_vec().unwrap(), &tally(bins, data.iter().map(bin)));
+}
+
+proptest! {
+    #![proptest_config(cases(64))]
+
+    #[test]
+    fn integers_beside_every_edge_are_binned_exactly(a in edgy(), b in edgy(), bins in 1..700usize) {
+        check_integers(a as i8, b as i8, bins);
+        check_integers(a as u32, b as u32, bins);
+        check_integers(a as i64, b as i64, bins);
+        check_integers(0, u64::MAX - a % 2, bins);
+    }
+}
+
+#[test]
+fn floats_outside_the_bins_and_nans_are_not_counted() {
+    let gpu = gpu();
+    let data = [
+        f32::NEG_INFINITY,
+        -1e-30,
+        -0.0,
+        0.0,
+        48.0,
+        49.0,
+        98.0,
+        147f32.next_down(),
+        147.0,
+        f32::INFINITY,
+        f32::NAN,
+        -f32::NAN,
+    ];
+    let x = gpu.upload(&data).unwrap();
+    let counts = |result: impel::Result<DeviceVec<u32>>| result.unwrap().to_vec().unwrap();
+    assert_eq!(counts(gpu.histogram(&x, even_bins(0.0..147.0, 3))), [3, 1, 2]);
+    assert_eq!(
+        counts(
+            gpu.histogram(x.transform(functor!(|x: f32| f64::from(x))), even_bins(0.0..=147.0, 3))
+        ),
+        [3, 1, 3]
+    );
+    assert_eq!(
+        counts(gpu.histogram(counter(f16::ZERO, 9), even_bins(f16::ONE..f16::from_f32(7.0), 2))),
+        [3, 3]
+    );
+    let wide = gpu.upload(&[f32::NEG_INFINITY, 0.0, 49.0, 49.0, f32::INFINITY]).unwrap();
+    assert_eq!(counts(gpu.histogram(&x, edges(&wide))), [2, 3, 0, 4]);
+}
+
+#[test]
+fn given_edges_match_partition_point_with_no_wait() {
+    let gpu = gpu();
+    let (data, mut limits) = (random(100_000, 2, |x| x as i16), random(1_000, 3, |x| x as i16 / 2));
+    limits.sort_unstable();
+    let (x, all, waits) =
+        (gpu.upload(&data).unwrap(), gpu.upload(&limits).unwrap(), gpu.statistics().waits);
+    let (count, mut out) = (gpu.count(constant(0, 901), 0).unwrap(), zeros::<u64>(&gpu, 999));
+    gpu.histogram_into(&x, edges(all.slice(..&count)), &mut out).unwrap();
+    assert_eq!(gpu.statistics().waits, waits);
+    let bin = |x: &i16| {
+        limits.partition_point(|limit| limit <= x).checked_sub(1).filter(|&bin| bin < 900)
+    };
+    assert_same(
+        &out.to_vec().unwrap(),
+        &tally(999, data.iter().map(bin)).into_iter().map(u64::from).collect::<Vec<_>>(),
+    );
+}
+
+#[test]
+fn senseless_bins_are_errors() {
+    let (gpu, x, y) = (gpu(), counter(0, 9), counter(0.0f32, 9));
+    let errors = [
+        gpu.histogram(x, even_bins(0..9, 0)),
+        gpu.histogram(x, even_bins(3..3, 1)),
+        gpu.histogram(x, edges(counter(0, 0))),
+        gpu.histogram(y, even_bins(0.0.., 1)),
+        gpu.histogram(y, even_bins(0.0..f32::NAN, 1)),
+        gpu.histogram(y, even_bins(0.0..f32::MAX, 9)),
+    ];
+    assert!(
+        errors.iter().all(|error| matches!(error, Err(Error::InvalidArgument(_)))),
+        "{errors:?}"
+    );
+    assert_eq!(gpu.histogram(x, edges(x.rev())).unwrap().to_vec(), Err(Error::OutOfDomain));
+    assert!(matches!(
+        gpu.histogram(counter(0u32, 1 << 32), even_bins(.., 1)),
+        Err(Error::TooLarge { .. })
+    ));
+    assert!(matches!(
+        gpu.histogram_into(x, even_bins(.., 2), &mut zeros::<u32>(&gpu, 3)),
+        Err(Error::LengthMismatch { .. })
+    ));
+}
+
+#[test]
+fn scatter_reduce_folds_in_the_order_of_the_items() {
+    let gpu = gpu();
+    for (len, slots, used) in [
+        (0, 0, 1),
+        (0, 3, 1),
+        (9, 1, 1),
+        (70_001, 256, 1),
+        (70_001, 256, 256),
+        (70_001, 100_000, 100_000),
+    ] {
+        let (data, indices) =
+            (random(len, 4, affine), random(len, 5, |x| (slots - 1 - x % used) as i32));
+        let mut expected = random(slots as usize, 6, affine);
+        let (mut out, waits) = (gpu.upload(&expected).unwrap(), gpu.statistics().waits);
+        gpu.scatter_reduce(
+            &gpu.upload(&data).unwrap(),
+            &gpu.upload(&indices).unwrap(),
+            compose,
+            &mut out,
+        )
+        .unwrap();
+        assert_eq!(gpu.statistics().waits, waits);
+        data.iter()
+            .zip(indices)
+            .for_each(|(&item, i)| expected[i as usize] = compose(expected[i as usize], item));
+        assert_same(&out.to_vec().unwrap(), &expected);
+    }
+}
+
+#[test]
+fn scatter_reduce_drops_and_reports_an_index_out_of_range() {
+    let gpu = gpu();
+    let mut out = gpu.upload(&[10, 20, 30, 40]).unwrap();
+    gpu.scatter_reduce(
+        counter(1, 5),
+        &gpu.upload(&[1i64, -1, 2, 1 << 32, 1]).unwrap(),
+        Plus,
+        out.slice_mut(..2),
+    )
+    .unwrap();
+    assert_eq!((out.to_vec(), out.to_vec()), (Err(Error::OutOfBounds), Ok(vec![10, 26, 30, 40])));
+}
