@@ -199,7 +199,9 @@ impl Leaf {
     pub fn abs(self) -> Self {
         match self.kind.is_float() {
             true => self.map_top_word(|top| top & !self.sign_bit()),
-            false => self.is_negative().select(-self, self),
+            // NVIDIA's shader compiler fails on a select by the sign here, beside one in `signum`.
+            false if self.kind.is_signed() => self.max(-self),
+            false => self,
         }
     }
 
