@@ -23,7 +23,7 @@ test-paths:
     cargo test --test cubecl
 
 _algorithms:
-    IMPEL_BACKEND=wgpu cargo test --test suite -- compact:: counts:: large:: reduce:: scan:: sort::
+    IMPEL_BACKEND=wgpu cargo test --test suite -- compact:: counts:: large:: merge:: partition:: reduce:: runs:: scan:: segmented:: sort::
 
 # Compile every kernel family's CUDA source with NVRTC, which this installs with pip
 nvrtc:

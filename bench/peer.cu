@@ -86,9 +86,23 @@ struct Odd {
   __device__ bool operator()(u32 x) const { return x & 1; }
 };
 
-template <class T> void sort_keys(int n, u64 mask) {
-  Vec<T> keys = random<T>(n, 1, mask), out(n);
-  measure_cub([&] { clear(out); }, CUB(DeviceRadixSort::SortKeys, raw(keys), raw(out), n), [&] { return checksum(out); });
+// Floats are held as their bits.
+template <class Key, class T> void sort_keys(Vec<T> keys) {
+  int n = keys.size();
+  Vec<T> out(n);
+  measure_cub([&] { clear(out); }, CUB(DeviceRadixSort::SortKeys, (Key*)raw(keys), (Key*)raw(out), n),
+              [&] { return checksum(out); });
+}
+
+Vec<u32> reversed(Vec<u32> v) { return Vec<u32>(v.rbegin(), v.rend()); }
+
+Vec<u32> lopsided(size_t n, bool zipf) {
+  Vec<u32> v(n);
+  thrust::tabulate(v.begin(), v.end(), [=] __device__(size_t i) -> u32 {
+    u64 x = mix(i + (1ull << 40)), sum = (x & 0xffff) + (x >> 16 & 0xffff) + (x >> 32 & 0xffff) + (x >> 48);
+    return zipf ? (u32(x) | 1u << 31) >> (x >> 59) : __float_as_uint(__fdiv_rn(sum, 37837.0f) - 3.464f);
+  });
+  return v;
 }
 
 void sort_small(int n) {
@@ -188,9 +202,16 @@ int main(int argc, char** argv) {
   int n = 1 << atoi(argv[1]);
   for (int i = 2; i < argc; i++) {
     current = argv[i];
-    if (current == "sort") sort_keys<u32>(n, ~0ull);
-    else if (current == "sort_u64") sort_keys<u64>(n, ~0ull);
-    else if (current == "sort_narrow") sort_keys<u32>(n, 0xFFFF);
+    if (current == "sort") sort_keys<u32>(random<u32>(n, 1));
+    else if (current == "sort_u64") sort_keys<u64>(random<u64>(n, 1));
+    else if (current == "sort_narrow") sort_keys<u32>(random<u32>(n, 1, 0xFFFF));
+    else if (current == "sort_sorted") sort_keys<u32>(sorted(random<u32>(n, 1)));
+    else if (current == "sort_reversed") sort_keys<u32>(reversed(sorted(random<u32>(n, 1))));
+    else if (current == "sort_equal") sort_keys<u32>(random<u32>(n, 1, 0));
+    else if (current == "sort_few") sort_keys<u32>(random<u32>(n, 1, 0x01010101));
+    else if (current == "sort_zipf") sort_keys<u32>(lopsided(n, true));
+    else if (current == "sort_normal") sort_keys<float>(lopsided(n, false));
+    else if (current == "sort_uneven") sort_keys<u32>(random<u32>(n / 3 * 2 + 1, 1));
     else if (current == "sort_10") sort_small(1 << 10);
     else if (current == "sort_16") sort_small(1 << 16);
     else if (current == "sort_20") sort_small(1 << 20);

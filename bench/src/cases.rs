@@ -19,7 +19,16 @@ pub const CASES: &[(&str, Case)] = &[
     ("sort_pairs", sort_pairs),
     ("sort_u64", sort_u64),
     ("sort_narrow", |gpu, len| sort(gpu, len, 0xFFFF)),
-    ("sort_comparator", |gpu, len| sort_by(gpu, len, ALL, By(Less))),
+    ("sort_comparator", |gpu, len| sort_keys(gpu, random(gpu, len, 1, ALL)?, By(Less))),
+    ("sort_sorted", |gpu, len| sort_keys(gpu, sorted(gpu, random(gpu, len, 1, ALL)?)?, Ascending)),
+    ("sort_reversed", |gpu, len| {
+        sort_keys(gpu, gpu.collect(sorted(gpu, random(gpu, len, 1, ALL)?)?.rev())?, Ascending)
+    }),
+    ("sort_equal", |gpu, len| sort(gpu, len, 0)),
+    ("sort_few", |gpu, len| sort(gpu, len, 0x0101_0101)),
+    ("sort_zipf", sort_zipf),
+    ("sort_normal", sort_normal),
+    ("sort_uneven", |gpu, len| sort(gpu, len / 3 * 2 + 1, ALL)),
     ("merge", merge),
     ("set_intersection", set_intersection),
     ("segmented_64", |gpu, len| segments::sort_pairs(gpu, segments::even(gpu, len / 64, 64)?)),
@@ -151,13 +160,37 @@ fn reduce_by_key(gpu: &Device, len: usize) -> Result<Timing> {
 }
 
 fn sort(gpu: &Device, len: usize, mask: u32) -> Result<Timing> {
-    sort_by(gpu, len, mask, Ascending)
+    sort_keys(gpu, random(gpu, len, 1, mask)?, Ascending)
 }
 
-fn sort_by(gpu: &Device, len: usize, mask: u32, order: impl Order<u32>) -> Result<Timing> {
-    let keys = random(gpu, len, 1, mask)?;
+fn sort_keys(gpu: &Device, keys: DeviceVec<u32>, order: impl Order<u32>) -> Result<Timing> {
     let run = |out: &mut DeviceVec<u32>| gpu.sort(out, order);
     measure(gpu, keys.try_clone()?, |out| gpu.copy(&keys, out), run, |out, ()| checksum(gpu, out))
+}
+
+/// Each power of two holds as many keys, so a key's frequency falls as its reciprocal.
+fn sort_zipf(gpu: &Device, len: usize) -> Result<Timing> {
+    let key = functor!(|x: u64| (x as u32 | 1 << 31) >> (x >> 59));
+    sort_keys(gpu, gpu.collect(random_u64(len, 1).transform(key))?, Ascending)
+}
+
+/// The sum of four uniform numbers is near enough to normal, and is the same bits in the peer.
+fn sort_normal(gpu: &Device, len: usize) -> Result<Timing> {
+    let key =
+        functor!(|x: u64| ((x & 0xffff) + (x >> 16 & 0xffff) + (x >> 32 & 0xffff) + (x >> 48))
+            as f32
+            / 37_837.0
+            - 3.464);
+    let keys = gpu.collect(random_u64(len, 1).transform(key))?;
+    let run = |out: &mut DeviceVec<f32>| gpu.sort(out, Ascending);
+    let bits = functor!(|x: f32| x.to_bits());
+    measure(
+        gpu,
+        keys.try_clone()?,
+        |out| gpu.copy(&keys, out),
+        run,
+        |out, ()| checksum(gpu, out.transform(bits)),
+    )
 }
 
 fn sort_u64(gpu: &Device, len: usize) -> Result<Timing> {

@@ -1,6 +1,6 @@
 //! Times Impel beside CUB and Thrust, and prints CSV. `docs/performance.md` gives the method.
 //!
-//! Usage: `impel-bench [LOG2_ITEMS] [CASE[:KERNEL=UNITSxITEMSxWORDSxRESIDENTS]...]...`
+//! Usage: `impel-bench [LOG2_ITEMS] [CASE[:KERNEL=UNITSxITEMSxWORDSxRESIDENTSxAHEAD]...]...`
 
 mod cases;
 mod data;
@@ -63,17 +63,17 @@ fn run() -> Result<()> {
     Ok(())
 }
 
-/// The device with one row of its tuning replaced, as in `sort=384x24x32x3`.
+/// The device with one row of its tuning replaced, as in `sort=384x24x32x3x0`.
 fn retune(device: Device, setting: &str) -> Result<Device> {
     let (kernel, numbers) = setting.split_once('=').ok_or("a tuning has the form KERNEL=SHAPE")?;
     let numbers: Vec<u32> =
         numbers.split('x').map(str::parse).collect::<std::result::Result<_, _>>()?;
-    let [units, items, words, residents] = numbers[..] else {
-        return Err("a shape has the form UNITSxITEMSxWORDSxRESIDENTS".into());
+    let [units, items, words, residents, ahead] = numbers[..] else {
+        return Err("a shape has the form UNITSxITEMSxWORDSxRESIDENTSxAHEAD".into());
     };
     let mut tuning = device.tuning().clone();
     let rows = tuning.rows().into_iter().find(|row| row.0 == kernel);
     *rows.ok_or(format!("there is no kernel `{kernel}`"))?.1 =
-        Row { units, items, words, residents };
+        Row { units, items, words, residents, ahead };
     Ok(device.retuned(|current| *current = tuning))
 }

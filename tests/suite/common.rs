@@ -32,10 +32,10 @@ pub fn gpu() -> Device {
 
 /// A device with tiles of 64 items, so that a small input has thousands of them.
 pub fn gpu_with_tiny_tiles() -> Device {
-    let tiny = Row { units: 64, items: 1, words: 1, residents: 1 };
+    let tiny = Row { units: 64, items: 1, words: 1, residents: 1, ahead: 3 };
     gpu().retuned(|tuning| {
         tuning.rows().into_iter().for_each(|(_, row)| *row = tiny);
-        tuning.resident_cubes = 100;
+        (tuning.resident_cubes, tuning.indexed_needles) = (100, 1);
     })
 }
 

@@ -90,3 +90,26 @@ fn lazy_views_are_searched_into_any_sink() {
         (vec![9, 4, 4, 3], vec![false, true, false])
     );
 }
+
+#[test]
+fn many_needles_find_the_same_through_an_index() {
+    let gpu = gpu_with_tiny_tiles();
+    for len in (0..70).chain([255, 256, 257, 300_001]) {
+        let mut keys = random(len, 9, |x| (x % (len as u64 / 3 + 1) * 2) as i64);
+        keys.sort_by_key(|&key| -key);
+        let (sorted, needles, launches) =
+            (gpu.upload(&keys).unwrap(), len + 4, gpu.statistics().launches);
+        let (starts, ends) = gpu.equal_range(&sorted, counter(-2, needles), Descending).unwrap();
+        assert_eq!(gpu.statistics().launches - launches, if len < 16 { 1 } else { 2 });
+        let range = |x| {
+            (
+                keys.partition_point(|&key| key > x) as u32,
+                keys.partition_point(|&key| key >= x) as u32,
+            )
+        };
+        assert_same(
+            &items(&gpu, (&starts, &ends), needles),
+            &(-2..).take(needles).map(range).collect::<Vec<_>>(),
+        );
+    }
+}

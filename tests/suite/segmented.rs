@@ -282,3 +282,15 @@ fn bad_segments_are_errors_and_lose_no_item() {
     gpu.sort(&mut x, Ascending).unwrap();
     assert_same(&x.to_vec().unwrap(), &(0..30_000).collect::<Vec<_>>());
 }
+
+#[test]
+fn long_segments_sort_by_any_window_of_bits() {
+    let (gpu, data) = (gpu(), random(20_000, 7, |x| x as u32));
+    for range in [0..0, 32..32, 0..3, 24..32, 29..31, 8..32, 12..32, 9..30] {
+        let (mut x, mut expected) = (gpu.upload(&data).unwrap(), data.clone());
+        gpu.segmented_sort(&mut x, rows(10_000), Descending.bits(range.clone())).unwrap();
+        let key = |x: &u32| std::cmp::Reverse((u64::from(*x) % (1 << range.end)) >> range.start);
+        expected.chunks_mut(10_000).for_each(|row| row.sort_by_key(key));
+        assert_same(&x.to_vec().unwrap(), &expected);
+    }
+}

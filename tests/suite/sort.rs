@@ -205,3 +205,17 @@ fn scratch_full_of_ones_changes_nothing() {
     check(&gpu, &data, Ascending, u32::cmp, |x| x);
     check(&gpu, &data, Ascending, u32::cmp, |x| x);
 }
+
+#[test]
+fn digits_that_never_vary_change_nothing_wherever_they_are() {
+    let (gpu, data) = (gpu_with_tiny_tiles(), random_u64(5_000, 17));
+    for varying in 0..32u32 {
+        let mask = (0..5)
+            .filter(|digit| varying >> digit & 1 == 1)
+            .map(|digit| 0x81u64 << (8 * digit))
+            .sum::<u64>();
+        let data: Vec<u64> = data.iter().map(|x| x & mask | 0x12_3456_7832).collect();
+        check(&gpu, &data, Ascending.bits(..40), u64::cmp, |x| x);
+        check(&gpu, &data, Descending, |a, b| b.cmp(a), |x| x);
+    }
+}

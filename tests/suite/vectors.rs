@@ -54,3 +54,17 @@ fn debug_shows_the_length_and_the_first_items() {
     let count = gpu.copy_if_into(counter(0u32, 2), constant(true, 2), discard()).unwrap();
     assert_eq!(format!("{count:?}"), "Count(2)");
 }
+
+#[test]
+fn large_transfers_keep_their_order_with_queued_work() {
+    let (gpu, len) = (gpu(), (9 << 20) + 3);
+    let (first, second) = (random(len, 1, |x| x as u32), random(len, 2, |x| x as u32));
+    let mut x = gpu.upload(&first).unwrap();
+    let negated = gpu.collect(x.transform(Negate)).unwrap();
+    x.write_from(&second).unwrap();
+    assert_same(
+        &negated.to_vec().unwrap(),
+        &first.iter().map(|x| x.wrapping_neg()).collect::<Vec<_>>(),
+    );
+    assert_same(&x.to_vec().unwrap(), &second);
+}

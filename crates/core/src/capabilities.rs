@@ -18,6 +18,8 @@ pub struct Capabilities {
     pub ieee_floats: bool,
     /// Whether memory can be written a byte at a time. Elsewhere that takes atomic operations.
     pub byte_access: bool,
+    /// Whether a kernel can have the cache fetch memory that it will read later.
+    pub prefetch: bool,
     /// The most units in a cube.
     pub max_units: u32,
     /// The most cubes along one axis of a launch.
@@ -41,6 +43,7 @@ impl Capabilities {
         float64: false,
         ieee_floats: false,
         byte_access: false,
+        prefetch: false,
         max_units: 256,
         max_cubes_per_axis: 65_535,
         max_shared_bytes: 16 << 10,

@@ -22,6 +22,8 @@ pub struct Shape {
     pub items: u32,
     /// How many cubes should fit one multiprocessor. A compiler may limit registers to suit.
     pub residents: u32,
+    /// How many tiles ahead of its own a cube has the cache fetch, or zero for none.
+    pub ahead: u32,
 }
 
 impl Shape {

@@ -20,10 +20,18 @@ pub struct Row {
     pub words: u32,
     /// See [`Shape::residents`].
     pub residents: u32,
+    /// See [`Shape::ahead`].
+    pub ahead: u32,
 }
 
 const fn row(units: u32, items: u32, words: u32, residents: u32) -> Row {
-    Row { units, items, words, residents }
+    Row { units, items, words, residents, ahead: 0 }
+}
+
+impl Row {
+    const fn prefetching(self, ahead: u32) -> Self {
+        Self { ahead, ..self }
+    }
 }
 
 /// The tuning of one device.
@@ -48,6 +56,12 @@ pub struct Tuning {
     pub resident_cubes: usize,
     /// The most counters, copies included, in one of those cubes.
     pub histogram_counters: u32,
+    /// The fewest tiles for which a sort spends a launch on looking for passes to leave out.
+    pub scheduled_tiles: usize,
+    /// The fewest needles for which a search builds an index.
+    pub indexed_needles: usize,
+    /// That index has one key in this many.
+    pub index_block: u32,
     max_units: u32,
     max_shared_words: u32,
 }
@@ -73,6 +87,9 @@ impl Tuning {
             merge_sort: row(128, 5, 15, 1),
             set_operation: row(128, 5, 15, 1),
             resident_cubes: 1024,
+            scheduled_tiles: 32,
+            indexed_needles: 1 << 20,
+            index_block: 16,
             histogram_counters: 8 * DIGITS,
             max_units,
             max_shared_words,
@@ -95,11 +112,15 @@ impl Tuning {
         let single_pass = Self {
             map: row(256, 4, 16, 1),
             reduce: row(256, 15, 31, 1),
-            scan: row(256, 63, 63, 3),
-            compact: row(512, 32, 32, 2),
-            reduce_by_key: row(512, 23, 47, 2),
+            scan: row(256, 63, 63, 3).prefetching(32),
+            compact: row(512, 32, 32, 2).prefetching(48),
+            reduce_by_key: row(512, 23, 47, 2).prefetching(32),
             histogram: row(512, 8, 16, 1),
-            sort: row(384, 32, 40, 2),
+            sort: row(384, 32, 40, 2).prefetching(32),
+            segment_sort: row(128, 16, 64, 5),
+            merge: row(256, 19, 31, 5),
+            merge_sort: row(512, 19, 31, 3),
+            set_operation: row(512, 31, 31, 2),
             histogram_counters: 32 * DIGITS,
             ..wide_planes
         };
@@ -145,6 +166,11 @@ impl Tuning {
         Shape { items: (shape.items - 1) | 1, ..shape }
     }
 
+    /// The shape of a compaction of items of `words` words.
+    pub fn compact(&self, words: usize) -> Shape {
+        self.fit(self.compact, words, |shape| shape.tile() * words as u32 + 5 * shape.units)
+    }
+
     /// The shape of a sort of items of `words` words.
     pub fn sort(&self, words: usize) -> Shape {
         let counters = |shape: Shape| shape.units / GROUP * DIGITS + 6 * DIGITS;
@@ -182,7 +208,7 @@ impl Tuning {
         let items = (row.words / words.max(1) as u32).clamp(1, row.items);
         // Wide elements need their registers more than they need neighbours.
         let residents = if words <= 4 { row.residents } else { 1 };
-        let mut shape = Shape { units: row.units, items, residents };
+        let mut shape = Shape { units: row.units, items, residents, ahead: row.ahead };
         while shape.units > self.max_units || shared(shape) > self.max_shared_words {
             if shape.items > 1 && shape.units <= self.max_units.min(128) {
                 shape.items -= 1;

@@ -8,6 +8,8 @@ use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
 use impel_runtime::{Adapter, Backend, Class, Memory, Program, info_words};
 
+use crate::cache::Cache;
+use crate::transfer::{LARGE_BYTES, Transfers};
 use crate::{NAME, nvrtc, source};
 
 /// Volta. Earlier GPUs lack the scheduling that look-back relies on, and `__grid_constant__`.
@@ -69,9 +71,12 @@ fn open(index: usize) -> Result<Box<dyn Backend>> {
     let stream = context
         .enter()
         .and_then(|()| driver::stream::create(driver::stream::StreamKind::NonBlocking));
+    let stream = Handle(stream.map_err(failed)?);
     Ok(Box::new(Cuda {
         context,
-        stream: Handle(stream.map_err(failed)?),
+        stream,
+        transfers: Transfers::new(context, stream),
+        cache: Cache::from_environment(),
         architecture: architecture(device)?,
         capabilities: crate::capabilities(shared, memory.map_err(failed)? as u64),
     }))
@@ -79,7 +84,7 @@ fn open(index: usize) -> Result<Box<dyn Backend>> {
 
 /// One of the driver's opaque pointers.
 #[derive(Clone, Copy)]
-struct Handle<P>(P);
+pub struct Handle<P>(pub P);
 
 // SAFETY: the driver API may be called with any of its handles from any thread.
 unsafe impl<P> Send for Handle<P> {}
@@ -88,7 +93,7 @@ unsafe impl<P> Sync for Handle<P> {}
 
 impl Handle<sys::CUcontext> {
     /// Makes this the calling thread's context.
-    fn enter(self) -> Result<(), DriverError> {
+    pub fn enter(self) -> Result<(), DriverError> {
         // SAFETY: the context is never released.
         unsafe { driver::ctx::set_current(self.0) }
     }
@@ -97,6 +102,8 @@ impl Handle<sys::CUcontext> {
 struct Cuda {
     context: Handle<sys::CUcontext>,
     stream: Handle<sys::CUstream>,
+    transfers: Transfers,
+    cache: Cache,
     architecture: u32,
     capabilities: Capabilities,
 }
@@ -151,6 +158,9 @@ impl Backend for Cuda {
         // SAFETY: the range is within `to`. The driver is done with `bytes` after the wait, which
         // is needed only because the caller's memory might be pinned.
         self.call(|stream| unsafe {
+            if bytes.len() >= LARGE_BYTES {
+                return self.transfers.upload(address(to) + offset, bytes);
+            }
             driver::memcpy_htod_async(address(to) + offset, bytes, stream)?;
             if is_pinned(bytes) { driver::stream::synchronize(stream) } else { Ok(()) }
         })
@@ -159,6 +169,9 @@ impl Backend for Cuda {
     fn download(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()> {
         // SAFETY: the range is within `from`, and the copy ends before the borrow does.
         self.call(|stream| unsafe {
+            if bytes.len() >= LARGE_BYTES {
+                return self.transfers.download(address(from) + offset, bytes);
+            }
             driver::memcpy_dtoh_async(bytes, address(from) + offset, stream)?;
             driver::stream::synchronize(stream)
         })
@@ -180,7 +193,8 @@ impl Backend for Cuda {
 
     fn compile(&self, trace: Trace, shape: Shape) -> Result<Program> {
         let source = source::generate(trace, shape)?;
-        let cubin = nvrtc::compile(&source, self.architecture)?;
+        let key = nvrtc::identity(self.architecture)? + &source.text;
+        let cubin = self.cache.get_or_make(&key, || nvrtc::compile(&source, self.architecture))?;
         let name = CString::new(source.name).expect("a kernel's name has no NUL");
         // SAFETY: `cubin` is NVRTC's output, and the function comes from its module.
         let handle = self.call(|_| unsafe {

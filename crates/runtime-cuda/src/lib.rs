@@ -4,10 +4,12 @@
 //! driver API, and loads both libraries at run time. It does not use CubeCL's own runtime, which
 //! panics when memory runs out, has a stream for each thread and copies transfers twice.
 
+mod cache;
 mod device;
 mod nvrtc;
 mod offline;
 mod source;
+mod transfer;
 
 use impel_core::Capabilities;
 
@@ -26,6 +28,7 @@ fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     capabilities.float64 = true;
     capabilities.ieee_floats = true;
     capabilities.byte_access = true;
+    capabilities.prefetch = true;
     capabilities.max_units = 1024;
     capabilities.max_cubes_per_axis = i32::MAX as u32;
     capabilities.max_shared_bytes = max_shared_bytes;

@@ -28,17 +28,31 @@ impl Drop for Program {
     }
 }
 
+fn failed(error: result::NvrtcError) -> Error {
+    Error::Backend(format!("NVRTC: {error}"))
+}
+
+/// With no fused multiply-add, float results have the host's bits.
+fn options(architecture: u32) -> [String; 3] {
+    [format!("--gpu-architecture=sm_{architecture}"), "--fmad=false".into(), "-w".into()]
+}
+
+/// All that the machine code depends on, besides its source.
+pub fn identity(architecture: u32) -> Result<String> {
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: it writes two integers.
+    unsafe { sys::nvrtcVersion(&mut major, &mut minor) }.result().map_err(failed)?;
+    Ok(format!("NVRTC {major}.{minor} {}\n", options(architecture).join(" ")))
+}
+
 /// Compiles for compute capability `architecture / 10`.
 pub fn compile(source: &Source, architecture: u32) -> Result<Vec<u8>> {
-    let failed = |error: result::NvrtcError| Error::Backend(format!("NVRTC: {error}"));
     let text = CString::new(&*source.text).expect("generated source has no NUL");
     let program = Program(result::create_program(&text, None).map_err(failed)?);
-    // With no fused multiply-add, float results have the host's bits.
-    let options =
-        [format!("--gpu-architecture=sm_{architecture}"), "--fmad=false".into(), "-w".into()];
+
     // SAFETY: the program and its text are alive, and NVRTC gives the size of each output.
     unsafe {
-        if result::compile_program(program.0, &options).is_err() {
+        if result::compile_program(program.0, &options(architecture)).is_err() {
             let log = result::get_program_log(program.0).map_err(failed)?;
             let log = CStr::from_ptr(log.as_ptr()).to_string_lossy();
             return Err(Error::Backend(format!(

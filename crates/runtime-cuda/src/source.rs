@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use cubecl::ir::{ElemType, UIntKind};
 use cubecl::{Compiler, ExecutionMode};
 use cubecl_cuda::CudaCompiler;
-use impel_core::trace::Trace;
+use impel_core::trace::{PREFETCH, Trace};
 use impel_core::{Error, Result, Shape};
 use impel_runtime::lock;
 
@@ -18,7 +18,8 @@ pub struct Source {
 /// Takes the place of CubeCL's `#include`, so that compiling needs no toolkit headers.
 const PRELUDE: &str = "\
 __device__ inline unsigned relaxed_load(unsigned* p) { return *(volatile unsigned*)p; }
-__device__ inline void relaxed_store(unsigned* p, unsigned v) { *(volatile unsigned*)p = v; }";
+__device__ inline void relaxed_store(unsigned* p, unsigned v) { *(volatile unsigned*)p = v; }
+__device__ inline void prefetch(const void* p) { asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(p)); }";
 
 pub fn generate(trace: Trace, shape: Shape) -> Result<Source> {
     // CubeCL numbers temporaries from one global counter, which each compile resets.
@@ -32,7 +33,21 @@ pub fn generate(trace: Trace, shape: Shape) -> Result<Source> {
     let kernel = CudaCompiler::default()
         .compile(trace.definition, &options, ExecutionMode::Unchecked, address)
         .map_err(|error| Error::Backend(error.to_string()))?;
-    let text = kernel.to_string().lines().map(|line| edit(line, shape) + "\n").collect();
+    let mut is_prefetch = false;
+    let edited = |line: &str| {
+        if let Some(which) =
+            PREFETCH.iter().position(|mark| line.trim_start().strip_prefix("// ") == Some(mark))
+        {
+            is_prefetch = which == 0;
+        }
+        match line.split_once(" = buffer_").filter(|_| is_prefetch) {
+            Some((_, place)) => {
+                format!("{line} prefetch(&buffer_{});\n", place.trim_end_matches(';'))
+            }
+            None => edit(line, shape) + "\n",
+        }
+    };
+    let text = kernel.to_string().lines().map(edited).collect();
     Ok(Source { name, text, shared_bytes: kernel.shared_memory_size() as u32 })
 }
 
@@ -71,7 +86,7 @@ mod tests {
         let target = Target { capabilities, units: 64, words: 0, wide: false };
         generate(
             trace("probe", &target, body).unwrap(),
-            Shape { units: 64, items: 1, residents: 3 },
+            Shape { units: 64, items: 1, residents: 3, ahead: 0 },
         )
         .unwrap()
     }
@@ -90,6 +105,17 @@ mod tests {
             "{text}"
         );
         assert_eq!((count("#include"), count("__launch_bounds__(64, 3)")), (0, 1), "{text}");
+    }
+
+    #[test]
+    fn only_marked_reads_become_prefetches() {
+        let text = source(|| {
+            let kinds = [impel_core::Kind::U32];
+            Slot(0).prefetch(&kinds, unit().into());
+            Slot(1).store(0.into(), Slot(0).load(&kinds, 0.into()));
+        })
+        .text;
+        assert_eq!(text.matches("prefetch(&buffer_0[").count(), 1, "{text}");
     }
 
     #[test]

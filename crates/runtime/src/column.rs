@@ -169,8 +169,9 @@ struct ColumnNode {
 
 impl Node for ColumnNode {
     fn open(&self) -> Port {
-        let (slot, kinds) = (self.slot, self.kinds.clone());
+        let (slot, kinds, fetched) = (self.slot, self.kinds.clone(), self.kinds.clone());
         Port::new(self.len.get(), self.kinds.clone())
+            .prefetching(move |i| slot.prefetch(&fetched, i))
             .reading(move |i| slot.load(&kinds, i))
             .writing(move |i, item| slot.store(i, item))
     }

@@ -10,6 +10,9 @@ use crate::{Functor, View};
 )]
 pub trait Condition<T, M> {
     #[doc(hidden)]
+    const READS_ITEMS: bool;
+
+    #[doc(hidden)]
     fn flags(self, items: impl View<Item = T>) -> impl View<Item = bool>;
 }
 
@@ -17,12 +20,16 @@ pub struct Predicate;
 pub struct Stencil;
 
 impl<T, F: Functor<T, Output = bool>> Condition<T, Predicate> for F {
+    const READS_ITEMS: bool = true;
+
     fn flags(self, items: impl View<Item = T>) -> impl View<Item = bool> {
         items.transform(self)
     }
 }
 
 impl<T, V: View<Item = bool>> Condition<T, Stencil> for V {
+    const READS_ITEMS: bool = false;
+
     fn flags(self, _: impl View<Item = T>) -> impl View<Item = bool> {
         self
     }

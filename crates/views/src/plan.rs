@@ -77,6 +77,7 @@ pub struct Port {
     pub mask: Option<Rc<dyn Fn(Index) -> Val<bool>>>,
     read: Rc<dyn Fn(Index) -> Value>,
     write: Rc<dyn Fn(Index, Value)>,
+    prefetch: Rc<dyn Fn(Index)>,
 }
 
 impl Port {
@@ -87,6 +88,7 @@ impl Port {
             counted: false,
             kinds,
             mask: None,
+            prefetch: Rc::new(|_| {}),
             read: Rc::new(|_| unreachable!("a sink was read")),
             write: Rc::new(|_, _| unreachable!("a read-only view was written")),
         }
@@ -102,6 +104,16 @@ impl Port {
         Self { write: Rc::new(write), ..self }
     }
 
+    /// Sets how it prefetches.
+    pub fn prefetching(self, prefetch: impl Fn(Index) + 'static) -> Self {
+        Self { prefetch: Rc::new(prefetch), ..self }
+    }
+
+    /// Notes that each of its items is made of the one at the same position in `source`.
+    pub fn following(self, source: &Self) -> Self {
+        Self { counted: source.counted, prefetch: source.prefetch.clone(), ..self }
+    }
+
     /// Sets [`Self::counted`].
     pub fn counted(self, counted: bool) -> Self {
         Self { counted, ..self }
@@ -109,9 +121,11 @@ impl Port {
 
     /// The view of `len` items whose item `i` is this one's item `position(i)`.
     pub fn remap(self, len: Index, position: impl Fn(Index) -> Index + Copy + 'static) -> Self {
-        let (read, write) = (self.read.clone(), self.write.clone());
+        let (read, write, prefetch) =
+            (self.read.clone(), self.write.clone(), self.prefetch.clone());
         let mask = self.mask.clone().map(|mask| Rc::new(move |i| mask(position(i))) as _);
         Self { len, mask, ..self }
+            .prefetching(move |i| prefetch(position(i)))
             .reading(move |i| read(position(i)))
             .writing(move |i, item| write(position(i), item))
     }
@@ -127,6 +141,11 @@ impl Port {
     /// Item `index`, which is below the length.
     pub fn read(&self, index: Index) -> Value {
         (self.read)(index)
+    }
+
+    /// Has the cache fetch what a read of item `index` would. That is below the length.
+    pub fn prefetch(&self, index: Index) {
+        (self.prefetch)(index);
     }
 
     /// Writes item `index`, which is below the length.

@@ -1,7 +1,9 @@
 //! Elements in device memory, laid out as [`Packing`] says. Nothing here checks a position: the
 //! views and kernels above do.
 
-use cubecl::ir::{ElemType, Operator, Type, UIntKind, UnaryOperator, Variable, VectorInitOperator};
+use cubecl::ir::{
+    ElemType, NonSemantic, Operator, Type, UIntKind, UnaryOperator, Variable, VectorInitOperator,
+};
 
 use super::atomic::{Atomic, Update, atomic_type};
 use super::index::Index;
@@ -11,6 +13,9 @@ use super::tracer::{Source, capabilities, with};
 use super::val::{Val, lit};
 use super::value::Value;
 use crate::{Kind, Packing, Slot};
+
+/// CubeCL's IR has no prefetch. A backend that has one makes it of the reads between these comments.
+pub const PREFETCH: [&str; 2] = ["prefetch", "end prefetch"];
 
 pub(super) fn word_type() -> Type {
     ir::ty(Kind::U32)
@@ -139,6 +144,17 @@ impl Slot {
             })
         });
         Value::from_words(kinds, words)
+    }
+
+    /// Has the cache fetch the memory around element `index`, where the device can.
+    pub fn prefetch(self, kinds: &[Kind], index: Index) {
+        if capabilities().prefetch {
+            let [start, end] =
+                PREFETCH.map(|content| NonSemantic::Comment { content: content.into() });
+            ir::statement(start);
+            self.load(kinds, index);
+            ir::statement(end);
+        }
     }
 
     /// Writes element `index` of a buffer of elements like `value`.

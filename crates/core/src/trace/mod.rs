@@ -28,6 +28,7 @@ pub use flow::{Label, Var, block, choose, for_range, repeat, select, when, when_
 pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
 pub use index::Index;
 pub use leaf::Comparison;
+pub use memory::PREFETCH;
 pub use shared::{SharedAtomics, SharedItems};
 pub use topology::{
     ballot, cube_position, cube_units, lane, plane_width, shuffle, shuffle_up, sync_cube,

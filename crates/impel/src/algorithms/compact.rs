@@ -15,11 +15,18 @@ pub struct Flagged<'a> {
     items: &'a dyn Bind,
     item: Layout,
     flags: &'a dyn Bind,
+    flags_read_items: bool,
 }
 
 impl<'a> Flagged<'a> {
+    /// Any of the items may be read.
     pub fn new<V: View>(items: &'a V, flags: &'a dyn Bind) -> Self {
-        Self { items, item: V::Item::LAYOUT, flags }
+        Self { items, item: V::Item::LAYOUT, flags, flags_read_items: true }
+    }
+
+    /// Only those that are flagged, unless the flags read the items.
+    pub fn sparing(self, flags_read_items: bool) -> Self {
+        Self { flags_read_items, ..self }
     }
 
     /// Checks the views, and gives the most items that there can be.
@@ -51,12 +58,14 @@ impl Device {
         alias = "remove_copy",
         alias = "remove_copy_if"
     )]
-    pub fn copy_if<V: View, M>(
+    pub fn copy_if<V: View, M, C: Condition<V::Item, M>>(
         &self,
         items: V,
-        condition: impl Condition<V::Item, M>,
+        condition: C,
     ) -> Result<Vecs<V::Item>> {
-        self.compacted::<V::Item>(Flagged::new(&items, &condition.flags(&items)))
+        self.compacted::<V::Item>(
+            Flagged::new(&items, &condition.flags(&items)).sparing(C::READS_ITEMS),
+        )
     }
 
     /// [`Self::copy_if`] to the start of `out`, without waiting. If `out` is too short, writes stop
@@ -71,13 +80,17 @@ impl Device {
     /// assert_eq!(gpu.reduce(kept.slice(..&count), 1, Multiplies)?.read()?, 28);
     /// # Ok::<(), impel::Error>(())
     /// ```
-    pub fn copy_if_into<V: View, M>(
+    pub fn copy_if_into<V: View, M, C: Condition<V::Item, M>>(
         &self,
         items: V,
-        condition: impl Condition<V::Item, M>,
+        condition: C,
         out: impl Sink<Item = V::Item>,
     ) -> Result<Count> {
-        self.compact(Flagged::new(&items, &condition.flags(&items)), &out, None)
+        self.compact(
+            Flagged::new(&items, &condition.flags(&items)).sparing(C::READS_ITEMS),
+            &out,
+            None,
+        )
     }
 
     /// Moves the items for which `condition` does not hold to the start, in their order, and counts
@@ -135,7 +148,7 @@ impl Device {
         let (len, counter) = (Span(&(input.items, input.flags)), counter_kind(input.bound()?));
         bound(output).and(rejected.map(bound).transpose())?;
         let count = Count::undefined(&self.context)?;
-        let shape = self.tuning.in_registers(self.tuning.compact, input.item.words());
+        let shape = self.tuning.compact(input.item.words());
         let fold = Fold { kinds: &[counter], op: &|_| Ok(Operator::Add) };
         self.launch_carrying(len, shape, fold, |args, carry| {
             Ok(Compact {
@@ -145,6 +158,7 @@ impl Device {
                 len: len.bind(args)?,
                 input: input.items.bind(args)?,
                 flags: input.flags.bind(args)?,
+                flags_read_items: input.flags_read_items,
                 output: output.bind(args)?,
                 rejected: rejected.map(|rejected| rejected.bind(args)).transpose()?,
                 count: (&count).bind(args)?,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use impel_core::{Args, Element, Extent, Float, Kind, Number, Result};
+use impel_core::{Args, Element, Error, Extent, Float, Kind, Layout, Number, Result};
 use impel_kernels::unit::eytzinger::LaidOut;
 use impel_kernels::unit::{KeysOf, Tree, TreeNodes};
 use impel_kernels::{Haystack, IndexLayout, Search, Sought};
@@ -11,7 +11,7 @@ use impel_runtime::{Column, Scalar};
 use impel_views::{Ascending, Bind, Counts, Order, OrderPlan, Plan, Sequence, View};
 
 use super::search::check_haystack;
-use super::{BindPlan, Derived, bound};
+use super::{BindPlan, Derived, bound, untyped};
 use crate::Device;
 
 /// A copy of sorted keys, laid out so that a search touches little memory.
@@ -34,7 +34,7 @@ pub struct SearchIndex<T, O = Ascending> {
     item: PhantomData<T>,
 }
 
-struct Stored {
+pub struct Stored {
     device: Device,
     nodes: Column,
     len: usize,
@@ -51,6 +51,14 @@ fn fan_out(layout: IndexLayout) -> Option<u32> {
 }
 
 impl Stored {
+    pub fn haystack(&self, args: &mut Args) -> Result<Haystack> {
+        let nodes = self.nodes.bind(args)?;
+        Ok(match self.tree(args) {
+            Some(tree) => Haystack::Tree(tree, nodes),
+            None => Haystack::Eytzinger(nodes),
+        })
+    }
+
     fn tree(&self, args: &mut Args) -> Option<Tree> {
         let fan_out = fan_out(self.layout)?;
         let root_shift = args.length(Tree::measure(self.len, fan_out).1);
@@ -80,6 +88,35 @@ impl Device {
         let key = order.key_layout().kinds();
         let stored = self.lay_out(&sorted, &|args| order.plan(args), &key, layout)?;
         Ok(SearchIndex { stored, order, item: PhantomData })
+    }
+
+    /// An index of the last key in each block of `sorted`, if that pays for so many needles and there is
+    /// room for it.
+    pub(super) fn sample_index(
+        &self,
+        sorted: &dyn Bind,
+        order: BindPlan,
+        key: Layout,
+        needles: usize,
+    ) -> Result<Option<Stored>> {
+        let (Extent::Exact(len), block) =
+            (sorted.extent(Counts::Unread)?, self.tuning.index_block as usize)
+        else {
+            return Ok(None);
+        };
+        if len < block || needles < self.tuning.indexed_needles.max(len / block / 2) {
+            return Ok(None);
+        }
+        let samples = untyped(sorted).slice(block - 1..).step_by(block);
+        match self.lay_out(
+            &samples,
+            order,
+            &key.kinds(),
+            self.tuning.index_layout(len / block, key.words()),
+        ) {
+            Err(Error::OutOfMemory { .. } | Error::TooLarge { .. }) => Ok(None),
+            built => built.map(Some),
+        }
     }
 
     fn lay_out(
@@ -165,12 +202,7 @@ impl<T: Element, O: Order<T>> SearchIndex<T, O> {
 
     /// Adds it to a launch.
     pub(crate) fn plan(&self, args: &mut Args) -> Result<(Haystack, OrderPlan)> {
-        let nodes = self.stored.nodes.bind(args)?;
-        let haystack = match self.stored.tree(args) {
-            Some(tree) => Haystack::Tree(tree, nodes),
-            None => Haystack::Eytzinger(nodes),
-        };
-        Ok((haystack, self.order.plan(args)?))
+        Ok((self.stored.haystack(args)?, self.order.plan(args)?))
     }
 }
 

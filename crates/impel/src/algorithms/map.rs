@@ -155,8 +155,10 @@ impl Device {
         if let Extent::Exact(len) = view.extent(Counts::Unread)? {
             return Ok(len);
         }
-        let (count, shape) =
-            (Count::undefined(&self.context)?, Shape { units: 32, items: 1, residents: 1 });
+        let (count, shape) = (
+            Count::undefined(&self.context)?,
+            Shape { units: 32, items: 1, residents: 1, ahead: 0 },
+        );
         self.context.launch(1, |args| {
             Ok(Measure { shape, len: view.bind(args)?, count: (&count).bind(args)? })
         })?;

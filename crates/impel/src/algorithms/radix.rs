@@ -5,13 +5,14 @@ use std::ops::Range;
 use impel_core::{Args, Kind, Result, Shape};
 use impel_kernels::unit::Stretched;
 use impel_kernels::{
-    DIGIT_BITS, DIGITS, DigitChain, DigitTable, Histogram, Offsets, Operator, RadixPass, Tally,
+    DIGIT_BITS, DIGITS, DigitChain, DigitTable, Histogram, Offsets, Operator, RadixPass, Schedule,
+    Tally,
 };
 use impel_runtime::Column;
-use impel_views::{Bind, Plan, constant};
+use impel_views::{Bind, Plan, Sequence, constant};
 
 use super::carry::{Fold, counter_kind};
-use super::{BindPlan, Cast, Counted, Span, bound};
+use super::{BindPlan, Cast, Counted, Span, bound, untyped};
 use crate::Device;
 
 /// The most passes that one launch makes histograms for.
@@ -31,17 +32,23 @@ pub struct Sort<'a> {
 
 impl Sort<'_> {
     /// Even no bits take a pass, which checks the arguments and fills the output.
-    fn digits(&self) -> usize {
-        self.bits.len().div_ceil(DIGIT_BITS as usize).max(1)
+    ///
+    /// Segments cannot be copied back as one, so they take one more pass if they must. Its digit has no
+    /// live bits, even where the shift to it wraps.
+    fn passes(&self) -> usize {
+        let digits = self.bits.len().div_ceil(DIGIT_BITS as usize).max(1);
+        digits.next_multiple_of(if self.pieces.is_some() { 2 } else { 1 })
     }
 
-    /// Segments cannot be copied back as one, so they take their last digit twice if they must.
-    fn passes(&self) -> usize {
-        self.digits().next_multiple_of(if self.pieces.is_some() { 2 } else { 1 })
+    /// The passes that each launch of [`Histogram`] counts for.
+    fn histograms(&self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.passes())
+            .step_by(HISTOGRAM_PASSES)
+            .map(|first| first..self.passes().min(first + HISTOGRAM_PASSES))
     }
 
     fn first_bit(&self, pass: usize) -> usize {
-        self.bits.start as usize + pass.min(self.digits() - 1) * DIGIT_BITS as usize
+        self.bits.start as usize + pass * DIGIT_BITS as usize
     }
 
     fn words(&self) -> usize {
@@ -73,10 +80,14 @@ impl Device {
             (bound(&sort.len)?, sort.passes(), self.tuning.sort(sort.words()));
         let tiles = sort.pieces.map_or(Ok(shape.tiles(len)), bound)?;
         let cubes =
-            if sort.pieces.is_some() { tiles.min(2 * self.tuning.resident_cubes) } else { tiles };
+            if sort.pieces.is_some() { tiles.min(self.tuning.resident_cubes) } else { tiles };
         let scratch = Column::new(&self.context, sort.kinds.clone(), len)?;
-        let onesweep = self.capabilities().cubes_may_wait && sort.pieces.is_none();
+        let onesweep = self.capabilities().cubes_may_wait
+            && (sort.pieces.is_none() || DigitChain::status_words(len) == 1);
         let state = match onesweep {
+            true if sort.pieces.is_some() => {
+                self.start_segment_chain(sort, route.from, shape, cubes)?
+            }
             true => self.start_chain(sort, route.from, shape)?,
             false => Column::new(&self.context, vec![counter_kind(len)], DIGITS as usize * tiles)?,
         };
@@ -125,24 +136,58 @@ impl Device {
     /// The scratch of a onesweep sort, with every pass's histogram in it.
     fn start_chain(&self, sort: &Sort, input: &dyn Bind, pass_shape: Shape) -> Result<Column> {
         let len = bound(&sort.len)?;
-        let state = Column::zeroed_words(
-            &self.context,
-            DigitChain::words(len, pass_shape.tiles(len), sort.passes()),
-        )?;
+        let ((header, per_tile), tiles) =
+            (DigitChain::words(len, sort.passes(), false), pass_shape.tiles(len));
+        let state = Column::zeroed_words(&self.context, header + tiles * per_tile)?;
         let shape = self.tuning.in_registers(self.tuning.histogram, sort.words());
         let rounds = shape.tiles(len).div_ceil(self.tuning.resident_cubes);
-        for first in (0..sort.passes()).step_by(HISTOGRAM_PASSES) {
-            let passes = (sort.passes() - first).min(HISTOGRAM_PASSES);
-            let counting = Counting {
-                shape,
-                cubes: shape.tiles(len).div_ceil(rounds),
-                passes: first..first + passes,
-                copies: 1 << (self.tuning.histogram_counters / DIGITS / passes as u32).ilog2(),
-            };
+        for passes in sort.histograms() {
+            let (first, copies) = (
+                passes.start,
+                1 << (self.tuning.histogram_counters / DIGITS / passes.len() as u32).ilog2(),
+            );
+            let counting =
+                Counting { shape, cubes: shape.tiles(len).div_ceil(rounds), passes, copies };
             self.count_digits(sort, input, counting, &|args| {
                 Ok(Tally::Whole(chain(sort, first, &state, args)?, args.length(rounds)))
             })?;
         }
+        if tiles >= self.tuning.scheduled_tiles && sort.passes() <= Schedule::MAX_PASSES {
+            self.context.launch(1, |args| {
+                Ok(Schedule {
+                    shape: Schedule::SHAPE,
+                    len: sort.len.bind(args)?,
+                    chain: chain(sort, 0, &state, args)?,
+                })
+            })?;
+        }
+        Ok(state)
+    }
+
+    /// [`Self::start_chain`] for pieces. There are seldom as many as there may be, so only the scratch
+    /// of those that there are is cleared.
+    fn start_segment_chain(
+        &self,
+        sort: &Sort,
+        input: &dyn Bind,
+        shape: Shape,
+        cubes: usize,
+    ) -> Result<Column> {
+        let (header, per_tile) = DigitChain::words(bound(&sort.len)?, sort.passes(), true);
+        let pieces = sort.pieces.expect("the sort has pieces");
+        let most = bound(pieces)? * per_tile;
+        let state = Column::new(&self.context, vec![Kind::U32], header + most)?;
+        let plan = |args: &mut Args| Ok(Plan::new(Stretched(pieces.bind(args)?, per_tile as u32)));
+        let in_use = constant((), header).chain(untyped(Counted { most, plan: &plan }));
+        let clearing = Shape { items: 64, ..self.tuning.in_registers(self.tuning.map, 1) };
+        self.map(Span(&in_use), &constant(0u32, header + most), &state, clearing)?;
+        sort.histograms().try_for_each(|passes| {
+            let first = passes.start;
+            let tally = |args: &mut Args| {
+                Ok(Tally::BySegment(chain(sort, first, &state, args)?, args.length(cubes)))
+            };
+            self.count_digits(sort, input, Counting { shape, cubes, passes, copies: 1 }, &tally)
+        })?;
         Ok(state)
     }
 
@@ -198,5 +243,6 @@ fn chain(sort: &Sort, pass: usize, state: &Column, args: &mut Args) -> Result<Di
         pass: args.length(pass),
         passes: args.length(sort.passes()),
         status_words,
+        pieces: sort.pieces.map(|pieces| pieces.bind(args)).transpose()?,
     })
 }

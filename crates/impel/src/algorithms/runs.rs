@@ -92,7 +92,9 @@ impl Device {
         keys: K,
         values: impl View<Item = T>,
     ) -> Result<(Vecs<K::Key>, Vecs<T>)> {
-        self.compacted::<(K::Key, T)>(Flagged::new(&(keys.view(), values), &Heads(&keys)))
+        self.compacted::<(K::Key, T)>(
+            Flagged::new(&(keys.view(), values), &Heads(&keys)).sparing(false),
+        )
     }
 
     /// [`Self::unique_by_key`] to the start of `keys_out` and `values_out`, which must be equally
@@ -105,7 +107,7 @@ impl Device {
         values_out: impl Sink<Item = V::Item>,
     ) -> Result<Count> {
         self.compact(
-            Flagged::new(&(keys.view(), values), &Heads(&keys)),
+            Flagged::new(&(keys.view(), values), &Heads(&keys)).sparing(false),
             &(keys_out, values_out),
             None,
         )
@@ -117,7 +119,7 @@ impl Device {
         keys: impl Keys<View: ViewMut>,
         values: impl ViewMut,
     ) -> Result<Count> {
-        self.compact_in_place(Flagged::new(&(keys.view(), values), &Heads(&keys)))
+        self.compact_in_place(Flagged::new(&(keys.view(), values), &Heads(&keys)).sparing(false))
     }
 
     /// For each run of equal [`Keys`], its first key and the fold of its values by `op`.

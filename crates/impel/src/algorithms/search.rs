@@ -13,7 +13,7 @@ impl Device {
     /// that equal it.
     ///
     /// `sorted` must be sorted by `order`. If it is not, the results are unspecified but within
-    /// `0..=len`.
+    /// `0..=len`. For a million needles or more, it may first index a sixteenth of the keys.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -137,17 +137,33 @@ impl Device {
         out: &dyn Bind,
     ) -> Result<()> {
         check_haystack(bound(sorted)?, sought)?;
+        let len = Span(&(needles, out));
+        let index = match sought {
+            Sought::Quantile(_) => None,
+            _ => self.sample_index(
+                sorted,
+                &|args| order.plan(args),
+                order.key_layout(),
+                bound(&len)?,
+            )?,
+        };
         let plan = |args: &mut Args| {
-            let (sorted, needles) = (sorted.bind(args)?, needles.bind(args)?);
+            let (items, block) = (sorted.bind(args)?, self.tuning.index_block);
+            let haystack = match &index {
+                Some(index) => {
+                    Haystack::Sampled { items, block, samples: Box::new(index.haystack(args)?) }
+                }
+                None => Haystack::Sorted(items),
+            };
             Ok(Plan::new(Search {
-                haystack: Haystack::Sorted(sorted),
-                needles,
+                haystack,
+                needles: needles.bind(args)?,
                 order: order.plan(args)?,
                 sought,
             }))
         };
         let shape = self.tuning.in_registers(self.tuning.search, 1);
-        self.map(Span(&(needles, out)), &Derived { like: needles, plan: &plan }, out, shape)
+        self.map(len, &Derived { like: needles, plan: &plan }, out, shape)
     }
 }
 

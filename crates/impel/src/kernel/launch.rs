@@ -101,7 +101,7 @@ impl Kernel for UserKernel {
     }
 
     fn shape(&self) -> Shape {
-        Shape { units: self.units, items: 1, residents: 1 }
+        Shape { units: self.units, items: 1, residents: 1, ahead: 0 }
     }
 
     fn emit(&self) {

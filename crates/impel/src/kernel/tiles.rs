@@ -63,7 +63,7 @@ fn in_registers(items: &Port, capacity: usize) -> Registers {
 
 fn in_shared_memory(items: &Port, capacity: usize) -> (Staged, u32) {
     let ((len, capacity), units) = (fit(items.len, capacity, MAX_CUBE_ITEMS), cube_units());
-    let shape = Shape { units, items: capacity.div_ceil(units).max(1), residents: 1 };
+    let shape = Shape { units, items: capacity.div_ceil(units).max(1), residents: 1, ahead: 0 };
     // In a loop, the last turn's items may still be being read.
     sync_cube();
     (Staged::load(&Tile::new(lit(0), len.into(), shape), items), capacity)

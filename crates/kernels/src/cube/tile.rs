@@ -5,6 +5,10 @@ use impel_core::trace::{
     select, sync_cube, unit, when, when_else,
 };
 use impel_core::{Kind, Shape};
+use impel_views::Port;
+
+/// The words that one prefetch brings.
+const LINE_WORDS: u32 = 32;
 
 /// The items that one cube works on. Positions within it are `u32`s.
 #[derive(Clone, Copy)]
@@ -57,6 +61,21 @@ impl Tile {
         let left = len.saturating_sub(start);
         let live = left.min(shape.tile()).low();
         Self { shape, number, start, live, is_last: left.lt(shape.tile() + 1) }
+    }
+
+    /// Has the cache fetch a later tile of the first `len` items of `views`, so that memory stays
+    /// busy while cubes wait for each other.
+    pub fn prefetch_ahead(&self, len: Index, views: &[&Port]) {
+        if self.shape.ahead == 0 {
+            return;
+        }
+
+        let start = self.start + self.shape.ahead * self.shape.tile();
+        let live = len.saturating_sub(start).min(self.shape.tile()).low();
+        for view in views {
+            let step = (LINE_WORDS / Kind::total_words(&view.kinds).max(1) as u32).max(1);
+            for_range(unit() * step, live, self.shape.units * step, |at| view.prefetch(start + at));
+        }
     }
 
     /// Whether it has work to do. The first tile always has: someone must report on no items.

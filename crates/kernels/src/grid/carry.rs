@@ -2,7 +2,7 @@
 
 use impel_core::Shape;
 use impel_core::trace::{Index, Value, choose, cube_position, unit, when};
-use impel_views::Plan;
+use impel_views::{Plan, Port};
 
 use super::LookBack;
 use crate::cube::Tile;
@@ -25,18 +25,44 @@ pub enum Carry {
 }
 
 impl Carry {
-    /// Runs `work` with this cube's tile, if that is needed.
-    pub(crate) fn with_tile(&self, len: Index, shape: Shape, work: impl FnOnce(&Tile)) {
+    /// Runs `work` with this cube's tile, if that is needed. It will read all of that in `views`.
+    pub(crate) fn with_tile(
+        &self,
+        len: Index,
+        shape: Shape,
+        views: &[&Port],
+        work: impl FnOnce(&Tile),
+    ) {
         let number = match self {
             Self::LookBack(look_back) => look_back.claim(),
             _ => cube_position(),
         };
         let tile = Tile::new(number, len, shape);
+        tile.prefetch_ahead(len, views);
         when(tile.is_needed(), || work(&tile));
     }
 
     /// Takes the tile's `total`, and runs `finish` with the fold of the tiles before it.
     pub(crate) fn with_prefix(
+        &self,
+        tile: &Tile,
+        total: Value,
+        op: Combine,
+        finish: impl FnOnce(Maybe),
+    ) {
+        self.announce(tile, total);
+        self.after_announcing(tile, total, op, finish);
+    }
+
+    /// The first half of [`Self::with_prefix`], which lets later tiles go on.
+    pub(crate) fn announce(&self, tile: &Tile, total: Value) {
+        if let Self::LookBack(look_back) = self {
+            look_back.announce(tile.number, total);
+        }
+    }
+
+    /// The second half of [`Self::with_prefix`].
+    pub(crate) fn after_announcing(
         &self,
         tile: &Tile,
         total: Value,

@@ -1,6 +1,8 @@
 //! Keeping the items that are flagged.
 
-use impel_core::trace::{Index, Traced, Val, Value, choose, when};
+use impel_core::trace::{
+    Index, SharedItems, Traced, Val, Value, choose, for_range, lit, select, sync_cube, unit, when,
+};
 use impel_core::{Kind, Shape};
 use impel_views::Plan;
 
@@ -21,6 +23,8 @@ pub struct Compact {
     pub len: Plan,
     pub input: Plan,
     pub flags: Plan,
+    /// Whether reading a flag reads its item, so that nothing is saved by leaving that out.
+    pub flags_read_items: bool,
     pub output: Plan,
     pub rejected: Option<Plan>,
     pub count: Plan,
@@ -29,37 +33,43 @@ super::kernel!(Compact, "compact");
 
 impl Compact {
     fn run(&self) {
-        let (input, flags, output) = (self.input.open(), self.flags.open(), self.output.open());
-        self.carry.with_tile(self.len.open().len, self.shape, |tile| {
-            let rows = tile.specialised(|holds| {
-                let positions = striped(self.shape);
-                let flag = |&at| {
-                    choose(holds(at), || flags.read(tile.start + at), || Value::zero(&flags.kinds))
-                };
-                let kept: Vec<Value> = positions.iter().map(flag).collect();
-                Value::join(positions.iter().zip(kept).flat_map(|(&at, keep)| {
-                    let read = || input.read(tile.start + at);
-                    let wanted =
-                        if self.rejected.is_some() { holds(at) } else { Val::from_value(keep) };
-                    [keep, choose(wanted, read, || Value::zero(&input.kinds))]
-                }))
+        let (input, flags) = (self.input.open(), self.flags.open());
+        let reads_all = self.flags_read_items || self.rejected.is_some();
+        let read = |i: Index| {
+            let keep = Val::from_value(flags.read(i));
+            (keep, choose(keep | reads_all, || input.read(i), || Value::zero(&input.kinds)))
+        };
+        self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile| {
+            let (marks, items) = Marks::load(tile, &input.kinds, read);
+            let (total, kept) = (marks.count.value().cast(self.counter), marks.count);
+            self.carry.announce(tile, total);
+
+            // While earlier tiles catch up, the kept items move to the front, and then the others.
+            let (sorted, positions) = (
+                SharedItems::new(self.shape.tile(), Kind::total_words(&input.kinds)),
+                striped(self.shape),
+            );
+            marks.for_each(|row, is_marked, rank| match self.rejected {
+                Some(_) => {
+                    sorted.set(select(is_marked, rank, kept + positions[row] - rank), items[row])
+                }
+                None => when(is_marked, || sorted.set(rank, items[row])),
             });
-            let rows = rows.parts(self.shape.items as usize).into_iter().map(|row| row.split(1));
-            let (kept, items): (Vec<Val<bool>>, Vec<Value>) =
-                rows.map(|(keep, item)| (Val::from_value(keep), item)).unzip();
-            let marks = Marks::new(&kept, self.shape);
-            self.carry.with_prefix(tile, marks.count.value().cast(self.counter), &add, |prefix| {
-                let first = Index::from_value(prefix.or_zero());
-                let (rejected, positions) =
-                    (self.rejected.as_ref().map(Plan::open), striped(self.shape));
-                marks.for_each(|row, is_marked, rank| {
-                    when(is_marked, || output.write_if_room(first + rank, items[row]));
-                    let (Some(rejected), at) = (&rejected, positions[row]) else { return };
-                    when(!is_marked & at.lt(tile.live), || {
-                        rejected.write_if_room(tile.start - first + (at - rank), items[row])
+            sync_cube();
+            self.carry.after_announcing(tile, total, &add, |prefix| {
+                let write = |sink: &Plan, first: Index, start: Val<u32>, end: Val<u32>| {
+                    let sink = sink.open();
+                    let count = sink.len.saturating_sub(first).min(end - start).low();
+                    for_range(unit(), count, self.shape.units, |n| {
+                        sink.write(first + n, sorted.get(&input.kinds, start + n))
                     });
-                });
-                when(tile.is_last, || write_count(&self.count, first + marks.count));
+                };
+                let first = Index::from_value(prefix.or_zero());
+                write(&self.output, first, lit(0), kept);
+                self.rejected
+                    .iter()
+                    .for_each(|rejected| write(rejected, tile.start - first, kept, tile.live));
+                when(tile.is_last, || write_count(&self.count, first + kept));
             });
         });
     }

@@ -5,6 +5,7 @@
 
 use impel_core::trace::{Atomic, Index, Val, Var, lit, repeat, select, when};
 use impel_core::{Length, Slot};
+use impel_views::Plan;
 
 use crate::cube::broadcast;
 use crate::unit::DIGITS;
@@ -21,14 +22,20 @@ const COMPLETE: u32 = 2;
 /// How many tiles a unit reads at once.
 const WINDOW: u32 = 4;
 
-/// The words for each pass: a histogram of two-word counts, and a ticket counter on its own line.
-const PASS_WORDS: u32 = 2 * DIGITS + 32;
+/// The words for each pass: a histogram of two-word counts, and a ticket counter and a duty, each
+/// on its own line.
+const PASS_WORDS: u32 = 2 * DIGITS + 64;
+const TICKET: u32 = 2 * DIGITS;
+const DUTY: u32 = TICKET + 32;
 
 /// Scratch that starts as zeros: a part for each pass, and then a status for each tile and digit.
 ///
 /// All passes share the statuses. A pass leaves each `COMPLETE`, so odd passes flip that bit of the
 /// state, and what the last pass left reads as empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// With `pieces`, each tile's statuses are followed by room for a histogram of each pass, which the
+/// first tile of a segment uses.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DigitChain {
     /// The scratch.
     pub state: Slot,
@@ -38,6 +45,8 @@ pub struct DigitChain {
     pub passes: Length,
     /// Words in a status: see [`Self::status_words`].
     pub status_words: u32,
+    /// As for [`DigitTable`](super::DigitTable). A status then has one word.
+    pub pieces: Option<Plan>,
 }
 
 impl DigitChain {
@@ -48,61 +57,83 @@ impl DigitChain {
         if len > 1 << COUNT_BITS { 2 } else { 1 }
     }
 
-    /// The words of scratch to sort `len` items.
-    pub fn words(len: usize, tiles: usize, passes: usize) -> usize {
-        passes * PASS_WORDS as usize + tiles * (DIGITS * Self::status_words(len)) as usize
+    /// The words of scratch to sort `len` items: those before the first tile's, and each tile's.
+    pub fn words(len: usize, passes: usize, has_pieces: bool) -> (usize, usize) {
+        let rows = if has_pieces { 1 + passes } else { Self::status_words(len) as usize };
+        (passes * PASS_WORDS as usize, rows * DIGITS as usize)
     }
 
-    /// Word `word` of the part for the pass that comes `later` passes after the current one.
-    fn pass_word(&self, later: u32, word: Val<u32>) -> Atomic {
-        self.state.atomic((self.pass.get() + later) * PASS_WORDS + word)
+    /// Word `digit` of one of a tile's rows.
+    fn tile_word(&self, tile: Val<u32>, row: Val<u32>, digit: Val<u32>) -> Atomic {
+        let rows =
+            if self.pieces.is_some() { self.passes.get() + 1 } else { self.status_words.into() };
+        self.state.atomic(self.passes.get() * PASS_WORDS + (rows * tile + row) * DIGITS + digit)
     }
 
-    /// Adds to a digit's count in a histogram.
-    pub(crate) fn tally(&self, later: u32, digit: Val<u32>, count: Val<u32>) {
-        let low = self.pass_word(later, digit).fetch_add(count);
+    /// The low word of a digit's count for `pass`, in the segment whose first tile is `first`.
+    fn count(&self, first: Val<u32>, pass: Val<u32>, digit: Val<u32>) -> Atomic {
+        if self.pieces.is_some() {
+            self.tile_word(first, pass + 1, digit)
+        } else {
+            self.word(pass, digit)
+        }
+    }
+
+    /// Word `word` of the part for `pass`.
+    fn word(&self, pass: Val<u32>, word: Val<u32>) -> Atomic {
+        self.state.atomic(Index::from(pass) * PASS_WORDS + word)
+    }
+
+    fn current(&self) -> Val<u32> {
+        self.pass.get().low()
+    }
+
+    /// What [`Schedule`](super::Schedule) has `pass` do.
+    pub(crate) fn duty(&self, pass: Val<u32>) -> Atomic {
+        self.word(pass, lit(DUTY))
+    }
+
+    /// Adds to a digit's count in the histogram of the pass that comes `later` than the current one.
+    pub(crate) fn tally(&self, first: Val<u32>, later: u32, digit: Val<u32>, count: Val<u32>) {
+        let low = self.count(first, self.current() + later, digit).fetch_add(count);
         if self.status_words > 1 {
             when((low + count).lt(low), || {
-                _ = self.pass_word(later, digit + DIGITS).fetch_add(lit(1))
+                _ = self.word(self.current() + later, digit + DIGITS).fetch_add(lit(1))
             });
         }
     }
 
-    /// A digit's count in the current pass's histogram.
-    pub(crate) fn histogram(&self, digit: Val<u32>) -> Index {
-        let low = Index::from(self.pass_word(0, digit).load());
+    /// A digit's count in the histogram of `pass`.
+    pub(crate) fn histogram(&self, first: Val<u32>, pass: Val<u32>, digit: Val<u32>) -> Index {
+        let low = Index::from(self.count(first, pass, digit).load());
         if self.status_words == 1 {
             low
         } else {
-            low + Index::from(self.pass_word(0, digit + DIGITS).load()) * (1 << 16) * (1 << 16)
+            low + Index::from(self.word(pass, digit + DIGITS).load()) * (1 << 16) * (1 << 16)
         }
     }
 
     /// This cube's tile. Tiles go out in the order that cubes start.
     pub(crate) fn claim(&self) -> Val<u32> {
-        broadcast(|| self.pass_word(0, lit(2 * DIGITS)).fetch_add(lit(1)))
-    }
-
-    fn status(&self, tile: Val<u32>, digit: Val<u32>, word: u32) -> Atomic {
-        let row = Index::from(tile) * self.status_words + word;
-        self.state.atomic(self.passes.get() * PASS_WORDS + row * DIGITS + digit)
+        broadcast(|| self.word(self.current(), lit(TICKET)).fetch_add(lit(1)))
     }
 
     fn flip(&self) -> Val<u32> {
-        (self.pass.get().low() & 1) * COMPLETE
+        (self.current() & 1) * COMPLETE
     }
 
     fn publish(&self, tile: Val<u32>, digit: Val<u32>, state: u32, count: Index) {
         for word in 0..self.status_words {
             let bits = (count >> (word * COUNT_BITS)).low() & COUNT_MASK;
-            self.status(tile, digit, word).store((self.flip() ^ state) << COUNT_BITS | bits);
+            self.tile_word(tile, lit(word), digit)
+                .store((self.flip() ^ state) << COUNT_BITS | bits);
         }
     }
 
     /// A status's state and count. One whose words are from different writes is empty.
     fn peek(&self, tile: Val<u32>, digit: Val<u32>) -> (Val<u32>, Index) {
         let words = (0..self.status_words).rev().map(|word| {
-            let status = self.status(tile, digit, word).load();
+            let status = self.tile_word(tile, lit(word), digit).load();
             (status >> COUNT_BITS ^ self.flip(), Index::from(status & COUNT_MASK))
         });
         let join = |high: (Val<u32>, Index), low: (Val<u32>, Index)| {
@@ -111,7 +142,8 @@ impl DigitChain {
         words.reduce(join).expect("a status has a word")
     }
 
-    /// Lets later tiles go on, before this one knows its place. The first tile never does this.
+    /// Lets later tiles go on, before this one knows its place. A segment's first tile never does
+    /// this, so no look-back passes it.
     pub(crate) fn publish_count(&self, tile: Val<u32>, digit: Val<u32>, count: Val<u32>) {
         self.publish(tile, digit, PARTIAL, count.into());
     }
@@ -122,7 +154,7 @@ impl DigitChain {
     }
 
     /// Waits for the output position of the first item with `digit` in `tile`, which is not the
-    /// first tile.
+    /// first of its segment.
     pub(crate) fn wait_for_start(&self, tile: Val<u32>, digit: Val<u32>) -> Index {
         let (sum, next) = (Var::new(Index::from(0)), Var::new(tile - 1));
         repeat(|exit| {

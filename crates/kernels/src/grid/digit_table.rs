@@ -1,10 +1,11 @@
 //! The table from which the tiles of a radix pass learn their places, where they cannot wait for
-//! each other or belong to several segments.
+//! each other.
 
 use impel_core::trace::{Index, Traced, Val, cube_position, when};
 use impel_core::{Length, Shape};
 use impel_views::{Plan, Port};
 
+use super::piece::Piece;
 use crate::cube::{Tile, stride};
 use crate::unit::DIGITS;
 
@@ -40,26 +41,20 @@ impl DigitTable {
         shape: Shape,
         work: impl FnOnce(&Tile, &Entries),
     ) {
-        let (table, cubes, zero) = (self.entries.open(), self.cubes.get(), Index::from(0));
+        let (table, cubes) = (self.entries.open(), self.cubes.get());
+        let run = |piece: Piece, tiles: Index| {
+            let (first, rank) = (Index::from(piece.first) * DIGITS, piece.tile.number.into());
+            work(&piece.tile, &Entries { table, origin: piece.origin, first, tiles, rank });
+        };
         let Some(pieces) = self.pieces.as_ref().map(Plan::open) else {
-            let entries = Entries {
-                table,
-                origin: zero,
-                first: zero,
-                tiles: cubes,
-                rank: cube_position().into(),
-            };
-            return when(entries.rank.lt(cubes), || {
-                work(&Tile::new(cube_position(), len, shape), &entries)
+            return when(cube_position().lt(cubes.low()), || {
+                run(Piece::whole(cube_position(), len, shape), cubes)
             });
         };
         stride(cubes.low(), pieces.len.low(), |number| {
-            let piece = pieces.read(number.into()).parts(3);
-            let [origin, len, rank] = [0, 1, 2].map(|n| Index::from_value(piece[n]));
-            let (tile, first) =
-                (Tile::new(rank.low(), len, shape), (Index::from(number) - rank) * DIGITS);
-            let entries = Entries { table, origin, first, tiles: len.div_ceil(shape.tile()), rank };
-            work(&Tile { start: origin + tile.start, ..tile }, &entries);
+            let piece = Piece::read(&pieces, number, shape);
+            let tiles = piece.len.div_ceil(shape.tile());
+            run(piece, tiles);
         });
     }
 }

@@ -4,8 +4,9 @@ use impel_core::trace::{SharedAtomics, Val, cube_position, for_range, lit, sync_
 use impel_core::{Length, Shape};
 use impel_views::{OrderPlan, Plan};
 
+use super::piece::Piece;
 use super::{DigitChain, DigitTable};
-use crate::cube::{DigitOwner, Tile};
+use crate::cube::{DigitOwner, Tile, stride};
 use crate::unit::{DIGIT_BITS, DIGITS};
 
 /// Where the counts go.
@@ -14,6 +15,8 @@ pub enum Tally {
     /// They are added to the histograms of the chain's pass and those after it. Each cube takes this
     /// many tiles.
     Whole(DigitChain, Length),
+    /// The same for a chain that has pieces, which this many cubes share.
+    BySegment(DigitChain, Length),
     /// Each tile's go to its entries. There is one pass.
     ByTile(DigitTable),
 }
@@ -47,8 +50,22 @@ impl Histogram {
                             add(&Tile::new(number, len, self.shape))
                         })
                     },
-                    |pass, digit, count| when(count.ne(0), || chain.tally(pass, digit, count)),
+                    |pass, digit, count| {
+                        when(count.ne(0), || chain.tally(lit(0), pass, digit, count))
+                    },
                 );
+            }
+            Tally::BySegment(chain, cubes) => {
+                let pieces = chain.pieces.as_ref().expect("the chain has pieces").open();
+                stride(cubes.get().low(), pieces.len.low(), |number| {
+                    let piece = Piece::read(&pieces, number, self.shape);
+                    self.count(
+                        |add| add(&piece.tile),
+                        |pass, digit, count| {
+                            when(count.ne(0), || chain.tally(piece.first, pass, digit, count))
+                        },
+                    );
+                });
             }
             Tally::ByTile(table) => table.for_each_tile(len, self.shape, |tile, entries| {
                 self.count(|add| add(tile), |_, digit, count| entries.set_count(digit, count));

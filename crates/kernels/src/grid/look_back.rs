@@ -56,7 +56,12 @@ impl LookBack {
         broadcast(|| self.state.atomic(0.into()).fetch_add(lit(1)))
     }
 
-    /// Publishes the `total` of `tile`, and waits for the fold of the tiles before it.
+    /// Publishes the `total` of `tile`.
+    pub(crate) fn announce(&self, tile: Val<u32>, total: Value) {
+        when(unit().eq(0), || self.publish(tile.into(), total));
+    }
+
+    /// Waits for the fold of the tiles before `tile`, which has announced its `total`.
     pub(crate) fn prefix(&self, tile: Val<u32>, total: Value, op: Combine) -> Maybe {
         let (width, kinds) = (plane_width(), total.kinds());
         let (group, place) = (tile / width, tile % width);
@@ -86,7 +91,7 @@ impl LookBack {
     fn scan_group(&self, tile: Val<u32>, total: Value, op: Combine) -> Value {
         let width = plane_width();
         let place = tile % width;
-        when(lane().eq(place), || self.publish(tile.into(), total));
+
         let theirs = Var::new(total);
         repeat(|exit| {
             let cell = self.peek((tile - place + lane().min(place)).into(), &total.kinds());

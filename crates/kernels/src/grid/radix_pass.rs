@@ -1,11 +1,14 @@
 //! One pass of a radix sort.
 
 use impel_core::trace::{
-    Index, SharedItems, Traced, Val, Value, choose, lit, select, sync_cube, unit, when,
+    Index, SharedItems, Traced, Val, Value, choose, for_range, lit, repeat, select, sync_cube,
+    unit, when, when_else,
 };
 use impel_core::{Kind, Length, Shape};
 use impel_views::{OrderPlan, Plan, Port};
 
+use super::piece::Piece;
+use super::schedule::COPY;
 use super::{DigitChain, DigitTable};
 use crate::cube::{DigitOwner, Ranker, Tile, striped};
 use crate::unit::{DIGIT_BITS, DIGITS};
@@ -50,30 +53,61 @@ impl RadixPass {
     fn run(&self) {
         let (len, owner) = (self.len.open().len, DigitOwner::new(self.shape));
         match &self.offsets {
-            Offsets::Chained(chain) => {
-                let ranker = Ranker::new(self.shape);
-                let tile = Tile::new(chain.claim(), len, self.shape);
-                // Later tiles get this one's counts before it ranks, so that they seldom have to
-                // wait. The counts of the last tile include its padding, and no tile reads those.
-                let announce = |counts: &[Val<u32>]| {
-                    when(tile.number.ne(0), || {
-                        owner
-                            .for_each(|n, digit| chain.publish_count(tile.number, digit, counts[n]))
-                    });
-                };
-                self.scatter(&tile, &ranker, announce, |counts| locate(chain, &tile, counts));
-            }
+            Offsets::Chained(chain) => match &chain.pieces {
+                Some(pieces) => self.run_pieces(chain, &pieces.open()),
+                None => self.run_whole(chain, len),
+            },
             Offsets::Table(table) => table.for_each_tile(len, self.shape, |tile, entries| {
                 let ranker = Ranker::new(self.shape);
                 sync_cube();
-                self.scatter(
-                    tile,
-                    &ranker,
-                    |_| {},
-                    |_| owner.map(0.into(), |_, digit| entries.start(digit)),
-                );
+                let starts = |_: &[Val<u32>]| owner.map(0.into(), |_, digit| entries.start(digit));
+                self.scatter(tile, self.first_bit.get().low(), &ranker, |_| {}, starts);
             }),
         }
+    }
+
+    fn run_whole(&self, chain: &DigitChain, len: Index) {
+        let own_pass = chain.pass.get().low();
+        let (duty, ranker) = (chain.duty(own_pass).load(), Ranker::new(self.shape));
+        let (piece, input) = (Piece::whole(chain.claim(), len, self.shape), self.input.open());
+        when(duty.eq(COPY), || {
+            let (tile, output) = (piece.tile, self.output.open());
+            tile.read_then(|i| input.read(i), |at, item| output.write(tile.start + at, item));
+        });
+        when(duty.lt(COPY), || {
+            piece.tile.prefetch_ahead(len, &[&input]);
+            self.scatter_in_chain(chain, select(duty.eq(0), own_pass, duty - 1), &piece, &ranker);
+        });
+    }
+
+    /// Only the device knows how many pieces there are, so a few cubes take one after another.
+    fn run_pieces(&self, chain: &DigitChain, pieces: &Port) {
+        repeat(|exit| {
+            let (ranker, number) = (Ranker::new(self.shape), chain.claim());
+            exit.leave_if(number.ge(pieces.len.low()));
+            self.scatter_in_chain(
+                chain,
+                chain.pass.get().low(),
+                &Piece::read(pieces, number, self.shape),
+                &ranker,
+            );
+            // Shared memory is free for the next turn.
+            sync_cube();
+        });
+    }
+
+    /// Orders a piece by the digit of `pass`.
+    fn scatter_in_chain(&self, chain: &DigitChain, pass: Val<u32>, piece: &Piece, ranker: &Ranker) {
+        // Later tiles get this one's counts before it ranks, so that they seldom have to wait. The
+        // counts of a segment's last tile include its padding, and no tile reads those.
+        let announce = |counts: &[Val<u32>]| {
+            let publish = |n: usize, digit| chain.publish_count(piece.number(), digit, counts[n]);
+            when(piece.tile.number.ne(0), || DigitOwner::new(self.shape).for_each(publish));
+        };
+        let first_bit = self.first_bit.get().low() + (pass - chain.pass.get().low()) * DIGIT_BITS;
+        self.scatter(&piece.tile, first_bit, ranker, announce, |counts| {
+            locate(chain, pass, piece, counts)
+        });
     }
 
     /// Ranks a tile and writes it out. Both functions take the tile's count of each digit that this
@@ -81,12 +115,13 @@ impl RadixPass {
     fn scatter(
         &self,
         tile: &Tile,
+        first_bit: Val<u32>,
         ranker: &Ranker,
         announce: impl FnOnce(&[Val<u32>]),
         locate: impl FnOnce(&[Val<u32>]) -> Vec<Index>,
     ) {
         let (input, output) = (self.input.open(), self.output.open());
-        let (order, first_bit, shape) = (self.order.open(), self.first_bit.get().low(), self.shape);
+        let (order, shape) = (self.order.open(), self.shape);
         let digit = |item: Value| order.radix(order.key(item)).digit(first_bit, DIGIT_BITS);
 
         let ranked = SharedItems::new(shape.tile(), Kind::total_words(&input.kinds));
@@ -111,27 +146,46 @@ impl RadixPass {
             sync_cube();
 
             let (padding, last_rank) = (lit(shape.tile()) - tile.live, last_rank.word(lit(0)));
-            for rank in striped(shape) {
+            let write = |rank: Val<u32>| {
                 let item = ranked.get(&input.kinds, rank);
-                let position = Index::from_value(shifts.get(&[Index::kind()], digit(item))) + rank;
-                when((last_rank - rank).ge(padding), || output.write(position, item));
-            }
+                output.write(
+                    Index::from_value(shifts.get(&[Index::kind()], digit(item))) + rank,
+                    item,
+                );
+            };
+            when_else(
+                padding.eq(0),
+                || striped(shape).into_iter().for_each(write),
+                || {
+                    for_range(unit(), lit(shape.tile()), shape.units, |rank| {
+                        when((last_rank - rank).ge(padding), || write(rank))
+                    })
+                },
+            );
         });
     }
 }
 
-/// Waits for the output position of the tile's first item with each digit that this unit owns, and
+/// Waits for the output position of the piece's first item with each digit that this unit owns, and
 /// tells later tiles where those end.
-fn locate(chain: &DigitChain, tile: &Tile, counts: &[Val<u32>]) -> Vec<Index> {
-    let (owner, zero) = (DigitOwner::new(tile.shape), Index::from(0));
-    let join = |starts: Vec<Index>| Value::join(starts.into_iter().map(Index::value));
+fn locate(chain: &DigitChain, pass: Val<u32>, piece: &Piece, counts: &[Val<u32>]) -> Vec<Index> {
+    let (owner, zero) = (DigitOwner::new(piece.tile.shape), Index::from(0));
+    let join = |starts: Vec<Index>, origin: Index| {
+        Value::join(starts.into_iter().map(|start| (start + origin).value()))
+    };
     let starts = choose(
-        tile.number.eq(0),
-        || join(owner.starts(&owner.map(zero, |_, digit| chain.histogram(digit)))),
-        || join(owner.map(zero, |_, digit| chain.wait_for_start(tile.number, digit))),
+        piece.tile.number.eq(0),
+        || {
+            join(
+                owner
+                    .starts(&owner.map(zero, |_, digit| chain.histogram(piece.first, pass, digit))),
+                piece.origin,
+            )
+        },
+        || join(owner.map(zero, |_, digit| chain.wait_for_start(piece.number(), digit)), zero),
     );
     let starts: Vec<Index> =
         starts.parts(counts.len()).into_iter().map(Index::from_value).collect();
-    owner.for_each(|n, digit| chain.publish_end(tile.number, digit, starts[n] + counts[n]));
+    owner.for_each(|n, digit| chain.publish_end(piece.number(), digit, starts[n] + counts[n]));
     starts
 }

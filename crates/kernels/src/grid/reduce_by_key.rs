@@ -2,11 +2,11 @@
 
 use impel_core::trace::{Index, Traced, Val, Value, choose, unit, when};
 use impel_core::{Kind, Shape};
-use impel_views::{Function, Plan, Port};
+use impel_views::{Function, Plan};
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{Marks, Staged, Tile, cube_scan, striped};
+use crate::cube::{Marks, Staged, cube_scan, striped};
 use crate::unit::{Maybe, Operator};
 
 /// For each run that `heads` marks, writes the first of its `keys` to `run_keys` and the fold of its
@@ -29,14 +29,6 @@ pub struct ReduceByKey {
 }
 super::kernel!(ReduceByKey, "reduce_by_key");
 
-/// Whether each of this unit's striped keys starts a run, and those keys.
-fn load_heads(tile: &Tile, heads: &Port, keys: &Port) -> (Vec<Val<bool>>, Vec<Value>) {
-    let rows = tile.load(&[&[Kind::Bool], &keys.kinds[..]].concat(), |i| {
-        Value::join([heads.read(i), keys.read(i)])
-    });
-    rows.into_iter().map(|row| row.split(1)).map(|(head, key)| (Val::from_value(head), key)).unzip()
-}
-
 impl ReduceByKey {
     fn run(&self) {
         let (keys, values) = (self.keys.open(), self.values.open());
@@ -46,10 +38,10 @@ impl ReduceByKey {
         let widen =
             |fold: Value| Value::join([fold.split(1).0.cast(self.counter), fold.split(1).1]);
 
-        self.carry.with_tile(self.len.open().len, self.shape, |tile| {
-            let (heads, keys) = load_heads(tile, &self.heads.open(), &keys);
-            let items = Staged::load(tile, &values);
-            let marks = Marks::new(&heads, self.shape);
+        self.carry.with_tile(self.len.open().len, self.shape, &[&keys, &values], |tile| {
+            let (items, heads) = (Staged::load(tile, &values), self.heads.open());
+            let (marks, keys) =
+                Marks::load(tile, &keys.kinds, |i| (Val::from_value(heads.read(i)), keys.read(i)));
             let own_heads = marks.run(items.run_start());
             let step = |fold, row: u32, item| {
                 choose((own_heads & (1 << row)).ne(0), || item, || op(fold, item))
@@ -66,11 +58,13 @@ impl ReduceByKey {
                 // Each head now holds the fold of the run that ends just before it.
                 let (first, positions) =
                     (Index::from_value(prefix.or_zero().split(1).0), striped(self.shape));
-                marks.for_each_marked(|row, rank| {
-                    let run = first + rank;
-                    run_keys.write_if_room(run, keys[row]);
+                marks.for_each(|row, is_head, rank| {
+                    let (run, fold) = (first + rank, items.get(positions[row]));
+                    when(is_head & run.lt(run_keys.len), || run_keys.write(run, keys[row]));
                     // Before the first run, this wraps past the end of any view.
-                    run_values.write_if_room(run - 1, items.get(positions[row]));
+                    when(is_head & (run - 1).lt(run_values.len), || {
+                        run_values.write(run - 1, fold)
+                    });
                 });
                 when(tile.is_last, || {
                     let count = first + marks.count;

@@ -28,7 +28,7 @@ impl Scan {
     fn run(&self) {
         let (input, op, output) = (self.input.open(), self.op.open(), self.output.open());
         let init = self.init.as_ref().map(|init| Maybe::some(init.open().read(0.into())));
-        self.carry.with_tile(self.len.open().len, self.shape, |tile| {
+        self.carry.with_tile(self.len.open().len, self.shape, &[&input], |tile| {
             let items = Staged::load(tile, &input);
             let run = items.fold_run(|fold, _, item| op(fold, item));
             let scanned = cube_scan(run, items.live_units(), self.shape.units, &op);

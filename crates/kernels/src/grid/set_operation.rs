@@ -46,7 +46,7 @@ super::kernel!(SetOperation, "set_operation");
 impl SetOperation {
     fn run(&self) {
         let (order, output) = (self.order.open(), self.output.open());
-        self.carry.with_tile(self.len.open().len, self.shape, |tile| {
+        self.carry.with_tile(self.len.open().len, self.shape, &[], |tile| {
             let window = self.runs.window(&self.cuts.open(), tile.number, self.shape, true);
             let kept =
                 choose(window.items.tile.live.ne(0), || self.sift(&window, &order), || lit(0));

@@ -57,7 +57,7 @@ impl Node for Adjacent {
             vec![Kind::Bool]
         };
         Port::new(items.len, kinds)
-            .counted(items.counted)
+            .following(&items)
             .reading(move |i| rule(i.eq(0), items.read(i.saturating_sub(1)), items.read(i)))
     }
 }

@@ -18,7 +18,7 @@ impl Node for Recast {
         let (view, kind) = (self.0.open(), self.1);
         let sink = view.clone();
         Port::new(view.len, [&[kind], &view.kinds[1..]].concat())
-            .counted(view.counted)
+            .following(&view)
             .reading(move |i| cast_first(view.read(i), kind))
             .writing(move |i, item| sink.write(i, cast_first(item, sink.kinds[0])))
     }
@@ -32,7 +32,7 @@ impl Node for Ordinals {
     fn open(&self) -> Port {
         let (view, kind) = (self.0.open(), self.1);
         Port::new(view.len, [&[kind], &view.kinds[..]].concat())
-            .counted(view.counted)
+            .following(&view)
             .reading(move |i| Value::join([(i + 1).value().cast(kind), view.read(i)]))
     }
 }

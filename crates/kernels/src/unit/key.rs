@@ -24,7 +24,7 @@ impl Node for RadixKeys {
     fn open(&self) -> Port {
         let (items, order) = (self.items.open(), self.order.open());
         Port::new(items.len, vec![Kind::U32; self.words])
-            .counted(items.counted)
+            .following(&items)
             .reading(move |i| order.form(items.read(i)))
     }
 }

@@ -28,6 +28,15 @@ pub enum Haystack {
     Eytzinger(Plan),
     /// The nodes of a tree.
     Tree(Tree, Plan),
+    /// Items in order, with an index of the last key in each block.
+    Sampled {
+        /// The items.
+        items: Plan,
+        /// The items in a block.
+        block: u32,
+        /// The index.
+        samples: Box<Self>,
+    },
 }
 
 impl Haystack {
@@ -37,6 +46,9 @@ impl Haystack {
             Self::Sorted(items) => SortedKeys::plain(items.open(), order.open()),
             Self::Eytzinger(keys) => SortedKeys::eytzinger_keys(keys.open(), order.open()),
             Self::Tree(tree, nodes) => tree.open(nodes.open(), order.open()),
+            Self::Sampled { items, block, samples } => {
+                samples.open(order).refined(items.open(), *block)
+            }
         }
     }
 }
@@ -93,7 +105,7 @@ impl Node for Search {
             | Sought::Cdf(kind)
             | Sought::Quantile(kind) => vec![kind],
         };
-        Port::new(needles.len, kinds).counted(needles.counted).reading(move |i| {
+        Port::new(needles.len, kinds).following(&needles).reading(move |i| {
             let needle = needles.read(i);
             let lower = |kind| keys.lower_bound(needle).value().cast(kind);
             let upper = |kind| keys.upper_bound(needle).value().cast(kind);

@@ -65,6 +65,18 @@ impl SortedKeys {
         })
     }
 
+    /// The keys of `items`, which lie in their order, where these are the last of each whole `block`.
+    pub(super) fn refined(self, items: Port, block: u32) -> Self {
+        let keys = keys_of(items, &self.order);
+        Self::new(keys.clone(), self.order, move |is_before| {
+            let first = (self.partition)(is_before) * block;
+            first
+                + partition_point((keys.len - first).min(block - 1), |n| {
+                    is_before(keys.read(first + n))
+                })
+        })
+    }
+
     /// How many keys there are.
     pub fn count(&self) -> Index {
         self.keys.len
@@ -93,5 +105,5 @@ impl SortedKeys {
 /// The view of each item's key.
 pub(super) fn keys_of(items: Port, order: &Comparer) -> Port {
     let (order, kinds) = (order.clone(), order.key_kinds(&items.kinds));
-    Port::new(items.len, kinds).counted(items.counted).reading(move |i| order.key(items.read(i)))
+    Port::new(items.len, kinds).following(&items).reading(move |i| order.key(items.read(i)))
 }

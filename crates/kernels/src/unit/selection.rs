@@ -48,7 +48,7 @@ impl Node for Candidates {
     fn open(&self) -> Port {
         let (keys, found, (masks, shift)) =
             (self.keys.open(), read_goal(&self.goal).1.words(), self.digit.open());
-        Port::new(keys.len, vec![Kind::U32]).counted(keys.counted).reading(move |i| {
+        Port::new(keys.len, vec![Kind::U32]).following(&keys).reading(move |i| {
             let (mut differences, mut digit) = (lit(0), lit(0));
             for ((word, &found), masks) in keys.read(i).words().into_iter().zip(&found).zip(&masks)
             {
@@ -102,7 +102,7 @@ impl Node for Against {
     fn open(&self) -> Port {
         let (keys, found, equal) =
             (self.keys.open(), read_goal(&self.goal).1, Val::from_value(self.equal.get()));
-        Port::new(keys.len, vec![Kind::Bool]).counted(keys.counted).reading(move |i| {
+        Port::new(keys.len, vec![Kind::Bool]).following(&keys).reading(move |i| {
             let key = keys.read(i);
             select(equal, key.compare(Comparison::Eq, found), key.compare(Comparison::Lt, found))
                 .value()

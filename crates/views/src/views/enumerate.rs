@@ -37,7 +37,7 @@ impl Node for EnumerateNode {
     fn open(&self) -> Port {
         let view = self.0.open();
         Port::new(view.len, [&[Kind::U32], &view.kinds[..]].concat())
-            .counted(view.counted)
+            .following(&view)
             .reading(move |i| Value::join([i.low().value(), view.read(i)]))
     }
 }

@@ -48,7 +48,7 @@ impl Node for PermutationNode {
         let (view, indices) = (self.view.open(), self.indices.open());
         let (view_out, indices_out) = (view.clone(), indices.clone());
         Port::new(indices.len, view.kinds.clone())
-            .counted(indices.counted)
+            .following(&indices)
             .reading(move |i| view.read_checked(Index::saturating_from(indices.read(i))))
             .writing(move |i, item| {
                 view_out.write_checked(Index::saturating_from(indices_out.read(i)), item);

@@ -40,7 +40,7 @@ impl Node for TransformNode {
     fn open(&self) -> Port {
         let (view, f) = (self.view.open(), self.f.open());
         Port::new(view.len, self.f.output.kinds())
-            .counted(view.counted)
+            .following(&view)
             .reading(move |i| f(view.read(i)))
     }
 }

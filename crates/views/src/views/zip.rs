@@ -61,8 +61,9 @@ struct ZipNode(Vec<Plan>);
 impl Node for ZipNode {
     fn open(&self) -> Port {
         let views: Vec<Port> = self.0.iter().map(Plan::open).collect();
-        let sinks = views.clone();
+        let (sinks, sources) = (views.clone(), views.clone());
         side_by_side(&views)
+            .prefetching(move |i| sources.iter().for_each(|view| view.prefetch(i)))
             .reading(move |i| Value::join(views.iter().map(|view| view.read(i))))
             .writing(move |i, item| {
                 sinks.iter().fold(item, |rest, sink| {

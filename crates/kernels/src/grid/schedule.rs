@@ -1,0 +1,63 @@
+//! Leaving out the passes of a sort whose digit is the same in every key, with no word to the host.
+//!
+//! The host has queued every pass, and each has its own input and output. Two passes in a row can do
+//! nothing, since the items are then where they would be after both. If an odd number has no work,
+//! the last copies.
+
+use impel_core::Shape;
+use impel_core::trace::{
+    SharedAtomics, Update, Val, Var, for_range, lit, select, sync_cube, unit, when,
+};
+use impel_views::Plan;
+
+use super::DigitChain;
+use crate::unit::DIGITS;
+
+/// A pass's duty is zero for its own digit, one more than the number of another, or one of these.
+pub(super) const COPY: u32 = u32::MAX - 1;
+pub(super) const IDLE: u32 = u32::MAX;
+
+/// Sets the duty of each pass of `chain` from its histograms, which are of `len` items.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Schedule {
+    pub shape: Shape,
+    pub len: Plan,
+    pub chain: DigitChain,
+}
+
+super::kernel!(Schedule, "schedule");
+
+impl Schedule {
+    /// How its one cube is laid out.
+    pub const SHAPE: Shape = Shape { units: DIGITS, items: 1, residents: 1, ahead: 0 };
+
+    /// The most passes that it can plan.
+    pub const MAX_PASSES: usize = u32::BITS as usize;
+
+    fn run(&self) {
+        let (len, passes) = (self.len.open().len, self.chain.passes.get().low());
+        let varying = SharedAtomics::new(1);
+        when(unit().eq(0), || varying.at(lit(0)).store(lit(0)));
+        sync_cube();
+        for_range(lit(0), passes, 1, |pass| {
+            let count = self.chain.histogram(lit(0), pass, unit());
+            when(!count.eq(0) & count.lt(len), || {
+                _ = varying.at(lit(0)).update(Update::Or, lit(1u32) << pass)
+            });
+        });
+        sync_cube();
+        when(unit().eq(0), || self.assign(varying.at(lit(0)).load(), passes));
+    }
+
+    /// The first pass always runs, since it alone reads the sort's input.
+    fn assign(&self, varying: Val<u32>, passes: Val<u32>) {
+        let (idle, left) = ((passes - varying.count_ones().max(lit(1))) & !1, Var::new(varying));
+        for_range(lit(0), passes, 1, |pass| {
+            let (digits, is_idle) = (left.get(), (pass - 1).lt(idle));
+            let work = select(digits.eq(0), lit(COPY), digits.trailing_zeros() + 1);
+            self.chain.duty(pass).store(select(is_idle, lit(IDLE), work));
+            left.set(select(is_idle, digits, digits & (digits - 1)));
+        });
+    }
+}
