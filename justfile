@@ -15,15 +15,36 @@ demo:
 test backend=env("IMPEL_BACKEND", "") *filter:
     IMPEL_BACKEND={{ backend }} cargo test -- {{ filter }}
 
-# On lavapipe, test the algorithms on the paths that other devices take
+# On lavapipe, test the paths that other devices take
 test-paths:
-    IMPEL_TEST_AS=weak just _algorithms
-    IMPEL_TEST_AS=single-pass LP_NUM_THREADS=1 just _algorithms
-    for bits in 128 512; do LP_NATIVE_VECTOR_WIDTH=$bits IMPEL_BACKEND=wgpu cargo test --test suite -- blocks:: || exit; done
+    scripts/test-webgpu
+    IMPEL_TEST_AS=weak just _suite families::as_opened the_operator_need_not segmented::any merge::any
+    IMPEL_TEST_AS=single-pass LP_NUM_THREADS=1 just _look_back
+    for bits in 128 256 512; do LP_NATIVE_VECTOR_WIDTH=$bits just _suite blocks::bitonic blocks::collective families::as_opened || exit; done
     cargo test --test cubecl
 
-_algorithms:
-    IMPEL_BACKEND=wgpu cargo test --test suite -- compact:: counts:: large:: merge:: partition:: reduce:: runs:: scan:: segmented:: sort::
+# On lavapipe, test the algorithms that pass prefixes between cubes while other processes load the CPU
+test-loaded:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    cargo test --test suite --no-run
+    trap 'kill $(jobs -p)' EXIT
+    for _ in $(seq "$(nproc)"); do yes >/dev/null & done
+    just _suite thousands_of_tiles_keep held_back families::as_opened::compactions
+    IMPEL_TEST_AS=single-pass LP_NUM_THREADS=1 just _suite scan::thousands held_back
+
+# Run the slow tests: those for any device, and with cuda those that need a large GPU
+test-huge backend="wgpu":
+    IMPEL_BACKEND={{ backend }} cargo test --test suite -- --ignored --test-threads 1 huge::{{ if backend == "cuda" { "" } else { "anywhere" } }}
+
+# Run every kernel family under compute-sanitizer (needs an NVIDIA GPU and the CUDA toolkit)
+sanitize: bundle
+    bundle/sanitize
+
+_look_back: (_suite "compact:: counts:: families::as_opened large::every segmented::any segmented::long scan:: sort::digits sort::lopsided sort::thousands")
+
+_suite *filter:
+    IMPEL_BACKEND=wgpu cargo test --test suite -- {{ filter }}
 
 # Compile every kernel family's CUDA source with NVRTC, which this installs with pip
 nvrtc:

@@ -4,13 +4,15 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use impel::__private::Row;
+use impel::Capabilities;
 use impel::kernel::{CubeValue, cubecl, prelude::CubeType};
 use impel::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 /// A new device of the chosen backend. `IMPEL_TEST_AS` makes it take other paths:
 ///
-/// - `weak`: no planes, no waiting, and WebGPU's default units and shared memory.
+/// - `webgpu`: within WebGPU's default limits, with no planes and no 64-bit types.
+/// - `weak`: the same, but with 64-bit types and all of the device's bindings.
 /// - `multi-pass`: no cube waits for another.
 /// - `single-pass`: cubes wait. Without CUDA that is safe only where cubes run one at a time, as on
 ///   lavapipe with `LP_NUM_THREADS=1`.
@@ -20,10 +22,11 @@ pub fn gpu() -> Device {
         Err(_) => {}
         Ok("multi-pass") => device.cubes_may_wait = false,
         Ok("single-pass") => device.cubes_may_wait = true,
+        Ok("webgpu") => *device = device.within(&Capabilities::BASELINE),
         Ok("weak") => {
-            (device.plane_width, device.plane_barrier, device.cubes_may_wait) =
-                (None, false, false);
-            (device.max_units, device.max_shared_bytes) = (256, 16 << 10);
+            let mut limits = Capabilities::BASELINE;
+            (limits.int64, limits.float64, limits.max_bindings) = (true, true, u32::MAX);
+            *device = device.within(&limits);
         }
         Ok(other) => panic!("IMPEL_TEST_AS is `{other}`"),
     });
@@ -135,7 +138,7 @@ pub fn gpus_of_every_plane_width() -> Vec<Device> {
     let own = native.capabilities().plane_width;
     let narrower = [None, Some(4), Some(8), Some(16)].into_iter().filter(|&width| width < own);
     let narrow = |width| {
-        let adjust = |device: &mut impel::Capabilities| {
+        let adjust = |device: &mut Capabilities| {
             (device.plane_width, device.plane_barrier, device.cubes_may_wait) =
                 (width, false, false);
         };

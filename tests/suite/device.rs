@@ -4,8 +4,8 @@ use crate::common::*;
 
 #[test]
 fn the_backend_that_was_asked_for_is_the_one_that_runs() {
-    let wanted =
-        std::env::var("IMPEL_BACKEND").unwrap_or_else(|_| Device::list()[0].backend().into());
+    let wanted = std::env::var("IMPEL_BACKEND").ok().filter(|name| !name.is_empty());
+    let wanted = wanted.unwrap_or_else(|| Device::list()[0].backend().into());
     assert_eq!(gpu().info().backend(), wanted);
 }
 

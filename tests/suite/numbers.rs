@@ -154,6 +154,7 @@ macro_rules! floats {
                 let halves = (-40..40).prop_map(|x| x as $T / 4.0 + 20.0);
                 agrees((prop_oneof![moderate(), halves.prop_filter("", |x| *x != 0.0)], moderate()), functor!(|a: $T, b: $T| (
                     (a + b, a - b, a * b, a / b, a / 0.1, b.recip(), a.rem_euclid(b)),
+                    (a * b + 0.3, (a * 0.1 - b).abs(), (a + b - a).abs(), a * 0.1 * 0.7),
                     // Vulkan need not keep the sign of a zero.
                     (a.floor().abs(), a.ceil().abs(), a.trunc().abs(), a.round().abs(), a.round_ties_even().abs(), a.fract().abs()),
                     (a as f32, a as f64),

@@ -83,6 +83,10 @@ pub enum Error {
     /// cut them to fit.
     #[error("the offsets of segments decrease or pass the end, or their last row is not whole")]
     BadSegments,
+    /// Since the last wait, the driver ended a kernel's loops early, so its results are wrong. See
+    /// [`Capabilities::max_loop_turns`](crate::Capabilities::max_loop_turns).
+    #[error("a kernel's loops took more turns than this driver allows one unit")]
+    LoopLimit,
     /// The driver or a kernel compiler failed.
     #[error("the backend failed: {0}")]
     Backend(String),
@@ -111,6 +115,8 @@ impl Error {
 /// An error that only a kernel can see. Each has a word of its own in the device's fault buffer.
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
+    /// Becomes [`Error::LoopLimit`].
+    LoopLimit,
     /// Becomes [`Error::BadSegments`].
     BadSegments,
     /// Becomes [`Error::OutOfBounds`].
@@ -122,14 +128,20 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// Every fault, in the order of their words.
-    pub const ALL: [Self; 4] =
-        [Self::BadSegments, Self::OutOfBounds, Self::DivisionByZero, Self::OutOfDomain];
+    /// Every fault, in the order of their words. One that may cause another comes first.
+    pub const ALL: [Self; 5] = [
+        Self::LoopLimit,
+        Self::BadSegments,
+        Self::OutOfBounds,
+        Self::DivisionByZero,
+        Self::OutOfDomain,
+    ];
 }
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
+            Fault::LoopLimit => Self::LoopLimit,
             Fault::BadSegments => Self::BadSegments,
             Fault::OutOfBounds => Self::OutOfBounds,
             Fault::DivisionByZero => Self::DivisionByZero,

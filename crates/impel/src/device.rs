@@ -24,6 +24,20 @@ pub struct Device {
 }
 
 impl DeviceInfo {
+    /// Opens it as a device that can do no more than `limits`, to see how a program fares on a weaker
+    /// one, or to cap the size of its vectors.
+    ///
+    /// ```
+    /// use impel::{Capabilities, Device};
+    ///
+    /// let gpu = Device::list()[0].open_within(&Capabilities::BASELINE)?;
+    /// assert!(!gpu.capabilities().int64);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn open_within(&self, limits: &Capabilities) -> Result<Device> {
+        self.open_adjusted(|device| *device = device.within(limits))
+    }
+
     /// Opens it with other capabilities, so that tests can reach every path on one device.
     #[doc(hidden)]
     pub fn open_adjusted(&self, adjust: impl FnOnce(&mut Capabilities)) -> Result<Device> {

@@ -114,7 +114,7 @@ impl Tuning {
             reduce: row(256, 15, 31, 1),
             scan: row(256, 63, 63, 3).prefetching(32),
             compact: row(512, 32, 32, 2).prefetching(48),
-            reduce_by_key: row(512, 23, 47, 2).prefetching(32),
+            reduce_by_key: row(512, 31, 63, 2).prefetching(24),
             histogram: row(512, 8, 16, 1),
             sort: row(384, 32, 40, 2).prefetching(32),
             segment_sort: row(128, 16, 64, 5),

@@ -65,8 +65,12 @@ fn capabilities(info: &wgpu::AdapterInfo, device: &wgpu::Device) -> Capabilities
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     capabilities.max_cubes_per_axis = limits.max_compute_workgroups_per_dimension;
     capabilities.max_shared_bytes = limits.max_compute_workgroup_storage_size;
-    // One binding carries the launch's values. On Metal, wgpu takes one more for itself.
-    let reserved = if info.backend == wgpu::Backend::Metal { 2 } else { 1 };
+    capabilities.max_loop_turns = info.name.starts_with("llvmpipe").then_some(65_535);
+    // One binding carries the launch's values. On Metal wgpu takes one more for itself, and so does
+    // the check of a limit on loops.
+    let reserved = 1 + u32::from(
+        info.backend == wgpu::Backend::Metal || capabilities.max_loop_turns.is_some(),
+    );
     capabilities.max_bindings =
         limits.max_storage_buffers_per_shader_stage.saturating_sub(reserved);
     capabilities.max_buffer_bytes =

@@ -14,7 +14,7 @@ use crate::pipeline::{self, Pipeline};
 /// Transfers go in pieces of this size, which bounds the staging memory.
 const PIECE_BYTES: usize = 16 << 20;
 
-/// The most that a launch's values may take.
+/// Room for a launch's values, which the runtime limits.
 const INFO_BYTES: u64 = 16 << 10;
 
 pub struct Wgpu {
@@ -145,7 +145,7 @@ impl Backend for Wgpu {
         let Pipeline { pipeline, layout } =
             program.downcast_ref().expect("a kernel of another backend");
         let words = info_words(words, buffers.len());
-        Error::check_limit("bytes of values in one launch", 4 * words.len() as u64, INFO_BYTES)?;
+
         let info = lock(&self.info);
         let bound = buffers.iter().map(|memory| buffer(memory)).chain([&*info]);
         let entries: Vec<_> = (0..)

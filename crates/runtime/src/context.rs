@@ -49,6 +49,9 @@ pub struct Statistics {
     pub allocations: u64,
 }
 
+/// Half of what a CUDA kernel's parameters may take. Its buffers need the rest.
+const MAX_VALUE_BYTES: u64 = 2000;
+
 const FAULT_BYTES: u64 = 4 * Fault::ALL.len() as u64;
 
 impl Context {
@@ -122,6 +125,11 @@ impl Context {
         if cubes == 0 {
             return Ok(());
         }
+        Error::check_limit(
+            "bytes of values in one launch",
+            4 * args.words.len() as u64,
+            MAX_VALUE_BYTES,
+        )?;
         let grid = self.grid(cubes as u64)?;
         let target = Target {
             capabilities: self.capabilities().clone(),

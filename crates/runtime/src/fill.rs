@@ -6,7 +6,7 @@ use impel_views::{Bind, Plan};
 
 use crate::Column;
 
-const SHAPE: Shape = Shape { units: 256, items: 1, residents: 1, ahead: 0 };
+const SHAPE: Shape = Shape { units: 64, items: 1, residents: 1, ahead: 0 };
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Fill {

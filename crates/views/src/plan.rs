@@ -7,8 +7,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use impel_core::trace::{Index, Val, Value, choose, raise, when};
-use impel_core::{Args, Erased, Extent, Fault, Identity, Kind, Length, Result, Slot};
+use impel_core::trace::{Index, Val, Value, choose, raise, reject, when};
+use impel_core::{Args, Erased, Error, Extent, Fault, Identity, Kind, Length, Result, Slot};
 
 /// What to do about a length that only the device knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,9 @@ impl Plan {
     }
 }
 
+/// An item lies in registers, and the time to compile a kernel grows faster than their number.
+const MAX_ITEM_WORDS: u64 = 256;
+
 /// A view inside a kernel.
 #[derive(Clone)]
 pub struct Port {
@@ -83,6 +86,8 @@ pub struct Port {
 impl Port {
     /// A port that can neither read nor write yet. The view traits keep both from being tried.
     pub fn new(len: Index, kinds: Vec<Kind>) -> Self {
+        let words = Kind::total_words(&kinds) as u64;
+        Error::check_limit("words in one item", words, MAX_ITEM_WORDS).unwrap_or_else(reject);
         Self {
             len,
             counted: false,

@@ -71,3 +71,15 @@ fn splat_binning_neither_waits_nor_allocates_after_its_first_frame() {
     let expected = "59 more frames: 0 waits, 0 allocations, 0 compiles\nthe last frame's bins match the host\n";
     assert_eq!(printed(&mut example("splat_binning")), expected);
 }
+
+#[test]
+fn no_driver_at_all_gives_one_line_that_says_what_to_install() {
+    let hidden = [
+        ("IMPEL_BACKEND", ""),
+        ("CUDA_VISIBLE_DEVICES", ""),
+        ("VK_DRIVER_FILES", "/none"),
+        ("VK_ICD_FILENAMES", "/none"),
+    ];
+    let error = one_line_error(example("demo").envs(hidden));
+    assert!(error.contains("CUDA") && error.contains("mesa-vulkan-drivers"), "{error}");
+}

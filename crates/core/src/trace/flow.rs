@@ -4,12 +4,14 @@ use std::marker::PhantomData;
 
 use cubecl::ir::{Branch, If, IfElse, Loop, Scope, Variable};
 
+use super::atomic::raise;
 use super::ir;
 use super::leaf::Leaf;
+use super::topology::unknown_zero;
 use super::tracer::with;
 use super::val::{Val, lit};
 use super::value::{Traced, Value};
-use crate::Kind;
+use crate::{Fault, Kind};
 
 /// A variable on the device, valid in the block of device code that made it.
 #[derive(Clone, Copy)]
@@ -155,7 +157,10 @@ impl Label {
 /// `loop { body(exit) }`.
 pub fn repeat(body: impl FnOnce(Label)) {
     let label = Label { depth: with(|tracer| tracer.frames.len()), leaving: Var::new(lit(false)) };
-    with(|tracer| tracer.frames.push(Frame { escapes: Vec::new() }));
+    with(|tracer| {
+        tracer.has_loops = true;
+        tracer.frames.push(Frame { escapes: Vec::new() });
+    });
     let (scope, ()) = nested(|| body(label));
     ir::statement(Branch::Loop(Box::new(Loop { scope })));
     let frame = with(|tracer| tracer.frames.pop()).expect("it was pushed above");
@@ -181,4 +186,12 @@ pub fn for_range(start: Val<u32>, end: Val<u32>, step: u32, body: impl FnOnce(Va
         body(i);
         next.set(i + step);
     });
+}
+
+/// Lavapipe gives a unit a number of turns, and after those leaves each loop at once, with no word.
+/// This ends a kernel with a loop whose result shows whether it ran.
+pub(super) fn check_loops_ran() {
+    let power = Var::new(lit(1u32));
+    for_range(lit(0), unknown_zero() + 2, 1, |_| power.set(power.get() * 3));
+    raise(Fault::LoopLimit, power.get().ne(9));
 }

@@ -18,6 +18,7 @@ use crate::{Capabilities, Fault, Kind};
 /// Emits the code that `body` adds to a scope, and keeps its subscripts within their arrays.
 pub fn run_foreign(body: impl FnOnce(&mut Scope)) {
     let mut scope = with(|tracer| tracer.scope().child());
+    with(|tracer| tracer.has_loops = true);
     body(&mut scope);
     guard(&mut scope);
     ir::statement(Branch::If(Box::new(If { cond: ir::opaque(ir::flag(true)), scope })));

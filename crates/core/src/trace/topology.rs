@@ -36,9 +36,10 @@ pub fn cube_position() -> Val<u32> {
     builtin(Builtin::CubePosY) * builtin(Builtin::CubeCountX) + builtin(Builtin::CubePosX)
 }
 
-/// Zero, which no compiler can see: launches have one cube along their third axis.
+/// Zero, which no compiler can see: launches have one cube along their third axis. Those that
+/// CubeCL makes may not, and get a plain zero.
 pub(super) fn unknown_zero() -> Val<u32> {
-    builtin(Builtin::CubePosZ)
+    if with(|tracer| tracer.guest) { 0.into() } else { builtin(Builtin::CubePosZ) }
 }
 
 /// How many units a cube has.

@@ -67,6 +67,8 @@ pub(super) struct Tracer {
     pub atomic: Vec<Slot>,
     /// Whether one of those was read before that was known, so that the kernel must be built again.
     stale: bool,
+    /// Whether the kernel may have a loop.
+    pub has_loops: bool,
     /// The first reason why the kernel cannot run.
     error: Option<Error>,
     /// Whether CubeCL launches the kernel, which then has no fault words.
@@ -110,6 +112,7 @@ impl Tracer {
             bindings: Vec::new(),
             atomic: Vec::new(),
             stale: false,
+            has_loops: false,
             error: None,
             guest,
         }
@@ -138,7 +141,8 @@ impl Tracer {
         Variable::new(VariableKind::GlobalOutputArray(id as u32), ty)
     }
 
-    fn check_limits(&mut self) -> Result<()> {
+    /// A backend that limits loops keeps a binding spare for that check, so `buffers` leaves it out.
+    fn check_limits(&mut self, buffers: usize) -> Result<()> {
         self.error.take().map_or(Ok(()), Err)?;
         let limits = &self.target.capabilities;
         let shared = self.shared.iter().map(|array| match array.kind {
@@ -148,8 +152,8 @@ impl Tracer {
             _ => 0,
         });
         Error::check_limit("bytes of shared memory", shared.sum(), limits.max_shared_bytes.into())?;
-        let buffers = self.bindings.len() as u64;
-        Error::check_limit("buffers in one kernel", buffers, limits.max_bindings.into())
+        Error::check_limit("units in a cube", self.target.units.into(), limits.max_units.into())?;
+        Error::check_limit("buffers in one kernel", buffers as u64, limits.max_bindings.into())
     }
 }
 
@@ -166,17 +170,23 @@ fn trace_with(name: &str, target: &Target, body: &dyn Fn(), atomic: Vec<Slot>) -
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         super::topology::locate_unit();
         body();
+        let buffers = with(|tracer| tracer.bindings.len());
+        if target.capabilities.max_loop_turns.is_some() && with(|tracer| tracer.has_loops) {
+            super::flow::check_loops_ran();
+        }
         super::shared::touch_shared_arrays();
         for _ in 0..target.words {
             builder.scalar(ir::ty(Kind::U32).storage_type());
         }
+        buffers
     }));
     let mut tracer = TRACER.take().expect("it was set above");
-    outcome.map_err(|_| Error::Backend(format!("building the kernel `{name}` panicked")))?;
+    let buffers =
+        outcome.map_err(|_| Error::Backend(format!("building the kernel `{name}` panicked")))?;
     if tracer.stale {
         return trace_with(name, target, body, tracer.atomic);
     }
-    tracer.check_limits()?;
+    tracer.check_limits(buffers)?;
 
     builder.scope = tracer.scopes.swap_remove(0);
     for binding in &tracer.bindings {

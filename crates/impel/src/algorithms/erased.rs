@@ -2,16 +2,20 @@
 
 use std::marker::PhantomData;
 
-use impel_core::{Args, Element, Extent, Kind, Result};
+use impel_core::{Args, Element, Error, Extent, Kind, Result};
 use impel_kernels::unit::{Clipped, Recast, Stretched};
 use impel_views::{Bind, Counts, OrderPlan, Plan, Sequence, Sink, View, ViewMut, constant};
 
 /// An order with its item type erased.
 pub type BindPlan<'a> = &'a dyn Fn(&mut Args) -> Result<OrderPlan>;
 
+/// More than any call can finish, and little enough that sums of lengths cannot overflow.
+const MAX_LEN: u64 = 1 << 60;
+
 /// Checks a view, and gives the most items that it can have.
 pub fn bound(view: &dyn Bind) -> Result<usize> {
-    Ok(view.extent(Counts::Unread)?.bound())
+    let extent = view.extent(Counts::Unread)?;
+    Error::check_limit("items in one call", extent.known() as u64, MAX_LEN).map(|()| extent.bound())
 }
 
 /// A view's length and nothing else, for a kernel's `len`. Where the host knows it, the plan is the

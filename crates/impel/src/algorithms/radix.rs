@@ -152,7 +152,9 @@ impl Device {
                 Ok(Tally::Whole(chain(sort, first, &state, args)?, args.length(rounds)))
             })?;
         }
-        if tiles >= self.tuning.scheduled_tiles && sort.passes() <= Schedule::MAX_PASSES {
+        let can_schedule = sort.passes() <= Schedule::MAX_PASSES
+            && Schedule::SHAPE.units <= self.capabilities().max_units;
+        if can_schedule && tiles >= self.tuning.scheduled_tiles {
             self.context.launch(1, |args| {
                 Ok(Schedule {
                     shape: Schedule::SHAPE,

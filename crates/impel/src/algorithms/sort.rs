@@ -124,11 +124,6 @@ impl Device {
     ) -> Result<()> {
         let (plan, route) = (|args: &mut Args| order.plan(args), Route::in_place(items));
         match (order.bits()?, segments) {
-            (Some(bits), _) if self.must_store_keys(&bits) => {
-                let (stored, order) =
-                    (self.store_keys(len, items, order, &bits)?, StoredKeys::like(bits));
-                self.sort_faithful(len, &(&stored, items), &order.before(kinds), &order, segments)
-            }
             (_, Some(segments)) => self.sort_segments(len, items, kinds, order, segments),
             (Some(bits), None) => self.radix_sort(
                 &Sort { len, kinds: kinds.to_vec(), order: &plan, bits: bits.live, pieces: None },
@@ -136,12 +131,6 @@ impl Device {
             ),
             (None, None) => self.merge_sort(len, kinds.to_vec(), &plan, route),
         }
-    }
-
-    /// A call's kernels must agree on every key. A shader compiler may round one expression
-    /// differently in each, so there a functor's keys are computed once.
-    pub(super) fn must_store_keys(&self, bits: &KeyBits) -> bool {
-        bits.computed && !self.capabilities().ieee_floats
     }
 
     pub(super) fn sort_positions<R: Rank>(
@@ -168,7 +157,7 @@ impl Device {
         let stored = self.store_keys(len, items, order, &bits)?;
         let route =
             Route { from: &(&stored, numbers), spare: &(&stored, &positions), to: &(&stored, out) };
-        let order = StoredKeys::like(bits);
+        let order = StoredKeys(bits);
         let (kinds, bits) = (order.before(&[R::KIND]), order.0.live.clone());
         self.radix_sort(
             &Sort { len, kinds, order: &|args| order.plan(args), bits, pieces: None },
@@ -197,7 +186,7 @@ impl Device {
     }
 
     /// The radix keys of the first `len` items.
-    pub(super) fn store_keys(
+    fn store_keys(
         &self,
         len: Span,
         items: &dyn Bind,

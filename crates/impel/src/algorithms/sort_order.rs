@@ -35,10 +35,6 @@ pub fn erased<T: Element>(order: impl Order<T>) -> impl SortOrder {
 pub struct StoredKeys(pub KeyBits);
 
 impl StoredKeys {
-    pub fn like(bits: KeyBits) -> Self {
-        Self(KeyBits { computed: false, ..bits })
-    }
-
     /// The leaves of a key and then of `rest`.
     pub fn before(&self, rest: &[Kind]) -> Vec<Kind> {
         [&vec![Kind::U32; self.key_words()], rest].concat()

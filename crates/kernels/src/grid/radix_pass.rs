@@ -1,8 +1,7 @@
 //! One pass of a radix sort.
 
 use impel_core::trace::{
-    Index, SharedItems, Traced, Val, Value, choose, for_range, lit, repeat, select, sync_cube,
-    unit, when, when_else,
+    Index, SharedItems, Traced, Val, Value, choose, lit, repeat, select, sync_cube, unit, when,
 };
 use impel_core::{Kind, Length, Shape};
 use impel_views::{OrderPlan, Plan, Port};
@@ -146,22 +145,12 @@ impl RadixPass {
             sync_cube();
 
             let (padding, last_rank) = (lit(shape.tile()) - tile.live, last_rank.word(lit(0)));
-            let write = |rank: Val<u32>| {
+            // Full tiles take this test too. Without it the stores go out in one burst, which is slower.
+            for rank in striped(shape) {
                 let item = ranked.get(&input.kinds, rank);
-                output.write(
-                    Index::from_value(shifts.get(&[Index::kind()], digit(item))) + rank,
-                    item,
-                );
-            };
-            when_else(
-                padding.eq(0),
-                || striped(shape).into_iter().for_each(write),
-                || {
-                    for_range(unit(), lit(shape.tile()), shape.units, |rank| {
-                        when((last_rank - rank).ge(padding), || write(rank))
-                    })
-                },
-            );
+                let position = Index::from_value(shifts.get(&[Index::kind()], digit(item))) + rank;
+                when((last_rank - rank).ge(padding), || output.write(position, item));
+            }
         });
     }
 }

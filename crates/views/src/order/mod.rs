@@ -42,8 +42,6 @@ pub struct KeyBits {
     pub live: Range<u32>,
     /// How many words a key has.
     pub words: u32,
-    /// Whether a user's functor computes the key.
-    pub computed: bool,
 }
 
 /// Smallest first, in the natural order of [`RadixKey`]s.
@@ -60,7 +58,6 @@ pub struct Descending;
 pub struct KeyOrder<F = Identity> {
     descending: bool,
     key: F,
-    computed: bool,
     bits: (Bound<u32>, Bound<u32>),
 }
 
@@ -69,7 +66,7 @@ const ALL_BITS: (Bound<u32>, Bound<u32>) = (Bound::Unbounded, Bound::Unbounded);
 macro_rules! directions {
     ($($Direction:ident $descending:literal),*) => {$(
         impl $Direction {
-            const ORDER: KeyOrder = KeyOrder { descending: $descending, key: Identity, computed: false, bits: ALL_BITS };
+            const ORDER: KeyOrder = KeyOrder { descending: $descending, key: Identity,  bits: ALL_BITS };
 
             /// Compares `key` of each item. See [`KeyOrder::on`].
             pub fn on<F>(self, key: F) -> KeyOrder<F> {
@@ -106,7 +103,7 @@ directions!(Ascending false, Descending true);
 impl KeyOrder {
     /// Compares `key` of each item, in place of the item. A search applies it to the needles too.
     pub fn on<F>(self, key: F) -> KeyOrder<F> {
-        KeyOrder { descending: self.descending, key, computed: true, bits: self.bits }
+        KeyOrder { descending: self.descending, key, bits: self.bits }
     }
 }
 
@@ -137,7 +134,7 @@ impl<F> KeyOrder<F> {
         if start > end || end > width {
             return Err(Error::bad_range(start as usize, end as usize, width as usize));
         }
-        Ok(KeyBits { live: start..end, words: width.div_ceil(32), computed: self.computed })
+        Ok(KeyBits { live: start..end, words: width.div_ceil(32) })
     }
 }
 

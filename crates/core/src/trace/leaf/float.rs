@@ -3,7 +3,6 @@
 use cubecl::ir::{Arithmetic as Op, FmaOperator};
 
 use super::Leaf;
-use crate::trace::topology::unknown_zero;
 use crate::trace::tracer::require;
 use crate::trace::{Val, Var, capabilities, choose, ir, repeat};
 use crate::{Arithmetic, Kind};
@@ -29,9 +28,7 @@ impl Leaf {
                 self.rounded_quotient(other)
             }
             // NVIDIA's shader compiler would multiply by a constant divisor's rounded reciprocal.
-            Arithmetic::Div if !capabilities().ieee_floats => {
-                self.binary(Op::Div, other.map_top_word(|top| top ^ unknown_zero().leaf()))
-            }
+            Arithmetic::Div if !capabilities().ieee_floats => self.binary(Op::Div, other.hidden()),
             Arithmetic::Div => self.binary(Op::Div, other),
             Arithmetic::Rem => self.remainder(other),
         }

@@ -10,7 +10,8 @@ use cubecl::ir::{self as cube, Bitwise, ConstantValue, Operation, Operator, Vari
 
 pub use compare::Comparison;
 
-use super::ir;
+use super::topology::unknown_zero;
+use super::{capabilities, ir};
 use crate::{Arithmetic, Kind};
 
 #[derive(Clone, Copy)]
@@ -34,7 +35,15 @@ impl Leaf {
     /// The leaf that a variable of type `ir::ty(kind)` gives.
     pub fn new(kind: Kind, variable: Variable) -> Self {
         let leaf = Self { kind: kind.promoted(), form: Form::Native(variable) };
+        let leaf =
+            if kind.is_float() && !capabilities().ieee_floats { leaf.hidden() } else { leaf };
         if kind.is_small() { leaf.demote(kind) } else { leaf }
+    }
+
+    /// The same number, of which a compiler knows nothing. A shader compiler would otherwise fuse and
+    /// reorder float operations, and differently in two kernels that must agree on each key.
+    fn hidden(self) -> Self {
+        self.map_top_word(|top| top ^ unknown_zero().leaf())
     }
 
     pub fn word(value: u32) -> Self {
@@ -135,7 +144,7 @@ impl Leaf {
     pub fn reinterpret(self, kind: Kind) -> Self {
         match self.form {
             Form::Native(variable) if self.kind.words() == 2 => {
-                Self::new(kind, reinterpret(variable, kind))
+                Self { kind, form: Form::Native(reinterpret(variable, kind)) }
             }
             _ => Self::from_words(kind, &self.words()),
         }

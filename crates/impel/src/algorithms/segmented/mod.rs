@@ -142,12 +142,12 @@ impl Device {
                     "{len} items are not whole rows of {width}"
                 )));
             }
-            (&Division::Rows(width), extent) => {
+            (&Division::Rows(width), _) => {
                 let start = functor!([items: [()], width: usize] |row: usize| {
                     require_segments(items.len().is_multiple_of(width));
                     (row * width).min(items.len()) as u64
                 });
-                self.collect(counter(0, extent.bound().div_ceil(width) + 1).transform(start))?
+                self.collect(counter(0, bound(&items)?.div_ceil(width) + 1).transform(start))?
             }
         };
         Ok(Bounds { items, division, stored })

@@ -57,36 +57,34 @@ impl Device {
         )?;
 
         let tile = shape.tile() as usize;
-        if shortest <= tile {
-            let cubes = shape.tiles(bound(&len)?) + classes as usize;
-            self.context.launch(cubes, |args| {
-                Ok(SegmentSort {
-                    shape,
-                    cubes: args.length(cubes),
-                    list: list.bind(args)?,
-                    class_starts: (&class_starts).bind(args)?,
-                    bounds: bounds.bind(args)?,
-                    items: items.bind(args)?,
-                    order: order.plan(args)?,
-                })
-            })?;
+        // The long segments go first, since only they can fail for want of memory.
+        if longest > tile {
+            let first_long = Count::undefined(&self.context)?;
+            self.copy_erased(
+                &Cast(class_starts.slice(classes as usize + 1..), Kind::U64),
+                &&first_long,
+                2,
+            )?;
+            let long = Clip(list.slice(&first_long..), counter(0u32, bound(&len)? / tile));
+            let (job, long) =
+                (Job { len, items, kinds, order }, ranges.permute(Typed::<u32, _>::new(long)));
+            match order.bits()? {
+                Some(bits) => self.radix_sort_segments(job, long, bits.live)?,
+                None => self.merge_sort_segments(job, long)?,
+            }
         }
-        if longest <= tile {
-            return Ok(());
-        }
-        let first_long = Count::undefined(&self.context)?;
-        self.copy_erased(
-            &Cast(class_starts.slice(classes as usize + 1..), Kind::U64),
-            &&first_long,
-            2,
-        )?;
-        let long = Clip(list.slice(&first_long..), counter(0u32, bound(&len)? / tile));
-        let (job, long) =
-            (Job { len, items, kinds, order }, ranges.permute(Typed::<u32, _>::new(long)));
-        match order.bits()? {
-            Some(bits) => self.radix_sort_segments(job, long, bits.live),
-            None => self.merge_sort_segments(job, long),
-        }
+        let cubes = if shortest <= tile { shape.tiles(bound(&len)?) + classes as usize } else { 0 };
+        self.context.launch(cubes, |args| {
+            Ok(SegmentSort {
+                shape,
+                cubes: args.length(cubes),
+                list: list.bind(args)?,
+                class_starts: (&class_starts).bind(args)?,
+                bounds: bounds.bind(args)?,
+                items: items.bind(args)?,
+                order: order.plan(args)?,
+            })
+        })
     }
 
     /// Cuts the segments with these `ranges` into tiles, and sorts them all in the same passes.

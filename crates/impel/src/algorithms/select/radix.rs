@@ -37,6 +37,19 @@ struct Pool<'a> {
     order: &'a dyn SortOrder,
 }
 
+/// Runs `work` with the view of the radix keys.
+fn with_keys<R>(
+    selection: Selection,
+    bits: &KeyBits,
+    work: impl FnOnce(&dyn Bind) -> Result<R>,
+) -> Result<R> {
+    let (Selection { items, order, .. }, words) = (selection, bits.words as usize);
+    let plan = |args: &mut Args| {
+        Ok(Plan::new(RadixKeys { items: items.bind(args)?, order: order.plan(args)?, words }))
+    };
+    work(&Derived { like: items, plan: &plan })
+}
+
 impl Device {
     /// The positions of the first `k` items, in their order. `k` is at most the bound on their number.
     pub(super) fn best_positions(&self, selection: Selection, k: usize) -> Result<DeviceVec<u64>> {
@@ -50,8 +63,8 @@ impl Device {
                 },
                 k,
             ),
-            Some(bits) => self.with_keys(selection, &bits, |keys| {
-                let order = StoredKeys::like(bits.clone());
+            Some(bits) => with_keys(selection, &bits, |keys| {
+                let order = StoredKeys(bits.clone());
                 self.best(Pool { items: keys, kinds: &order.before(&[]), order: &order }, k)
             }),
         }
@@ -65,29 +78,11 @@ impl Device {
         n: usize,
         out: &dyn Bind,
     ) -> Result<()> {
-        self.with_keys(selection, &bits, |keys| {
+        with_keys(selection, &bits, |keys| {
             let goal = self.find_key(keys, &bits, n)?;
             let before = untyped(discard::<u64>()).slice(..bound(keys)?).slice(..&goal.rank);
             self.positions_of(keys, &goal, true, &before.chain(untyped(out))).map(drop)
         })
-    }
-
-    /// Runs `work` with the view of the radix keys.
-    fn with_keys<R>(
-        &self,
-        selection: Selection,
-        bits: &KeyBits,
-        work: impl FnOnce(&dyn Bind) -> Result<R>,
-    ) -> Result<R> {
-        let Selection { items, order, .. } = selection;
-        if self.must_store_keys(bits) {
-            return work(&Clip(&self.store_keys(Span(items), items, order, bits)?, items));
-        }
-        let words = bits.words as usize;
-        let plan = |args: &mut Args| {
-            Ok(Plan::new(RadixKeys { items: items.bind(args)?, order: order.plan(args)?, words }))
-        };
-        work(&Derived { like: items, plan: &plan })
     }
 
     /// The first `k` items lie in the `k` tiles whose own first items come first, so one reading rules

@@ -1,0 +1,149 @@
+//! Every kernel family on a few tiles of 32-bit items: what the weakest device must run, and what
+//! `scripts/sanitize` watches.
+
+use impel::prelude::*;
+use impel::{Capabilities, Error, IndexLayout, Result};
+
+use crate::common::*;
+
+#[track_caller]
+fn same(found: &DeviceVec<u32>, expected: impl IntoIterator<Item = u32>) -> Result<()> {
+    found.to_vec().map(|found| assert_same(&found, &Vec::from_iter(expected)))
+}
+
+/// A family's check, given the numbers below `N` in a scrambled order.
+type Check = fn(&Device, DeviceVec<u32>) -> Result<()>;
+
+const N: u32 = 40_000;
+
+fn scrambled() -> impl Iterator<Item = u32> {
+    (0..N).map(|i| i * 7_919 % N)
+}
+
+fn folds(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
+    assert_eq!(gpu.reduce(&x, 0, Plus)?.read()?, N * (N - 1) / 2);
+    assert_eq!(
+        gpu.max_element(&x, Ascending)?.read()?,
+        scrambled().enumerate().max_by_key(|item| item.1)
+    );
+    assert_eq!(gpu.find(&x, 1)?.read()?, scrambled().enumerate().find(|item| item.1 == 1));
+    let hundreds = counter(0u32, x.len()).transform(functor!(|i: u32| i / 100));
+    same(
+        &gpu.inclusive_scan_by_key(hundreds, constant(1u32, x.len()), Plus)?,
+        (0..N).map(|i| i % 100 + 1),
+    )?;
+    gpu.exclusive_scan_in_place(&mut x, 0, Plus)?;
+    same(&x, scrambled().scan(0, |sum, item| Some(std::mem::replace(sum, *sum + item))))
+}
+
+fn compactions(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
+    let (odd, tens) = (
+        functor!(|x: u32| x % 2 == 1),
+        gpu.collect(counter(0u32, x.len()).transform(functor!(|i: u32| i / 10)))?,
+    );
+    let with = |parity| scrambled().filter(move |item| item % 2 == parity);
+    same(&gpu.copy_if(&x, odd)?, with(1))?;
+    same(&gpu.unique(&tens)?, 0..N / 10)?;
+    same(&gpu.reduce_by_key(&tens, &tens.clone(), Plus)?.1, (0..N).step_by(10))?;
+    gpu.partition_in_place(&mut x, odd)?;
+    same(&x, with(1).chain(with(0)))
+}
+
+fn radix_sorts(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
+    same(
+        &gpu.gather(&x, &gpu.argsort(x.transform(functor!(|x: u32| x as f32)), Descending)?)?,
+        (0..N).rev(),
+    )?;
+    let (mut values, mut bytes) =
+        (x.clone(), gpu.collect(x.transform(functor!(|x: u32| x as u8)))?);
+    gpu.sort_by_key(&mut x, (&mut values, &mut bytes), Ascending)?;
+    same(&values, 0..N)?;
+    assert_same(&bytes.to_vec()?, &(0..N).map(|x| x as u8).collect::<Vec<_>>());
+    gpu.sort(x.slice_mut(..300), Descending)?;
+    same(&x, (0..300).rev().chain(300..N))?;
+    // Enough tiles to look for passes that can be left out.
+    let mut many = gpu.collect(counter(0u32, 400_000).rev())?;
+    gpu.sort(&mut many, Ascending)?;
+    same(&many, 0..400_000)
+}
+
+fn searches(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
+    let evens = gpu.collect(counter(0u32, 2 * x.len()).step_by(2))?;
+    let expected = || scrambled().map(|needle| needle.div_ceil(2));
+    same(&gpu.lower_bound(&evens, &x, Ascending)?, expected())?;
+    let layouts = [IndexLayout::Eytzinger, IndexLayout::Tree8];
+    layouts.into_iter().try_for_each(|layout| {
+        same(
+            &gpu.collect(gpu.search_index_as(&evens, Ascending, layout)?.lower_bound(&x))?,
+            expected(),
+        )
+    })
+}
+
+fn merges(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
+    gpu.sort(&mut x, By(Less))?;
+    same(&x, 0..N)?;
+    same(&gpu.merge(x.step_by(2), x.slice(1..).step_by(2), Ascending)?, 0..N)?;
+    same(&gpu.set_intersection(x.step_by(2), x.step_by(3), Ascending)?, (0..N).step_by(6))
+}
+
+fn segments(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
+    let starts = [0, 3, 3, 70, 400, 1_500, 20_000, N];
+    let (on_device, mut expected) = (gpu.upload(&starts)?, Vec::from_iter(scrambled()));
+    let ranges = || starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize);
+    same(
+        &gpu.segmented_reduce(&x, offsets(&on_device), 0, Plus)?,
+        ranges().map(|range| expected[range].iter().sum()),
+    )?;
+    ranges().for_each(|range| expected[range].sort_unstable());
+    gpu.segmented_sort(&mut x, offsets(&on_device), Ascending)?;
+    same(&x, expected)
+}
+
+fn bins(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
+    same(&gpu.histogram(&x, even_bins(0..N, 4))?, [N / 4; 4])?;
+    same(&gpu.histogram(&x, even_bins(0..N, N as usize / 2))?, [2; N as usize / 2])?;
+    same(&gpu.top_k(&x, 2, Descending)?.0, [N - 1, N - 2])?;
+    same(&gpu.expand(constant(2, x.len()))?.0, (0..2 * N).map(|i| i / 2))
+}
+
+fn run(gpu: &Device, check: Check) -> Result<()> {
+    check(gpu, gpu.upload(&Vec::from_iter(scrambled()))?)
+}
+
+fn webgpu() -> Device {
+    gpu().info().open_within(&Capabilities::BASELINE).unwrap()
+}
+
+macro_rules! families {
+    ($($check:ident),*; $($wide:ident),*) => {
+        mod as_opened {
+            $(#[test] fn $check() { super::run(&super::gpu(), super::$check).unwrap(); })*
+            $(#[test] fn $wide() { super::run(&super::gpu(), super::$wide).unwrap(); })*
+        }
+
+        mod within_webgpu_defaults {
+            use super::*;
+
+            $(#[test] fn $check() { run(&webgpu(), super::$check).unwrap(); })*
+            $(#[test] fn $wide() { assert_eq!(run(&webgpu(), super::$wide), Err(Error::Unsupported("64-bit integers".into()))); })*
+        }
+    };
+}
+
+families!(folds, compactions, radix_sorts, searches, merges; segments, bins);
+
+#[test]
+fn limits_only_ever_lower_what_a_device_can_do() {
+    let (own, mut limits) = (Device::open().unwrap(), Capabilities::BASELINE);
+    (limits.plane_width, limits.max_units, limits.max_bindings, limits.max_buffer_bytes) =
+        (Some(5), 64, u32::MAX, u64::MAX);
+    let gpu = own.info().open_within(&limits).unwrap();
+    let (lowered, own) = (gpu.capabilities(), own.capabilities());
+    assert_eq!((lowered.plane_width, lowered.max_units), (own.plane_width.map(|_| 4), 64));
+    assert_eq!(
+        (lowered.max_bindings, lowered.max_buffer_bytes),
+        (own.max_bindings, own.max_buffer_bytes)
+    );
+    run(&gpu, radix_sorts).unwrap();
+}

@@ -1,0 +1,102 @@
+//! Past a limit, a call gives the size and the limit, changes nothing, and leaves the device working.
+
+use impel::prelude::*;
+use impel::{Capabilities, Error};
+
+use crate::common::*;
+
+fn within(lower: impl FnOnce(&mut Capabilities)) -> Device {
+    let (device, mut limits) = (gpu(), gpu().capabilities().clone());
+    lower(&mut limits);
+    device.info().open_within(&limits).unwrap()
+}
+
+#[track_caller]
+fn past<T>(result: impel::Result<T>) -> (&'static str, u64, u64) {
+    match result.err() {
+        Some(Error::TooLarge { what, size, limit, .. }) => (what, size, limit),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn scratch_that_does_not_fit_leaves_the_input_as_it_was() {
+    let (gpu, data) =
+        (within(|limits| limits.max_buffer_bytes = 80_000), random(20_000, 1, |x| x as u32));
+    let (mut keys, mut values) = (gpu.upload(&data).unwrap(), gpu.upload(&data).unwrap());
+    let (starts, too_many) =
+        (gpu.upload(&[0u32, 9, 20_000]).unwrap(), ("bytes in one vector", 160_000, 80_000));
+    assert_eq!(past(gpu.sort_by_key(&mut keys, &mut values, Ascending)), too_many);
+    assert_eq!(past(gpu.sort_by_key(&mut keys, &mut values, By(Less))), too_many);
+    assert_eq!(past(gpu.shuffle((&mut keys, &mut values), 1)), too_many);
+    assert_eq!(
+        past(gpu.partition_in_place((&mut keys, &mut values), constant(true, 20_000))),
+        too_many
+    );
+    assert_eq!(
+        past(gpu.segmented_sort_by_key(&mut keys, &mut values, offsets(&starts), Ascending)),
+        too_many
+    );
+    assert_same(&keys.to_vec().unwrap(), &data);
+    assert_same(&values.to_vec().unwrap(), &data);
+    gpu.sort(&mut keys, Ascending).unwrap();
+    assert!(keys.to_vec().unwrap().is_sorted());
+}
+
+#[test]
+fn absurd_lengths_fail_before_anything_is_allocated() {
+    let gpu = gpu();
+    for len in [1 << 56, usize::MAX] {
+        let x = constant(1u32, len);
+        past(gpu.collect(x));
+        past(gpu.copy(x, discard()));
+        past(gpu.reduce(x, 0, Plus));
+        past(gpu.inclusive_scan_into(x, Plus, discard()));
+        past(gpu.unique_into(x, discard()));
+        past(gpu.argsort_into(x, Ascending, discard::<u64>()));
+        past(gpu.merge_into(x.slice(1..), x.slice(..1), Ascending, discard()));
+        past(gpu.find(x, 2));
+        past(gpu.nth_element(x, 5, By(Less)));
+        past(gpu.histogram_into(x, even_bins(.., 2), discard::<u64>()));
+        past(gpu.histogram(x.slice(..1), even_bins(.., len)));
+        past(gpu.segmented_reduce_into(x, rows(1), 0, Plus, discard()));
+        past(gpu.segmented_reduce_into(x, offsets(counter(0, 2)), 0, Plus, discard()));
+        past(gpu.expand_into(x, discard::<u64>(), discard()));
+        past(gpu.sample_weighted(x.slice(..1), len, 0));
+        past(gpu.search_index(x, Ascending));
+    }
+    assert!(gpu.statistics().allocations < 16 && gpu.sync().is_ok());
+}
+
+#[test]
+fn too_many_buffers_leave_the_input_as_it_was() {
+    let gpu = within(|limits| limits.max_bindings = 3);
+    let data = random(9_000, 2, |x| x as u32);
+    let [mut a, mut b, mut c] = [0; 3].map(|_| gpu.upload(&data).unwrap());
+    assert_eq!(
+        past(gpu.sort_by_key(&mut a, (&mut b, &mut c), Ascending)),
+        ("buffers in one kernel", 4, 3)
+    );
+    [a, b, c].iter().for_each(|x| assert_same(&x.to_vec().unwrap(), &data));
+}
+
+#[test]
+fn large_elements_work_up_to_a_stated_size() {
+    let gpu = within(|limits| limits.max_shared_bytes = 16 << 10);
+    let (mut fits, mut large) = (
+        gpu.upload(&[[2u32; 24], [1; 24]]).unwrap(),
+        gpu.upload(&[[2u32; 200], [1; 200]]).unwrap(),
+    );
+    gpu.sort(&mut fits, Ascending).unwrap();
+    assert_eq!(fits.to_vec().unwrap(), [[1; 24], [2; 24]]);
+    let (what, size, limit) = past(gpu.inclusive_scan_in_place(&mut large, Plus));
+    assert!(what == "bytes of shared memory" && size > limit && limit == 16 << 10);
+    assert_eq!(gpu.collect(large.rev()).unwrap().to_vec().unwrap(), [[1; 200], [2; 200]]);
+
+    assert_eq!(
+        past(gpu.collect(&gpu.upload(&[[0u32; 5_000]]).unwrap())),
+        ("words in one item", 5_000, 256)
+    );
+    let (what, _, limit) = past(gpu.collect(constant([0u32; 600], 1)));
+    assert_eq!((what, limit), ("bytes of values in one launch", 2_000));
+}
