@@ -11,6 +11,10 @@ default:
 demo:
     cargo run --example demo
 
+# List the devices and their limits, and say what is missing
+doctor:
+    @cargo run --quiet --example doctor
+
 # Run the tests on a backend (cuda or wgpu; the best if left out), or those that match a filter
 test backend=env("IMPEL_BACKEND", "") *filter:
     IMPEL_BACKEND={{ backend }} cargo test -- {{ filter }}
@@ -50,6 +54,10 @@ _suite *filter:
 nvrtc:
     test -d "{{ nvrtc_dir }}" || python3 -m pip install -q --no-deps --target "{{ nvrtc_dir }}" nvidia-cuda-nvrtc==13.0.88
     LD_LIBRARY_PATH="{{ nvrtc_dir }}/nvidia/cu13/lib" cargo test --test nvrtc
+
+# Build and run the sample in a crate of its own, from the packages and from git
+test-package:
+    scripts/test-package
 
 # Check formatting, lints and docs
 lint:

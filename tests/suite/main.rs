@@ -19,6 +19,8 @@ mod generated;
 mod histogram;
 mod huge;
 mod index;
+mod inspection;
+mod interop;
 mod language;
 mod large;
 mod limits;

@@ -92,6 +92,8 @@ fn a_chain_of_views_is_one_launch_with_no_vector_between() {
     let gpu = gpu();
     let (x, indices) = (gpu.upload(&[1u32, 2, 3]).unwrap(), gpu.upload(&[2u32, 0, 0]).unwrap());
     let mut out = gpu.upload(&[0u32; 3]).unwrap();
+    // This allocates the words that faults are raised in, which are no vector.
+    gpu.copy(x.permute(&indices), &mut out).unwrap();
     let before = gpu.statistics();
     gpu.copy(
         (x.rev(), x.slice(..).step_by(1)).transform(Multiplies).transform(Negate).transform(Negate),
@@ -130,4 +132,19 @@ fn every_algorithm_takes_slices_at_any_offset() {
             (gpu.upload(&data).unwrap(), gpu.upload(&data[start..]).unwrap());
         assert!(results(&mut whole, start) == results(&mut copy, 0), "from {start}");
     }
+}
+
+#[test]
+fn padded_rows_are_read_and_written_and_the_padding_stays() {
+    let gpu = gpu();
+    for len in [0, 2, 3, 4, 5, 6, 9_998] {
+        let mut x = gpu.collect(counter(0u32, len)).unwrap();
+        let mut kept: Vec<u32> = (0..len as u32).filter(|i| i % 5 < 3).collect();
+        assert_same(&gpu.collect(x.pitched(3, 5)).unwrap().to_vec().unwrap(), &kept);
+        gpu.sort((&mut x).pitched(3, 5), Descending).unwrap();
+        let expected: Vec<u32> =
+            (0..len as u32).map(|i| if i % 5 < 3 { kept.pop().unwrap() } else { i }).collect();
+        assert_same(&x.to_vec().unwrap(), &expected);
+    }
+    assert!([0, 6].iter().all(|&width| gpu.collect(counter(0u32, 9).pitched(width, 5)).is_err()));
 }

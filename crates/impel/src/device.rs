@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use impel_core::{Capabilities, Element, Result};
 use impel_kernels::Tuning;
-use impel_runtime::{Context, DeviceVec, Statistics};
+use impel_runtime::{Context, DeviceVec, Profile, Statistics};
 
 use crate::DeviceInfo;
 
@@ -41,12 +41,15 @@ impl DeviceInfo {
     /// Opens it with other capabilities, so that tests can reach every path on one device.
     #[doc(hidden)]
     pub fn open_adjusted(&self, adjust: impl FnOnce(&mut Capabilities)) -> Result<Device> {
-        let context = Context::open(&self.0, adjust)?;
-        Ok(Device { tuning: Arc::new(Tuning::new(context.capabilities())), context })
+        Context::open(&self.0, adjust).map(Device::on)
     }
 }
 
 impl Device {
+    pub(crate) fn on(context: Context) -> Self {
+        Self { tuning: Arc::new(Tuning::new(context.capabilities())), context }
+    }
+
     /// What its driver calls it.
     pub fn name(&self) -> &str {
         &self.context.adapter().name
@@ -76,6 +79,23 @@ impl Device {
     /// Waits for all queued work, and returns any error that it deferred.
     pub fn sync(&self) -> Result<()> {
         self.context.sync()
+    }
+
+    /// Runs `calls`, and gives the kernels that they launch on the device that they are passed, with
+    /// each one's time and source. It waits for every kernel, so the calls take longer.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let (sum, profile) = gpu.profile(|gpu| gpu.reduce(counter(0u32, 100), 0, Plus))?;
+    /// assert_eq!((sum.read()?, profile.kernels.len()), (4950, 1));
+    /// println!("{profile}");
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn profile<R>(&self, calls: impl FnOnce(&Self) -> Result<R>) -> Result<(R, Profile)> {
+        let (result, profile) =
+            self.context.profile(|context| calls(&Self { context, tuning: self.tuning.clone() }));
+        Ok((result?, profile))
     }
 
     /// What it and its clones have done so far.

@@ -20,12 +20,14 @@
 //! - They calculate with [`Functor`]s, made by [`functor!`](prelude::functor!) and
 //!   [`#[impel::functor]`](macro@functor), and compare by [`Order`]s.
 //! - [`kernel`] has the building blocks for kernels of your own.
+//! - [`interop`] shares memory with CubeCL, Burn, wgpu and CUDA libraries.
 
 // The macros name this crate by its path.
 extern crate self as impel;
 
 mod algorithms;
 mod device;
+pub mod interop;
 pub mod kernel;
 mod random;
 mod selection;
@@ -41,13 +43,13 @@ pub use impel_core::{
     Capabilities, Element, Error, Float, Integer, Key, Number, Numeric, RadixKey, Result,
 };
 pub use impel_kernels::IndexLayout;
-pub use impel_runtime::{Count, DeviceVec, Found, Scalar, Statistics, Vecs};
+pub use impel_runtime::{Count, DeviceVec, Found, KernelRun, Profile, Scalar, Statistics, Vecs};
 pub use impel_views::{
     Ascending, By, ByKey, Chain, Condition, Constant, Counter, Descending, Discard, Divides,
     Enumerate, EqualBy, EqualTo, Functor, Greater, GreaterEqual, Identity, KeyOrder, Keys, Less,
     LessEqual, Masked, Maximum, Minimum, Minus, Modulus, Multiplies, Negate, NotEqualTo, Order,
-    Permutation, Plus, Procedure, Reverse, Sequence, Sink, SinkWith, Slice, SliceRange, StepBy,
-    Transform, TransformBoth, TransformOutput, View, ViewMut, constant, counter, discard,
+    Permutation, Pitched, Plus, Procedure, Reverse, Sequence, Sink, SinkWith, Slice, SliceRange,
+    StepBy, Transform, TransformBoth, TransformOutput, View, ViewMut, constant, counter, discard,
     sink_with,
 };
 pub use random::{

@@ -25,7 +25,7 @@ impl DeviceInfo {
         &self.0.name
     }
 
-    /// Its backend: `"cuda"` or `"wgpu"`.
+    /// Its backend: `"cuda"` or `"wgpu"`, or `"cubecl"` for an application's own client.
     pub fn backend(&self) -> &'static str {
         self.0.backend
     }
@@ -80,6 +80,11 @@ impl Device {
             ));
         }
         Err(Error::NoDevice(reasons.join("; ")))
+    }
+
+    /// Why each backend of this build that has no device has none, and what to install.
+    pub fn missing_backends() -> Vec<(&'static str, Error)> {
+        BACKENDS.iter().filter_map(|&(name, find)| Some((name, find().err()?))).collect()
     }
 
     /// Every device of every backend, the best first.

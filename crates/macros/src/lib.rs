@@ -10,6 +10,7 @@ mod device;
 mod function;
 mod host;
 mod places;
+mod spans;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,12 @@ pub fn functor(input: TokenStream) -> TokenStream {
 #[expect(missing_docs, reason = "`impel` documents it")]
 pub fn named_functor(options: TokenStream, item: TokenStream) -> TokenStream {
     finish(function::expand(options.into(), item.into()))
+}
+
+/// Gives each public method of an `impl` block a `tracing` span.
+#[proc_macro_attribute]
+pub fn spans(_: TokenStream, item: TokenStream) -> TokenStream {
+    finish(spans::expand(item.into()))
 }
 
 macro_rules! derives {

@@ -6,7 +6,7 @@ use cudarc::driver::result::{self as driver, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
-use impel_runtime::{Adapter, Backend, Class, Memory, Program, info_words};
+use impel_runtime::{Adapter, Backend, Class, Memory, Program, Retrace, info_words};
 
 use crate::cache::Cache;
 use crate::transfer::{LARGE_BYTES, Transfers};
@@ -99,9 +99,10 @@ impl Handle<sys::CUcontext> {
     }
 }
 
-struct Cuda {
+/// An open CUDA device.
+pub struct Cuda {
     context: Handle<sys::CUcontext>,
-    stream: Handle<sys::CUstream>,
+    pub(crate) stream: Handle<sys::CUstream>,
     transfers: Transfers,
     cache: Cache,
     architecture: u32,
@@ -120,8 +121,10 @@ impl Drop for Allocation {
     }
 }
 
-fn address(memory: &Memory) -> &sys::CUdeviceptr {
-    &memory.downcast_ref::<Allocation>().expect("memory of another backend").address
+/// Where memory starts. That which is not Impel's is only its address.
+pub fn address(memory: &Memory) -> &sys::CUdeviceptr {
+    let own = memory.downcast_ref::<Allocation>().map(|allocation| &allocation.address);
+    own.or(memory.downcast_ref()).expect("memory of another backend")
 }
 
 /// A loaded kernel. Its module stays loaded for the life of the process.
@@ -132,7 +135,10 @@ struct Function {
 }
 
 impl Cuda {
-    fn call<T>(&self, f: impl FnOnce(sys::CUstream) -> Result<T, DriverError>) -> Result<T> {
+    pub(crate) fn call<T>(
+        &self,
+        f: impl FnOnce(sys::CUstream) -> Result<T, DriverError>,
+    ) -> Result<T> {
         self.context.enter().and_then(|()| f(self.stream.0)).map_err(failed)
     }
 }
@@ -191,7 +197,11 @@ impl Backend for Cuda {
         })
     }
 
-    fn compile(&self, trace: Trace, shape: Shape) -> Result<Program> {
+    fn source(&self, trace: Trace, shape: Shape) -> Result<String> {
+        source::generate(trace, shape).map(|source| source.text)
+    }
+
+    fn compile(&self, trace: Trace, shape: Shape, _: Retrace) -> Result<Program> {
         let source = source::generate(trace, shape)?;
         let key = nvrtc::identity(self.architecture)? + &source.text;
         let cubin = self.cache.get_or_make(&key, || nvrtc::compile(&source, self.architecture))?;

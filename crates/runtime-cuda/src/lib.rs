@@ -8,12 +8,13 @@ mod cache;
 mod device;
 mod nvrtc;
 mod offline;
+mod sharing;
 mod source;
 mod transfer;
 
 use impel_core::Capabilities;
 
-pub use device::adapters;
+pub use device::{Cuda, adapters, address};
 pub use offline::offline_adapter;
 
 /// The name that `IMPEL_BACKEND` takes.

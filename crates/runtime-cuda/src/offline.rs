@@ -3,7 +3,7 @@
 
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
-use impel_runtime::{Adapter, Backend, Class, Memory, Program};
+use impel_runtime::{Adapter, Backend, Class, Memory, Program, Retrace};
 
 use crate::{nvrtc, source};
 
@@ -48,7 +48,11 @@ impl Backend for Offline {
         Ok(())
     }
 
-    fn compile(&self, trace: Trace, shape: Shape) -> Result<Program> {
+    fn source(&self, trace: Trace, shape: Shape) -> Result<String> {
+        source::generate(trace, shape).map(|source| source.text)
+    }
+
+    fn compile(&self, trace: Trace, shape: Shape, _: Retrace) -> Result<Program> {
         let source = source::generate(trace, shape)?;
         let cubin = nvrtc::compile(&source, 90);
         if let Some(folder) = std::env::var_os("IMPEL_DUMP_CUDA") {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use cubecl::future::block_on;
 use impel_core::{Capabilities, Error, Result};
-use impel_runtime::{Adapter, Backend, Class};
+use impel_runtime::{Adapter, Backend, Class, Context};
 use wgpu::Features;
 
 use crate::device::Wgpu;
@@ -29,28 +29,50 @@ pub fn adapters() -> Result<Vec<Adapter>> {
     }
     let describe = |(index, adapter): (usize, &wgpu::Adapter)| {
         let info = adapter.get_info();
-        let class = match info.device_type {
-            wgpu::DeviceType::DiscreteGpu => Class::Discrete,
-            wgpu::DeviceType::Cpu => Class::Software,
-            _ => Class::Integrated,
-        };
-        Adapter { backend: NAME, index, name: info.name, class, open }
+        Adapter { backend: NAME, index, class: class(&info), name: info.name, open }
     };
     Ok(ADAPTERS.iter().enumerate().map(describe).collect())
 }
 
+fn class(info: &wgpu::AdapterInfo) -> Class {
+    match info.device_type {
+        wgpu::DeviceType::DiscreteGpu => Class::Discrete,
+        wgpu::DeviceType::Cpu => Class::Software,
+        _ => Class::Integrated,
+    }
+}
+
+/// The optional features that kernels use where a device has them.
+pub const FEATURES: Features =
+    Features::SUBGROUP.union(Features::SHADER_INT64).union(Features::SHADER_F64);
+
+/// Runs on an application's device and queue.
+pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<Context> {
+    let info = device.adapter_info();
+    let (capabilities, class) = (capabilities(&info, &device), class(&info));
+    if capabilities.max_units == 0 {
+        return Err(Error::Unsupported("compute shaders".into()));
+    }
+    Ok(Context::adopt(
+        Adapter::adopted(NAME, info.name, class),
+        Wgpu::new(device, queue, capabilities),
+    ))
+}
+
 fn open(index: usize) -> Result<Box<dyn Backend>> {
     let adapter = &ADAPTERS[index];
-    let wanted = Features::SUBGROUP | Features::SHADER_INT64 | Features::SHADER_F64;
+
     let descriptor = wgpu::DeviceDescriptor {
-        required_features: adapter.features() & wanted,
+        required_features: adapter.features() & FEATURES,
         required_limits: adapter.limits(),
         memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()
     };
     let (device, queue) = block_on(adapter.request_device(&descriptor)).map_err(failed)?;
     let capabilities = capabilities(&adapter.get_info(), &device);
-    Ok(Box::new(Wgpu::new(device, queue, capabilities)))
+    let backend = Wgpu::new(device, queue, capabilities);
+    backend.watch_for_loss();
+    Ok(Box::new(backend))
 }
 
 fn capabilities(info: &wgpu::AdapterInfo, device: &wgpu::Device) -> Capabilities {

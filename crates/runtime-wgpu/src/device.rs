@@ -1,11 +1,12 @@
 //! An open wgpu device.
 
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::time::Duration;
 
 use cubecl::future::block_on;
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
-use impel_runtime::{Backend, Memory, Program, info_words, lock};
+use impel_runtime::{Backend, Memory, Program, Retrace, info_words, lock};
 use wgpu::{BufferUsages, ErrorFilter};
 
 use crate::failed;
@@ -17,6 +18,7 @@ const PIECE_BYTES: usize = 16 << 20;
 /// Room for a launch's values, which the runtime limits.
 const INFO_BYTES: u64 = 16 << 10;
 
+/// An open wgpu device.
 pub struct Wgpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -29,7 +31,8 @@ pub struct Wgpu {
     lost: Arc<OnceLock<String>>,
 }
 
-fn buffer(memory: &Memory) -> &wgpu::Buffer {
+/// The buffer that some memory is.
+pub fn buffer(memory: &Memory) -> &wgpu::Buffer {
     memory.downcast_ref().expect("memory of another backend")
 }
 
@@ -44,14 +47,21 @@ fn create_buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu:
 }
 
 impl Wgpu {
-    pub fn new(device: wgpu::Device, queue: wgpu::Queue, capabilities: Capabilities) -> Self {
-        let lost = Arc::new(OnceLock::new());
-        let notice = lost.clone();
-        device.set_device_lost_callback(move |_, reason| _ = notice.set(reason));
+    /// A device has one such callback, so an application's own device keeps its own.
+    pub(crate) fn watch_for_loss(&self) {
+        let notice = self.lost.clone();
+        self.device.set_device_lost_callback(move |_, reason| _ = notice.set(reason));
+    }
+
+    pub(crate) fn new(
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        capabilities: Capabilities,
+    ) -> Self {
         let info = Mutex::new(create_buffer(&device, INFO_BYTES, BufferUsages::STORAGE));
         let staging =
             Mutex::new(create_buffer(&device, PIECE_BYTES as u64, BufferUsages::MAP_READ));
-        Self { device, queue, capabilities, info, staging, lost }
+        Self { device, queue, capabilities, info, staging, lost: Arc::default() }
     }
 
     /// Runs `f`, and returns the error that wgpu would panic with. `bytes` is what `f` allocates.
@@ -85,7 +95,10 @@ impl Backend for Wgpu {
     }
 
     fn allocate(&self, bytes: u64) -> Result<Memory> {
-        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
+        let usage = BufferUsages::STORAGE
+            | BufferUsages::COPY_SRC
+            | BufferUsages::VERTEX
+            | BufferUsages::INDEX;
         self.checked(bytes, || Ok(Box::new(create_buffer(&self.device, bytes, usage)) as _))
     }
 
@@ -114,8 +127,20 @@ impl Backend for Wgpu {
             self.checked(0, || {
                 staging
                     .map_async(wgpu::MapMode::Read, ..size, move |result| _ = sender.send(result));
-                self.sync()?;
-                mapped.recv().map_err(failed)?.map_err(failed)
+                // wgpu holds up other threads' submissions while it waits, so each wait is short.
+                let brief = || wgpu::PollType::Wait {
+                    submission_index: None,
+                    timeout: Some(Duration::from_millis(1)),
+                };
+                loop {
+                    match (self.device.poll(brief()), mapped.try_recv()) {
+                        (_, Ok(result)) => return result.map_err(failed),
+                        (Ok(_) | Err(wgpu::PollError::Timeout), Err(mpsc::TryRecvError::Empty)) => {
+                        }
+                        (Err(error), _) => return Err(failed(error)),
+                        (_, Err(error)) => return Err(failed(error)),
+                    }
+                }
             })?;
             piece.copy_from_slice(&staging.get_mapped_range(..size));
             staging.unmap();
@@ -131,7 +156,11 @@ impl Backend for Wgpu {
         self.submit(|encoder| encoder.clear_buffer(buffer(memory), 0, Some(bytes)))
     }
 
-    fn compile(&self, trace: Trace, _: Shape) -> Result<Program> {
+    fn source(&self, trace: Trace, _: Shape) -> Result<String> {
+        pipeline::generate(trace)
+    }
+
+    fn compile(&self, trace: Trace, _: Shape, _: Retrace) -> Result<Program> {
         self.checked(0, || Ok(Box::new(pipeline::create(&self.device, trace)?) as _))
     }
 

@@ -7,7 +7,9 @@ mod adapter;
 mod device;
 mod pipeline;
 
-pub use adapter::adapters;
+pub use adapter::{FEATURES, adapters, adopt};
+pub use device::{Wgpu, buffer};
+pub use wgpu;
 
 /// The name that `IMPEL_BACKEND` takes.
 pub const NAME: &str = "wgpu";

@@ -15,7 +15,7 @@ pub struct Pipeline {
 }
 
 /// CubeCL declares every buffer writable, which keeps drivers from caching and reordering reads.
-fn generate(trace: Trace) -> Result<String> {
+pub fn generate(trace: Trace) -> Result<String> {
     let address = ElemType::UInt(UIntKind::U32).into();
     let shader = WgslCompiler::default().compile(
         trace.definition,

@@ -1,9 +1,10 @@
 //! What a backend provides.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use impel_core::trace::Trace;
-use impel_core::{Capabilities, Result, Shape};
+use impel_core::{Capabilities, Error, Result, Shape};
 
 /// A backend's allocation. Dropping it frees it once the queued work is done with it.
 pub type Memory = Box<dyn Any + Send + Sync>;
@@ -11,10 +12,13 @@ pub type Memory = Box<dyn Any + Send + Sync>;
 /// A backend's compiled kernel.
 pub type Program = Box<dyn Any + Send + Sync>;
 
+/// Traces a kernel again, for a backend that compiles on another thread: a trace cannot be sent.
+pub type Retrace = Arc<dyn Fn() -> Result<Trace> + Send + Sync>;
+
 /// One device, with one queue: work runs in the order of the calls, from whichever thread.
 ///
 /// Offsets and sizes are multiples of four bytes, and lie within the memory that they go with.
-pub trait Backend: Send + Sync {
+pub trait Backend: Any + Send + Sync {
     /// What the device can do.
     fn capabilities(&self) -> Capabilities;
     /// Allocates memory, whose contents are undefined.
@@ -27,8 +31,10 @@ pub trait Backend: Send + Sync {
     fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()>;
     /// Queues the zeroing of the first `bytes`.
     fn zero(&self, memory: &Memory, bytes: u64) -> Result<()>;
+    /// The source text that it would compile a kernel from.
+    fn source(&self, trace: Trace, shape: Shape) -> Result<String>;
     /// Compiles a kernel.
-    fn compile(&self, trace: Trace, shape: Shape) -> Result<Program>;
+    fn compile(&self, trace: Trace, shape: Shape, retrace: Retrace) -> Result<Program>;
     /// Queues a kernel, with a buffer for each of its bindings.
     ///
     /// # Safety
@@ -77,4 +83,13 @@ pub struct Adapter {
     pub class: Class,
     /// Opens the backend's device with this index.
     pub open: fn(usize) -> Result<Box<dyn Backend>>,
+}
+
+impl Adapter {
+    /// Describes a device that an application has opened, and that Impel cannot open again.
+    pub fn adopted(backend: &'static str, name: String, class: Class) -> Self {
+        let open =
+            |_| Err(Error::NoDevice("an application's own device cannot be opened again".into()));
+        Self { backend, index: usize::MAX, name, class, open }
+    }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use impel_core::{Args, Element, Extent, Kind, Length, Packing, Result, Slot, pack, unpack};
+use impel_core::{Args, Element, Error, Extent, Kind, Length, Packing, Result, Slot, pack, unpack};
 use impel_views::{Bind, Counts, Node, Plan, Port};
 
-use crate::Context;
 use crate::pool::Block;
+use crate::{Context, Memory};
 
 /// Items that need converting cross to the device in pieces of this many, to bound the host's copy.
 const PIECE: usize = 1 << 18;
@@ -26,12 +26,60 @@ impl Column {
         let packing = Packing::of(&kinds);
         let bytes = (len as u64).saturating_mul(packing.bytes as u64);
         Ok(Self {
-            context: context.clone(),
+            context: context.unrecorded(),
             block: Arc::new(context.allocate(bytes)?),
             kinds,
             packing,
             len,
         })
+    }
+
+    /// As many elements as fit `bytes` of memory that the backend did not allocate.
+    pub fn foreign(
+        context: &Context,
+        kinds: Vec<Kind>,
+        memory: Memory,
+        bytes: u64,
+    ) -> Result<Self> {
+        let packing = Packing::of(&kinds);
+        Error::check_limit("bytes in one vector", bytes, context.capabilities().max_buffer_bytes)?;
+        if packing.bytes == 0 || !bytes.is_multiple_of(packing.bytes as u64) {
+            return Err(Error::InvalidArgument(format!(
+                "{bytes} bytes are not whole items of {}",
+                packing.bytes
+            )));
+        }
+        let (len, block) =
+            (bytes as usize / packing.bytes, Arc::new(Block::foreign(memory, bytes)));
+        Ok(Self { context: context.unrecorded(), block, kinds, packing, len })
+    }
+
+    /// The backend's memory that it is in, and how many bytes of that its items take.
+    pub fn memory(&self) -> (&Memory, u64) {
+        (self.block.memory(), self.bytes(self.len))
+    }
+
+    /// Gives that memory up for good.
+    pub fn into_memory(self) -> Memory {
+        Arc::into_inner(self.block).expect("only a launch in progress shares a block").into_memory()
+    }
+
+    /// Reads a copy of the items as they are now, on another thread.
+    pub(crate) fn read_later<T: Element>(
+        &self,
+    ) -> impl Future<Output = Result<Vec<T>>> + Send + use<T> {
+        let ((sender, receiver), copy) =
+            (futures_channel::oneshot::channel(), self.duplicate(self.len));
+        let read = move || {
+            let copy = copy?;
+            let mut items = vec![T::zeroed(); copy.len];
+            copy.read(0, &mut items).map(|()| items)
+        };
+        let thread = std::thread::Builder::new().spawn(move || _ = sender.send(read()));
+        async move {
+            thread.map_err(|error| Error::Backend(format!("a thread could not start: {error}")))?;
+            receiver.await.expect("a read does not panic")
+        }
     }
 
     /// Allocates `len` words that are zero.
@@ -52,7 +100,8 @@ impl Column {
         args.buffer(self.context.id(), self.block.clone())
     }
 
-    pub(crate) fn context(&self) -> &Context {
+    /// The device that it is on.
+    pub fn context(&self) -> &Context {
         &self.context
     }
 

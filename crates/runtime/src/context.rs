@@ -1,24 +1,29 @@
 //! One user's hold on a device: its memory, its launches and its deferred errors.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use impel_core::trace::{Source, Target};
 use impel_core::{Args, Capabilities, Error, Fault, Kernel, Result};
 
 use crate::driver::Driver;
 use crate::pool::{Block, Pool};
-use crate::{Adapter, Backend, Memory, lock};
+use crate::{Adapter, Backend, KernelRun, Memory, Profile, lock};
 
 /// A handle to an open device. Clones share everything; separately opened contexts share only the
 /// queue and the compiled kernels.
 #[derive(Clone)]
-pub struct Context(Arc<Shared>);
+pub struct Context(Arc<Shared>, Option<Recorder>);
+
+/// Where the launches of a profile go.
+type Recorder = Arc<Mutex<Vec<KernelRun>>>;
 
 struct Shared {
     id: u64,
-    driver: &'static Driver,
+    driver: Arc<Driver>,
     capabilities: Capabilities,
     pool: Arc<Pool>,
     /// The words that kernels raise faults in, if any since the last wait could have.
@@ -57,20 +62,46 @@ const FAULT_BYTES: u64 = 4 * Fault::ALL.len() as u64;
 impl Context {
     /// Opens a device, with its capabilities as `adjust` leaves them.
     pub fn open(adapter: &Adapter, adjust: impl FnOnce(&mut Capabilities)) -> Result<Self> {
+        Ok(Self::on(Driver::open(adapter)?, adjust))
+    }
+
+    /// Runs on a backend that an application's own device is behind.
+    pub fn adopt(adapter: Adapter, backend: impl Backend) -> Self {
+        Self::on(Driver::new(adapter, Box::new(backend)), |_| {})
+    }
+
+    fn on(driver: Arc<Driver>, adjust: impl FnOnce(&mut Capabilities)) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let driver = Driver::open(adapter)?;
         let mut capabilities = driver.backend.capabilities();
         adjust(&mut capabilities);
-        Ok(Self(Arc::new(Shared {
+        let shared = Shared {
             id: NEXT_ID.fetch_add(1, Relaxed),
+            pool: Pool::new(driver.backend.clone(), capabilities.max_buffer_bytes),
             driver,
-            pool: Pool::new(&*driver.backend, capabilities.max_buffer_bytes),
             capabilities,
             faults: Mutex::default(),
             launches: 0.into(),
             compiles: 0.into(),
             waits: 0.into(),
-        })))
+        };
+        Self(Arc::new(shared), None)
+    }
+
+    /// Runs `work` with a handle whose launches are each waited for and recorded.
+    pub fn profile<R>(&self, work: impl FnOnce(Self) -> R) -> (R, Profile) {
+        let recorder = Recorder::default();
+        let result = work(Self(self.0.clone(), Some(recorder.clone())));
+        (result, Profile { kernels: std::mem::take(&mut lock(&recorder)) })
+    }
+
+    /// A handle that records nothing, for what outlives a profile.
+    pub(crate) fn unrecorded(&self) -> Self {
+        Self(self.0.clone(), None)
+    }
+
+    /// Its backend, if that is a `B`.
+    pub fn backend_as<B: Backend>(&self) -> Option<&B> {
+        (self.backend() as &dyn Any).downcast_ref()
     }
 
     /// The device that it is on.
@@ -131,13 +162,15 @@ impl Context {
             MAX_VALUE_BYTES,
         )?;
         let grid = self.grid(cubes as u64)?;
+        let _span = tracing::debug_span!(target: "impel", "launch", kernel = kernel.name(), cubes)
+            .entered();
         let target = Target {
             capabilities: self.capabilities().clone(),
             units: kernel.shape().units,
             words: args.words.len(),
             wide: args.wide,
         };
-        let compiled = self.0.driver.compiled(kernel, &target, || {
+        let compiled = self.0.driver.compiled(kernel.clone(), &target, || {
             self.0.compiles.fetch_add(1, Relaxed);
         })?;
 
@@ -155,9 +188,24 @@ impl Context {
         let memory = |source| block(source).expect("every binding is a block").memory();
         let buffers: Vec<&Memory> = compiled.bindings.iter().map(memory).collect();
         self.0.launches.fetch_add(1, Relaxed);
-        // SAFETY: a kernel reaches buffers only through views, which bound each position by the
-        // length that was bound with the buffer, and through scratch that its algorithm sized.
-        unsafe { self.backend().launch(&compiled.program, grid, &buffers, &args.words) }
+        let launch = || {
+            // SAFETY: a kernel reaches buffers only through views, which bound each position by the
+            // length that was bound with the buffer, and through scratch that its algorithm sized.
+            unsafe { self.backend().launch(&compiled.program, grid, &buffers, &args.words) }
+        };
+        let Some(recorder) = &self.1 else { return launch() };
+        let source = self.0.driver.source(&*kernel, &target)?;
+        self.backend().sync()?;
+        let start = Instant::now();
+        launch().and_then(|()| self.backend().sync())?;
+        lock(recorder).push(KernelRun {
+            name: kernel.name(),
+            cubes,
+            units: target.units,
+            time: start.elapsed(),
+            source,
+        });
+        Ok(())
     }
 
     /// Folds a count of cubes into two axes, with less than one row's worth left over.

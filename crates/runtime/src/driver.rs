@@ -11,7 +11,7 @@ use crate::{Adapter, Backend, Program, lock};
 
 pub struct Driver {
     pub adapter: Adapter,
-    pub backend: Box<dyn Backend>,
+    pub backend: Arc<dyn Backend>,
     kernels: Mutex<HashMap<Key, Entry>>,
 }
 
@@ -27,18 +27,25 @@ pub struct Compiled {
 
 impl Driver {
     /// The driver for `adapter`, which stays open for the life of the process.
-    pub fn open(adapter: &Adapter) -> Result<&'static Self> {
-        static OPEN: Mutex<Vec<&Driver>> = Mutex::new(Vec::new());
+    pub fn open(adapter: &Adapter) -> Result<Arc<Self>> {
+        static OPEN: Mutex<Vec<Arc<Driver>>> = Mutex::new(Vec::new());
         let mut open = lock(&OPEN);
         let id = |adapter: &Adapter| (adapter.backend, adapter.index);
         if let Some(driver) = open.iter().find(|driver| id(&driver.adapter) == id(adapter)) {
-            return Ok(driver);
+            return Ok(driver.clone());
         }
-        let backend = (adapter.open)(adapter.index)?;
-        let driver = Self { adapter: adapter.clone(), backend, kernels: Mutex::default() };
-        let driver = &*Box::leak(Box::new(driver));
-        open.push(driver);
+        let driver = Self::new(adapter.clone(), (adapter.open)(adapter.index)?);
+        open.push(driver.clone());
         Ok(driver)
+    }
+
+    pub fn new(adapter: Adapter, backend: Box<dyn Backend>) -> Arc<Self> {
+        Arc::new(Self { adapter, backend: backend.into(), kernels: Mutex::default() })
+    }
+
+    /// The source text of `kernel`.
+    pub fn source(&self, kernel: &dyn Kernel, target: &Target) -> Result<String> {
+        self.backend.source(trace(kernel.name(), target, || kernel.emit())?, kernel.shape())
     }
 
     /// The compiled form of `kernel`. If it is not in the cache, `on_miss` runs first.
@@ -52,18 +59,20 @@ impl Driver {
         let entry = lock(&self.kernels).entry(key).or_default().clone();
         let compile = || {
             on_miss();
-            self.compile(&*kernel, target).map(Arc::new)
+            self.compile(kernel, target.clone()).map(Arc::new)
         };
         entry.get_or_init(compile).clone()
     }
 
-    fn compile(&self, kernel: &dyn Kernel, target: &Target) -> Result<Compiled> {
-        let name = kernel.name();
-        let trace = trace(name, target, || kernel.emit())?;
+    fn compile(&self, kernel: Arc<dyn Kernel>, target: Target) -> Result<Compiled> {
+        let (name, shape) = (kernel.name(), kernel.shape());
+        let _span = tracing::debug_span!(target: "impel", "compile", kernel = name).entered();
+        let retrace = Arc::new(move || trace(name, &target, || kernel.emit()));
+        let trace = retrace()?;
         let bindings = trace.bindings.iter().map(|binding| binding.source).collect();
         // CubeCL's compilers panic on what they cannot translate.
         let program =
-            catch_unwind(AssertUnwindSafe(|| self.backend.compile(trace, kernel.shape())))
+            catch_unwind(AssertUnwindSafe(|| self.backend.compile(trace, shape, retrace)))
                 .map_err(|_| Error::Backend(format!("compiling the kernel `{name}` panicked")))??;
         Ok(Compiled { program, bindings })
     }

@@ -7,13 +7,17 @@ mod context;
 mod driver;
 mod fill;
 mod pool;
+mod profile;
+mod read_only;
 mod scalar;
 mod vec;
 mod vecs;
 
-pub use backend::{Adapter, Backend, Class, Memory, Program, info_words};
+pub use backend::{Adapter, Backend, Class, Memory, Program, Retrace, info_words};
 pub use column::Column;
 pub use context::{Context, Statistics};
+pub use profile::{KernelRun, Profile};
+pub use read_only::ReadOnly;
 pub use scalar::{Count, Found, Scalar};
 pub use vec::DeviceVec;
 pub use vecs::{Columns, Vecs};

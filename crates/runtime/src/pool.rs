@@ -10,7 +10,7 @@ use impel_core::{Error, Result};
 use crate::{Backend, Memory, lock};
 
 pub struct Pool {
-    backend: &'static dyn Backend,
+    backend: Arc<dyn Backend>,
     max_bytes: u64,
     state: Mutex<State>,
 }
@@ -30,20 +30,32 @@ struct State {
 pub struct Block {
     memory: Option<Memory>,
     pub bytes: u64,
-    pool: Arc<Pool>,
+    /// None for memory that is not Impel's.
+    pool: Option<Arc<Pool>>,
 }
 
 impl Block {
+    pub fn foreign(memory: Memory, bytes: u64) -> Self {
+        Self { memory: Some(memory), bytes, pool: None }
+    }
+
+    /// Takes the memory out of its pool for good.
+    pub fn into_memory(mut self) -> Memory {
+        self.memory.take().expect("it is taken only at the end")
+    }
+
     pub fn memory(&self) -> &Memory {
-        self.memory.as_ref().expect("it is taken only on drop")
+        self.memory.as_ref().expect("it is taken only at the end")
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let mut state = lock(&self.pool.state);
-        state.free.extend(self.memory.take().map(|memory| (memory, self.bytes)));
+        let Some(pool) = &self.pool else { return };
+        let mut state = lock(&pool.state);
         state.live_bytes -= self.bytes;
+        let Some(memory) = self.memory.take() else { return };
+        state.free.push((memory, self.bytes));
         state.free_bytes += self.bytes;
         while state.free_bytes > state.peak_bytes.max(MIN_KEPT_BYTES) {
             state.free_bytes -= state.free.remove(0).1;
@@ -62,7 +74,7 @@ fn size_class(bytes: u64) -> u64 {
 }
 
 impl Pool {
-    pub fn new(backend: &'static dyn Backend, max_bytes: u64) -> Arc<Self> {
+    pub fn new(backend: Arc<dyn Backend>, max_bytes: u64) -> Arc<Self> {
         Arc::new(Self { backend, max_bytes, state: Mutex::default() })
     }
 
@@ -85,7 +97,7 @@ impl Pool {
         };
         state.live_bytes += bytes;
         state.peak_bytes = state.peak_bytes.max(state.live_bytes);
-        Ok(Block { memory: Some(memory), bytes, pool: self.clone() })
+        Ok(Block { memory: Some(memory), bytes, pool: Some(self.clone()) })
     }
 
     fn allocate(&self, state: &mut State, bytes: u64) -> Result<Memory> {

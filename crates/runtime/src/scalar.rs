@@ -29,6 +29,12 @@ impl<T: Element> Scalar<T> {
         self.column.item(0)
     }
 
+    /// [`Self::read`] that does not block, and works with any executor.
+    pub fn read_async(&self) -> impl Future<Output = Result<T>> + Send + use<T> {
+        let items = self.column.read_later();
+        async { Ok(items.await?[0]) }
+    }
+
     fn debug<U: fmt::Debug>(
         &self,
         name: &str,
@@ -72,6 +78,11 @@ impl Count {
     pub fn read(&self) -> Result<usize> {
         self.0.read()
     }
+
+    /// [`Self::read`] that does not block, and works with any executor.
+    pub fn read_async(&self) -> impl Future<Output = Result<usize>> + Send + use<> {
+        self.0.read_async()
+    }
 }
 
 column_view!([] & Count, usize, |count| count.0.column);
@@ -106,6 +117,12 @@ impl<T: Element> Found<T> {
     /// Waits for the device, and returns the position and the item, if there is one.
     pub fn read(&self) -> Result<Option<(usize, T)>> {
         self.0.read().map(located)
+    }
+
+    /// [`Self::read`] that does not block, and works with any executor.
+    pub fn read_async(&self) -> impl Future<Output = Result<Option<(usize, T)>>> + Send + use<T> {
+        let result = self.0.read_async();
+        async { result.await.map(located) }
     }
 }
 

@@ -20,7 +20,18 @@ pub struct DeviceVec<T> {
 }
 
 impl<T: Element> DeviceVec<T> {
-    pub(crate) fn from_column(column: Column) -> Self {
+    #[doc(hidden)]
+    pub fn column(&self) -> &Column {
+        &self.column
+    }
+
+    #[doc(hidden)]
+    pub fn into_column(self) -> Column {
+        self.column
+    }
+
+    #[doc(hidden)]
+    pub fn from_column(column: Column) -> Self {
         Self { column, item: PhantomData }
     }
 
@@ -43,6 +54,13 @@ impl<T: Element> DeviceVec<T> {
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut items = vec![T::zeroed(); self.len()];
         self.read_into(&mut items).map(|()| items)
+    }
+
+    /// [`Self::to_vec`] that does not block, and works with any executor.
+    ///
+    /// It copies the items on the device at once, so later calls may change or drop the vector.
+    pub fn to_vec_async(&self) -> impl Future<Output = Result<Vec<T>>> + Send + use<T> {
+        self.column.read_later()
     }
 
     /// Waits for the device, and copies the items to `items`, which must be as long.

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use impel_core::{Element, Integer, Result};
 
 use crate::{
-    Bind, Chain, Enumerate, EqualBy, Functor, Masked, Permutation, Reverse, Slice, SliceRange,
-    StepBy, Transform, TransformBoth, TransformOutput,
+    Bind, Chain, Enumerate, EqualBy, Functor, Masked, Permutation, Pitched, Reverse, Slice,
+    SliceRange, StepBy, Transform, TransformBoth, TransformOutput,
 };
 
 /// Items at positions, on a device: what [`View`] and [`Sink`] have in common.
@@ -53,6 +53,11 @@ pub trait Sequence: Bind + Sized {
     #[doc(alias = "strided_iterator")]
     fn step_by(self, step: usize) -> StepBy<Self> {
         StepBy { view: self, step }
+    }
+
+    /// The first `width` of every `pitch` items: a matrix without the padding after each row.
+    fn pitched(self, width: usize, pitch: usize) -> Pitched<Self> {
+        Pitched { view: self, width, pitch }
     }
 
     /// The view whose item `i` is item `indices[i]` of this one. Reading it gathers, and writing it

@@ -83,3 +83,40 @@ fn no_driver_at_all_gives_one_line_that_says_what_to_install() {
     let error = one_line_error(example("demo").envs(hidden));
     assert!(error.contains("CUDA") && error.contains("mesa-vulkan-drivers"), "{error}");
 }
+
+#[test]
+fn each_short_example_passes_its_own_checks() {
+    for name in [
+        "saxpy",
+        "views",
+        "summary_statistics",
+        "bounding_box",
+        "monte_carlo",
+        "summed_area",
+        "weld",
+        "breadth_first",
+        "cubecl_top_k",
+    ] {
+        assert_eq!(printed(&mut example(name)).lines().count(), 1, "{name}");
+    }
+}
+
+#[test]
+fn the_depth_sort_runs_wherever_wgpu_has_an_adapter() {
+    let has_adapter = impel::Device::list().iter().any(|info| info.backend() == "wgpu");
+    assert_eq!(example("wgpu_depth_sort").output().unwrap().status.success(), has_adapter);
+}
+
+#[test]
+fn the_doctor_finds_the_device_and_names_what_is_missing() {
+    let report = printed(
+        example("doctor")
+            .env("CUDA_VISIBLE_DEVICES", if gpu().info().backend() == "cuda" { "0" } else { "" }),
+    );
+    assert!(report.contains(gpu().name()) && report.contains("  works\n"), "{report}");
+    assert_eq!(
+        report.contains("cuda: no usable device"),
+        gpu().info().backend() != "cuda",
+        "{report}"
+    );
+}

@@ -90,9 +90,14 @@ impl Index {
 
     /// The quotient, rounded up. `divisor` is not zero.
     pub fn div_ceil(self, divisor: impl Into<Self>) -> Self {
-        let divisor = divisor.into();
+        let (whole, rest) = self.div_rem(divisor.into());
+        whole + (!rest.eq(0)).cast::<u32>()
+    }
+
+    /// The quotient and the remainder. `divisor` is not zero.
+    pub fn div_rem(self, divisor: Self) -> (Self, Self) {
         let whole = Self(self.leaf().divide_unchecked(divisor.leaf()).value());
-        whole + (whole * divisor).lt(self).cast::<u32>()
+        (whole, self - whole * divisor)
     }
 }
 

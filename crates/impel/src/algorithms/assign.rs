@@ -12,6 +12,7 @@ use crate::Device;
 use crate::prelude::functor;
 use crate::random::shuffled;
 
+#[impel_macros::spans]
 impl Device {
     /// Sets every item of `out` to `value`.
     ///
@@ -52,7 +53,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (x, indices) = (gpu.upload(&[10, 11, 12])?, gpu.upload(&[2u32, 2, 0])?);
+    /// let (x, indices) = (gpu.upload(&[10u32, 11, 12])?, gpu.upload(&[2u32, 2, 0])?);
     /// assert_eq!(gpu.gather(&x, &indices)?.to_vec()?, [12, 12, 10]);
     /// # Ok::<(), impel::Error>(())
     /// ```
@@ -203,7 +204,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let x = gpu.upload(&[2, 5, 4])?;
+    /// let x = gpu.upload(&[2i32, 5, 4])?;
     /// assert_eq!(gpu.adjacent_difference(&x, Minus)?.to_vec()?, [2, 3, -1]);
     /// # Ok::<(), impel::Error>(())
     /// ```

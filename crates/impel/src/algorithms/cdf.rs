@@ -7,6 +7,7 @@ use impel_views::{Ascending, Sink, View};
 
 use crate::Device;
 
+#[impel_macros::spans]
 impl Device {
     /// The interpolated empirical distribution function of `keys`, at each point.
     ///

@@ -35,6 +35,7 @@ impl<'a> Flagged<'a> {
     }
 }
 
+#[impel_macros::spans]
 impl Device {
     /// The items for which `condition` holds, in their order. If that is a view of flags, the other
     /// items are not read.
@@ -116,6 +117,15 @@ impl Device {
     }
 
     /// [`Self::remove_if`] for the items that equal `value`, as in a sort.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let mut text = gpu.upload(b"a b c")?;
+    /// let left = gpu.remove(&mut text, b' ')?.read()?;
+    /// assert_eq!(text.to_vec()?[..left], *b"abc");
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn remove<T: RadixKey>(&self, inout: impl ViewMut<Item = T>, value: T) -> Result<Count> {
         self.remove_if(inout, equals(value))
     }

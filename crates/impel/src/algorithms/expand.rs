@@ -54,6 +54,7 @@ fn checked_count<T: Integer>(count: T) -> T {
     count.max(T::zero())
 }
 
+#[impel_macros::spans]
 impl Device {
     /// For each `i`, `counts[i]` results: `i`, and the numbers from zero up. Each result takes about
     /// the same work, however uneven the counts.
@@ -128,6 +129,13 @@ impl Device {
     }
 
     /// Each item `counts[i]` times. See [`Self::run_length_encode`] and [`Self::expand`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert_eq!(gpu.run_length_decode(&gpu.upload(b"xy")?, counter(1, 2))?.to_vec()?, b"xyy");
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias = "repeat", alias = "repeat_interleave")]
     pub fn run_length_decode<V: View>(
         &self,

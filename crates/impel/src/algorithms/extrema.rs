@@ -10,6 +10,7 @@ use super::carry::{Fold, counter_kind};
 use super::{Derived, Span, bound};
 use crate::Device;
 
+#[impel_macros::spans]
 impl Device {
     /// The item that comes first in `order`, and the first of those that tie. No items have none.
     ///
@@ -32,6 +33,13 @@ impl Device {
 
     /// The item that comes last in `order`, and the first of those that tie. A NaN is above every
     /// number. See [`Self::min_element`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert_eq!(gpu.max_element(&gpu.upload(&[4, 9, 9])?, Ascending)?.read()?, Some((1, 9)));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     #[doc(alias = "argmax")]
     pub fn max_element<V: View>(
         &self,

@@ -12,6 +12,7 @@ use crate::Device;
 /// The most tiles for one cube, which keeps its loop short.
 const MAX_ROUNDS: usize = 1024;
 
+#[impel_macros::spans]
 impl Device {
     /// The first item that equals `value`, as in a sort.
     ///
@@ -50,6 +51,13 @@ impl Device {
     }
 
     /// The first item for which `condition` does not hold. See [`Self::find_if`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert_eq!(gpu.find_if_not(counter(5, 9), functor!(|x: i32| x < 7))?.read()?, Some((2, 7)));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn find_if_not<V: View, M>(
         &self,
         items: V,

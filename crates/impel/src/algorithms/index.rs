@@ -66,6 +66,7 @@ impl Stored {
     }
 }
 
+#[impel_macros::spans]
 impl Device {
     /// Builds a [`SearchIndex`] of `sorted`, which must be sorted by `order`, in the layout that
     /// suits its size. It waits only if the view's length is a [`Count`](crate::Count).

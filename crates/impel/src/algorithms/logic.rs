@@ -9,6 +9,7 @@ use super::{Span, not, same};
 use crate::Device;
 use crate::prelude::functor;
 
+#[impel_macros::spans]
 impl Device {
     /// Whether `condition` holds for some item. It stops early, as [`Self::find_if`] does.
     ///
@@ -29,6 +30,13 @@ impl Device {
     }
 
     /// Whether `condition` holds for every item. See [`Self::any_of`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert!(gpu.all_of((counter(0, 9), counter(1, 9)), Less)?.read()?);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn all_of<V: View, M>(
         &self,
         items: V,
@@ -38,6 +46,13 @@ impl Device {
     }
 
     /// Whether `condition` holds for no item. See [`Self::any_of`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert!(gpu.none_of(counter(0, 9), functor!(|x: i32| x < 0))?.read()?);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn none_of<V: View, M>(
         &self,
         items: V,

@@ -8,6 +8,7 @@ use impel_views::{Bind, Calls, Counts, Functor, Plan, Procedure, Sequence, Sink,
 use super::{Derived, Span, bound};
 use crate::Device;
 
+#[impel_macros::spans]
 impl Device {
     /// Stores a view's items in a new vector, or in a tuple of vectors if they are tuples. It waits
     /// only if the view's length is a [`Count`].

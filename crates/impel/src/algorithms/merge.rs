@@ -25,6 +25,7 @@ pub fn two_runs(a: &dyn Bind, b: &dyn Bind, args: &mut Args) -> Result<Runs> {
     Ok(Runs::Two(a.bind(args)?, b.bind(args)?))
 }
 
+#[impel_macros::spans]
 impl Device {
     /// The items of `a` and `b`, which must both be sorted by `order`, in that order. Of equal
     /// items, those of `a` come first.
@@ -34,7 +35,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (a, b) = (gpu.upload(&[1, 4, 4])?, gpu.upload(&[2, 4])?);
+    /// let (a, b) = (gpu.upload(&[1u32, 4, 4])?, gpu.upload(&[2u32, 4])?);
     /// assert_eq!(gpu.merge(&a, &b, Ascending)?.to_vec()?, [1, 2, 4, 4, 4]);
     ///
     /// let (a, b) = ((&a, constant(b'a', 3)), (&b, constant(b'b', 2)));

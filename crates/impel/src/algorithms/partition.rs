@@ -8,6 +8,7 @@ use super::compact::Flagged;
 use super::{Span, untyped};
 use crate::Device;
 
+#[impel_macros::spans]
 impl Device {
     /// The items for which `condition` holds, and the others. It waits, and keeps memory, as
     /// [`Self::copy_if`] does.

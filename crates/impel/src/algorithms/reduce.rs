@@ -12,6 +12,7 @@ use super::carry::{Fold, counter_kind};
 use super::{Cast, Derived, Span, bound, equals};
 use crate::{Device, Numeric};
 
+#[impel_macros::spans]
 impl Device {
     /// Folds `init` and then the items with `op`, without waiting.
     ///

@@ -38,13 +38,14 @@ impl<'a> Stream<'a> {
     }
 }
 
+#[impel_macros::spans]
 impl Device {
     /// The first of each run of equal [`Keys`]. It waits, and keeps memory, as [`Self::copy_if`] does.
     ///
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let x = gpu.upload(&[1, 1, -1, 2, 1])?;
+    /// let x = gpu.upload(&[1i32, 1, -1, 2, 1])?;
     /// assert_eq!(gpu.unique(&x)?.to_vec()?, [1, -1, 2, 1]);
     /// let same_size = functor!(|a: i32, b: i32| a.abs() == b.abs());
     /// assert_eq!(gpu.unique(x.equal_by(same_size))?.to_vec()?, [1, 2, 1]);
@@ -82,7 +83,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (keys, starts) = gpu.unique_by_key(&gpu.upload(&[7, 7, 2])?, counter(0u32, 3))?;
+    /// let (keys, starts) = gpu.unique_by_key(&gpu.upload(&[7u32, 7, 2])?, counter(0u32, 3))?;
     /// assert_eq!((keys.to_vec()?, starts.to_vec()?), (vec![7, 2], vec![0, 2]));
     /// # Ok::<(), impel::Error>(())
     /// ```

@@ -18,6 +18,7 @@ fn checked_weight<F: Float>(weight: F) -> F {
     if is_valid { weight } else { F::zero() }
 }
 
+#[impel_macros::spans]
 impl Device {
     /// Draws `count` positions with replacement, each as likely as its weight, without waiting. The
     /// result depends on nothing but the weights and `seed`.

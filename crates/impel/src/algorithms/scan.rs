@@ -9,6 +9,7 @@ use super::Span;
 use super::carry::Fold;
 use crate::Device;
 
+#[impel_macros::spans]
 impl Device {
     /// The running folds of the items by `op`: item `i` of the result folds items `0..=i`.
     ///

@@ -11,14 +11,15 @@ use super::runs::Heads;
 use super::{Derived, Span};
 use crate::Device;
 
+#[impel_macros::spans]
 impl Device {
     /// [`Self::inclusive_scan`] of the values in each run of equal [`Keys`].
     ///
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let keys = gpu.upload(&[7, 7, 2, 2, 2])?;
-    /// assert_eq!(gpu.inclusive_scan_by_key(&keys, counter(1, 5), Plus)?.to_vec()?, [1, 3, 3, 7, 12]);
+    /// let keys = gpu.upload(&[7u32, 7, 2, 2, 2])?;
+    /// assert_eq!(gpu.inclusive_scan_by_key(&keys, counter(1u32, 5), Plus)?.to_vec()?, [1, 3, 3, 7, 12]);
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn inclusive_scan_by_key<T: Element>(

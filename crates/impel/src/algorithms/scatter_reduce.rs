@@ -7,6 +7,7 @@ use super::{Cast, Clip, Rank, Span, Typed, bound};
 use crate::Device;
 use crate::prelude::functor;
 
+#[impel_macros::spans]
 impl Device {
     /// Sets each `inout[indices[i]]` to `op((inout[indices[i]], items[i]))`, in the order of `i`,
     /// without waiting.

@@ -8,6 +8,7 @@ use impel_views::{Bind, BindOrder, Order, Plan, Sink, View};
 use super::{Derived, Rank, Span, bound};
 use crate::Device;
 
+#[impel_macros::spans]
 impl Device {
     /// For each needle, how many items of `sorted` come before it: where it would go, before any
     /// that equal it.
@@ -50,6 +51,13 @@ impl Device {
 
     /// For each needle, how many items of `sorted` come before it or equal it. See
     /// [`Self::lower_bound`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert_eq!(gpu.upper_bound(&gpu.upload(&[1, 2, 2])?, counter(1, 2), Ascending)?.to_vec()?, [1, 3]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn upper_bound<T: Element>(
         &self,
         sorted: impl View<Item = T>,
@@ -73,6 +81,13 @@ impl Device {
     }
 
     /// For each needle, whether an item of `sorted` equals it in `order`. See [`Self::lower_bound`].
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// assert_eq!(gpu.binary_search(&gpu.upload(&[1, 3])?, counter(1, 2), Ascending)?.to_vec()?, [true, false]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
     pub fn binary_search<T: Element>(
         &self,
         sorted: impl View<Item = T>,

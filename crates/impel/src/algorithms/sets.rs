@@ -15,6 +15,7 @@ const INTERSECTION: Keep = Keep { only_a: false, matched: true, only_b: false };
 const DIFFERENCE: Keep = Keep { only_a: true, matched: false, only_b: false };
 const SYMMETRIC_DIFFERENCE: Keep = Keep { only_a: true, matched: false, only_b: true };
 
+#[impel_macros::spans]
 impl Device {
     /// The items of `a`, and those of `b` that have no match in `a`, in `order`.
     ///
@@ -25,7 +26,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (a, b) = (gpu.upload(&[1, 1, 1, 2])?, gpu.upload(&[1, 2, 2, 3])?);
+    /// let (a, b) = (gpu.upload(&[1u32, 1, 1, 2])?, gpu.upload(&[1u32, 2, 2, 3])?);
     /// assert_eq!(gpu.set_union(&a, &b, Ascending)?.to_vec()?, [1, 1, 1, 2, 2, 3]);
     /// # Ok::<(), impel::Error>(())
     /// ```
@@ -54,7 +55,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (a, b) = (gpu.upload(&[1, 1, 1, 2])?, gpu.upload(&[1, 2, 2, 3])?);
+    /// let (a, b) = (gpu.upload(&[1u32, 1, 1, 2])?, gpu.upload(&[1u32, 2, 2, 3])?);
     /// assert_eq!(gpu.set_intersection(&a, &b, Ascending)?.to_vec()?, [1, 2]);
     /// # Ok::<(), impel::Error>(())
     /// ```
@@ -83,7 +84,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (a, b) = (gpu.upload(&[1, 1, 1, 2])?, gpu.upload(&[1, 2, 2, 3])?);
+    /// let (a, b) = (gpu.upload(&[1u32, 1, 1, 2])?, gpu.upload(&[1u32, 2, 2, 3])?);
     /// assert_eq!(gpu.set_difference(&a, &b, Ascending)?.to_vec()?, [1, 1]);
     /// # Ok::<(), impel::Error>(())
     /// ```
@@ -112,7 +113,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (a, b) = (gpu.upload(&[1, 1, 1, 2])?, gpu.upload(&[1, 2, 2, 3])?);
+    /// let (a, b) = (gpu.upload(&[1u32, 1, 1, 2])?, gpu.upload(&[1u32, 2, 2, 3])?);
     /// assert_eq!(gpu.set_symmetric_difference(&a, &b, Ascending)?.to_vec()?, [1, 1, 2, 3]);
     /// # Ok::<(), impel::Error>(())
     /// ```

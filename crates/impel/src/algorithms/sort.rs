@@ -12,6 +12,7 @@ use super::sort_order::{SortOrder, StoredKeys, erased};
 use super::{Derived, Rank, Span, bound, check_positions};
 use crate::Device;
 
+#[impel_macros::spans]
 impl Device {
     /// Sorts the items, without waiting. The sort is stable, in both directions.
     ///

@@ -16,6 +16,7 @@ use super::bridge::Handle;
 use super::{Comparator, CubeValue, Function, InOut, Indexed, Input, Output};
 use crate::{Device, SearchIndex};
 
+#[impel_macros::spans]
 impl Device {
     /// Queues `cubes` cubes of `units` units each that run a `#[cube]` function, given as
     /// `name::expand`, with a tuple of arguments. See [`kernel`](crate::kernel) for an example.

@@ -12,7 +12,7 @@ use super::doublings;
 /// Gives each unit the rows of the unit whose number differs from its own in the bits of a mask.
 pub type Trade<'a> = &'a dyn Fn(&[Value], Val<u32>) -> Vec<Value>;
 
-/// A [`Trade`] between lanes.
+/// A `Trade` between lanes.
 pub fn trade_in_plane(rows: &[Value], mask: Val<u32>) -> Vec<Value> {
     rows.iter().map(|&entry| shuffle(entry, lane() ^ mask)).collect()
 }

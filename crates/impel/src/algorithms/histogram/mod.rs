@@ -15,6 +15,7 @@ use crate::Device;
 /// The most tiles for one cube, which keeps its loop short and its counts within 32 bits.
 const MAX_ROUNDS: usize = 256;
 
+#[impel_macros::spans]
 impl Device {
     /// Counts the items in each of the [`Bins`]. Those outside every bin are not counted, and nor
     /// are NaNs. It waits only if the number of edges is a [`Count`](crate::Count).

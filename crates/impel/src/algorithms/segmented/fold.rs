@@ -10,6 +10,7 @@ use crate::algorithms::runs::Stream;
 use crate::algorithms::{Span, Typed, bound};
 use crate::prelude::functor;
 
+#[impel_macros::spans]
 impl Device {
     /// [`Self::reduce`] of each of the [`Segments`], so an empty one gives `init`. It waits only if
     /// their number is a [`Count`](crate::Count).

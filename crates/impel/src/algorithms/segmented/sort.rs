@@ -16,6 +16,7 @@ struct Sorted<R> {
     sources: DeviceVec<R>,
 }
 
+#[impel_macros::spans]
 impl Device {
     /// [`Self::sort`] of each of the [`Segments`]. Items outside them stay as they are.
     ///
@@ -110,7 +111,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (largest, columns) = gpu.segmented_top_k(&gpu.upload(&[3, 1, 2, 7, 8, 9])?, rows(3), 2, Descending)?;
+    /// let (largest, columns) = gpu.segmented_top_k(&gpu.upload(&[3u32, 1, 2, 7, 8, 9])?, rows(3), 2, Descending)?;
     /// assert_eq!((largest.to_vec()?, columns.to_vec()?), (vec![3, 2, 9, 8], vec![0, 2, 2, 1]));
     /// # Ok::<(), impel::Error>(())
     /// ```

@@ -19,6 +19,7 @@ struct Selection<'a> {
     order: &'a dyn SortOrder,
 }
 
+#[impel_macros::spans]
 impl Device {
     /// The first `k` items of a stable sort by `order`, or all if there are fewer, and their
     /// positions. So `Descending` gives the largest, and ties go to the lower position.
@@ -30,7 +31,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (largest, positions) = gpu.top_k(&gpu.upload(&[3, 9, 1, 9, 4])?, 3, Descending)?;
+    /// let (largest, positions) = gpu.top_k(&gpu.upload(&[3u32, 9, 1, 9, 4])?, 3, Descending)?;
     /// assert_eq!((largest.to_vec()?, positions.to_vec()?), (vec![9, 9, 4], vec![1, 3, 4]));
     /// # Ok::<(), impel::Error>(())
     /// ```

@@ -1,0 +1,152 @@
+//! A CubeCL client as a backend.
+
+use std::sync::OnceLock;
+
+use cubecl::future::block_on;
+use cubecl::prelude::{ComputeClient, CubeCount, KernelTask, Runtime};
+use cubecl::server::{Handle, KernelArguments, MetadataBindingInfo};
+use cubecl::stream_id::StreamId;
+use impel_core::trace::Trace;
+use impel_core::{Capabilities, Error, Result, Shape};
+use impel_runtime::{Backend, Memory, Retrace, info_words};
+
+use crate::handle;
+use crate::program::Program;
+
+/// Transfers go in pieces of this size, for which CubeCL is fastest.
+const PIECE_BYTES: usize = 4 << 20;
+
+pub struct Client<R: Runtime> {
+    client: ComputeClient<R>,
+    capabilities: Capabilities,
+    /// [`Program::mover`] that clears, and that which copies.
+    movers: [OnceLock<Result<Program>>; 2],
+}
+
+fn failed(error: impl std::fmt::Display) -> Error {
+    Error::Backend(format!("CubeCL: {error}"))
+}
+
+impl<R: Runtime> Client<R> {
+    pub fn new(mut client: ComputeClient<R>, capabilities: Capabilities) -> Self {
+        // SAFETY: a client's stream is otherwise that of whichever thread calls it. With one for all
+        // threads, work runs in the order of the calls, which is stricter.
+        unsafe { client.set_stream(StreamId::current()) };
+        Self { client, capabilities, movers: Default::default() }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Backend::launch`].
+    unsafe fn run(&self, program: &Program, [x, y]: [u32; 2], buffers: &[&Handle], words: &[u32]) {
+        let data: Vec<u64> = info_words(words, buffers.len())
+            .chunks(2)
+            .map(|pair| u64::from(pair[1]) << 32 | u64::from(pair[0]))
+            .collect();
+        let mut arguments = KernelArguments::new();
+        arguments.buffers = buffers.iter().map(|&buffer| buffer.clone().binding()).collect();
+        arguments.info = MetadataBindingInfo { dynamic_metadata_offset: data.len(), data };
+        let kernel = Box::new(KernelTask::<R::Compiler, _>::new(program.clone()));
+        // SAFETY: the caller vouches for the kernel's accesses.
+        unsafe { self.client.launch_unchecked(kernel, CubeCount::Static(x, y, 1), arguments) };
+    }
+
+    /// Sets `bytes` of `to` from `offset` on: to the start of `from`, or else to zero.
+    fn set(&self, from: Option<&Handle>, to: &Handle, offset: u64, bytes: u64) -> Result<()> {
+        let program = self.movers[usize::from(from.is_some())]
+            .get_or_init(|| Program::mover(&self.capabilities, from.is_some()));
+        let cubes = (bytes / 4).div_ceil(Program::MOVER_UNITS.into()).max(1) as u32;
+        let rows = cubes.div_ceil(self.capabilities.max_cubes_per_axis);
+        let buffers: Vec<&Handle> = from.into_iter().chain([to]).collect();
+        // SAFETY: the runtime keeps offsets and sizes within the memory that they go with.
+        unsafe {
+            self.run(
+                &program.clone()?,
+                [cubes.div_ceil(rows), rows],
+                &buffers,
+                &[offset, bytes].map(|n| (n / 4) as u32),
+            )
+        };
+        Ok(())
+    }
+}
+
+impl<R: Runtime> Backend for Client<R> {
+    fn capabilities(&self) -> Capabilities {
+        self.capabilities.clone()
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<Memory> {
+        Ok(Box::new(self.client.empty(bytes as usize)))
+    }
+
+    fn upload(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()> {
+        let mut pieces = (offset..).step_by(PIECE_BYTES).zip(bytes.chunks(PIECE_BYTES));
+        pieces.try_for_each(|(offset, piece)| {
+            self.set(
+                Some(&self.client.create_from_slice(piece)),
+                handle(to),
+                offset,
+                piece.len() as u64,
+            )
+        })
+    }
+
+    fn download(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        // After a launch has failed, a read alone would give stale memory.
+        self.sync()?;
+        (offset..).step_by(PIECE_BYTES).zip(bytes.chunks_mut(PIECE_BYTES)).try_for_each(
+            |(offset, piece)| {
+                let rest = handle(from).clone().offset_start(offset);
+                let len = rest.size_in_used().min(piece.len() as u64);
+                let read = self
+                    .client
+                    .read_one(rest.clone().offset_end(rest.size_in_used() - len))
+                    .map_err(failed)?;
+                piece[..len as usize].copy_from_slice(&read[..len as usize]);
+                Ok(())
+            },
+        )
+    }
+
+    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()> {
+        self.set(Some(handle(from)), handle(to), 0, bytes)
+    }
+
+    fn zero(&self, memory: &Memory, bytes: u64) -> Result<()> {
+        self.set(None, handle(memory), 0, bytes)
+    }
+
+    fn source(&self, trace: Trace, _: Shape) -> Result<String> {
+        // A client does not give out the text that it compiles, so this is CubeCL's IR.
+        Ok(trace.definition.body.to_string())
+    }
+
+    fn compile(&self, trace: Trace, _: Shape, retrace: Retrace) -> Result<impel_runtime::Program> {
+        Ok(Box::new(Program::new(&trace, retrace)))
+    }
+
+    unsafe fn launch(
+        &self,
+        program: &impel_runtime::Program,
+        cubes: [u32; 2],
+        buffers: &[&Memory],
+        words: &[u32],
+    ) -> Result<()> {
+        let buffers: Vec<&Handle> = buffers.iter().map(|memory| handle(memory)).collect();
+        // SAFETY: the caller vouches for the kernel's accesses.
+        unsafe {
+            self.run(
+                program.downcast_ref().expect("a kernel of another backend"),
+                cubes,
+                &buffers,
+                words,
+            )
+        };
+        Ok(())
+    }
+
+    fn sync(&self) -> Result<()> {
+        self.client.flush().and_then(|()| block_on(self.client.sync())).map_err(failed)
+    }
+}

@@ -1,0 +1,53 @@
+//! Impel's backend for an application's own CubeCL client. Depend on `impel`, not on this crate.
+//!
+//! Kernels go through the client as CubeCL's own do, so the two are in order with no waiting.
+
+mod client;
+mod program;
+
+use cubecl::ir::features::Plane;
+use cubecl::ir::{ElemType, FloatKind, UIntKind};
+use cubecl::prelude::{ComputeClient, Runtime};
+use cubecl::server::Handle;
+use impel_core::Capabilities;
+use impel_runtime::{Adapter, Class, Context, Memory};
+
+/// What a device on such a client gives as its backend.
+pub const NAME: &str = "cubecl";
+
+/// The handle that some memory is.
+pub fn handle(memory: &Memory) -> &Handle {
+    memory.downcast_ref().expect("memory of another backend")
+}
+
+/// Runs on `client`, in the stream of the calling thread.
+pub fn adopt<R: Runtime>(client: &ComputeClient<R>) -> Context {
+    let class = if client.properties().hardware.num_cpu_cores.is_some() {
+        Class::Software
+    } else {
+        Class::Discrete
+    };
+    Context::adopt(
+        Adapter::adopted(NAME, R::name(client).into(), class),
+        client::Client::new(client.clone(), capabilities(client)),
+    )
+}
+
+/// Nothing is assumed that the client does not promise for every runtime.
+fn capabilities<R: Runtime>(client: &ComputeClient<R>) -> Capabilities {
+    let (properties, mut capabilities) = (client.properties(), Capabilities::BASELINE);
+    let hardware = &properties.hardware;
+    let has = |ty: ElemType| properties.supports_type(cubecl::ir::Type::scalar(ty));
+    capabilities.plane_width = Some(hardware.plane_size_min)
+        .filter(|&width| width >= 4 && properties.features.plane.contains(Plane::Ops));
+    capabilities.int64 = has(ElemType::UInt(UIntKind::U64));
+    capabilities.float64 = capabilities.int64 && has(ElemType::Float(FloatKind::F64));
+    capabilities.max_units = hardware.max_units_per_cube.min(hardware.max_cube_dim.0);
+    capabilities.max_cubes_per_axis = hardware.max_cube_count.0.min(hardware.max_cube_count.1);
+    capabilities.max_shared_bytes = hardware.max_shared_memory_size as u32;
+    // A client does not say whether it is on lavapipe, so every loop is checked as it is there.
+    capabilities.max_loop_turns = Some(65_535);
+    capabilities.max_bindings = hardware.max_bindings.saturating_sub(2).min(128);
+    capabilities.max_buffer_bytes = properties.memory.max_page_size.min(1 << 32) & !0xff;
+    capabilities
+}

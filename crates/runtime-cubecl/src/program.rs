@@ -1,0 +1,70 @@
+//! A traced kernel, as a client takes it.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use cubecl::ir::{ElemType, StorageType, UIntKind};
+use cubecl::prelude::{CubeDim, CubeKernel, KernelDefinition, KernelId, KernelMetadata};
+use impel_core::trace::{Index, Target, Trace, Value, cube_position, trace, unit, when};
+use impel_core::{Args, Capabilities, Kind, Result, Slot};
+use impel_runtime::Retrace;
+
+#[derive(Clone)]
+pub struct Program {
+    /// What the client caches it by. It is random, since a client may keep its cache on disk, where a
+    /// count would name another process's kernel.
+    number: u128,
+    units: CubeDim,
+    retrace: Retrace,
+}
+
+impl Program {
+    pub fn new(trace: &Trace, retrace: Retrace) -> Self {
+        // Each of these has its own random keys.
+        let random = || u128::from(RandomState::new().hash_one(()));
+        Self { number: random() << 64 | random(), units: trace.definition.cube_dim, retrace }
+    }
+
+    /// Units in a cube of [`Self::mover`].
+    pub const MOVER_UNITS: u32 = 64;
+
+    /// A client can neither copy between handles nor clear one. This kernel takes a first word and a
+    /// count, and sets those words of its last buffer: to the words of its first, or else to zero.
+    pub fn mover(capabilities: &Capabilities, copies: bool) -> Result<Self> {
+        let mut args = Args::new(0);
+        let [first, count] = [0u32; 2].map(|word| args.uniform(word));
+        let target = Target {
+            capabilities: capabilities.clone(),
+            units: Self::MOVER_UNITS,
+            words: 2,
+            wide: false,
+        };
+        let body = move || {
+            let [first, count] = [first, count].map(|word| Index::from(word.get().words()[0]));
+            let i = Index::from(cube_position()) * Self::MOVER_UNITS + unit();
+            when(i.lt(count), || {
+                let word =
+                    if copies { Slot(0).load(&[Kind::U32], i) } else { Value::zero(&[Kind::U32]) };
+                Slot(1).store(first + i, word);
+            });
+        };
+        let retrace = Arc::new(move || trace("move_words", &target, body));
+        Ok(Self::new(&retrace()?, retrace))
+    }
+}
+
+impl KernelMetadata for Program {
+    fn id(&self) -> KernelId {
+        KernelId::new::<Self>().cube_dim(self.units).info(self.number)
+    }
+
+    fn address_type(&self) -> StorageType {
+        ElemType::UInt(UIntKind::U32).into()
+    }
+}
+
+impl CubeKernel for Program {
+    fn define(&self) -> KernelDefinition {
+        (self.retrace)().expect("it has been traced once already").definition
+    }
+}

@@ -1,0 +1,64 @@
+use impel_core::{Args, Error, Extent, Length, Result};
+
+use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink, View, ViewMut};
+
+/// The view that [`Sequence::pitched`] makes.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "views are lazy"]
+pub struct Pitched<V> {
+    pub(crate) view: V,
+    pub(crate) width: usize,
+    pub(crate) pitch: usize,
+}
+
+impl<V: Sequence> Sequence for Pitched<V> {
+    type Item = V::Item;
+}
+
+impl<V: View> View for Pitched<V> {
+    fn fetch(&self, index: usize) -> Result<V::Item> {
+        self.view.fetch(index / self.width * self.pitch + index % self.width)
+    }
+}
+
+impl<V: Sink> Sink for Pitched<V> {}
+
+impl<V: ViewMut> ViewMut for Pitched<V> {}
+
+impl<V: Bind> Bind for Pitched<V> {
+    fn extent(&self, counts: Counts) -> Result<Extent> {
+        let (width, pitch, extent) = (self.width, self.pitch, self.view.extent(counts)?);
+        if width == 0 || width > pitch || matches!(extent, Extent::Endless(_)) {
+            return Err(Error::InvalidArgument(
+                "`pitched` needs a width from 1 up to the pitch, and a view that has an end".into(),
+            ));
+        }
+        Ok(extent.map(|len| len / pitch * width + (len % pitch).min(width)))
+    }
+
+    fn bind(&self, args: &mut Args) -> Result<Plan> {
+        Ok(Plan::new(PitchedNode {
+            view: self.view.bind(args)?,
+            width: args.length(self.width),
+            pitch: args.length(self.pitch),
+        }))
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct PitchedNode {
+    view: Plan,
+    width: Length,
+    pitch: Length,
+}
+
+impl Node for PitchedNode {
+    fn open(&self) -> Port {
+        let (view, width, pitch) = (self.view.open(), self.width.get(), self.pitch.get());
+        let (rows, rest) = view.len.div_rem(pitch);
+        view.remap(rows * width + rest.min(width), move |i| {
+            let (row, column) = i.div_rem(width);
+            row * pitch + column
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! Sharing memory with other libraries. Each test uses the library that goes with the backend.
+
+use impel::Error;
+use impel::interop::{cubecl as shared, cuda, wgpu as borrowed};
+use impel::kernel::cubecl::future::block_on;
+use impel::prelude::*;
+
+use crate::common::*;
+
+const LEN: usize = 100_003;
+
+fn is_invalid<T>(result: impel::Result<T>) -> bool {
+    matches!(result, Err(Error::InvalidArgument(_)))
+}
+
+mod clients {
+    use impel::kernel::prelude::*;
+
+    use super::*;
+
+    #[cube(launch)]
+    fn triple(items: &mut Array<u32>) {
+        if ABSOLUTE_POS < items.len() {
+            items[ABSOLUTE_POS] *= 3;
+        }
+    }
+
+    fn check<R: Runtime>(client: ComputeClient<R>) -> impel::Result<()> {
+        let tripled = |handle: cubecl::server::Handle| {
+            // SAFETY: the handle has that many words.
+            let items = unsafe { ArrayArg::from_raw_parts(handle.clone(), LEN) };
+            triple::launch::<R>(
+                &client,
+                CubeCount::Static(LEN.div_ceil(64) as u32, 1, 1),
+                CubeDim::new_1d(64),
+                items,
+            );
+            handle
+        };
+        let (gpu, mut data) = (shared::device(&client), random(LEN, 1, |x| x as u32 >> 4));
+        let handle = tripled(client.create_from_slice(bytemuck::cast_slice(&data)));
+        data.iter_mut().for_each(|x| *x *= 3);
+
+        let window = shared::import::<u32>(&gpu, &handle.clone().offset_start(256).offset_end(8))?;
+        let rows: Vec<u32> =
+            data[65..LEN - 2].chunks(10).flat_map(|row| row.iter().take(7).copied()).collect();
+        assert_same(&gpu.collect(window.slice(1..).pitched(7, 10))?.to_vec()?, &rows);
+        assert!(is_invalid(shared::import::<u32>(&gpu, &handle.clone().offset_start(4))));
+        assert!(
+            is_invalid(shared::import::<u64>(&gpu, &handle))
+                && is_invalid(shared::import::<u32>(&super::gpu(), &handle))
+        );
+
+        let mut slot = Some(handle);
+        assert!(is_invalid(shared::import_mut::<u32>(&gpu, &mut slot)));
+        drop(window);
+        let mut x = shared::import_mut::<u32>(&gpu, &mut slot)?;
+        gpu.sort(&mut x, Ascending)?;
+        let reversed = tripled(shared::export(gpu.collect(x.rev())?)?);
+        // Impel has given that memory up, so this cannot reuse it.
+        gpu.collect(constant(0u32, LEN))?;
+        data.sort_unstable();
+        assert_same(bytemuck::cast_slice(&client.read_one(shared::export(x)?).unwrap()), &data);
+        assert_same(
+            bytemuck::cast_slice(&client.read_one(reversed).unwrap()),
+            &data.iter().rev().map(|x| x * 3).collect::<Vec<_>>(),
+        );
+
+        let bytes = random(5_000_001, 2, |x| x as u8);
+        assert_same(&gpu.upload(&bytes)?.clone().to_vec()?, &bytes);
+        assert_eq!(
+            shared::import::<u8>(&gpu, &client.create_from_slice(b"abcde"))?.to_vec()?,
+            b"abcde"
+        );
+        assert_eq!(gpu.gather(counter(0u32, 1), constant(1, 1))?.to_vec(), Err(Error::OutOfBounds));
+        Ok(())
+    }
+
+    #[test]
+    fn a_cubecl_client_and_impel_take_turns_on_one_buffer() -> impel::Result<()> {
+        match gpu().info().backend() {
+            "cuda" => check(cubecl_cuda::CudaRuntime::client(&Default::default())),
+            _ => check(cubecl_wgpu::WgpuRuntime::client(&Default::default())),
+        }
+    }
+}
+
+fn check_wgpu() -> impel::Result<()> {
+    let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
+    let (device, queue) = block_on(adapter.request_device(&Default::default())).unwrap();
+    let create = |usage| {
+        let usage = usage | wgpu::BufferUsages::COPY_DST;
+        device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: 4 * LEN as u64,
+            usage,
+            mapped_at_creation: false,
+        })
+    };
+    let (gpu, own, readable) = (
+        borrowed::device(&device, &queue)?,
+        create(wgpu::BufferUsages::STORAGE),
+        create(wgpu::BufferUsages::MAP_READ),
+    );
+    assert!(is_invalid(borrowed::import::<u32>(&gpu, &readable)) && !gpu.capabilities().int64);
+    let input = borrowed::import::<u32>(&gpu, &own)?;
+    for seed in [1, 2] {
+        let mut data = random(LEN, seed, |x| x as u32);
+        queue.write_buffer(&own, 0, bytemuck::cast_slice(&data));
+        let mut sorted = gpu.collect(&input)?;
+        gpu.sort(&mut sorted, Ascending)?;
+        let mut encoder = device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(borrowed::buffer(&sorted)?, 0, &readable, 0, readable.size());
+        queue.submit([encoder.finish()]);
+        readable.map_async(wgpu::MapMode::Read, .., Result::unwrap);
+        device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        data.sort_unstable();
+        assert_same(bytemuck::cast_slice(&readable.get_mapped_range(..)), &data);
+        readable.unmap();
+    }
+    assert!(is_invalid(cuda::stream(&gpu)) && is_invalid(cuda::pointer(&input)));
+    Ok(())
+}
+
+fn check_cuda(gpu: &Device) -> impel::Result<()> {
+    use cudarc::driver::{CudaContext, DevicePtr, result};
+
+    let (len, stream) = (1 << 26, CudaContext::new(0).unwrap().new_stream().unwrap());
+    let (other, own) = (stream.cu_stream(), stream.alloc_zeros::<u32>(len).unwrap());
+    let pointer = own.device_ptr(&stream).0;
+    // SAFETY: `own` has `len` words and outlives the work, and the two streams are ordered at each turn.
+    unsafe {
+        assert!(is_invalid(cuda::import::<u64>(gpu, pointer + 4, 1)));
+        let input = cuda::import::<u32>(gpu, pointer, len)?;
+        for byte in 1..4 {
+            // Long enough that work which did not wait would see an earlier value.
+            (0..50).rev().for_each(|back| {
+                result::memset_d8_async(pointer, byte + back, 4 * len, other).unwrap()
+            });
+            cuda::wait_for(gpu, other.cast())?;
+            let sums = gpu.inclusive_scan(&input, Plus)?;
+            cuda::signal(gpu, other.cast())?;
+            let mut last = [0u32];
+            result::memcpy_dtoh_async(
+                &mut last,
+                cuda::pointer(&sums)? + 4 * (len as u64 - 1),
+                other,
+            )
+            .unwrap();
+            stream.synchronize().unwrap();
+            assert_eq!(last, [u32::from_ne_bytes([byte; 4]).wrapping_mul(len as u32)]);
+        }
+        let x = gpu.upload(&[0u8; 4])?;
+        result::memset_d8_async(cuda::pointer(&x)?, 9, 4, cuda::stream(gpu)?.cast()).unwrap();
+        assert_eq!(x.to_vec()?, [9; 4]);
+        assert!(is_invalid(borrowed::buffer(&x)));
+    }
+    Ok(())
+}
+
+#[test]
+fn an_application_and_impel_take_turns_on_the_backends_own_memory() -> impel::Result<()> {
+    if gpu().info().backend() == "cuda" { check_cuda(&gpu()) } else { check_wgpu() }
+}
