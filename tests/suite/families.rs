@@ -84,6 +84,10 @@ fn merges(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
     gpu.sort(&mut x, By(Less))?;
     same(&x, 0..N)?;
     same(&gpu.merge(x.step_by(2), x.slice(1..).step_by(2), Ascending)?, 0..N)?;
+    let [a, a_values, b, b_values] = [2, 2, 3, 3].map(|step| gpu.collect(x.step_by(step)).unwrap());
+    let (keys, values) = gpu.set_difference((&a, &a_values), (&b, &b_values), ByKey(Ascending))?;
+    same(&keys, (0..N).step_by(2).filter(|i| i % 3 != 0))?;
+    same(&values, keys.to_vec()?)?;
     same(&gpu.set_intersection(x.step_by(2), x.step_by(3), Ascending)?, (0..N).step_by(6))
 }
 

@@ -2,18 +2,21 @@
 
 use impel_core::{Args, Element, Result};
 use impel_kernels::{Keep, Operator, SetOperation};
-use impel_runtime::{Columns, Count, Vecs};
+use impel_runtime::{Column, Columns, Count, Vecs};
 use impel_views::{Bind, BindOrder, Order, Sequence, Sink, View};
 
 use super::carry::{Fold, counter_kind};
 use super::merge::{Merging, two_runs};
-use super::{Span, bound};
+use super::{Clip, Span, bound};
 use crate::Device;
 
 const UNION: Keep = Keep { only_a: true, matched: true, only_b: true };
 const INTERSECTION: Keep = Keep { only_a: false, matched: true, only_b: false };
 const DIFFERENCE: Keep = Keep { only_a: true, matched: false, only_b: false };
 const SYMMETRIC_DIFFERENCE: Keep = Keep { only_a: true, matched: false, only_b: true };
+
+/// The cuts, the carry, the count and the faults.
+const OWN_BUFFERS: usize = 4;
 
 #[impel_macros::spans]
 impl Device {
@@ -156,7 +159,32 @@ impl Device {
         Ok(out.finish::<T>(count.min(most)))
     }
 
+    /// Two sets of keys and values have more vectors than a weak device can bind. There each set is
+    /// first copied to one.
     fn combine<T: Element>(
+        &self,
+        a: &dyn Bind,
+        b: &dyn Bind,
+        order: &dyn BindOrder<T>,
+        keep: Keep,
+        out: &dyn Bind,
+    ) -> Result<Count> {
+        let mut args = self.context.args();
+        for view in [a, b, out] {
+            bound(view).and_then(|_| view.bind(&mut args))?;
+        }
+        order.plan(&mut args)?;
+        if args.buffers.len() + OWN_BUFFERS <= self.capabilities().max_bindings as usize {
+            return self.launch_set_operation(a, b, order, keep, out);
+        }
+        let pack = |view: &dyn Bind| {
+            let column = Column::new(&self.context, T::LAYOUT.kinds(), bound(view)?)?;
+            self.copy_first(Span(view), view, &column, T::LAYOUT.words()).map(|()| column)
+        };
+        self.launch_set_operation(&Clip(&pack(a)?, a), &Clip(&pack(b)?, b), order, keep, out)
+    }
+
+    fn launch_set_operation<T: Element>(
         &self,
         a: &dyn Bind,
         b: &dyn Bind,
@@ -169,7 +197,6 @@ impl Device {
             self.tuning.staged(self.tuning.set_operation, words, words),
             counter_kind(bound(&len)?),
         );
-        bound(out)?;
         let (runs, order) =
             (|args: &mut Args| two_runs(a, b, args), |args: &mut Args| order.plan(args));
         let cuts = self.cut(Merging { len, runs: &runs, order: &order, shape }, true)?;
