@@ -100,3 +100,26 @@ fn large_elements_work_up_to_a_stated_size() {
     let (what, _, limit) = past(gpu.collect(constant([0u32; 600], 1)));
     assert_eq!((what, limit), ("bytes of values in one launch", 2_000));
 }
+
+#[test]
+fn scratch_is_within_what_the_guarantees_state() {
+    const LEN: usize = 1 << 22;
+    type Keys = DeviceVec<u32>;
+    let share = |call: &dyn Fn(&Device, &mut Keys, &mut Keys)| {
+        let gpu = gpu();
+        let (mut x, mut y) = (gpu.collect(counter(0u32, LEN).rev()).unwrap(), zeros(&gpu, LEN));
+        let before = gpu.statistics().peak_bytes;
+        assert!(before >= 8 * LEN as u64);
+        call(&gpu, &mut x, &mut y);
+        (gpu.statistics().peak_bytes - before) as f64 / (4 * LEN) as f64
+    };
+    let odd = functor!(|x: u32| x % 2 == 1);
+    assert_eq!(share(&|gpu, x, y| gpu.copy(&*x, y).unwrap()), 0.0);
+    assert!(share(&|gpu, x, _| drop(gpu.reduce(&*x, 0, Plus).unwrap())) < 0.01);
+    assert!(share(&|gpu, x, y| gpu.inclusive_scan_into(&*x, Plus, y).unwrap()) < 0.01);
+    assert!(share(&|gpu, x, y| drop(gpu.copy_if_into(&*x, odd, y).unwrap())) < 0.01);
+    assert!(share(&|gpu, x, y| drop(gpu.unique_into(&*x, y).unwrap())) < 0.01);
+    let sort = share(&|gpu, x, _| gpu.sort(x, Ascending).unwrap());
+    let most = if gpu().capabilities().plane_width >= Some(32) { 1.05 } else { 1.26 };
+    assert!((1.0..most).contains(&sort), "{sort}");
+}

@@ -52,6 +52,8 @@ pub struct Statistics {
     pub waits: u64,
     /// Allocations from the driver. Memory that was used before and freed is not counted again.
     pub allocations: u64,
+    /// The most memory that its vectors and scratch took at once.
+    pub peak_bytes: u64,
 }
 
 /// Half of what a CUDA kernel's parameters may take. Its buffers need the rest.
@@ -121,6 +123,7 @@ impl Context {
             compiles: self.0.compiles.load(Relaxed),
             waits: self.0.waits.load(Relaxed),
             allocations: self.0.pool.allocations(),
+            peak_bytes: self.0.pool.peak_bytes(),
         }
     }
 

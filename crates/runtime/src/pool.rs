@@ -83,6 +83,11 @@ impl Pool {
         lock(&self.state).allocations
     }
 
+    /// The most memory that was ever in use at once.
+    pub fn peak_bytes(&self) -> u64 {
+        lock(&self.state).peak_bytes
+    }
+
     pub fn take(self: &Arc<Self>, bytes: u64) -> Result<Block> {
         Error::check_limit("bytes in one vector", bytes, self.max_bytes)?;
         let wanted = size_class(bytes).min(self.max_bytes);
