@@ -64,11 +64,25 @@ lint:
     cargo fmt --all --check
     cargo clippy --all-targets -- -D warnings
     cargo clippy --test nvrtc --test cubecl -- -D warnings
-    RUSTDOCFLAGS="-D warnings" cargo doc --no-deps
+    RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --lib --examples
 
-# Time Impel beside CUB and Thrust, and print CSV (needs an NVIDIA GPU and nvcc)
+# The same for the benchmark's peer outside the workspace
+lint-massively:
+    cargo fmt --check --manifest-path bench/massively/Cargo.toml
+    cargo clippy --locked --manifest-path bench/massively/Cargo.toml -- -D warnings
+
+# Time Impel beside CUB and Thrust, and print CSV (needs an NVIDIA GPU and nvcc); see --help
 bench *arguments:
     @cargo run --quiet --release --bin impel-bench -- {{ arguments }}
+
+# Time Impel beside the massively crate, on any device
+bench-massively log2="26":
+    cargo build --quiet --release --locked --manifest-path bench/massively/Cargo.toml
+    @just bench --log2 {{ log2 }} --peer bench/massively/target/release/massively-peer reduce scan sort sort_comparator lower_bound
+
+# Draw a file of the benchmark's CSV as docs/performance.svg (needs gnuplot)
+chart csv:
+    gnuplot -c bench/chart.gnuplot {{ csv }} >docs/performance.svg
 
 # Build bundle/: the tests, examples and benchmark, for a GPU machine with no Rust
 bundle:

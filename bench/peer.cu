@@ -165,12 +165,22 @@ void histogram(int n, int bins, u64 mask) {
               [&] { return checksum(out); });
 }
 
+// Each thread takes four items, in one load from each input and one store.
+__global__ void fused(const uint4* __restrict__ a, const uint4* __restrict__ b, uint4* out, u32 factor, u32 quads) {
+  u32 quad = blockIdx.x * blockDim.x + threadIdx.x, i = 4 * quad;
+  if (quad >= quads) return;
+  uint4 x = a[quads - 1 - quad], y = b[quad];
+  out[quad] = {i ^ (x.w * factor + y.x), (i + 1) ^ (x.z * factor + y.y), (i + 2) ^ (x.y * factor + y.z), (i + 3) ^ (x.x * factor + y.w)};
+}
+
 void streaming(int n) {
   Vec<u32> keys = random<u32>(n, 1), values = random<u32>(n, 2), out(n), values_out(n), one(1);
   auto reset = [&] { clear(out), clear(values_out); };
   auto whole = [&] { return checksum(out); };
   if (current == "copy") {
     measure(reset, [&] { cudaMemcpyAsync(raw(out), raw(keys), 4ull * n, cudaMemcpyDeviceToDevice); }, whole);
+  } else if (current == "fusion") {
+    measure(reset, [&] { fused<<<n / 1024, 256>>>((uint4*)raw(keys), (uint4*)raw(values), (uint4*)raw(out), 3, n / 4); }, whole);
   } else if (current == "reduce") {
     measure_cub([] {}, CUB(DeviceReduce::Sum, raw(keys), raw(one), n), [&] { return u64(one[0]); });
   } else if (current == "scan") {

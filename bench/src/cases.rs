@@ -10,6 +10,7 @@ type Case = fn(&Device, usize) -> Result<Timing>;
 
 pub const CASES: &[(&str, Case)] = &[
     ("copy", copy),
+    ("fusion", fusion),
     ("reduce", reduce),
     ("scan", scan),
     ("copy_if", copy_if),
@@ -77,6 +78,17 @@ pub fn filling(
 fn copy(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
     filling(gpu, &keys, |out| gpu.copy(&keys, out))
+}
+
+/// The peer is the same kernel, written by hand.
+fn fusion(gpu: &Device, len: usize) -> Result<Timing> {
+    let (a, b) = (random(gpu, len, 1, ALL)?, random(gpu, len, 2, ALL)?);
+    let factor = 3u32;
+    let chain = ((&a).rev().transform(functor!([factor: u32] |x: u32| x * factor)), &b)
+        .transform(Plus)
+        .enumerate()
+        .transform(functor!(|i: u32, x: u32| i ^ x));
+    filling(gpu, &a, |out| gpu.copy(&chain, out))
 }
 
 fn reduce(gpu: &Device, len: usize) -> Result<Timing> {

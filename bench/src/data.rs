@@ -14,6 +14,18 @@ pub struct Timing {
     pub checksum: u64,
 }
 
+impl Timing {
+    /// Prints a row of the CSV, if the peer's result is the same.
+    pub fn report(&self, case: &str, peer: &Self) -> Result<()> {
+        if self.checksum != peer.checksum {
+            return Err(format!("the result of `{case}` differs from the peer's").into());
+        }
+        let (ours, theirs) = (self.milliseconds, peer.milliseconds);
+        println!("{case},{ours:.4},{theirs:.4},{:.3}", theirs / ours);
+        Ok(())
+    }
+}
+
 /// SplitMix64's output function.
 #[impel::functor]
 fn mix(mut x: u64) -> u64 {

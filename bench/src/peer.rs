@@ -1,8 +1,8 @@
-//! Builds and runs `peer.cu`.
+//! Builds `peer.cu`, and runs it or another peer.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::Result;
@@ -11,7 +11,7 @@ use crate::data::Timing;
 const SOURCE: &str = include_str!("../peer.cu");
 
 /// The peer's program, beside this one. It is built again whenever its source has changed.
-fn build() -> Result<PathBuf> {
+pub fn build() -> Result<PathBuf> {
     let program = std::env::current_exe()?.with_file_name("peer");
     let source = program.with_extension("cu");
     if program.exists() && fs::read_to_string(&source).is_ok_and(|built| built == SOURCE) {
@@ -30,12 +30,19 @@ fn build() -> Result<PathBuf> {
 }
 
 /// The peer's timing of each case.
-pub fn run(log2: u32, cases: BTreeSet<&str>) -> Result<HashMap<String, Timing>> {
-    let output = Command::new(build()?)
+pub fn run(
+    program: &Path,
+    backend: &str,
+    log2: u32,
+    cases: BTreeSet<&str>,
+) -> Result<HashMap<String, Timing>> {
+    let output = Command::new(program)
+        .env("IMPEL_BACKEND", backend)
         .arg(log2.to_string())
         .args(cases)
         .stderr(Stdio::inherit())
-        .output()?;
+        .output()
+        .map_err(|error| format!("cannot run {}: {error}", program.display()))?;
     if !output.status.success() {
         return Err(format!("the peer failed: {}", output.status).into());
     }

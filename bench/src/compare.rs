@@ -1,0 +1,90 @@
+//! Times cases beside a peer.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use impel::__private::Row;
+use impel::{Device, Profile};
+
+use crate::cases::CASES;
+use crate::{Result, peer};
+
+#[derive(clap::Args)]
+pub struct Comparison {
+    /// CASE, or CASE:KERNEL=UNITSxITEMSxWORDSxRESIDENTSxAHEAD to try a tile shape [default: all]
+    cases: Vec<String>,
+    /// Sizes, as powers of two. With several, each case's name ends in @LOG2
+    #[arg(long, default_value = "28", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(10..=30))]
+    log2: Vec<u32>,
+    /// A program to run in place of CUB and Thrust
+    #[arg(long)]
+    peer: Option<PathBuf>,
+    /// Run each case again, and list its kernels, set-up and checks included, on standard error
+    #[arg(long)]
+    profile: bool,
+}
+
+pub fn run(
+    Comparison { cases: mut requests, log2: sizes, peer, profile }: Comparison,
+) -> Result<()> {
+    if requests.is_empty() {
+        requests = CASES.iter().map(|case| case.0.to_owned()).collect();
+    }
+    let find = |request: &String| {
+        let name = request.split(':').next();
+        CASES
+            .iter()
+            .find(|case| Some(case.0) == name)
+            .ok_or(format!("there is no case `{request}`"))
+    };
+    let cases: Vec<_> = requests.iter().map(find).collect::<std::result::Result<_, _>>()?;
+
+    let (device, peer) = (crate::open()?, peer.map_or_else(peer::build, Ok)?);
+    println!("case,impel_ms,peer_ms,ratio");
+    for &log2 in &sizes {
+        let names = cases.iter().map(|case| case.0).collect();
+        let peers = peer::run(&peer, device.info().backend(), log2, names)?;
+        let suffix = if sizes.len() > 1 { format!("@{log2}") } else { String::new() };
+        for (request, (name, case)) in requests.iter().zip(&cases) {
+            let gpu = request.split(':').skip(1).try_fold(device.clone(), retune)?;
+            let theirs = peers.get(*name).ok_or(format!("the peer left out `{name}`"))?;
+            case(&gpu, 1 << log2)?.report(&format!("{request}{suffix}"), theirs)?;
+            if profile {
+                let (timing, profile) = gpu.profile(|gpu| Ok(case(gpu, 1 << log2)))?;
+                timing.map(|_| summarise(&profile))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Prints each kernel once, with its median time.
+fn summarise(profile: &Profile) {
+    let mut kernels: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for run in &profile.kernels {
+        kernels.entry((run.name, run.cubes, &run.source)).or_default().push(run.time);
+    }
+    for ((name, cubes, _), mut times) in kernels {
+        times.sort();
+        eprintln!(
+            "  {name}: {cubes} cubes, {} launches of {:.1?}",
+            times.len(),
+            times[times.len() / 2]
+        );
+    }
+}
+
+/// The device with one row of its tuning replaced, as in `sort=384x24x32x3x0`.
+fn retune(device: Device, setting: &str) -> Result<Device> {
+    let (kernel, numbers) = setting.split_once('=').ok_or("a tuning has the form KERNEL=SHAPE")?;
+    let numbers: Vec<u32> =
+        numbers.split('x').map(str::parse).collect::<std::result::Result<_, _>>()?;
+    let [units, items, words, residents, ahead] = numbers[..] else {
+        return Err("a shape has the form UNITSxITEMSxWORDSxRESIDENTSxAHEAD".into());
+    };
+    let mut tuning = device.tuning().clone();
+    let rows = tuning.rows().into_iter().find(|row| row.0 == kernel);
+    *rows.ok_or(format!("there is no kernel `{kernel}`"))?.1 =
+        Row { units, items, words, residents, ahead };
+    Ok(device.retuned(|current| *current = tuning))
+}
