@@ -100,7 +100,7 @@ impl Tuning {
             scan: row(256, 15, 15, 1),
             compact: row(256, 16, 16, 1),
             reduce_by_key: row(256, 11, 23, 1),
-            sort: row(256, 16, 24, 1),
+            sort: row(256, 24, 24, 1),
             small_sort: row(512, 4, 24, 1),
             segment_sort: row(256, 8, 40, 1),
             find: row(256, 16, 16, 1),
