@@ -5,7 +5,7 @@ set terminal svg size 720, 70 + 16 * STATS_records font "sans-serif,11" noenhanc
 unset key
 set border 1
 set logscale x 2
-set xrange [STATS_min / 1.2 < 0.7 ? STATS_min / 1.2 : 0.7 : STATS_max > 1.2 ? STATS_max * 1.3 : 1.6]
+set xrange [STATS_min / 1.2 < 0.7 ? STATS_min / 1.2 : 0.7 : STATS_max > 1 ? STATS_max * 2 : 2]
 set yrange [STATS_records - 0.4 : -0.6]
 set xtics nomirror
 set ytics scale 0
