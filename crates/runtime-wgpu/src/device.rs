@@ -1,7 +1,7 @@
 //! An open wgpu device.
 
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cubecl::future::block_on;
 use impel_core::trace::Trace;
@@ -17,6 +17,9 @@ const PIECE_BYTES: usize = 16 << 20;
 
 /// Room for a launch's values, which the runtime limits.
 const INFO_BYTES: u64 = 16 << 10;
+
+/// How long a wait polls before it sleeps. Waking takes over 0.1 ms, which is more than many kernels.
+const POLLING: Duration = Duration::from_millis(2);
 
 /// An open wgpu device.
 pub struct Wgpu {
@@ -79,6 +82,17 @@ impl Wgpu {
         }
     }
 
+    /// Polls until the queue is empty, or [`POLLING`] has passed.
+    fn poll_briefly(&self) -> Result<()> {
+        let start = Instant::now();
+        while !self.device.poll(wgpu::PollType::Poll).map_err(failed)?.is_queue_empty()
+            && start.elapsed() < POLLING
+        {
+            std::thread::yield_now();
+        }
+        Ok(())
+    }
+
     fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<()> {
         self.checked(0, || {
             let mut encoder = self.device.create_command_encoder(&Default::default());
@@ -127,6 +141,7 @@ impl Backend for Wgpu {
             self.checked(0, || {
                 staging
                     .map_async(wgpu::MapMode::Read, ..size, move |result| _ = sender.send(result));
+                self.poll_briefly()?;
                 // wgpu holds up other threads' submissions while it waits, so each wait is short.
                 let brief = || wgpu::PollType::Wait {
                     submission_index: None,
@@ -200,6 +215,7 @@ impl Backend for Wgpu {
 
     fn sync(&self) -> Result<()> {
         self.checked(0, || {
+            self.poll_briefly()?;
             self.device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(failed)
         })
     }
