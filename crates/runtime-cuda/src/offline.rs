@@ -1,5 +1,6 @@
 //! A device that compiles each kernel with NVRTC and runs nothing, so that a machine with no GPU
-//! can check the generated CUDA. Every read from it is an error.
+//! can check the generated CUDA, and that it is the same each time, as the cache needs. Every read
+//! from it is an error.
 
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
@@ -52,8 +53,12 @@ impl Backend for Offline {
         source::generate(trace, shape).map(|source| source.text)
     }
 
-    fn compile(&self, trace: Trace, shape: Shape, _: Retrace) -> Result<Program> {
+    fn compile(&self, trace: Trace, shape: Shape, retrace: Retrace) -> Result<Program> {
         let source = source::generate(trace, shape)?;
+        if source.text != self.source(retrace()?, shape)? {
+            let name = source.name;
+            return Err(Error::Backend(format!("the source of `{name}` varies, so no cache hits")));
+        }
         let cubin = nvrtc::compile(&source, 90);
         if let Some(folder) = std::env::var_os("IMPEL_DUMP_CUDA") {
             let mut hasher = std::hash::DefaultHasher::new();

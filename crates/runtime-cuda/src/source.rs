@@ -1,9 +1,11 @@
 //! CUDA C++ from a traced kernel.
 
+use std::cmp::Reverse;
 use std::sync::Mutex;
 
 use cubecl::ir::{ElemType, UIntKind};
 use cubecl::{Compiler, ExecutionMode};
+use cubecl_cpp::shared::{Dialect, SharedMemory};
 use cubecl_cuda::CudaCompiler;
 use impel_core::trace::{PREFETCH, Trace};
 use impel_core::{Error, Result, Shape};
@@ -30,9 +32,10 @@ pub fn generate(trace: Trace, shape: Shape) -> Result<Source> {
     let mut options = <CudaCompiler as Compiler>::CompilationOptions::default();
     options.supports_features.grid_constants = true;
     let address = ElemType::UInt(UIntKind::U32).into();
-    let kernel = CudaCompiler::default()
+    let mut kernel = CudaCompiler::default()
         .compile(trace.definition, &options, ExecutionMode::Unchecked, address)
         .map_err(|error| Error::Backend(error.to_string()))?;
+    lay_out(&mut kernel.body.shared_memories);
     let mut is_prefetch = false;
     let edited = |line: &str| {
         if let Some(which) =
@@ -47,8 +50,35 @@ pub fn generate(trace: Trace, shape: Shape) -> Result<Source> {
             None => edit(line, shape) + "\n",
         }
     };
-    let text = kernel.to_string().lines().map(edited).collect();
+    let text = order_vector_types(kernel.to_string()).lines().map(edited).collect();
     Ok(Source { name, text, shared_bytes: kernel.shared_memory_size() as u32 })
+}
+
+/// CubeCL places shared arrays in the order of a hash map, so each process would have its own source
+/// and miss the cache. The roundest sizes go first, which aligns them with no padding.
+fn lay_out(arrays: &mut [SharedMemory<impl Dialect>]) {
+    use SharedMemory::{Array, Value};
+    arrays.sort_by_key(|array @ (Array { index, .. } | Value { index, .. })| {
+        (Reverse(array.size().trailing_zeros()), *index)
+    });
+    let mut end = 0usize;
+    for array in arrays {
+        let (start, size) = (end.next_multiple_of(array.align()), array.size());
+        let (Array { offset, .. } | Value { offset, .. }) = array;
+        (*offset, end) = (start, start + size);
+    }
+}
+
+/// CubeCL defines its vector types in the order of a hash set too.
+fn order_vector_types(mut text: String) -> String {
+    let (opening, closing) = ("\nstruct __align__(", "\n};");
+    if let Some((first, last)) = text.find(opening).zip(text.rfind(opening)) {
+        let end = last + text[last..].find(closing).expect("a struct ends") + closing.len();
+        let mut types: Vec<_> = text[first..end].split_inclusive(closing).collect();
+        types.sort_unstable();
+        text.replace_range(first..end, &types.concat());
+    }
+    text
 }
 
 /// Says what CubeCL's IR cannot. It writes an atomic load as an addition of zero and a store as an
@@ -116,6 +146,20 @@ mod tests {
         })
         .text;
         assert_eq!(text.matches("prefetch(&buffer_0[").count(), 1, "{text}");
+    }
+
+    #[test]
+    fn shared_arrays_always_have_the_same_places() {
+        let sizes = [1, 8, 3, 64, 24];
+        let text = source(|| {
+            sizes.iter().for_each(|&len| SharedItems::new(len, 1).set(unit(), unit()));
+        })
+        .text;
+        let offsets: Vec<_> = text
+            .lines()
+            .filter_map(|line| line.split_once("&dynamic_shared_mem[")?.1.strip_suffix("]);"))
+            .collect();
+        assert_eq!(offsets, ["0", "256", "288", "384", "388"], "{text}");
     }
 
     #[test]
