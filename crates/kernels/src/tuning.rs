@@ -173,8 +173,9 @@ impl Tuning {
 
     /// The shape of a sort of items of `words` words.
     pub fn sort(&self, words: usize) -> Shape {
-        let counters = |shape: Shape| shape.units / GROUP * DIGITS + 6 * DIGITS;
-        self.fit(self.sort, words, |shape| shape.tile() * words as u32 + counters(shape))
+        // The ranker's counters, an index for each digit, and scans over the digits' owners.
+        let fixed = |units: u32| (units / GROUP + 2) * DIGITS + 4 * units.min(DIGITS);
+        self.fit(self.sort, words, |shape| shape.tile() * words as u32 + fixed(shape.units))
     }
 
     /// The shape of a sort in one cube, of items of `words` words with keys of `key_words`.
