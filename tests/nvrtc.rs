@@ -73,6 +73,7 @@ fn search() {
         let (sorted, mut ranks) =
             (gpu.collect(counter(0u32, len))?, gpu.collect(constant(0u64, 9))?);
         gpu.lower_bound_into(&sorted, counter(0, 9), Ascending, &mut ranks)?;
+        gpu.upper_bound_into(&sorted, counter(0, len), Ascending, discard::<u64>())?;
         gpu.binary_search(counter(0.0f32, len), constant(1.0, 9), Descending.on(Negate)).map(drop)
     });
 }

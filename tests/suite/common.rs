@@ -42,6 +42,11 @@ pub fn gpu_with_tiny_tiles() -> Device {
     })
 }
 
+/// The same device, on which a search for however few needles builds a guide and an index.
+pub fn aiding_every_search(gpu: &Device) -> Device {
+    gpu.clone().retuned(|tuning| (tuning.indexed_needles, tuning.guided_keys) = (1, 1))
+}
+
 /// Sizes on both sides of every plane width, of one tile and of a plane of tiles.
 pub fn sizes(tile: u32) -> Vec<usize> {
     let tile = tile as usize;

@@ -97,7 +97,7 @@ fn check_reduce_by_key(gpu: &Device, len: usize, mean: u64) {
 #[test]
 fn reduce_by_key_matches_chunk_by_at_every_size_and_run_length() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().staged(gpu.tuning().reduce_by_key, 4, 3).tile()) {
+    for len in sizes(gpu.tuning().staged(gpu.tuning().reduce_by_key, 4).tile()) {
         [1, 8, 5_000, u64::MAX].into_iter().for_each(|mean| check_reduce_by_key(&gpu, len, mean));
     }
     [5, 9_000].into_iter().for_each(|mean| check_reduce_by_key(&gpu_with_tiny_tiles(), MANY, mean));

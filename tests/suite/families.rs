@@ -71,6 +71,12 @@ fn searches(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
     let evens = gpu.collect(counter(0u32, 2 * x.len()).step_by(2))?;
     let expected = || scrambled().map(|needle| needle.div_ceil(2));
     same(&gpu.lower_bound(&evens, &x, Ascending)?, expected())?;
+    let aided = aiding_every_search(gpu);
+    same(&aided.lower_bound(&evens, &x, Ascending)?, expected())?;
+    same(
+        &aided.lower_bound(&evens, counter(0, x.len()), Ascending)?,
+        (0..N).map(|i| i.div_ceil(2)),
+    )?;
     let layouts = [IndexLayout::Eytzinger, IndexLayout::Tree8];
     layouts.into_iter().try_for_each(|layout| {
         same(

@@ -8,8 +8,8 @@ use proptest::prelude::*;
 use crate::common::*;
 use crate::numbers::edgy;
 
-pub const LAYOUTS: [IndexLayout; 3] =
-    [IndexLayout::Eytzinger, IndexLayout::Tree4, IndexLayout::Tree8];
+pub const LAYOUTS: [IndexLayout; 4] =
+    [IndexLayout::Eytzinger, IndexLayout::Tree4, IndexLayout::Tree8, IndexLayout::Tree16];
 
 /// Every search of every layout, against `partition_point`.
 fn check<T: Element>(
@@ -76,7 +76,9 @@ fn floats_and_structs_are_indexed() {
 fn the_layout_goes_by_size() {
     let gpu = gpu();
     let layout = |len| gpu.search_index(counter(0u32, len), Ascending).unwrap().layout();
-    assert_eq!([1 << 12, 1 << 20, (1 << 22) + 1].map(layout), LAYOUTS);
+    // An index of the last size would not fit every device.
+    let largest = gpu.tuning().index_layout(1 << 28, 1);
+    assert_eq!([layout(1 << 12), layout(1 << 19), layout((1 << 19) + 1), largest], LAYOUTS);
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn check(gpu: &Device, a: &[Affine], b: &[Affine], order: impl Order<Affine>) {
 #[test]
 fn merges_and_sets_match_the_host_at_every_size() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().staged(gpu.tuning().set_operation, 3, 3).tile()) {
+    for len in sizes(gpu.tuning().staged(gpu.tuning().set_operation, 3).tile()) {
         for (in_a, distinct) in
             [(len / 2, 1 + len as u64), (len / 9, 40), (len, 7), (0, 7), (len - len / 3, 1)]
         {
@@ -131,7 +131,7 @@ fn counted_views_and_short_outputs_need_no_wait() {
 #[test]
 fn a_comparator_sorts_stably_at_every_size() {
     let gpu = gpu();
-    let tile = |words| gpu.tuning().staged(gpu.tuning().merge_sort, words, words).tile();
+    let tile = |words| gpu.tuning().staged(gpu.tuning().merge_sort, words).tile();
     let item =
         |x: u64| Affine { scale: if x & 1 == 0 { 7 } else { (x >> 40) as u32 % 999 }, shift: x };
     for len in [sizes(tile(3)), sizes(tile(4))].concat() {

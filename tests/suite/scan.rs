@@ -30,7 +30,7 @@ fn check<T: Element + PartialEq + Debug>(
 #[test]
 fn sums_match_std_at_every_size() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().staged(gpu.tuning().scan, 1, 1).tile()) {
+    for len in sizes(gpu.tuning().staged(gpu.tuning().scan, 1).tile()) {
         check(&gpu, &random(len, 1, |x| x as u32), 7, Plus, u32::wrapping_add);
     }
 }
@@ -38,7 +38,7 @@ fn sums_match_std_at_every_size() {
 #[test]
 fn the_operator_need_not_commute() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().staged(gpu.tuning().scan, 3, 3).tile()) {
+    for len in sizes(gpu.tuning().staged(gpu.tuning().scan, 3).tile()) {
         check(&gpu, &random(len, 2, affine), affine(5), compose, *compose);
     }
 }

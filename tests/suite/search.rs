@@ -113,3 +113,44 @@ fn many_needles_find_the_same_through_an_index() {
         );
     }
 }
+
+#[test]
+fn needles_in_any_order_find_the_same_through_a_guide() {
+    let gpu = aiding_every_search(&gpu());
+    for (len, spread, count) in [(16, 9, 1), (17, 99, 251), (999, 3, 252), (20_000, 50_000, 3_000)]
+    {
+        let keys = random(len, 10, |x| (x % spread + 1) as u32);
+        let scattered = random(count, 11, |x| (x % (spread + 2)) as u32);
+        let mut ascending = scattered.clone();
+        ascending.sort();
+        // The guide sees only the needles that are in order.
+        let misleading = (0..count).map(|i| if i % 251 == 0 { ascending[i] } else { scattered[i] });
+        let descending = ascending.iter().rev().copied().collect();
+        for needles in [misleading.collect(), descending, ascending, scattered] {
+            let launches = gpu.statistics().launches;
+            check(&gpu, keys.clone(), &needles, Ascending, u32::cmp);
+            assert_eq!(gpu.statistics().launches - launches, 4 * 5);
+        }
+    }
+}
+
+#[test]
+fn a_guide_reads_no_needle_whose_result_is_dropped() {
+    let gpu = aiding_every_search(&gpu());
+    let (keys, mut ranks) = (gpu.collect(counter(0u32, 600)).unwrap(), zeros::<u32>(&gpu, 900));
+    let (positions, exists) = (counter(0u32, 900), functor!(|i: u32| i < 600));
+    let sink = (&mut ranks).masked(positions.transform(exists));
+    gpu.lower_bound_into(&keys, (&keys).permute(positions), Ascending, sink).unwrap();
+    assert_same(&ranks.to_vec().unwrap(), &Vec::from_iter((0..600).chain([0; 300])));
+}
+
+#[test]
+fn a_search_with_no_bindings_to_spare_goes_without_aids() {
+    let few = gpu().info().open_adjusted(|device| device.max_bindings = 3).unwrap();
+    let (mut sorted, needles) = (random(500, 12, |x| x as u32), random(900, 13, |x| x as u32));
+    sorted.sort();
+    let expected = needles.iter().map(|x| sorted.partition_point(|key| key < x) as u32);
+    let (keys, x) = (few.upload(&sorted).unwrap(), few.upload(&needles).unwrap());
+    let ranks = aiding_every_search(&few).lower_bound(&keys, &x, Ascending).unwrap();
+    assert_same(&ranks.to_vec().unwrap(), &Vec::from_iter(expected));
+}

@@ -5,9 +5,10 @@ use impel_core::{Capabilities, Shape};
 use crate::cube::GROUP;
 use crate::unit::{DIGITS, IndexLayout};
 
-/// How much of a search index each level of a GPU's cache can be expected to hold.
-const FIRST_CACHE_BYTES: usize = 64 << 10;
-const SECOND_CACHE_BYTES: usize = 16 << 20;
+/// The most bytes of keys for which each layout of a search index is the fastest.
+const EYTZINGER_BYTES: usize = 64 << 10;
+const TREE4_BYTES: usize = 2 << 20;
+const TREE8_BYTES: usize = 640 << 20;
 
 /// The wanted shape of one kernel family, before it is fitted to an element and a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +63,8 @@ pub struct Tuning {
     pub indexed_needles: usize,
     /// That index has one key in this many.
     pub index_block: u32,
+    /// The fewest keys for which such a search first looks whether its needles are in order.
+    pub guided_keys: usize,
     max_units: u32,
     max_shared_words: u32,
 }
@@ -90,6 +93,7 @@ impl Tuning {
             scheduled_tiles: 32,
             indexed_needles: 1 << 20,
             index_block: 16,
+            guided_keys: 1 << 22,
             histogram_counters: 8 * DIGITS,
             max_units,
             max_shared_words,
@@ -97,9 +101,7 @@ impl Tuning {
         let wide_planes = Self {
             map: row(256, 8, 16, 1),
             reduce: row(256, 15, 15, 1),
-            scan: row(256, 15, 15, 1),
-            compact: row(256, 16, 16, 1),
-            reduce_by_key: row(256, 11, 23, 1),
+            scan: row(128, 15, 15, 1),
             sort: row(256, 24, 24, 1),
             small_sort: row(512, 4, 24, 1),
             segment_sort: row(256, 8, 40, 1),
@@ -111,14 +113,15 @@ impl Tuning {
         };
         let single_pass = Self {
             map: row(256, 4, 16, 1),
+            search: row(256, 2, 2, 1),
             reduce: row(256, 15, 31, 1),
             scan: row(256, 63, 63, 3).prefetching(32),
-            compact: row(512, 32, 32, 2).prefetching(48),
-            reduce_by_key: row(512, 31, 63, 2).prefetching(24),
+            compact: row(512, 32, 32, 3).prefetching(16),
+            reduce_by_key: row(512, 27, 63, 2).prefetching(16),
             histogram: row(512, 8, 16, 1),
             sort: row(384, 32, 40, 2).prefetching(32),
-            segment_sort: row(128, 16, 64, 5),
-            merge: row(256, 19, 31, 5),
+            segment_sort: row(128, 16, 64, 6),
+            merge: row(512, 31, 31, 2),
             merge_sort: row(512, 19, 31, 3),
             set_operation: row(512, 31, 31, 2),
             histogram_counters: 32 * DIGITS,
@@ -156,12 +159,12 @@ impl Tuning {
         self.fit(row, words, |_| 0)
     }
 
-    /// The shape of a kernel that stages items in shared memory, `staged` of their `words` words.
-    /// Each unit has an odd number of items.
-    pub fn staged(&self, row: Row, words: usize, staged: usize) -> Shape {
-        // Scans over the cube take up to one item for each unit, and marks a few words more.
+    /// The shape of a kernel that stages items of `words` words in shared memory. Each unit has an
+    /// odd number of items.
+    pub fn staged(&self, row: Row, words: usize) -> Shape {
+        // Scans over the cube take up to one item for each unit, and a few words more.
         let shared =
-            |shape: Shape| (shape.tile() + shape.units + 4) * staged as u32 + 5 * shape.units;
+            |shape: Shape| (shape.tile() + shape.units + 4) * words as u32 + 5 * shape.units;
         let shape = self.fit(row, words, shared);
         Shape { items: (shape.items - 1) | 1, ..shape }
     }
@@ -195,11 +198,12 @@ impl Tuning {
 
     /// The layout in which `len` keys of `words` words are searched fastest.
     pub fn index_layout(&self, len: usize, words: usize) -> IndexLayout {
-        // A node should fit one 32-byte sector of memory.
+        // Wider nodes take fewer steps, and pay as the keys outgrow each cache.
         match (len.saturating_mul(4 * words), words) {
-            (..=FIRST_CACHE_BYTES, _) | (_, 3..) => IndexLayout::Eytzinger,
-            (..=SECOND_CACHE_BYTES, _) | (_, 2) => IndexLayout::Tree4,
-            _ => IndexLayout::Tree8,
+            (..=EYTZINGER_BYTES, _) | (_, 3..) => IndexLayout::Eytzinger,
+            (..=TREE4_BYTES, _) | (_, 2) => IndexLayout::Tree4,
+            (..=TREE8_BYTES, _) => IndexLayout::Tree8,
+            _ => IndexLayout::Tree16,
         }
     }
 

@@ -1,13 +1,15 @@
 //! An open wgpu device.
 
-use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::sync::mpsc::{self, TryRecvError};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use cubecl::future::block_on;
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
 use impel_runtime::{Backend, Memory, Program, Retrace, info_words, lock};
-use wgpu::{BufferUsages, ErrorFilter};
+use wgpu::{BufferUsages, ErrorFilter, PollError, PollType};
 
 use crate::failed;
 use crate::pipeline::{self, Pipeline};
@@ -20,6 +22,9 @@ const INFO_BYTES: u64 = 16 << 10;
 
 /// How long a wait polls before it sleeps. Waking takes over 0.1 ms, which is more than many kernels.
 const POLLING: Duration = Duration::from_millis(2);
+
+/// The longest that it then sleeps at once, since wgpu holds up other threads' submissions meanwhile.
+const NAP: Duration = Duration::from_millis(1);
 
 /// An open wgpu device.
 pub struct Wgpu {
@@ -82,15 +87,21 @@ impl Wgpu {
         }
     }
 
-    /// Polls until the queue is empty, or [`POLLING`] has passed.
-    fn poll_briefly(&self) -> Result<()> {
+    /// Waits for what a callback of wgpu's sends.
+    fn wait_for<T>(&self, callback: &mpsc::Receiver<T>) -> Result<T> {
         let start = Instant::now();
-        while !self.device.poll(wgpu::PollType::Poll).map_err(failed)?.is_queue_empty()
-            && start.elapsed() < POLLING
-        {
-            std::thread::yield_now();
+        loop {
+            let poll = match start.elapsed() < POLLING {
+                true => PollType::Poll,
+                false => PollType::Wait { submission_index: None, timeout: Some(NAP) },
+            };
+            match (self.device.poll(poll), callback.try_recv()) {
+                (_, Ok(result)) => return Ok(result),
+                (Ok(_) | Err(PollError::Timeout), Err(TryRecvError::Empty)) => thread::yield_now(),
+                (Err(error), _) => return Err(failed(error)),
+                (_, Err(error)) => return Err(failed(error)),
+            }
         }
-        Ok(())
     }
 
     fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<()> {
@@ -141,21 +152,7 @@ impl Backend for Wgpu {
             self.checked(0, || {
                 staging
                     .map_async(wgpu::MapMode::Read, ..size, move |result| _ = sender.send(result));
-                self.poll_briefly()?;
-                // wgpu holds up other threads' submissions while it waits, so each wait is short.
-                let brief = || wgpu::PollType::Wait {
-                    submission_index: None,
-                    timeout: Some(Duration::from_millis(1)),
-                };
-                loop {
-                    match (self.device.poll(brief()), mapped.try_recv()) {
-                        (_, Ok(result)) => return result.map_err(failed),
-                        (Ok(_) | Err(wgpu::PollError::Timeout), Err(mpsc::TryRecvError::Empty)) => {
-                        }
-                        (Err(error), _) => return Err(failed(error)),
-                        (_, Err(error)) => return Err(failed(error)),
-                    }
-                }
+                self.wait_for(&mapped)?.map_err(failed)
             })?;
             piece.copy_from_slice(&staging.get_mapped_range(..size));
             staging.unmap();
@@ -215,8 +212,9 @@ impl Backend for Wgpu {
 
     fn sync(&self) -> Result<()> {
         self.checked(0, || {
-            self.poll_briefly()?;
-            self.device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(failed)
+            let (sender, done) = mpsc::channel();
+            self.queue.on_submitted_work_done(move || _ = sender.send(()));
+            self.wait_for(&done)
         })
     }
 }

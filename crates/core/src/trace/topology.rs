@@ -86,6 +86,9 @@ pub fn shuffle_up(value: Value, by: u32) -> Value {
 
 /// A bit for each lane, set where its `flag` is.
 pub fn ballot(flag: Val<bool>) -> Val<u32> {
+    if plane_width() == 1 {
+        return flag.cast();
+    }
     let ty = ir::ty(Kind::U32);
     let input = ir::opaque(flag.leaf().native());
     let votes = ir::emit(ty.with_vector_size(4), Plane::Ballot(UnaryOperator { input }));

@@ -4,9 +4,9 @@ use impel_core::{Args, Element, Error, Kind, RadixKey, Result};
 use impel_kernels::unit::{Adjacent, Neighbours};
 use impel_kernels::{Find, Finding, First, Sightings, Sought};
 use impel_runtime::{Column, Count, Found, Scalar};
-use impel_views::{Bind, BindOrder, Condition, Descending, Order, Plan, Sequence, View, constant};
+use impel_views::{Bind, Condition, Descending, Order, Plan, Sequence, View, constant};
 
-use super::{Derived, Span, bound, equals, not, same};
+use super::{BindPlan, Derived, Span, bound, equals, not, same};
 use crate::Device;
 
 /// The most tiles for one cube, which keeps its loop short.
@@ -95,12 +95,7 @@ impl Device {
     /// ```
     pub fn is_sorted_until<V: View>(&self, items: V, order: impl Order<V::Item>) -> Result<Count> {
         let count = Count::undefined(&self.context)?;
-        self.first_descent(
-            &items,
-            &order,
-            &|args| Span(&items).bind(args).map(Finding::Position),
-            &&count,
-        )?;
+        self.count_sorted(&items, &|args| order.plan(args), &&count)?;
         Ok(count)
     }
 
@@ -130,15 +125,25 @@ impl Device {
         Ok(count)
     }
 
-    pub(super) fn first_descent<T>(
+    /// Writes to `out` how many items come before the first that is out of order.
+    pub(super) fn count_sorted(
         &self,
         items: &dyn Bind,
-        order: &dyn BindOrder<T>,
+        order: BindPlan,
+        out: &dyn Bind,
+    ) -> Result<()> {
+        self.first_descent(items, order, &|args| Span(items).bind(args).map(Finding::Position), out)
+    }
+
+    pub(super) fn first_descent(
+        &self,
+        items: &dyn Bind,
+        order: BindPlan,
         finding: BindFinding,
         out: &dyn Bind,
     ) -> Result<()> {
         let plan = |args: &mut Args| {
-            Ok(Plan::new(Adjacent(items.bind(args)?, Neighbours::Descent(order.plan(args)?))))
+            Ok(Plan::new(Adjacent(items.bind(args)?, Neighbours::Descent(order(args)?))))
         };
         self.first(Span(items), &Derived { like: items, plan: &plan }, finding, out)
     }

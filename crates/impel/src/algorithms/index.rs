@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use impel_core::{Args, Element, Error, Extent, Float, Kind, Layout, Number, Result};
+use impel_core::{Args, Element, Extent, Float, Kind, Number, Result};
 use impel_kernels::unit::eytzinger::LaidOut;
 use impel_kernels::unit::{KeysOf, Tree, TreeNodes};
 use impel_kernels::{Haystack, IndexLayout, Search, Sought};
@@ -11,7 +11,7 @@ use impel_runtime::{Column, Scalar};
 use impel_views::{Ascending, Bind, Counts, Order, OrderPlan, Plan, Sequence, View};
 
 use super::search::check_haystack;
-use super::{BindPlan, Derived, bound, untyped};
+use super::{BindPlan, Clip, Derived, Span, bound};
 use crate::Device;
 
 /// A copy of sorted keys, laid out so that a search touches little memory.
@@ -46,6 +46,7 @@ fn fan_out(layout: IndexLayout) -> Option<u32> {
     match layout {
         IndexLayout::Tree4 => Some(4),
         IndexLayout::Tree8 => Some(8),
+        IndexLayout::Tree16 => Some(16),
         _ => None,
     }
 }
@@ -87,45 +88,18 @@ impl Device {
         layout: IndexLayout,
     ) -> Result<SearchIndex<T, O>> {
         let key = order.key_layout().kinds();
-        let stored = self.lay_out(&sorted, &|args| order.plan(args), &key, layout)?;
+        let stored = self.lay_out(&sorted, &|args| order.plan(args), &key, layout, None)?;
         Ok(SearchIndex { stored, order, item: PhantomData })
     }
 
-    /// An index of the last key in each block of `sorted`, if that pays for so many needles and there is
-    /// room for it.
-    pub(super) fn sample_index(
-        &self,
-        sorted: &dyn Bind,
-        order: BindPlan,
-        key: Layout,
-        needles: usize,
-    ) -> Result<Option<Stored>> {
-        let (Extent::Exact(len), block) =
-            (sorted.extent(Counts::Unread)?, self.tuning.index_block as usize)
-        else {
-            return Ok(None);
-        };
-        if len < block || needles < self.tuning.indexed_needles.max(len / block / 2) {
-            return Ok(None);
-        }
-        let samples = untyped(sorted).slice(block - 1..).step_by(block);
-        match self.lay_out(
-            &samples,
-            order,
-            &key.kinds(),
-            self.tuning.index_layout(len / block, key.words()),
-        ) {
-            Err(Error::OutOfMemory { .. } | Error::TooLarge { .. }) => Ok(None),
-            built => built.map(Some),
-        }
-    }
-
-    fn lay_out(
+    /// An index of `sorted`. With a `limit`, no more nodes are filled than that has items.
+    pub(super) fn lay_out(
         &self,
         sorted: &dyn Bind,
         order: BindPlan,
         key: &[Kind],
         layout: IndexLayout,
+        limit: Option<Span>,
     ) -> Result<Stored> {
         let len = self.exact_len(sorted)?;
         let (count, kinds) = match fan_out(layout) {
@@ -142,7 +116,9 @@ impl Device {
                 None => Plan::new(LaidOut(keys)),
             })
         };
-        self.copy_erased(&Derived { like: &stored.nodes, plan: &plan }, &stored.nodes, words)?;
+        let all = Span(&stored.nodes);
+        let filled = Clip(all, limit.unwrap_or(all));
+        self.copy_first(Span(&filled), &Derived { like: &all, plan: &plan }, &stored.nodes, words)?;
         Ok(stored)
     }
 }
@@ -248,7 +224,7 @@ impl<T: Element, O: Order<T>, V: View, R> Bind for Lookup<'_, T, O, V, R> {
 
     fn bind(&self, args: &mut Args) -> Result<Plan> {
         let ((haystack, order), needles) = (self.index.plan(args)?, self.needles.bind(args)?);
-        Ok(Plan::new(Search { haystack, needles, order, sought: self.sought }))
+        Ok(Plan::new(Search { haystack, guide: None, needles, order, sought: self.sought }))
     }
 }
 

@@ -88,7 +88,12 @@ impl Device {
     /// ```
     pub fn is_sorted<V: View>(&self, items: V, order: impl Order<V::Item>) -> Result<Scalar<bool>> {
         let result = Scalar::undefined(&self.context)?;
-        self.first_descent(&items, &order, &|_| Ok(Finding::Verdict(false)), &&result)?;
+        self.first_descent(
+            &items,
+            &|args| order.plan(args),
+            &|_| Ok(Finding::Verdict(false)),
+            &&result,
+        )?;
         Ok(result)
     }
 

@@ -74,7 +74,7 @@ impl Device {
         out: &dyn Bind,
     ) -> Result<()> {
         let len = Span(&(Span(a).chain(Span(b)), out));
-        let shape = self.tuning.staged(self.tuning.merge, words, words);
+        let shape = self.tuning.staged(self.tuning.merge, words);
         self.merge_runs(Merging { len, runs: &|args| two_runs(a, b, args), order, shape }, out)
     }
 

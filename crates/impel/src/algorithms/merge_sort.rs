@@ -21,7 +21,7 @@ impl Device {
         route: Route,
     ) -> Result<()> {
         let words = Kind::total_words(&kinds);
-        let shape = self.tuning.staged(self.tuning.merge_sort, words, words);
+        let shape = self.tuning.staged(self.tuning.merge_sort, words);
         let tiles = shape.tiles(bound(&len)?);
         let passes = tiles.next_power_of_two().ilog2() as usize;
         let scratch = Column::new(&self.context, kinds, bound(&len)?)?;

@@ -26,6 +26,7 @@ mod scan;
 mod scan_by_key;
 mod scatter_reduce;
 mod search;
+mod search_aids;
 mod segmented;
 mod select;
 mod sets;

@@ -144,7 +144,7 @@ impl Device {
 
     pub(super) fn fold_shape(&self, fold: Fold) -> Shape {
         let words = Kind::total_words(fold.kinds);
-        self.tuning.staged(self.tuning.reduce, words, words)
+        self.tuning.staged(self.tuning.reduce, words)
     }
 
     pub(super) fn fold_tiles(

@@ -174,8 +174,8 @@ impl Device {
         let counter = counter_kind(bound(&len)?);
         bound(keys.output).and(bound(values.output))?;
         let count = Count::undefined(&self.context)?;
-        let words = values.item.words();
-        let shape = self.tuning.staged(self.tuning.reduce_by_key, keys.item.words() + words, words);
+        let words = keys.item.words() + values.item.words();
+        let shape = self.tuning.staged(self.tuning.reduce_by_key, words);
         let kinds = [vec![counter], values.item.kinds()].concat();
         let fold = Fold { kinds: &kinds, op: &|args| op(args).map(Operator::Runs) };
         self.launch_carrying(len, shape, fold, |args, carry| {

@@ -116,7 +116,7 @@ impl Device {
         output: &dyn Bind,
     ) -> Result<()> {
         let words = Kind::total_words(fold.kinds);
-        let shape = self.tuning.staged(self.tuning.scan, words, words);
+        let shape = self.tuning.staged(self.tuning.scan, words);
         self.launch_carrying(len, shape, fold, |args, carry| {
             Ok(Scan {
                 shape,

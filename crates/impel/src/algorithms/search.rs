@@ -1,11 +1,12 @@
 //! Searches for many needles in sorted items.
 
 use impel_core::{Args, Element, Error, Primitive, Result};
-use impel_kernels::{Haystack, Search, Sought};
+use impel_kernels::Sought;
 use impel_runtime::DeviceVec;
-use impel_views::{Bind, BindOrder, Order, Plan, Sink, View};
+use impel_views::{Bind, BindOrder, Order, Sink, View};
 
-use super::{Derived, Rank, Span, bound};
+use super::search_aids::Query;
+use super::{Rank, bound};
 use crate::Device;
 
 #[impel_macros::spans]
@@ -14,7 +15,8 @@ impl Device {
     /// that equal it.
     ///
     /// `sorted` must be sorted by `order`. If it is not, the results are unspecified but within
-    /// `0..=len`. For a million needles or more, it may first index a sixteenth of the keys.
+    /// `0..=len`. For a million needles or more, it may first index a sixteenth of the keys. Needles
+    /// that are in order need no index, and are found several times sooner.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -152,33 +154,10 @@ impl Device {
         out: &dyn Bind,
     ) -> Result<()> {
         check_haystack(bound(sorted)?, sought)?;
-        let len = Span(&(needles, out));
-        let index = match sought {
-            Sought::Quantile(_) => None,
-            _ => self.sample_index(
-                sorted,
-                &|args| order.plan(args),
-                order.key_layout(),
-                bound(&len)?,
-            )?,
-        };
-        let plan = |args: &mut Args| {
-            let (items, block) = (sorted.bind(args)?, self.tuning.index_block);
-            let haystack = match &index {
-                Some(index) => {
-                    Haystack::Sampled { items, block, samples: Box::new(index.haystack(args)?) }
-                }
-                None => Haystack::Sorted(items),
-            };
-            Ok(Plan::new(Search {
-                haystack,
-                needles: needles.bind(args)?,
-                order: order.plan(args)?,
-                sought,
-            }))
-        };
-        let shape = self.tuning.in_registers(self.tuning.search, 1);
-        self.map(len, &Derived { like: needles, plan: &plan }, out, shape)
+        bound(&(needles, out))?;
+        let (key, order) = (order.key_layout(), &|args: &mut Args| order.plan(args));
+        let query = Query { sorted, needles, order, key, sought, out };
+        if self.search_aided(query)? { Ok(()) } else { self.run_search(query, None) }
     }
 }
 

@@ -193,10 +193,8 @@ impl Device {
         out: &dyn Bind,
     ) -> Result<Count> {
         let (len, words) = (Span(&Span(a).chain(Span(b))), T::LAYOUT.words());
-        let (shape, counter) = (
-            self.tuning.staged(self.tuning.set_operation, words, words),
-            counter_kind(bound(&len)?),
-        );
+        let (shape, counter) =
+            (self.tuning.staged(self.tuning.set_operation, words), counter_kind(bound(&len)?));
         let (runs, order) =
             (|args: &mut Args| two_runs(a, b, args), |args: &mut Args| order.plan(args));
         let cuts = self.cut(Merging { len, runs: &runs, order: &order, shape }, true)?;

@@ -5,6 +5,7 @@ use impel_core::trace::{SharedItems, Val, Value, choose, lit, sync_cube, unit, w
 use impel_views::Port;
 
 use super::{Tile, striped};
+use crate::unit::Combine;
 
 /// A tile's items in shared memory. Unit `u`'s run starts at `u * shape.items`. Kernels that
 /// walk runs make that stride odd, so that the units of a plane are never in one bank.
@@ -63,12 +64,9 @@ impl Staged {
         (self.tile.live + (items - 1)) / items
     }
 
-    /// Folds this unit's run with `step(fold, row, item)`, starting from its first item. A unit
-    /// with no items gets an undefined value.
-    pub fn fold_run(&self, step: impl Fn(Value, u32, Value) -> Value) -> Value {
-        self.walk(self.get(self.run_start()), 1, |fold, row, position| {
-            step(fold, row, self.get(position))
-        })
+    /// Folds this unit's run. A unit with no items gets an undefined value.
+    pub fn fold_run(&self, op: Combine) -> Value {
+        self.walk(self.get(self.run_start()), 1, |fold, _, position| op(fold, self.get(position)))
     }
 
     /// Folds this unit's run from `seed`, where `step(fold, row, item)` gives the next fold and
@@ -82,7 +80,8 @@ impl Staged {
         sync_cube();
     }
 
-    fn walk(
+    /// Folds this unit's run from `first_row` on, with `step(fold, row, position)`.
+    pub fn walk(
         &self,
         seed: Value,
         first_row: u32,

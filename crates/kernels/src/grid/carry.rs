@@ -5,7 +5,7 @@ use impel_core::trace::{Index, Value, choose, cube_position, unit, when};
 use impel_views::{Plan, Port};
 
 use super::LookBack;
-use crate::cube::Tile;
+use crate::cube::{Retain, Tile};
 use crate::unit::{Combine, Maybe};
 
 /// How a kernel's tiles get the fold of those before them.
@@ -40,6 +40,11 @@ impl Carry {
         let tile = Tile::new(number, len, shape);
         tile.prefetch_ahead(len, views);
         when(tile.is_needed(), || work(&tile));
+    }
+
+    /// What is `wanted`, unless this launch needs only the tiles' totals.
+    pub(crate) fn retain(&self, wanted: Retain) -> Retain {
+        if let Self::Gather(_) = self { Retain::Nothing } else { wanted }
     }
 
     /// Takes the tile's `total`, and runs `finish` with the fold of the tiles before it.

@@ -1,14 +1,12 @@
 //! Keeping the items that are flagged.
 
-use impel_core::trace::{
-    Index, SharedItems, Traced, Val, Value, choose, for_range, lit, select, sync_cube, unit, when,
-};
+use impel_core::trace::{Index, Traced, Val, Value, choose, lane, lit, plane_width, select, when};
 use impel_core::{Kind, Shape};
 use impel_views::Plan;
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{Marks, striped};
+use crate::cube::{Retain, Sieve, cube_sum};
 use crate::unit::add;
 
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
@@ -39,36 +37,24 @@ impl Compact {
             let keep = Val::from_value(flags.read(i));
             (keep, choose(keep | reads_all, || input.read(i), || Value::zero(&input.kinds)))
         };
+        let retain =
+            self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile| {
-            let (marks, items) = Marks::load(tile, &input.kinds, read);
-            let (total, kept) = (marks.count.value().cast(self.counter), marks.count);
-            self.carry.announce(tile, total);
-
-            // While earlier tiles catch up, the kept items move to the front, and then the others.
-            let (sorted, positions) = (
-                SharedItems::new(self.shape.tile(), Kind::total_words(&input.kinds)),
-                striped(self.shape),
-            );
-            marks.for_each(|row, is_marked, rank| match self.rejected {
-                Some(_) => {
-                    sorted.set(select(is_marked, rank, kept + positions[row] - rank), items[row])
-                }
-                None => when(is_marked, || sorted.set(rank, items[row])),
-            });
-            sync_cube();
-            self.carry.after_announcing(tile, total, &add, |prefix| {
-                let write = |sink: &Plan, first: Index, start: Val<u32>, end: Val<u32>| {
+            let sieve = Sieve::load(tile, &input.kinds, retain, read);
+            // A plane's last lane speaks for it, so that all its lanes get the sum of the planes before.
+            let own = select(lane().eq(plane_width() - 1), sieve.flagged, lit(0));
+            let (before, kept) = cube_sum(own, self.shape.units);
+            self.carry.with_prefix(tile, kept.value().cast(self.counter), &add, |prefix| {
+                let write = |sink: &Plan, flagged: bool, first: Index| {
                     let sink = sink.open();
-                    let count = sink.len.saturating_sub(first).min(end - start).low();
-                    for_range(unit(), count, self.shape.units, |n| {
-                        sink.write(first + n, sorted.get(&input.kinds, start + n))
-                    });
+                    let room = sink.len.saturating_sub(first);
+                    sieve.drain(flagged, room, |rank, item| sink.write(first + rank, item));
                 };
                 let first = Index::from_value(prefix.or_zero());
-                write(&self.output, first, lit(0), kept);
-                self.rejected
-                    .iter()
-                    .for_each(|rejected| write(rejected, tile.start - first, kept, tile.live));
+                write(&self.output, true, first + before);
+                if let Some(rejected) = &self.rejected {
+                    write(rejected, false, tile.start - first + (sieve.start - before));
+                }
                 when(tile.is_last, || write_count(&self.count, first + kept));
             });
         });

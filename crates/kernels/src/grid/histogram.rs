@@ -9,6 +9,8 @@ use super::{DigitChain, DigitTable};
 use crate::cube::{DigitOwner, Tile, stride};
 use crate::unit::{DIGIT_BITS, DIGITS};
 
+const WORD_DIGITS: u32 = u32::BITS / DIGIT_BITS;
+
 /// Where the counts go.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Tally {
@@ -89,9 +91,12 @@ impl Histogram {
                 |i| input.read(i),
                 |_, item| {
                     let key = order.radix(order.key(item));
-                    for pass in 0..self.passes {
-                        counter(pass, key.digit(first_bit + pass * DIGIT_BITS, DIGIT_BITS), unit())
-                            .fetch_add(lit(1));
+                    for first in (0..self.passes).step_by(WORD_DIGITS as usize) {
+                        let bits = key.bits_from(first_bit + first * DIGIT_BITS);
+                        for n in 0..WORD_DIGITS.min(self.passes - first) {
+                            let digit = (bits >> (n * DIGIT_BITS)) % DIGITS;
+                            counter(first + n, digit, unit()).fetch_add(lit(1));
+                        }
                     }
                 },
             );

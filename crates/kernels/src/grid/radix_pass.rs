@@ -121,7 +121,7 @@ impl RadixPass {
     ) {
         let (input, output) = (self.input.open(), self.output.open());
         let (order, shape) = (self.order.open(), self.shape);
-        let digit = |item: Value| order.radix(order.key(item)).digit(first_bit, DIGIT_BITS);
+        let digit = |item: Value| order.radix(order.key(item)).bits_from(first_bit) % DIGITS;
 
         let ranked = SharedItems::new(shape.tile(), Kind::total_words(&input.kinds));
         // For each digit, what turns a rank in the tile into a position in the output.

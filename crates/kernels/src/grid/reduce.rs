@@ -27,7 +27,7 @@ impl Reduce {
         let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
         when(tile.is_needed(), || {
             let items = Staged::load(&tile, &input);
-            let run = items.fold_run(|fold, _, item| op(fold, item));
+            let run = items.fold_run(&op);
             let total = cube_scan(run, items.live_units(), self.shape.units, &op).total;
             when(unit().eq(0), || {
                 let total = Maybe { present: tile.live.ne(0), value: total };

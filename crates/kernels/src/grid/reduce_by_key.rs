@@ -1,12 +1,14 @@
 //! Folding each run of equal keys.
 
-use impel_core::trace::{Index, Traced, Val, Value, choose, unit, when};
+use impel_core::trace::{
+    Index, Traced, Val, Value, Var, choose, for_range, lit, select, shuffle, sync_cube, unit, when,
+};
 use impel_core::{Kind, Shape};
 use impel_views::{Function, Plan};
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{Marks, Staged, cube_scan, striped};
+use crate::cube::{Retain, Sieve, Staged, cube_scan};
 use crate::unit::{Maybe, Operator};
 
 /// For each run that `heads` marks, writes the first of its `keys` to `run_keys` and the fold of its
@@ -38,40 +40,58 @@ impl ReduceByKey {
         let widen =
             |fold: Value| Value::join([fold.split(1).0.cast(self.counter), fold.split(1).1]);
 
+        let retain = self.carry.retain(Retain::Flagged);
+
         self.carry.with_tile(self.len.open().len, self.shape, &[&keys, &values], |tile| {
-            let (items, heads) = (Staged::load(tile, &values), self.heads.open());
-            let (marks, keys) =
-                Marks::load(tile, &keys.kinds, |i| (Val::from_value(heads.read(i)), keys.read(i)));
-            let own_heads = marks.run(items.run_start());
-            let step = |fold, row: u32, item| {
-                choose((own_heads & (1 << row)).ne(0), || item, || op(fold, item))
+            let heads = self.heads.open();
+            let read = |i| (Val::from_value(heads.read(i)), keys.read(i));
+            let sieve = Sieve::load(tile, &keys.kinds, retain, read);
+            let items = Staged::load(tile, &values);
+            let own: Vec<Value> =
+                (0..self.shape.items).map(|row| items.get(items.run_start() + row)).collect();
+            let own_heads = sieve.run.expect("a unit has at most 32 items");
+            let is_head = |row: u32| (own_heads & (1 << row)).ne(0);
+            let step = |fold, row: u32| {
+                let item = own[row as usize];
+                choose(is_head(row), || item, || op(fold, item))
             };
-            let run = Value::join([own_heads.count_ones().value(), items.fold_run(step)]);
+            let fold = items.walk(own[0], 1, |fold, row, _| step(fold, row));
+            let run = Value::join([own_heads.count_ones().value(), fold]);
+            // Its barrier also keeps the writes below after every unit's reads of its own values.
             let scanned = cube_scan(run, items.live_units(), self.shape.units, &runs);
+            let [earlier_heads, all_heads] = [scanned.before.or_zero(), scanned.total]
+                .map(|fold| Val::<u32>::from_value(fold.split(1).0));
+            let in_earlier_planes = Val::<u32>::from_value(shuffle(earlier_heads.value(), lit(0)));
 
             self.carry.with_prefix(tile, widen(scanned.total), &runs, |prefix| {
-                // Only the very first item has nothing before it, and it is a head.
+                let first = Index::from_value(prefix.or_zero().split(1).0);
+                let first_key = first + in_earlier_planes;
+                let room = run_keys.len.saturating_sub(first_key);
+                sieve.drain(true, room, |rank, key| run_keys.write(first_key + rank, key));
+
+                // Each head leaves at its rank the fold of the run that ends just before it. Only
+                // the very first item has nothing before it, and it is a head.
                 let before = Maybe { value: widen(scanned.before.value), ..scanned.before };
                 let (_, seed) = prefix.then(before, &runs).value.split(1);
-                items.rewrite_run(seed, |fold, row, item| (step(fold, row, item), fold));
-
-                // Each head now holds the fold of the run that ends just before it.
-                let (first, positions) =
-                    (Index::from_value(prefix.or_zero().split(1).0), striped(self.shape));
-                marks.for_each(|row, is_head, rank| {
-                    let (run, fold) = (first + rank, items.get(positions[row]));
-                    when(is_head & run.lt(run_keys.len), || run_keys.write(run, keys[row]));
-                    // Before the first run, this wraps past the end of any view.
-                    when(is_head & (run - 1).lt(run_values.len), || {
-                        run_values.write(run - 1, fold)
+                let rank = Var::new(earlier_heads);
+                items.walk(seed, 0, |fold, row, _| {
+                    when(is_head(row), || {
+                        items.set(rank.get(), fold);
+                        rank.set(rank.get() + 1);
                     });
+                    step(fold, row)
+                });
+                sync_cube();
+                let count = select(tile.live.ne(0), all_heads, lit(0));
+                // Before the first run, this wraps past the end of any view.
+                for_range(unit(), count, self.shape.units, |rank| {
+                    run_values.write_if_room(first + rank - 1, items.get(rank))
                 });
                 when(tile.is_last, || {
-                    let count = first + marks.count;
-                    write_count(&self.count, count);
+                    write_count(&self.count, first + count);
                     when(unit().eq(0) & tile.live.ne(0), || {
                         let all = prefix.then(Maybe::some(widen(scanned.total)), &runs);
-                        run_values.write_if_room(count - 1, all.value.split(1).1);
+                        run_values.write_if_room(first + count - 1, all.value.split(1).1);
                     });
                 });
             });

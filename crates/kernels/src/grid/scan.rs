@@ -30,7 +30,7 @@ impl Scan {
         let init = self.init.as_ref().map(|init| Maybe::some(init.open().read(0.into())));
         self.carry.with_tile(self.len.open().len, self.shape, &[&input], |tile| {
             let items = Staged::load(tile, &input);
-            let run = items.fold_run(|fold, _, item| op(fold, item));
+            let run = items.fold_run(&op);
             let scanned = cube_scan(run, items.live_units(), self.shape.units, &op);
             self.carry.with_prefix(tile, scanned.total, &op, |prefix| {
                 let prefix = init.map_or(prefix, |init| init.then(prefix, &op));

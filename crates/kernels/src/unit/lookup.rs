@@ -5,7 +5,7 @@ use impel_core::trace::{Traced, Value};
 use impel_views::{Node, OrderPlan, Plan, Port};
 
 use super::search::keys_of;
-use super::{SortedKeys, Tree};
+use super::{Guide, SortedKeys, Tree};
 
 /// How a search index lays out its keys. All layouts give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +17,8 @@ pub enum IndexLayout {
     Tree4,
     /// A tree with eight keys to a node, which takes a seventh more memory than the keys.
     Tree8,
+    /// A tree with sixteen keys to a node, which takes a fifteenth more memory than the keys.
+    Tree16,
 }
 
 /// What a search looks in.
@@ -85,6 +87,8 @@ pub enum Sought {
 pub struct Search {
     /// What to search, sorted by `order`.
     pub haystack: Haystack,
+    /// Where to look first. If its ranks ascend, any index in `haystack` is not read.
+    pub guide: Option<Guide>,
     /// The items to look for.
     pub needles: Plan,
     /// How both compare.
@@ -105,8 +109,13 @@ impl Node for Search {
             | Sought::Cdf(kind)
             | Sought::Quantile(kind) => vec![kind],
         };
+        let guide = self.guide.as_ref().map(|guide| (guide.ascends(), guide.bracket()));
         Port::new(needles.len, kinds).following(&needles).reading(move |i| {
             let needle = needles.read(i);
+            let keys = match &guide {
+                Some((ascends, bracket)) => keys.within(*ascends, bracket(i, keys.count())),
+                None => keys.clone(),
+            };
             let lower = |kind| keys.lower_bound(needle).value().cast(kind);
             let upper = |kind| keys.upper_bound(needle).value().cast(kind);
             match sought {

@@ -77,6 +77,26 @@ impl SortedKeys {
         })
     }
 
+    /// The same keys. Where `is_likely`, a search tries the ranks from `low` to `high` first, and
+    /// reads nothing but the keys by rank.
+    pub(super) fn within(&self, is_likely: Val<bool>, [low, high]: [Index; 2]) -> Self {
+        let (keys, elsewise) = (self.keys.clone(), self.partition.clone());
+        Self::new(keys.clone(), self.order.clone(), move |is_before| {
+            let between = |first: Index, end: Index| {
+                first + partition_point(end - first, |n| is_before(keys.read(first + n)))
+            };
+            let near = || {
+                // A key more on each side shows whether the place is beyond them.
+                let (first, end) =
+                    (low.saturating_sub(1), high.saturating_add(1.into()).min(keys.len));
+                let rank = between(first, end);
+                let is_beyond = rank.lt(low) | high.lt(rank);
+                choose(is_beyond, || between(0.into(), keys.len), || rank)
+            };
+            choose(is_likely, near, || elsewise(is_before))
+        })
+    }
+
     /// How many keys there are.
     pub fn count(&self) -> Index {
         self.keys.len

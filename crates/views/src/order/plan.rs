@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use impel_core::trace::{Comparison, Traced, Val, Value, choose, lit, select};
+use impel_core::trace::{Comparison, Traced, Val, Value, capabilities, choose, lit, select};
 use impel_core::{Kind, Layout, Uniform};
 
 use super::Radix;
@@ -132,12 +132,23 @@ impl Comparer {
         (b, b_position): (Value, Val<u32>),
     ) -> Val<bool> {
         if self.is_total() {
-            let (a, b) =
-                (Value::join([a, a_position.value()]), Value::join([b, b_position.value()]));
+            let [a, b] = [(a, a_position), (b, b_position)]
+                .map(|(form, position)| paired(Value::join([form, position.value()])));
             return real & self.before(a, b);
         }
         let wins_ties = a_position.lt(b_position);
         let strictly = || self.before(select(wins_ties, b, a), select(wins_ties, a, b));
         choose(real, || strictly() ^ wins_ties, || lit(false))
     }
+}
+
+/// A tuple of words as one of `u64`s where the device has those. It orders alike, in fewer steps.
+fn paired(words: Value) -> Value {
+    if !capabilities().int64 {
+        return words;
+    }
+    Value::join(words.words().rchunks(2).rev().map(|pair| match *pair {
+        [high, low] => Value::from_words(&[Kind::U64], [low, high]),
+        _ => pair[0].value(),
+    }))
 }

@@ -29,18 +29,17 @@ impl Radix {
         Self(words)
     }
 
-    /// The bits from `start` on, of which the lowest `count` are kept.
-    pub fn digit(&self, start: Val<u32>, count: u32) -> Val<u32> {
+    /// The 32 bits from `start` on.
+    pub fn bits_from(&self, start: Val<u32>) -> Val<u32> {
         let word = |at: Val<u32>| {
             let pick = |rest, (n, &word)| select(at.eq(n as u32), word, rest);
             self.0.iter().enumerate().fold(lit(0), pick)
         };
-        let bits = match self.0[..] {
+        match self.0[..] {
             [only] => only >> start,
             // Two shifts, since one by 32 would wrap to none.
             _ => word(start >> 5) >> start | word((start >> 5) + 1) << 1 << !start,
-        };
-        bits & ((1 << count) - 1)
+        }
     }
 
     /// Its words as a tuple, most significant first.

@@ -1,0 +1,111 @@
+//! Gathering the flagged items of a tile.
+//!
+//! Each plane takes a stretch of the tile, one row of items at a time, and moves them to its own
+//! stretch of shared memory. So no item stays in a register, and no plane waits for another.
+
+use impel_core::Kind;
+use impel_core::trace::{
+    Index, SharedItems, Traced, Val, Value, ballot, choose, for_range, lane, lit, plane_width,
+    select, unit, when,
+};
+
+use super::Tile;
+
+/// How many words of items a unit reads before it uses any.
+const BATCH_WORDS: usize = 16;
+
+/// Which of a tile's items a [`Sieve`] keeps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Retain {
+    /// None: it only counts.
+    Nothing,
+    /// Those that are flagged.
+    Flagged,
+    /// The others too.
+    All,
+}
+
+/// A plane's items, parted by their flags.
+pub struct Sieve {
+    kinds: Vec<Kind>,
+    /// The flagged items from the front of each stretch, and the others from its back.
+    items: SharedItems,
+    len: u32,
+    /// Where this plane's stretch starts in the tile.
+    pub start: Val<u32>,
+    /// How many of its items are flagged.
+    pub flagged: Val<u32>,
+    /// How many are not.
+    pub others: Val<u32>,
+    /// The flags of the `shape.items` positions from `unit() * shape.items` on, as the low bits of a
+    /// word, if they fit.
+    pub run: Option<Val<u32>>,
+}
+
+impl Sieve {
+    /// Reads a flag and an item with these leaves for each position. A barrier must come before
+    /// the items are read back.
+    pub fn load(
+        tile: &Tile,
+        kinds: &[Kind],
+        retain: Retain,
+        read: impl Fn(Index) -> (Val<bool>, Value),
+    ) -> Self {
+        let (width, rows) = (plane_width(), tile.shape.items);
+        let (start, len) = ((unit() - lane()) * rows, width * rows);
+        let words = Kind::total_words(kinds);
+        let room = if retain == Retain::Nothing { 0 } else { tile.shape.tile() };
+        let items = SharedItems::new(room, words);
+        let (below, run_start) = ((lit(1u32) << lane()) - 1, lane() * rows);
+        let offsets: Vec<u32> = (0..rows).map(|row| row * width).collect();
+
+        let tallies = tile.specialised(|holds| {
+            let load = |&offset: &u32| {
+                let at = start + lane() + offset;
+                let held = || {
+                    let (flag, item) = read(tile.start + at);
+                    Value::join([flag.value(), item])
+                };
+                choose(holds(at), held, || Value::zero(&[&[Kind::Bool], kinds].concat())).split(1)
+            };
+            let (mut flagged, mut run_words) = (lit(0u32), [lit(0u32); 2]);
+            for batch in offsets.chunks((BATCH_WORDS / words.max(1)).max(1)) {
+                let loaded: Vec<_> = batch.iter().map(load).collect();
+                for (&offset, (flag, item)) in batch.iter().zip(loaded) {
+                    let flag = Val::from_value(flag);
+                    let votes = ballot(flag);
+                    let rank = flagged + (votes & below).count_ones();
+                    let from_back = || rank + (len - 1 - offset) - lane();
+                    match retain {
+                        Retain::Nothing => {}
+                        Retain::Flagged => when(flag, || items.set(start + rank, item)),
+                        Retain::All => items.set(start + select(flag, rank, from_back()), item),
+                    }
+                    flagged = flagged + votes.count_ones();
+                    for (n, word) in (0..).zip(&mut run_words) {
+                        let is_mine = ((run_start >> 5) + n).eq(offset / 32);
+                        *word = select(is_mine, *word | votes << (offset % 32), *word);
+                    }
+                }
+            }
+            Value::join([flagged, run_words[0], run_words[1]].map(Val::value))
+        });
+        let [flagged, low, high] = [0, 1, 2].map(|n| tallies.words()[n]);
+
+        // Two shifts, since one by 32 would wrap to none.
+        let run = (rows <= 32)
+            .then(|| (low >> run_start | high << 1 << !run_start) & (u32::MAX >> (32 - rows)));
+        let live = tile.live.saturating_sub(start).min(lit(len));
+        Self { kinds: kinds.to_vec(), items, len, start, flagged, others: live - flagged, run }
+    }
+
+    /// Has the plane run `write` with the first `room` of its flagged items, or of its others, and
+    /// with each one's rank among them.
+    pub fn drain(&self, flagged: bool, room: Index, write: impl Fn(Val<u32>, Value)) {
+        let count = room.min(if flagged { self.flagged } else { self.others }).low();
+        for_range(lane(), count, plane_width(), |rank| {
+            let at = if flagged { rank } else { lit(self.len - 1) - rank };
+            write(rank, self.items.get(&self.kinds, self.start + at));
+        });
+    }
+}
