@@ -120,6 +120,8 @@ fn scratch_is_within_what_the_guarantees_state() {
     assert!(share(&|gpu, x, y| drop(gpu.copy_if_into(&*x, odd, y).unwrap())) < 0.01);
     assert!(share(&|gpu, x, y| drop(gpu.unique_into(&*x, y).unwrap())) < 0.01);
     let sort = share(&|gpu, x, _| gpu.sort(x, Ascending).unwrap());
-    let most = if gpu().capabilities().plane_width >= Some(32) { 1.05 } else { 1.26 };
+    let device = gpu().capabilities().clone();
+    let is_roomy = device.plane_width >= Some(32) && device.max_shared_bytes >= 48 << 10;
+    let most = if is_roomy { 1.05 } else { 1.26 };
     assert!((1.0..most).contains(&sort), "{sort}");
 }
