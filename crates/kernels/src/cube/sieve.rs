@@ -68,27 +68,27 @@ impl Sieve {
                 };
                 choose(holds(at), held, || Value::zero(&[&[Kind::Bool], kinds].concat())).split(1)
             };
-            let (mut flagged, mut run_words) = (lit(0u32), [lit(0u32); 2]);
+            let (mut next, mut run_words) = (start, [lit(0u32); 2]);
             for batch in offsets.chunks((BATCH_WORDS / words.max(1)).max(1)) {
                 let loaded: Vec<_> = batch.iter().map(load).collect();
                 for (&offset, (flag, item)) in batch.iter().zip(loaded) {
                     let flag = Val::from_value(flag);
                     let votes = ballot(flag);
-                    let rank = flagged + (votes & below).count_ones();
-                    let from_back = || rank + (len - 1 - offset) - lane();
+                    let slot = next + (votes & below).count_ones();
+                    let from_back = || slot + (len - 1 - offset) - lane();
                     match retain {
                         Retain::Nothing => {}
-                        Retain::Flagged => when(flag, || items.set(start + rank, item)),
-                        Retain::All => items.set(start + select(flag, rank, from_back()), item),
+                        Retain::Flagged => when(flag, || items.set(slot, item)),
+                        Retain::All => items.set(select(flag, slot, from_back()), item),
                     }
-                    flagged = flagged + votes.count_ones();
+                    next = next + votes.count_ones();
                     for (n, word) in (0..).zip(&mut run_words) {
                         let is_mine = ((run_start >> 5) + n).eq(offset / 32);
                         *word = select(is_mine, *word | votes << (offset % 32), *word);
                     }
                 }
             }
-            Value::join([flagged, run_words[0], run_words[1]].map(Val::value))
+            Value::join([next - start, run_words[0], run_words[1]].map(Val::value))
         });
         let [flagged, low, high] = [0, 1, 2].map(|n| tallies.words()[n]);
 
