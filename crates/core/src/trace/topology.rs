@@ -76,12 +76,17 @@ fn move_words(value: Value, op: ir::Binary<Plane>, operand: Val<u32>) -> Value {
 
 /// The `value` of lane `from`.
 pub fn shuffle(value: Value, from: Val<u32>) -> Value {
+    // Lavapipe's compiler can crash on a lane that does not exist, even if the result is unused.
+    let from = if capabilities().plane_barrier { from } else { from & (plane_width() - 1) };
     move_words(value, Plane::Shuffle, from + plane_start())
 }
 
 /// The `value` of the lane `by` below this one. Lanes below `by` get an undefined value.
 pub fn shuffle_up(value: Value, by: u32) -> Value {
-    move_words(value, Plane::ShuffleUp, by.into())
+    match capabilities().plane_barrier {
+        true => move_words(value, Plane::ShuffleUp, by.into()),
+        false => shuffle(value, lane() - by),
+    }
 }
 
 /// A bit for each lane, set where its `flag` is.
