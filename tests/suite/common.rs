@@ -146,6 +146,7 @@ pub fn gpus_of_every_plane_width() -> Vec<Device> {
         let adjust = |device: &mut Capabilities| {
             (device.plane_width, device.plane_barrier, device.cubes_may_wait) =
                 (width, false, false);
+            device.consecutive_planes = false;
         };
         native.info().open_adjusted(adjust).unwrap()
     };

@@ -6,27 +6,41 @@
 pub struct Capabilities {
     /// The fewest units that a plane has, or `None` where there are no plane operations.
     pub plane_width: Option<u32>,
-    /// Whether planes are runs of consecutive units that can meet at a barrier of their own.
+    /// Whether every plane has exactly `plane_width` units, and those are consecutive in their cube.
+    pub consecutive_planes: bool,
+    /// Whether the units of a plane can meet at a barrier of their own.
     pub plane_barrier: bool,
     /// Whether a cube may wait for one that started earlier, as single-pass algorithms do.
     pub cubes_may_wait: bool,
-    /// Whether there is 64-bit integer arithmetic.
+    /// Whether there are 64-bit integers. Elsewhere they are emulated, with the same results.
     pub int64: bool,
     /// Whether there is `f64` arithmetic.
     pub float64: bool,
-    /// Whether float arithmetic follows IEEE 754 throughout, with a maths library for `f64`.
+    /// Whether `f64` has exponential and trigonometric functions.
+    pub float64_functions: bool,
+    /// Whether float arithmetic and conversions follow IEEE 754, and the compiler keeps to that.
     pub ieee_floats: bool,
+    /// Whether `f32` has an atomic addition. Elsewhere that is a loop of compare-and-swap.
+    pub float_atomics: bool,
     /// Whether memory can be written a byte at a time. Elsewhere that takes atomic operations.
     pub byte_access: bool,
     /// Whether a kernel can have the cache fetch memory that it will read later.
     pub prefetch: bool,
+    /// Whether the driver reports a kernel that it drops or stops. Elsewhere kernels count their own
+    /// cubes, and a shortfall is an error.
+    pub reports_dropped_work: bool,
+    /// Whether kernels run on the CPU, where short ones compile much sooner.
+    pub runs_on_cpu: bool,
     /// The most units in a cube.
     pub max_units: u32,
     /// The most cubes along one axis of a launch.
     pub max_cubes_per_axis: u32,
     /// The most bytes of shared memory in a cube.
     pub max_shared_bytes: u32,
-    /// The most buffers that one kernel can use.
+    /// The bytes of shared memory that the cubes on one multiprocessor share, if the driver says.
+    pub multiprocessor_shared_bytes: Option<u32>,
+    /// The most buffers that one kernel can bind. A kernel that uses more runs on packed copies of
+    /// the smallest.
     pub max_bindings: u32,
     /// The most turns that all loops together may take in one unit, where the driver has a limit.
     pub max_loop_turns: Option<u32>,
@@ -38,16 +52,22 @@ impl Capabilities {
     /// What every WebGPU device offers: its default limits, and no optional features.
     pub const BASELINE: Self = Self {
         plane_width: None,
+        consecutive_planes: false,
         plane_barrier: false,
         cubes_may_wait: false,
         int64: false,
         float64: false,
+        float64_functions: false,
         ieee_floats: false,
+        float_atomics: false,
         byte_access: false,
         prefetch: false,
+        reports_dropped_work: true,
+        runs_on_cpu: false,
         max_units: 256,
         max_cubes_per_axis: 65_535,
         max_shared_bytes: 16 << 10,
+        multiprocessor_shared_bytes: None,
         // One of WebGPU's eight storage bindings carries the launch's scalars.
         max_bindings: 7,
         max_loop_turns: None,
@@ -62,20 +82,27 @@ impl Capabilities {
             .min(limits.plane_width)
             .filter(|&width| width >= 4)
             .map(|width| 1 << width.ilog2());
+        let keeps_planes = plane_width == self.plane_width;
         Self {
             plane_width,
-            plane_barrier: self.plane_barrier
-                && limits.plane_barrier
-                && plane_width == self.plane_width,
+            consecutive_planes: self.consecutive_planes
+                && limits.consecutive_planes
+                && keeps_planes,
+            plane_barrier: self.plane_barrier && limits.plane_barrier && keeps_planes,
             cubes_may_wait: self.cubes_may_wait && limits.cubes_may_wait,
             int64: self.int64 && limits.int64,
             float64: self.float64 && limits.float64 && limits.int64,
+            float64_functions: self.float64_functions && limits.float64_functions,
             ieee_floats: self.ieee_floats && limits.ieee_floats,
+            float_atomics: self.float_atomics && limits.float_atomics,
             byte_access: self.byte_access && limits.byte_access,
             prefetch: self.prefetch && limits.prefetch,
+            reports_dropped_work: self.reports_dropped_work && limits.reports_dropped_work,
+            runs_on_cpu: self.runs_on_cpu,
             max_units: self.max_units.min(limits.max_units),
             max_cubes_per_axis: self.max_cubes_per_axis.min(limits.max_cubes_per_axis),
             max_shared_bytes: self.max_shared_bytes.min(limits.max_shared_bytes),
+            multiprocessor_shared_bytes: self.multiprocessor_shared_bytes,
             max_bindings: self.max_bindings.min(limits.max_bindings),
             max_loop_turns: self.max_loop_turns,
             max_buffer_bytes: self.max_buffer_bytes.min(limits.max_buffer_bytes & !3),

@@ -23,11 +23,14 @@ pub const NAME: &str = "cuda";
 fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     let mut capabilities = Capabilities::BASELINE;
     capabilities.plane_width = Some(32);
+    capabilities.consecutive_planes = true;
     capabilities.plane_barrier = true;
     capabilities.cubes_may_wait = true;
     capabilities.int64 = true;
     capabilities.float64 = true;
+    capabilities.float64_functions = true;
     capabilities.ieee_floats = true;
+    capabilities.float_atomics = true;
     capabilities.byte_access = true;
     capabilities.prefetch = true;
     capabilities.max_units = 1024;

@@ -15,7 +15,7 @@ use crate::{Element, Fault, Kind};
 /// What memory with atomics of this kind is bound as. WGSL has none of floats, so there they are
 /// updated by their bits.
 fn stored_kind(kind: Kind) -> Kind {
-    if kind == Kind::F32 && !capabilities().ieee_floats { Kind::U32 } else { kind }
+    if kind == Kind::F32 && !capabilities().float_atomics { Kind::U32 } else { kind }
 }
 
 pub(super) fn atomic_type(kind: Kind) -> Type {

@@ -2,20 +2,15 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use half::{bf16, f16};
-use impel_core::{Error, Number, RadixKey, Result};
-use impel_kernels::unit::math::{high_product, scale_by_fraction};
+use impel_core::{Error, RadixKey, Result};
 use impel_kernels::unit::require;
 use impel_views::{Ascending, Sequence, View, constant, discard};
 
+use super::BinNumber;
 use crate::Device;
 use crate::algorithms::{Clip, Span, Typed, bound};
 use crate::kernel::{radix_key, upper_bound};
 use crate::prelude::functor;
-use crate::random::closed;
-
-/// The bin of an item that is not counted.
-const NONE: u32 = u32::MAX;
 
 /// The bins of a histogram of `T`: [`even_bins`] or [`edges`].
 #[diagnostic::on_unimplemented(
@@ -35,8 +30,8 @@ pub trait Bins<T> {
 /// The [`Bins`] that [`even_bins`] makes.
 #[derive(Clone, Copy, Debug)]
 pub struct EvenBins<T> {
-    range: (Bound<T>, Bound<T>),
-    count: usize,
+    pub(super) range: (Bound<T>, Bound<T>),
+    pub(super) count: usize,
 }
 
 /// `count` bins that share `range` evenly.
@@ -60,74 +55,6 @@ impl<T: BinNumber> Bins<T> for EvenBins<T> {
         bins.ok_or_else(|| Error::InvalidArgument(why.into()))
     }
 }
-
-/// What [`even_bins`] can divide: any number.
-pub trait BinNumber: Number {
-    #[doc(hidden)]
-    fn assign(bins: EvenBins<Self>, items: impl View<Item = Self>)
-    -> Option<impl View<Item = u32>>;
-}
-
-/// `count / width` as a whole part and 128 bits of a fraction, rounded up. Rounding down its product
-/// with a number below `width` is then exact, as it is with half the bits if `width` fits 32.
-fn ratio(count: u128, width: u128) -> (u64, u64, u64) {
-    let rest = (count % width) << 64;
-    let low = ((rest % width) << 64).div_ceil(width);
-    ((count / width) as u64, (rest / width) as u64, low as u64)
-}
-
-macro_rules! integers {
-    ($($T:ident),*) => {$(
-        impl BinNumber for $T {
-            fn assign(EvenBins { range, count }: EvenBins<Self>, items: impl View<Item = Self>) -> Option<impl View<Item = u32>> {
-                let (first, last) = closed(range)?;
-                let (whole, high, low) = ratio(count as u128, last.abs_diff(first) as u128 + 1);
-                Some(items.transform(functor!([first: $T, last: $T, whole: u64, high: u64, low: u64] |x: $T| {
-                    let offset = x.abs_diff(first) as u64;
-                    let part = match const { size_of::<$T>() <= 4 } {
-                        true => high_product(offset, high + u64::from(low != 0)),
-                        false => scale_by_fraction(offset, high, low),
-                    };
-                    if first <= x && x <= last { (offset * whole + part) as u32 } else { NONE }
-                })))
-            }
-        }
-    )*};
-}
-
-integers!(u8, i8, u16, i16, u32, i32, u64, i64, usize);
-
-macro_rules! floats {
-    ($($T:ident),*) => {$(
-        impl BinNumber for $T {
-            fn assign(EvenBins { range, count }: EvenBins<Self>, items: impl View<Item = Self>) -> Option<impl View<Item = u32>> {
-                let (Bound::Included(low) | Bound::Excluded(low), Bound::Included(high) | Bound::Excluded(high)) = range else { return None };
-                let first = if range.contains(&low) { low } else { low.next_up() };
-                let last = if range.contains(&high) { high } else { high.next_down() };
-                let (width, scale, top) = (high - low, count as $T, count as u32 - 1);
-                let bin = functor!([low: $T, first: $T, last: $T, width: $T, scale: $T, top: u32] |x: $T| {
-                    if first <= x && x <= last { (((x - low) * scale / width) as u32).min(top) } else { NONE }
-                });
-                (width > 0.0 && (width * scale).is_finite()).then(|| items.transform(bin))
-            }
-        }
-    )*};
-}
-
-floats!(f32, f64);
-
-macro_rules! halves {
-    ($($T:ident),*) => {$(
-        impl BinNumber for $T {
-            fn assign(EvenBins { range, count }: EvenBins<Self>, items: impl View<Item = Self>) -> Option<impl View<Item = u32>> {
-                let range = (range.0.map(Self::to_f32), range.1.map(Self::to_f32));
-                f32::assign(EvenBins { range, count }, items.transform(functor!(|x: $T| x.to_f32())))
-            }
-        }
-    )*};
-}
-
-halves!(f16, bf16);
 
 /// The [`Bins`] that [`edges`] makes.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,10 @@
 //! Histograms.
 
 mod bins;
+mod even;
 
-pub use bins::{BinNumber, Bins, Edges, EvenBins, edges, even_bins};
+pub use bins::{Bins, Edges, EvenBins, edges, even_bins};
+pub use even::BinNumber;
 use impel_core::{Error, Result};
 use impel_kernels::{CountBins, Counters};
 use impel_runtime::{Column, DeviceVec};

@@ -1,0 +1,1 @@
+//! 64-bit integers on a device that has none.

@@ -1,0 +1,1 @@
+//! A functor or a kernel means on the device what it means on the host.
