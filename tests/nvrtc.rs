@@ -12,7 +12,7 @@ struct Sample {
 
 /// Runs `calls` on the single-pass and the multi-pass path, with 32- and 64-bit indices.
 fn compiles(calls: impl Fn(&Device, usize) -> Result<()>) {
-    let offline = DeviceInfo::offline_cuda().unwrap();
+    let offline = DeviceInfo::offline_cuda(90).unwrap();
     for (cubes_may_wait, len) in [(true, 1 << 28), (false, 1 << 28), (true, (1 << 32) + 3)] {
         let gpu = offline.open_adjusted(|device| device.cubes_may_wait = cubes_may_wait).unwrap();
         calls(&gpu, len).unwrap();

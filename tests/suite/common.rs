@@ -11,18 +11,23 @@ use proptest::test_runner::{Config, RngSeed};
 
 /// A new device of the chosen backend. `IMPEL_TEST_AS` makes it take other paths:
 ///
-/// - `webgpu`: within WebGPU's default limits, with no planes and no 64-bit types.
-/// - `weak`: the same, but with 64-bit types and all of the device's bindings.
+/// - `webgpu`: a device with WebGPU's default limits, no planes and no 64-bit types.
+/// - `weak`: the paths of that one, but with 64-bit types and all of the device's bindings.
+/// - `unreliable`: kernels count their cubes, as they do on Metal.
 /// - `multi-pass`: no cube waits for another.
 /// - `single-pass`: cubes wait. Without CUDA that is safe only where cubes run one at a time, as on
 ///   lavapipe with `LP_NUM_THREADS=1`.
 pub fn gpu() -> Device {
     let info = Device::open().unwrap().info();
-    let opened = info.open_adjusted(|device| match std::env::var("IMPEL_TEST_AS").as_deref() {
+    let mode = std::env::var("IMPEL_TEST_AS");
+    if mode.as_deref() == Ok("webgpu") {
+        return info.open_within(&Capabilities::BASELINE).unwrap();
+    }
+    let opened = info.open_adjusted(|device| match mode.as_deref() {
         Err(_) => {}
         Ok("multi-pass") => device.cubes_may_wait = false,
         Ok("single-pass") => device.cubes_may_wait = true,
-        Ok("webgpu") => *device = device.within(&Capabilities::BASELINE),
+        Ok("unreliable") => device.reports_dropped_work = false,
         Ok("weak") => {
             let mut limits = Capabilities::BASELINE;
             (limits.int64, limits.float64, limits.max_bindings) = (true, true, u32::MAX);

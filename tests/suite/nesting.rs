@@ -1,6 +1,6 @@
 //! Random nestings of views, against the same steps on a `Vec`.
 
-use impel::__private::{Args, Bind, Counts, Extent, Plan};
+use impel::__private::{AnyView, Counts, Erase, Seal};
 use impel::Result;
 use impel::prelude::*;
 use proptest::prelude::*;
@@ -8,19 +8,15 @@ use proptest::prelude::*;
 use crate::common::*;
 
 /// A view of any type. Each test uses it only as what it is: a view or a sink.
-struct Any<'a>(Box<dyn Bind + 'a>);
+struct Any<'a>(Box<dyn Erase + 'a>);
 
 fn any_view<'a>(view: impl Sequence<Item = u32> + 'a) -> Any<'a> {
     Any(Box::new(view))
 }
 
-impl Bind for Any<'_> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        self.0.extent(counts)
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        self.0.bind(args)
+impl Erase for Any<'_> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        self.0.erase(counts)
     }
 }
 
@@ -34,7 +30,10 @@ impl View for Any<'_> {
     }
 }
 
-impl Sink for Any<'_> {}
+impl Sink for Any<'_> {
+    // SAFETY: the tests write only through those that are made of sinks.
+    const SEAL: Seal<Self> = unsafe { Seal::vouch() };
+}
 
 /// One adaptor. Fractions are in 256ths of the length.
 #[derive(Clone, Debug)]

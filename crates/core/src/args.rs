@@ -19,8 +19,8 @@ pub struct Args {
     pub words: Vec<u32>,
     /// Whether the kernel must index in 64 bits.
     pub wide: bool,
-    /// Whether a view may read back something other than what was written to it.
-    pub lossy: bool,
+    /// Whether a buffer of another device has been added, which fails the launch.
+    pub has_foreign_buffer: bool,
 }
 
 /// The position of a buffer in [`Args`].
@@ -46,21 +46,19 @@ impl Args {
             buffers: Vec::new(),
             words: Vec::with_capacity(32),
             wide: false,
-            lossy: false,
+            has_foreign_buffer: false,
         }
     }
 
     /// Adds a buffer of the device `owner`. One that is added twice is bound once, since CUDA
     /// takes a read-only binding to have no alias.
-    pub fn buffer(&mut self, owner: u64, buffer: Arc<dyn Any + Send + Sync>) -> Result<Slot> {
-        if owner != self.device {
-            return Err(Error::WrongDevice);
-        }
+    pub fn buffer(&mut self, owner: u64, buffer: Arc<dyn Any + Send + Sync>) -> Slot {
+        self.has_foreign_buffer |= owner != self.device;
         let known = self.buffers.iter().position(|other| Arc::ptr_eq(other, &buffer));
-        Ok(Slot(known.unwrap_or_else(|| {
+        Slot(known.unwrap_or_else(|| {
             self.buffers.push(buffer);
             self.buffers.len() - 1
-        })))
+        }))
     }
 
     /// Adds a value.

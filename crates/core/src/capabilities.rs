@@ -22,6 +22,8 @@ pub struct Capabilities {
     pub ieee_floats: bool,
     /// Whether `f32` has an atomic addition. Elsewhere that is a loop of compare-and-swap.
     pub float_atomics: bool,
+    /// Whether a compare-and-swap fails only if the value differs. Elsewhere it is unsupported.
+    pub compare_and_swap: bool,
     /// Whether memory can be written a byte at a time. Elsewhere that takes atomic operations.
     pub byte_access: bool,
     /// Whether a kernel can have the cache fetch memory that it will read later.
@@ -60,6 +62,7 @@ impl Capabilities {
         float64_functions: false,
         ieee_floats: false,
         float_atomics: false,
+        compare_and_swap: true,
         byte_access: false,
         prefetch: false,
         reports_dropped_work: true,
@@ -95,6 +98,7 @@ impl Capabilities {
             float64_functions: self.float64_functions && limits.float64_functions,
             ieee_floats: self.ieee_floats && limits.ieee_floats,
             float_atomics: self.float_atomics && limits.float_atomics,
+            compare_and_swap: self.compare_and_swap && limits.compare_and_swap,
             byte_access: self.byte_access && limits.byte_access,
             prefetch: self.prefetch && limits.prefetch,
             reports_dropped_work: self.reports_dropped_work && limits.reports_dropped_work,

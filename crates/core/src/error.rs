@@ -3,7 +3,7 @@
 /// The result of any call to Impel.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. The device keeps working after any of these.
+/// Why a call failed. The device keeps working after any of these but [`Self::DeviceLost`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -65,28 +65,39 @@ pub enum Error {
     #[error("this device lacks {0}")]
     Unsupported(String),
 
-    /// Since the last wait, a kernel met an index or a count that was out of range. It read zero,
+    /// A kernel met an index or a count that was out of range. It read zero,
     /// dropped the write or stopped at the end.
     #[error("an index or a count was out of range on the device")]
     OutOfBounds,
 
-    /// Since the last wait, a kernel divided an integer by zero.
+    /// A kernel divided an integer by zero.
     #[error("an integer was divided by zero on the device")]
     DivisionByZero,
 
-    /// Since the last wait, a kernel called a function with an argument for which it has no value,
+    /// A kernel called a function with an argument for which it has no value,
     /// such as the logarithm of zero or a quantile above 1.
     #[error("a function was given an argument outside its domain on the device")]
     OutOfDomain,
 
-    /// Since the last wait, a kernel met segments that do not lie in order within their items. It
+    /// A kernel met segments that do not lie in order within their items. It
     /// cut them to fit.
     #[error("the offsets of segments decrease or pass the end, or their last row is not whole")]
     BadSegments,
-    /// Since the last wait, the driver ended a kernel's loops early, so its results are wrong. See
+    /// The driver ended a kernel's loops early, so its results are wrong. See
     /// [`Capabilities::max_loop_turns`](crate::Capabilities::max_loop_turns).
     #[error("a kernel's loops took more turns than this driver allows one unit")]
     LoopLimit,
+
+    /// The driver dropped or stopped a kernel, as Metal's watchdog does with one that runs too long.
+    /// What that call wrote is unspecified.
+    #[error("the driver did not run a kernel to its end")]
+    Interrupted,
+
+    /// The device was reset, removed or destroyed, and its vectors are gone. Every later wait on it
+    /// gives this too. Open a new device.
+    #[error("the device was lost: {0}")]
+    DeviceLost(String),
+
     /// The driver or a kernel compiler failed.
     #[error("the backend failed: {0}")]
     Backend(String),
@@ -112,9 +123,12 @@ impl Error {
     }
 }
 
-/// An error that only a kernel can see. Each has a word of its own in the device's fault buffer.
-#[derive(Clone, Copy, Debug)]
+/// An error that only a kernel can see. Each has a word of its own in a call's fault record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
+    /// Becomes [`Error::Interrupted`]. Its word counts the cubes that ran, and the host compares
+    /// that with the number that it launched.
+    Interrupted,
     /// Becomes [`Error::LoopLimit`].
     LoopLimit,
     /// Becomes [`Error::BadSegments`].
@@ -129,7 +143,8 @@ pub enum Fault {
 
 impl Fault {
     /// Every fault, in the order of their words. One that may cause another comes first.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
+        Self::Interrupted,
         Self::LoopLimit,
         Self::BadSegments,
         Self::OutOfBounds,
@@ -141,6 +156,7 @@ impl Fault {
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
+            Fault::Interrupted => Self::Interrupted,
             Fault::LoopLimit => Self::LoopLimit,
             Fault::BadSegments => Self::BadSegments,
             Fault::OutOfBounds => Self::OutOfBounds,

@@ -12,6 +12,15 @@ pub enum Layout {
     Tuple(&'static [Field]),
     /// A struct, which collects to one vector.
     Struct(&'static [Field]),
+    /// A struct with a `repr(align)`, which lies on a device exactly as it does on the host.
+    Aligned {
+        /// Its fields.
+        fields: &'static [Field],
+        /// Its size on the host.
+        size: usize,
+        /// Its alignment on the host.
+        align: usize,
+    },
     /// An array, which collects to one vector.
     Array {
         /// What it holds.
@@ -36,7 +45,7 @@ impl Layout {
     fn visit(self, offset: usize, leaf: &mut impl FnMut(usize, Kind)) {
         match self {
             Self::Leaf(kind) => leaf(offset, kind),
-            Self::Tuple(fields) | Self::Struct(fields) => {
+            Self::Tuple(fields) | Self::Struct(fields) | Self::Aligned { fields, .. } => {
                 fields.iter().for_each(|field| field.layout.visit(offset + field.offset, leaf));
             }
             Self::Array { item, len, stride } => {
@@ -74,6 +83,7 @@ impl Layout {
             Self::Tuple([first, rest @ ..]) | Self::Struct([first, rest @ ..]) => {
                 first.layout.filled_bytes() + Self::Tuple(rest).filled_bytes()
             }
+            Self::Aligned { fields, .. } => Self::Struct(fields).filled_bytes(),
             Self::Array { item, len, .. } => len * item.filled_bytes(),
         }
     }

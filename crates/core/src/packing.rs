@@ -1,9 +1,10 @@
 //! How an element lies in device memory.
 
-use crate::{Element, Kind};
+use crate::{Element, Kind, Layout};
 
-/// An element's leaves in order, each aligned to its size or to four bytes, whichever is less.
-#[derive(Clone, Debug)]
+/// An element's leaves in order, each aligned to its size or to four bytes, whichever is less. A
+/// struct with a `repr(align)` keeps the host's offsets, size and alignment.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Packing {
     /// Each leaf's byte offset, and its kind.
     pub leaves: Vec<(usize, Kind)>,
@@ -14,14 +15,45 @@ pub struct Packing {
 impl Packing {
     /// The packing of an element with these leaves.
     pub fn of(kinds: &[Kind]) -> Self {
-        let alignment = |kind: &Kind| kind.bytes().min(4);
-        let mut end = 0usize;
-        let place = |kind: &Kind| {
-            end = end.next_multiple_of(alignment(kind)) + kind.bytes();
-            (end - kind.bytes(), *kind)
+        Self::of_parts(kinds.iter().map(|&kind| Layout::Leaf(kind)))
+    }
+
+    /// The packing of an element of this type.
+    pub fn of_layout(layout: Layout) -> Self {
+        Self::of_parts([layout].into_iter())
+    }
+
+    fn of_parts(parts: impl Iterator<Item = Layout>) -> Self {
+        let mut packing = Self { leaves: Vec::new(), bytes: 0 };
+        let align = parts.map(|part| packing.append(part)).max().unwrap_or(1);
+        packing.bytes = packing.bytes.next_multiple_of(align);
+        packing
+    }
+
+    /// Places `part` after the leaves so far, and returns the alignment that it needs.
+    fn append(&mut self, part: Layout) -> usize {
+        let (size, align) = match part {
+            Layout::Leaf(kind) => (kind.bytes(), kind.bytes().min(4)),
+            Layout::Aligned { size, align, .. } => (size, align),
+            Layout::Tuple(fields) | Layout::Struct(fields) => {
+                return fields.iter().map(|field| self.append(field.layout)).max().unwrap_or(1);
+            }
+            Layout::Array { item, len, .. } => {
+                return (0..len).map(|_| self.append(*item)).max().unwrap_or(1);
+            }
         };
-        let leaves = kinds.iter().map(place).collect();
-        Self { leaves, bytes: end.next_multiple_of(kinds.iter().map(alignment).max().unwrap_or(1)) }
+        let start = self.bytes.next_multiple_of(align);
+        match part {
+            Layout::Leaf(kind) => self.leaves.push((start, kind)),
+            _ => self.leaves.extend(part.leaves().iter().map(|&(at, kind)| (start + at, kind))),
+        }
+        self.bytes = start + size;
+        align
+    }
+
+    /// Each leaf's kind.
+    pub fn kinds(&self) -> Vec<Kind> {
+        self.leaves.iter().map(|leaf| leaf.1).collect()
     }
 
     /// The bytes in each of the pieces that a kernel moves it by: 4, 2 or 1.
@@ -45,7 +77,7 @@ impl Packing {
 /// Each leaf of `T` as its kind, its offset on the host and its offset on the device, and the size
 /// of `T` on the device.
 fn moves<T: Element>() -> (Vec<(Kind, usize, usize)>, usize) {
-    let Packing { leaves, bytes } = Packing::of(&T::LAYOUT.kinds());
+    let Packing { leaves, bytes } = Packing::of_layout(T::LAYOUT);
     let pairs = T::LAYOUT.leaves().into_iter().zip(leaves);
     (pairs.map(|((host, kind), (device, _))| (kind, host, device)).collect(), bytes)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use impel_core::{Capabilities, Element, Result};
 use impel_kernels::Tuning;
+use impel_primitives::{Methods, Primitives};
 use impel_runtime::{Context, DeviceVec, Profile, Statistics};
 
 use crate::DeviceInfo;
@@ -15,17 +16,18 @@ use crate::DeviceInfo;
 /// [`Self::sync`]), and plain calls whose result's length is known only on the device.
 ///
 /// An error that the host can see is returned by the call, before anything is written. One that
-/// only a kernel can see, such as an index out of range, is returned once, by the next wait on this
-/// device or on a clone of it.
+/// only a kernel can see, such as an index out of range, is returned once, by the first of these: a
+/// wait of the thread that made the call, a read of a result that depends on the call, or any
+/// [`Self::sync`].
 #[derive(Clone)]
 pub struct Device {
-    pub(crate) context: Context,
-    pub(crate) tuning: Arc<Tuning>,
+    pub(crate) primitives: Primitives,
 }
 
 impl DeviceInfo {
     /// Opens it as a device that can do no more than `limits`, to see how a program fares on a weaker
-    /// one, or to cap the size of its vectors.
+    /// one, or to cap the size of its vectors. On wgpu that is a real device of its own, with just those
+    /// features and limits.
     ///
     /// ```
     /// use impel::{Capabilities, Device};
@@ -35,34 +37,39 @@ impl DeviceInfo {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn open_within(&self, limits: &Capabilities) -> Result<Device> {
-        self.open_adjusted(|device| *device = device.within(limits))
+        Context::open(&self.0, Some(limits), |device| *device = device.within(limits))
+            .map(Device::on)
     }
 
     /// Opens it with other capabilities, so that tests can reach every path on one device.
     #[doc(hidden)]
     pub fn open_adjusted(&self, adjust: impl FnOnce(&mut Capabilities)) -> Result<Device> {
-        Context::open(&self.0, adjust).map(Device::on)
+        Context::open(&self.0, None, adjust).map(Device::on)
     }
 }
 
 impl Device {
     pub(crate) fn on(context: Context) -> Self {
-        Self { tuning: Arc::new(Tuning::new(context.capabilities())), context }
+        Self { primitives: Primitives::new(context) }
+    }
+
+    pub(crate) fn context(&self) -> &Context {
+        &self.primitives.context
     }
 
     /// What its driver calls it.
     pub fn name(&self) -> &str {
-        &self.context.adapter().name
+        &self.context().adapter().name
     }
 
     /// Which device of which backend it is.
     pub fn info(&self) -> DeviceInfo {
-        DeviceInfo(self.context.adapter().clone())
+        DeviceInfo(self.context().adapter().clone())
     }
 
     /// What it can do.
     pub fn capabilities(&self) -> &Capabilities {
-        self.context.capabilities()
+        self.context().capabilities()
     }
 
     /// Copies `items` to a new vector on the device.
@@ -73,12 +80,28 @@ impl Device {
 
     /// A vector whose items are undefined.
     pub(crate) fn scratch<T: Element>(&self, len: usize) -> Result<DeviceVec<T>> {
-        DeviceVec::undefined(&self.context, len)
+        DeviceVec::undefined(self.context(), len)
     }
 
-    /// Waits for all queued work, and returns any error that it deferred.
+    /// Gives the memory of dropped vectors and of scratch back to the driver, and says how many bytes
+    /// that was. Impel keeps such memory for later calls, and frees it by itself once it has gone
+    /// unused for ten seconds.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// drop(gpu.collect(counter(0u32, 1 << 20))?);
+    /// assert_eq!((gpu.trim(), gpu.trim()), (4 << 20, 0));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn trim(&self) -> u64 {
+        self.context().trim()
+    }
+
+    /// Waits for all queued work, and returns an error that any thread's kernels have raised. If they
+    /// have raised several kinds, each later wait returns the next.
     pub fn sync(&self) -> Result<()> {
-        self.context.sync()
+        self.context().sync()
     }
 
     /// Runs `calls`, and gives the kernels that they launch on the device that they are passed, with
@@ -93,32 +116,39 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn profile<R>(&self, calls: impl FnOnce(&Self) -> Result<R>) -> Result<(R, Profile)> {
-        let (result, profile) =
-            self.context.profile(|context| calls(&Self { context, tuning: self.tuning.clone() }));
+        let (result, profile) = self.context().profile(|context| {
+            calls(&Self { primitives: Primitives { context, ..self.primitives.clone() } })
+        });
         Ok((result?, profile))
     }
 
     /// What it and its clones have done so far.
     pub fn statistics(&self) -> Statistics {
-        self.context.statistics()
+        self.context().statistics()
     }
 
     #[doc(hidden)]
     pub fn tuning(&self) -> &Tuning {
-        &self.tuning
+        &self.primitives.tuning
     }
 
     /// The same device with other tile shapes.
     #[doc(hidden)]
     pub fn retuned(&self, adjust: impl FnOnce(&mut Tuning)) -> Self {
         let mut device = self.clone();
-        adjust(Arc::make_mut(&mut device.tuning));
+        adjust(Arc::make_mut(&mut device.primitives.tuning));
         device
+    }
+
+    /// The same device with other methods for its primitives.
+    #[doc(hidden)]
+    pub fn with_methods(&self, methods: impl Methods + 'static) -> Self {
+        Self { primitives: Primitives { methods: Arc::new(methods), ..self.primitives.clone() } }
     }
 }
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Device").field(&self.context).finish()
+        f.debug_tuple("Device").field(self.context()).finish()
     }
 }

@@ -27,16 +27,17 @@ extern crate self as impel;
 
 mod algorithms;
 mod device;
+mod discovery;
 pub mod interop;
 pub mod kernel;
 mod random;
-mod selection;
 
 pub use algorithms::{
     BinNumber, Bins, Edges, EvenBins, Offsets, Rank, Rows, SearchIndex, Segments, edges, even_bins,
     offsets, rows,
 };
 pub use device::Device;
+pub use discovery::DeviceInfo;
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use impel_core::{
@@ -56,7 +57,6 @@ pub use random::{
     Normal, NormalFloat, RandomPermutation, Uniform, UniformNumber, normal, random_bits,
     random_permutation, uniform,
 };
-pub use selection::DeviceInfo;
 
 /// Makes a struct an [`Element`], which can live in a [`DeviceVec`] and in functors.
 ///
@@ -191,10 +191,11 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use impel_core::trace::Value;
-    pub use impel_core::{Args, Extent, Family, Field, Layout};
+    pub use impel_core::{Family, Field, Layout};
     pub use impel_kernels::{Row, Tuning};
+    pub use impel_primitives::{Fold, ItemCount, Kernels, Methods, Primitives};
     pub use impel_views::{
-        AsSink, Bind, ByAtomics, ByOrder, ByScalar, BySink, ByValue, ByView, Closure, Counts,
-        Function, HostAtomic, Inline, Plan, Table, Unreachable, host, lower,
+        AnyFunctor, AnyView, AsSink, ByAtomics, ByOrder, ByScalar, BySink, ByValue, ByView,
+        Closure, Counts, Erase, HostAtomic, Inline, Seal, Table, Unreachable, host, lower,
     };
 }

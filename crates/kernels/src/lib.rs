@@ -1,5 +1,5 @@
 //! Impel's device code, in layers that each use only those below: `unit`, `plane`, `cube` and
-//! `grid`. Depend on `impel`, not on this crate.
+//! `grid`. `views` has the lazy views that algorithms fuse into those kernels. Depend on `impel`, not on this crate.
 //!
 //! A unit is CUDA's thread, a plane its warp and a cube its block. The code here runs once for each
 //! kernel, to build it: see [`impel_core::trace`].
@@ -9,8 +9,7 @@ extern crate self as impel;
 use impel_core::Result;
 use impel_views::Functor;
 mod __private {
-    pub use impel_core::Args;
-    pub use impel_views::{Function, Inline, host, lower};
+    pub use impel_views::{AnyFunctor, Inline, host, lower};
 }
 
 pub mod cube;
@@ -18,7 +17,9 @@ mod grid;
 pub mod plane;
 mod tuning;
 pub mod unit;
+pub mod views;
 
 pub use grid::*;
 pub use tuning::{Row, Tuning};
-pub use unit::{Haystack, IndexLayout, Operator, RadixKeys, Search, Sought};
+pub use unit::Operator;
+pub use views::{Haystack, IndexLayout, SearchKind};

@@ -3,7 +3,8 @@
 use impel_core::{Capabilities, Shape};
 
 use crate::cube::GROUP;
-use crate::unit::{DIGITS, IndexLayout};
+use crate::unit::DIGITS;
+use crate::views::IndexLayout;
 
 /// The most bytes of keys for which each layout of a search index is the fastest.
 const EYTZINGER_BYTES: usize = 64 << 10;
@@ -28,6 +29,13 @@ pub struct Row {
 const fn row(units: u32, items: u32, words: u32, residents: u32) -> Row {
     Row { units, items, words, residents, ahead: 0 }
 }
+
+const fn one_item_each(units: u32) -> Shape {
+    Shape { units, items: 1, residents: 1, ahead: 0 }
+}
+
+/// The shared memory that the driver keeps for itself in each cube.
+const RESERVED_WORDS: u32 = 256;
 
 impl Row {
     const fn prefetching(self, ahead: u32) -> Self {
@@ -65,6 +73,24 @@ pub struct Tuning {
     pub index_block: u32,
     /// The fewest keys for which such a search first looks whether its needles are in order.
     pub guided_keys: usize,
+    /// The most tiles that one cube of a `find` takes, which keeps its loop short.
+    pub find_rounds: usize,
+    /// The same for a histogram, where it also keeps a cube's counts within 32 bits.
+    pub histogram_rounds: usize,
+    /// The most passes of a sort that one launch makes digit histograms for.
+    pub histogram_passes: usize,
+    /// A selection first rules out whole tiles, if that leaves at most one item in this many.
+    pub pruning_ratio: usize,
+    /// The items for each unit of a kernel that only clears memory.
+    pub clear_items: u32,
+    /// The shape of the kernel that cuts a merge into tiles.
+    pub cut: Shape,
+    /// The shape of the kernel that plans a sort's passes.
+    pub schedule: Shape,
+    /// The shape of a kernel in which one unit does all the work.
+    pub single: Shape,
+    /// See [`Capabilities::multiprocessor_shared_bytes`].
+    multiprocessor_words: Option<u32>,
     max_units: u32,
     max_shared_words: u32,
 }
@@ -72,8 +98,7 @@ pub struct Tuning {
 impl Tuning {
     /// The tuning for a device.
     pub fn new(device: &Capabilities) -> Self {
-        let (max_units, max_shared_words) = (device.max_units, device.max_shared_bytes / 4);
-        // Narrow planes mean a CPU or a small GPU. There, short kernels compile much sooner.
+        // On a CPU short kernels compile much sooner, and with no planes long ones gain little.
         let small = Self {
             map: row(256, 4, 8, 1),
             search: row(256, 1, 1, 1),
@@ -95,10 +120,19 @@ impl Tuning {
             index_block: 16,
             guided_keys: 1 << 22,
             histogram_counters: 8 * DIGITS,
-            max_units,
-            max_shared_words,
+            find_rounds: 1024,
+            histogram_rounds: 256,
+            histogram_passes: 8,
+            pruning_ratio: 4,
+            clear_items: 64,
+            cut: one_item_each(64),
+            schedule: one_item_each(DIGITS),
+            single: one_item_each(32),
+            multiprocessor_words: device.multiprocessor_shared_bytes.map(|bytes| bytes / 4),
+            max_units: device.max_units,
+            max_shared_words: device.max_shared_bytes / 4,
         };
-        let wide_planes = Self {
+        let gpu = Self {
             map: row(256, 8, 16, 1),
             reduce: row(256, 15, 15, 1),
             scan: row(128, 15, 15, 1),
@@ -125,12 +159,13 @@ impl Tuning {
             merge_sort: row(512, 19, 31, 3),
             set_operation: row(512, 31, 31, 2),
             histogram_counters: 32 * DIGITS,
-            ..wide_planes
+            ..gpu
         };
         match device.plane_width {
+            _ if device.runs_on_cpu => small,
+            None => small,
             Some(32..) if device.cubes_may_wait => single_pass,
-            Some(32..) => wide_planes,
-            _ => small,
+            Some(_) => gpu,
         }
     }
 
@@ -156,29 +191,29 @@ impl Tuning {
 
     /// The shape of a kernel that keeps items of `words` words in registers.
     pub fn in_registers(&self, row: Row, words: usize) -> Shape {
-        self.fit(row, words, |_| 0)
+        self.fit(row, words, |_| 0, |_| 0)
     }
 
     /// The shape of a kernel that stages items of `words` words in shared memory. Each unit has an
     /// odd number of items.
     pub fn staged(&self, row: Row, words: usize) -> Shape {
         // Scans over the cube take up to one item for each unit, and a few words more.
-        let shared =
-            |shape: Shape| (shape.tile() + shape.units + 4) * words as u32 + 5 * shape.units;
-        let shape = self.fit(row, words, shared);
+        let scans = |units: u32| (units + 4) * words as u32 + 5 * units;
+        let shape = self.fit(row, words, |shape| shape.tile() * words as u32, scans);
         Shape { items: (shape.items - 1) | 1, ..shape }
     }
 
     /// The shape of a compaction of items of `words` words.
     pub fn compact(&self, words: usize) -> Shape {
-        self.fit(self.compact, words, |shape| shape.tile() * words as u32 + 5 * shape.units)
+        self.fit(self.compact, words, |shape| shape.tile() * words as u32, |units| 5 * units)
     }
 
     /// The shape of a sort of items of `words` words.
     pub fn sort(&self, words: usize) -> Shape {
-        // The ranker's counters, an index for each digit, and scans over the digits' owners.
-        let fixed = |units: u32| (units / GROUP + 2) * DIGITS + 4 * units.min(DIGITS);
-        self.fit(self.sort, words, |shape| shape.tile() * words as u32 + fixed(shape.units))
+        // Beside the tile, the ranker's counters and an index for each digit.
+        let shared =
+            |shape: Shape| shape.tile() * words as u32 + (shape.units / GROUP + 2) * DIGITS;
+        self.fit(self.sort, words, shared, |units| 4 * units.min(DIGITS))
     }
 
     /// The shape of a sort in one cube, of items of `words` words with keys of `key_words`.
@@ -192,7 +227,7 @@ impl Tuning {
     }
 
     fn network(&self, row: Row, words: usize) -> Shape {
-        let shape = self.fit(row, words, |shape| shape.tile() * words as u32 + 8);
+        let shape = self.fit(row, words, |shape| shape.tile() * words as u32, |_| 8);
         Shape { items: 1 << shape.items.ilog2(), ..shape }
     }
 
@@ -207,14 +242,28 @@ impl Tuning {
         }
     }
 
-    /// Shrinks `row` until the `shared` words of its shape fit the device. If even the smallest
-    /// shape is too large, building its kernel gives the error.
-    fn fit(&self, row: Row, words: usize, shared: impl Fn(Shape) -> u32) -> Shape {
+    /// Shrinks `row` until its `shared` words, and the most that its `scans` may take for that many
+    /// units, fit the device. If even the smallest shape is too large, building its kernel gives the
+    /// error.
+    fn fit(
+        &self,
+        row: Row,
+        words: usize,
+        shared: impl Fn(Shape) -> u32,
+        scans: impl Fn(u32) -> u32,
+    ) -> Shape {
         let items = (row.words / words.max(1) as u32).clamp(1, row.items);
         // Wide elements need their registers more than they need neighbours.
         let residents = if words <= 4 { row.residents } else { 1 };
         let mut shape = Shape { units: row.units, items, residents, ahead: row.ahead };
-        while shape.units > self.max_units || shared(shape) > self.max_shared_words {
+        // A device that says how large a multiprocessor is has planes of 32, whose scans take little.
+        let share = self.multiprocessor_words.map_or(u32::MAX, |words| words / residents);
+        while shape.items > 1 && shared(shape) + scans(shape.units / 32) + RESERVED_WORDS > share {
+            shape.items -= 1;
+        }
+        while shape.units > self.max_units
+            || shared(shape) + scans(shape.units) > self.max_shared_words
+        {
             if shape.items > 1 && shape.units <= self.max_units.min(128) {
                 shape.items -= 1;
             } else if shape.units > 64 {

@@ -2,8 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Generics, Ident, Member, Result, Type, parse_quote};
+use syn::{
+    Attribute, Data, DeriveInput, Error, Generics, Ident, Member, Meta, Result, Token, Type,
+    parse_quote,
+};
 
 /// The struct that a derive is for.
 struct Struct {
@@ -33,19 +37,39 @@ impl Struct {
     }
 }
 
+/// Whether `attributes` have a `repr(align(..))`.
+fn has_explicit_alignment(attributes: &[Attribute]) -> Result<bool> {
+    for repr in attributes.iter().filter(|attribute| attribute.path().is_ident("repr")) {
+        let options = repr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
+        if options.iter().any(|option| option.path().is_ident("align")) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 pub fn element(item: TokenStream) -> Result<TokenStream> {
     let path = quote!(::impel::Element);
+    let is_aligned = has_explicit_alignment(&syn::parse2::<DeriveInput>(item.clone())?.attrs)?;
     let it = Struct::parse(item, "Element", path.clone())?;
     let fields = it.types.iter().zip(&it.members).map(|(ty, member)| {
         let layout = quote_spanned!(ty.span()=> <#ty as ::impel::Element>::LAYOUT);
         quote!(::impel::__private::Field { offset: ::core::mem::offset_of!(Self, #member), layout: #layout })
     });
+    let layout = match is_aligned {
+        true => quote!(Aligned {
+            fields: &[#(#fields),*],
+            size: ::core::mem::size_of::<Self>(),
+            align: ::core::mem::align_of::<Self>(),
+        }),
+        false => quote!(Struct(&[#(#fields),*])),
+    };
     let header = it.header(path);
     // The implementation is sound because it lists every field, and each must be an element.
     Ok(quote! {
         #[automatically_derived]
         unsafe #header {
-            const LAYOUT: ::impel::__private::Layout = ::impel::__private::Layout::Struct(&[#(#fields),*]);
+            const LAYOUT: ::impel::__private::Layout = ::impel::__private::Layout::#layout;
             type Columns<__Family: ::impel::__private::Family> = __Family::Of<Self>;
 
             fn columns<__Family: ::impel::__private::Family>(family: &mut __Family) -> __Family::Of<Self> {
@@ -137,17 +161,13 @@ pub fn view(item: TokenStream) -> Result<TokenStream> {
     let DeriveInput { ident: name, generics, .. } = syn::parse2(item)?;
     let it = Struct { name, generics, members: Vec::new(), types: Vec::new() };
     let (private, define) = (quote!(::impel::__private), quote!(::impel::kernel::DefineView));
-    let [bind, sequence, view] =
-        [quote!(#private::Bind), quote!(::impel::Sequence), quote!(::impel::View)]
+    let [erase, sequence, view] =
+        [quote!(#private::Erase), quote!(::impel::Sequence), quote!(::impel::View)]
             .map(|path| it.header(path));
     Ok(quote! {
-        #bind {
-            fn extent(&self, counts: #private::Counts) -> ::impel::Result<#private::Extent> {
-                #private::Bind::extent(&#define::define(self)?, counts)
-            }
-
-            fn bind(&self, args: &mut #private::Args) -> ::impel::Result<#private::Plan> {
-                #private::Bind::bind(&#define::define(self)?, args)
+        #erase {
+            fn erase(&self, counts: #private::Counts) -> ::impel::Result<#private::AnyView> {
+                #private::Erase::erase(&#define::define(self)?, counts)
             }
         }
 

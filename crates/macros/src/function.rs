@@ -85,11 +85,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             #(#others)*
             fn call(&self, #pattern: #argument_type) -> #output { #host_body }
 
-            fn function(
-                &self,
-                _: &mut ::impel::__private::Args,
-            ) -> ::impel::Result<::impel::__private::Function> {
-                Ok(::impel::__private::Function::of::<Self, #argument_type>())
+            fn erase_functor(&self) -> ::impel::Result<::impel::__private::AnyFunctor> {
+                Ok(::impel::__private::AnyFunctor::of::<Self, #argument_type>())
             }
         }
 

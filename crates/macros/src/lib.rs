@@ -3,6 +3,7 @@
 //! A functor's body is translated twice: by `host` into Rust that wraps on overflow, and by
 //! `device` into Rust that emits device code.
 
+mod calls;
 mod capture;
 mod closure;
 mod derive;
@@ -10,7 +11,6 @@ mod device;
 mod function;
 mod host;
 mod places;
-mod spans;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -33,10 +33,10 @@ pub fn named_functor(options: TokenStream, item: TokenStream) -> TokenStream {
     finish(function::expand(options.into(), item.into()))
 }
 
-/// Gives each public method of an `impl` block a `tracing` span.
+/// Gives each public method of an `impl` block a `tracing` span and a command list.
 #[proc_macro_attribute]
-pub fn spans(_: TokenStream, item: TokenStream) -> TokenStream {
-    finish(spans::expand(item.into()))
+pub fn calls(_: TokenStream, item: TokenStream) -> TokenStream {
+    finish(calls::expand(item.into()))
 }
 
 macro_rules! derives {

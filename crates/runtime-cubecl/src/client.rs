@@ -1,6 +1,6 @@
 //! A CubeCL client as a backend.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use cubecl::future::block_on;
 use cubecl::prelude::{ComputeClient, CubeCount, KernelTask, Runtime};
@@ -8,10 +8,11 @@ use cubecl::server::{Handle, KernelArguments, MetadataBindingInfo};
 use cubecl::stream_id::StreamId;
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
-use impel_runtime::{Backend, Memory, Retrace, info_words};
+use impel_runtime::{Backend, Command, Memory, Place, Readback, Retrace, info_words};
 
 use crate::handle;
 use crate::program::Program;
+use crate::readback::Pending;
 
 /// Transfers go in pieces of this size, for which CubeCL is fastest.
 const PIECE_BYTES: usize = 4 << 20;
@@ -23,7 +24,7 @@ pub struct Client<R: Runtime> {
     movers: [OnceLock<Result<Program>>; 2],
 }
 
-fn failed(error: impl std::fmt::Display) -> Error {
+pub fn failed(error: impl std::fmt::Display) -> Error {
     Error::Backend(format!("CubeCL: {error}"))
 }
 
@@ -51,24 +52,25 @@ impl<R: Runtime> Client<R> {
         unsafe { self.client.launch_unchecked(kernel, CubeCount::Static(x, y, 1), arguments) };
     }
 
-    /// Sets `bytes` of `to` from `offset` on: to the start of `from`, or else to zero.
-    fn set(&self, from: Option<&Handle>, to: &Handle, offset: u64, bytes: u64) -> Result<()> {
+    /// Sets `bytes` from an offset in `to` on: to those from an offset in `from`, or else to zero.
+    fn set(&self, from: Option<(&Handle, u64)>, to: (&Handle, u64), bytes: u64) -> Result<()> {
         let program = self.movers[usize::from(from.is_some())]
-            .get_or_init(|| Program::mover(&self.capabilities, from.is_some()));
+            .get_or_init(|| Program::mover(&self.capabilities, from.is_some()))
+            .clone()?;
         let cubes = (bytes / 4).div_ceil(Program::MOVER_UNITS.into()).max(1) as u32;
         let rows = cubes.div_ceil(self.capabilities.max_cubes_per_axis);
-        let buffers: Vec<&Handle> = from.into_iter().chain([to]).collect();
+        let buffers: Vec<&Handle> = from.into_iter().chain([to]).map(|place| place.0).collect();
+        let source = from.map_or(0, |place| place.1);
+        // The last word stands for the fault record, which a mover does not use.
+        let words = [source, to.1, bytes, 0].map(|bytes| (bytes / 4) as u32);
         // SAFETY: the runtime keeps offsets and sizes within the memory that they go with.
-        unsafe {
-            self.run(
-                &program.clone()?,
-                [cubes.div_ceil(rows), rows],
-                &buffers,
-                &[offset, bytes].map(|n| (n / 4) as u32),
-            )
-        };
+        unsafe { self.run(&program, [cubes.div_ceil(rows), rows], &buffers, &words) };
         Ok(())
     }
+}
+
+fn located(place: Place<'_>) -> (&Handle, u64) {
+    (handle(place.memory), place.offset)
 }
 
 impl<R: Runtime> Backend for Client<R> {
@@ -76,45 +78,12 @@ impl<R: Runtime> Backend for Client<R> {
         self.capabilities.clone()
     }
 
+    fn is_lost(&self) -> bool {
+        false
+    }
+
     fn allocate(&self, bytes: u64) -> Result<Memory> {
         Ok(Box::new(self.client.empty(bytes as usize)))
-    }
-
-    fn upload(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()> {
-        let mut pieces = (offset..).step_by(PIECE_BYTES).zip(bytes.chunks(PIECE_BYTES));
-        pieces.try_for_each(|(offset, piece)| {
-            self.set(
-                Some(&self.client.create_from_slice(piece)),
-                handle(to),
-                offset,
-                piece.len() as u64,
-            )
-        })
-    }
-
-    fn download(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        // After a launch has failed, a read alone would give stale memory.
-        self.sync()?;
-        (offset..).step_by(PIECE_BYTES).zip(bytes.chunks_mut(PIECE_BYTES)).try_for_each(
-            |(offset, piece)| {
-                let rest = handle(from).clone().offset_start(offset);
-                let len = rest.size_in_used().min(piece.len() as u64);
-                let read = self
-                    .client
-                    .read_one(rest.clone().offset_end(rest.size_in_used() - len))
-                    .map_err(failed)?;
-                piece[..len as usize].copy_from_slice(&read[..len as usize]);
-                Ok(())
-            },
-        )
-    }
-
-    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()> {
-        self.set(Some(handle(from)), handle(to), 0, bytes)
-    }
-
-    fn zero(&self, memory: &Memory, bytes: u64) -> Result<()> {
-        self.set(None, handle(memory), 0, bytes)
     }
 
     fn source(&self, trace: Trace, _: Shape) -> Result<String> {
@@ -126,23 +95,50 @@ impl<R: Runtime> Backend for Client<R> {
         Ok(Box::new(Program::new(&trace, retrace)))
     }
 
-    unsafe fn launch(
-        &self,
-        program: &impel_runtime::Program,
-        cubes: [u32; 2],
-        buffers: &[&Memory],
-        words: &[u32],
-    ) -> Result<()> {
-        let buffers: Vec<&Handle> = buffers.iter().map(|memory| handle(memory)).collect();
-        // SAFETY: the caller vouches for the kernel's accesses.
-        unsafe {
-            self.run(
-                program.downcast_ref().expect("a kernel of another backend"),
-                cubes,
-                &buffers,
-                words,
-            )
-        };
+    fn upload(&self, to: Place, bytes: &[u8]) -> Result<()> {
+        let mut pieces = (to.offset..).step_by(PIECE_BYTES).zip(bytes.chunks(PIECE_BYTES));
+        pieces.try_for_each(|(offset, piece)| {
+            let staged = self.client.create_from_slice(piece);
+            self.set(Some((&staged, 0)), (handle(to.memory), offset), piece.len() as u64)
+        })
+    }
+
+    unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
+        commands.iter().try_for_each(|command| match *command {
+            Command::Zero { to, bytes } => self.set(None, located(to), bytes),
+            Command::Copy { from, to, bytes } => self.set(Some(located(from)), located(to), bytes),
+            Command::Launch { program, cubes, ref buffers, ref words } => {
+                let program = program.downcast_ref().expect("a kernel of another backend");
+                let buffers: Vec<&Handle> = buffers.iter().map(|memory| handle(memory)).collect();
+                // SAFETY: the caller vouches for the kernel's accesses.
+                unsafe { self.run(program, cubes, &buffers, words) };
+                Ok(())
+            }
+        })
+    }
+
+    fn read(&self, from: Place, bytes: u64) -> Result<Arc<dyn Readback>> {
+        let snapshot = self.client.empty(bytes as usize);
+        self.set(Some(located(from)), (&snapshot, 0), bytes)?;
+        Ok(Arc::new(Pending::new(self.client.clone(), Some(snapshot))))
+    }
+
+    fn fence(&self) -> Result<Arc<dyn Readback>> {
+        Ok(Arc::new(Pending::new(self.client.clone(), None)))
+    }
+
+    fn download(&self, from: Place, bytes: &mut [u8]) -> Result<()> {
+        // After a launch has failed, a read alone would give stale memory.
+        self.sync()?;
+        for (offset, piece) in
+            (from.offset..).step_by(PIECE_BYTES).zip(bytes.chunks_mut(PIECE_BYTES))
+        {
+            let rest = handle(from.memory).clone().offset_start(offset);
+            let len = rest.size_in_used().min(piece.len() as u64);
+            let wanted = rest.clone().offset_end(rest.size_in_used() - len);
+            let read = self.client.read_one(wanted).map_err(failed)?;
+            piece[..len as usize].copy_from_slice(&read[..len as usize]);
+        }
         Ok(())
     }
 

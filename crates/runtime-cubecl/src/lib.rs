@@ -4,6 +4,7 @@
 
 mod client;
 mod program;
+mod readback;
 
 use cubecl::ir::features::Plane;
 use cubecl::ir::{ElemType, FloatKind, UIntKind};
@@ -38,8 +39,16 @@ fn capabilities<R: Runtime>(client: &ComputeClient<R>) -> Capabilities {
     let (properties, mut capabilities) = (client.properties(), Capabilities::BASELINE);
     let hardware = &properties.hardware;
     let has = |ty: ElemType| properties.supports_type(cubecl::ir::Type::scalar(ty));
-    capabilities.plane_width = Some(hardware.plane_size_min)
-        .filter(|&width| width >= 4 && properties.features.plane.contains(Plane::Ops));
+    let is_metal = cfg!(target_vendor = "apple");
+    // Through Metal and HIP, a ballot has only its first 32 lanes.
+    let cuts_ballots = hardware.plane_size_max > 32 && (is_metal || R::name(client) == "hip");
+    let has_planes = properties.features.plane.contains(Plane::Ops) && !cuts_ballots;
+    capabilities.plane_width =
+        Some(hardware.plane_size_min).filter(|&width| width >= 4 && has_planes);
+    // Metal's may fail for no reason, and neither of CubeCL's compilers for it reports that rightly.
+    capabilities.compare_and_swap = !is_metal;
+    capabilities.reports_dropped_work = !is_metal;
+    capabilities.runs_on_cpu = hardware.num_cpu_cores.is_some() || hardware.plane_size_max < 32;
     capabilities.int64 = has(ElemType::UInt(UIntKind::U64));
     capabilities.float64 = capabilities.int64 && has(ElemType::Float(FloatKind::F64));
     capabilities.max_units = hardware.max_units_per_cube.min(hardware.max_cube_dim.0);
@@ -47,7 +56,9 @@ fn capabilities<R: Runtime>(client: &ComputeClient<R>) -> Capabilities {
     capabilities.max_shared_bytes = hardware.max_shared_memory_size as u32;
     // A client does not say whether it is on lavapipe, so every loop is checked as it is there.
     capabilities.max_loop_turns = Some(65_535);
-    capabilities.max_bindings = hardware.max_bindings.saturating_sub(2).min(128);
+    // One binding carries the launch's values, and on Metal wgpu takes one for itself.
+    capabilities.max_bindings =
+        hardware.max_bindings.saturating_sub(1 + u32::from(is_metal)).min(128);
     capabilities.max_buffer_bytes = properties.memory.max_page_size.min(1 << 32) & !0xff;
     capabilities
 }

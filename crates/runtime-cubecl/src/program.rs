@@ -28,23 +28,24 @@ impl Program {
     /// Units in a cube of [`Self::mover`].
     pub const MOVER_UNITS: u32 = 64;
 
-    /// A client can neither copy between handles nor clear one. This kernel takes a first word and a
-    /// count, and sets those words of its last buffer: to the words of its first, or else to zero.
+    /// A client can neither copy between handles nor clear one. This kernel takes a first word in its
+    /// source, one in its target and a count, and copies those words, or else sets them to zero.
     pub fn mover(capabilities: &Capabilities, copies: bool) -> Result<Self> {
         let mut args = Args::new(0);
-        let [first, count] = [0u32; 2].map(|word| args.uniform(word));
-        let target = Target {
-            capabilities: capabilities.clone(),
-            units: Self::MOVER_UNITS,
-            words: 2,
-            wide: false,
-        };
+        let values = [0u32; 3].map(|word| args.uniform(word));
+        let mut target =
+            Target { words: 3, ..Target::new(capabilities.clone(), Self::MOVER_UNITS) };
+        // It has no fault record to count its cubes in.
+        target.capabilities.reports_dropped_work = true;
         let body = move || {
-            let [first, count] = [first, count].map(|word| Index::from(word.get().words()[0]));
+            let [source, first, count] = values.map(|word| Index::from(word.get().words()[0]));
             let i = Index::from(cube_position()) * Self::MOVER_UNITS + unit();
             when(i.lt(count), || {
-                let word =
-                    if copies { Slot(0).load(&[Kind::U32], i) } else { Value::zero(&[Kind::U32]) };
+                let word = if copies {
+                    Slot(0).load(&[Kind::U32], source + i)
+                } else {
+                    Value::zero(&[Kind::U32])
+                };
                 Slot(1).store(first + i, word);
             });
         };

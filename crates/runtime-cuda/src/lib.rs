@@ -4,17 +4,22 @@
 //! driver API, and loads both libraries at run time. It does not use CubeCL's own runtime, which
 //! panics when memory runs out, has a stream for each thread and copies transfers twice.
 
+mod adapter;
 mod cache;
 mod device;
+mod driver;
+mod library;
 mod nvrtc;
 mod offline;
+mod readback;
 mod sharing;
 mod source;
 mod transfer;
 
 use impel_core::Capabilities;
 
-pub use device::{Cuda, adapters, address};
+pub use adapter::adapters;
+pub use device::{Cuda, address};
 pub use offline::offline_adapter;
 
 /// The name that `IMPEL_BACKEND` takes.

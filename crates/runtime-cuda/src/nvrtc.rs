@@ -1,35 +1,83 @@
 //! Machine code from CUDA C++.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_char};
+use std::ptr::null;
+use std::sync::LazyLock;
 
-use cudarc::nvrtc::{result, sys};
 use impel_core::{Error, Result};
 
+use crate::driver::Handle;
+use crate::library::library;
 use crate::source::Source;
 
-/// Fails unless NVRTC can be loaded. cudarc would panic at its first use.
-pub fn check_present() -> Result<()> {
-    // SAFETY: this only loads NVIDIA's library.
-    match unsafe { sys::is_culib_present() } {
-        true => Ok(()),
-        false => Err(Error::NoDevice(
-            "CUDA needs NVRTC: install the CUDA toolkit, or put `libnvrtc` on the library path"
-                .into(),
-        )),
+library! {
+    /// NVRTC's functions. Each returns a status.
+    Nvrtc {
+        nvrtcVersion(*mut i32, *mut i32);
+        nvrtcGetNumSupportedArchs(*mut i32);
+        nvrtcGetSupportedArchs(*mut i32);
+        nvrtcCreateProgram(*mut Handle, *const c_char, *const c_char, i32, *const *const c_char, *const *const c_char);
+        nvrtcDestroyProgram(*mut Handle);
+        nvrtcCompileProgram(Handle, i32, *const *const c_char);
+        nvrtcGetProgramLogSize(Handle, *mut usize);
+        nvrtcGetProgramLog(Handle, *mut u8);
+        nvrtcGetCUBINSize(Handle, *mut usize);
+        nvrtcGetCUBIN(Handle, *mut u8);
     }
 }
 
-struct Program(sys::nvrtcProgram);
+/// The toolkit's own choice, and then each major version's name, the newest first.
+const FILES: &[&str] = &[
+    "libnvrtc.so",
+    "libnvrtc.so.14",
+    "libnvrtc.so.13",
+    "libnvrtc.so.12",
+    "libnvrtc.so.11.2",
+    "nvrtc64_140_0.dll",
+    "nvrtc64_130_0.dll",
+    "nvrtc64_120_0.dll",
+    "nvrtc64_112_0.dll",
+];
 
-impl Drop for Program {
-    fn drop(&mut self) {
-        // SAFETY: the program was created, and is destroyed only here.
-        let _ = unsafe { result::destroy_program(self.0) };
+/// NVRTC, or what to do about its absence.
+pub fn find() -> Result<&'static Nvrtc> {
+    static NVRTC: LazyLock<Option<Nvrtc>> = LazyLock::new(|| Nvrtc::load(FILES));
+    let help = "CUDA needs NVRTC: install the CUDA toolkit, or put `libnvrtc` on the library path";
+    NVRTC.as_ref().ok_or_else(|| Error::NoDevice(help.into()))
+}
+
+fn check(status: i32) -> Result<()> {
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(Error::Backend(format!("NVRTC failed with status {status}")))
     }
 }
 
-fn failed(error: result::NvrtcError) -> Error {
-    Error::Backend(format!("NVRTC: {error}"))
+fn version() -> Result<String> {
+    let mut major = 0;
+    let mut minor = 0;
+    // SAFETY: it writes two integers.
+    check(unsafe { (find()?.nvrtcVersion)(&mut major, &mut minor) })?;
+    Ok(format!("NVRTC {major}.{minor}"))
+}
+
+/// Fails unless NVRTC can compile for compute capability `architecture / 10`.
+pub fn check_target(architecture: u32) -> Result<()> {
+    let nvrtc = find()?;
+    let mut count = 0;
+    // SAFETY: it writes one integer.
+    check(unsafe { (nvrtc.nvrtcGetNumSupportedArchs)(&mut count) })?;
+    let mut targets = vec![0; count as usize];
+    // SAFETY: it writes that many integers.
+    check(unsafe { (nvrtc.nvrtcGetSupportedArchs)(targets.as_mut_ptr()) })?;
+    if targets.contains(&(architecture as i32)) {
+        return Ok(());
+    }
+    let version = version()?;
+    Err(Error::NoDevice(format!(
+        "CUDA needs an NVRTC that compiles for this GPU's sm_{architecture}, and {version} has only {targets:?}"
+    )))
 }
 
 /// With no fused multiply-add, float results have the host's bits.
@@ -39,31 +87,59 @@ fn options(architecture: u32) -> [String; 3] {
 
 /// All that the machine code depends on, besides its source.
 pub fn identity(architecture: u32) -> Result<String> {
-    let (mut major, mut minor) = (0, 0);
-    // SAFETY: it writes two integers.
-    unsafe { sys::nvrtcVersion(&mut major, &mut minor) }.result().map_err(failed)?;
-    Ok(format!("NVRTC {major}.{minor} {}\n", options(architecture).join(" ")))
+    Ok(format!("{} {}\n", version()?, options(architecture).join(" ")))
+}
+
+/// One run of the compiler.
+struct Compilation {
+    nvrtc: &'static Nvrtc,
+    program: Handle,
+}
+
+impl Drop for Compilation {
+    fn drop(&mut self) {
+        // SAFETY: the program was created, and is destroyed only here.
+        unsafe { (self.nvrtc.nvrtcDestroyProgram)(&mut self.program) };
+    }
+}
+
+impl Compilation {
+    /// The output whose size the first function gives, and whose bytes the second.
+    fn output(
+        &self,
+        size: unsafe extern "C" fn(Handle, *mut usize) -> i32,
+        contents: unsafe extern "C" fn(Handle, *mut u8) -> i32,
+    ) -> Result<Vec<u8>> {
+        let mut len = 0;
+        // SAFETY: it writes one size.
+        check(unsafe { size(self.program, &mut len) })?;
+        let mut bytes = vec![0; len];
+        // SAFETY: it writes that many bytes.
+        check(unsafe { contents(self.program, bytes.as_mut_ptr()) }).map(|()| bytes)
+    }
 }
 
 /// Compiles for compute capability `architecture / 10`.
 pub fn compile(source: &Source, architecture: u32) -> Result<Vec<u8>> {
-    let text = CString::new(&*source.text).expect("generated source has no NUL");
-    let program = Program(result::create_program(&text, None).map_err(failed)?);
+    let nvrtc = find()?;
+    let c_string = |text: &str| CString::new(text).expect("generated text has no NUL");
+    let text = c_string(&source.text);
+    let options = options(architecture).map(|option| c_string(&option));
+    let pointers = options.each_ref().map(|option| option.as_ptr());
 
-    // SAFETY: the program and its text are alive, and NVRTC gives the size of each output.
-    unsafe {
-        if result::compile_program(program.0, &options(architecture)).is_err() {
-            let log = result::get_program_log(program.0).map_err(failed)?;
-            let log = CStr::from_ptr(log.as_ptr()).to_string_lossy();
-            return Err(Error::Backend(format!(
-                "NVRTC rejected the kernel `{}`: {log}",
-                source.name
-            )));
-        }
-        let mut size = 0;
-        sys::nvrtcGetCUBINSize(program.0, &mut size).result().map_err(failed)?;
-        let mut cubin = vec![0u8; size];
-        sys::nvrtcGetCUBIN(program.0, cubin.as_mut_ptr().cast()).result().map_err(failed)?;
-        Ok(cubin)
+    let mut program = Handle::default();
+    // SAFETY: the text is a C string, and the program has no name and no headers.
+    check(unsafe {
+        (nvrtc.nvrtcCreateProgram)(&mut program, text.as_ptr(), null(), 0, null(), null())
+    })?;
+    let compilation = Compilation { nvrtc, program };
+    // SAFETY: the program and its options are alive.
+    if unsafe { (nvrtc.nvrtcCompileProgram)(program, pointers.len() as i32, pointers.as_ptr()) }
+        != 0
+    {
+        let log = compilation.output(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog)?;
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        return Err(Error::Backend(format!("NVRTC rejected the kernel `{}`: {log}", source.name)));
     }
+    compilation.output(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)
 }

@@ -2,50 +2,64 @@
 //! can check the generated CUDA, and that it is the same each time, as the cache needs. Every read
 //! from it is an error.
 
+use std::sync::Arc;
+
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
-use impel_runtime::{Adapter, Backend, Class, Memory, Program, Retrace};
+use impel_runtime::{Adapter, Backend, Class, Command, Memory, Place, Program, Readback, Retrace};
 
 use crate::{nvrtc, source};
 
-/// A stand-in for a Hopper GPU. If `IMPEL_DUMP_CUDA` names a folder, each kernel's source and
-/// machine code are written there.
-pub fn offline_adapter() -> Result<Adapter> {
-    nvrtc::check_present()?;
-    let open = |_| Ok(Box::new(Offline) as _);
+/// A stand-in for a GPU of compute capability `architecture / 10`, with Hopper's limits. If
+/// `IMPEL_DUMP_CUDA` names a folder, each kernel's source and machine code are written there.
+pub fn offline_adapter(architecture: u32) -> Result<Adapter> {
+    nvrtc::check_target(architecture)?;
     Ok(Adapter {
         backend: "nvrtc",
-        index: 0,
+        index: architecture as usize,
         name: "NVRTC, with no GPU".into(),
         class: Class::Software,
-        open,
+        open: |index, _| Ok(Box::new(Offline { architecture: index as u32 })),
     })
 }
 
-struct Offline;
+struct Offline {
+    architecture: u32,
+}
+
+/// A read that fails when its bytes are asked for.
+struct Unreadable;
+
+impl Readback for Unreadable {
+    fn is_done(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn sleep(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn copy_to(&self, _: &mut [u8]) -> Result<()> {
+        Err(Error::Unsupported("a GPU to run kernels on".into()))
+    }
+}
 
 impl Backend for Offline {
     fn capabilities(&self) -> Capabilities {
-        crate::capabilities(227 << 10, 80 << 30)
+        let mut capabilities = crate::capabilities(227 << 10, 80 << 30);
+        capabilities.multiprocessor_shared_bytes = Some(228 << 10);
+        capabilities
+    }
+
+    fn is_lost(&self) -> bool {
+        false
     }
 
     fn allocate(&self, _: u64) -> Result<Memory> {
         Ok(Box::new(()))
     }
 
-    fn upload(&self, _: &Memory, _: u64, _: &[u8]) -> Result<()> {
-        Ok(())
-    }
-
-    fn download(&self, _: &Memory, _: u64, _: &mut [u8]) -> Result<()> {
-        Err(Error::Unsupported("a GPU to run kernels on".into()))
-    }
-
-    fn copy(&self, _: &Memory, _: &Memory, _: u64) -> Result<()> {
-        Ok(())
-    }
-
-    fn zero(&self, _: &Memory, _: u64) -> Result<()> {
+    fn upload(&self, _: Place, _: &[u8]) -> Result<()> {
         Ok(())
     }
 
@@ -59,7 +73,7 @@ impl Backend for Offline {
             let name = source.name;
             return Err(Error::Backend(format!("the source of `{name}` varies, so no cache hits")));
         }
-        let cubin = nvrtc::compile(&source, 90);
+        let cubin = nvrtc::compile(&source, self.architecture);
         if let Some(folder) = std::env::var_os("IMPEL_DUMP_CUDA") {
             let mut hasher = std::hash::DefaultHasher::new();
             std::hash::Hash::hash(&source.text, &mut hasher);
@@ -77,11 +91,15 @@ impl Backend for Offline {
         cubin.map(|cubin| Box::new(cubin) as _)
     }
 
-    unsafe fn launch(&self, _: &Program, _: [u32; 2], _: &[&Memory], _: &[u32]) -> Result<()> {
+    unsafe fn submit(&self, _: &[Command]) -> Result<()> {
         Ok(())
     }
 
-    fn sync(&self) -> Result<()> {
-        Ok(())
+    fn read(&self, _: Place, _: u64) -> Result<Arc<dyn Readback>> {
+        self.fence()
+    }
+
+    fn fence(&self) -> Result<Arc<dyn Readback>> {
+        Ok(Arc::new(Unreadable))
     }
 }

@@ -3,13 +3,22 @@
 use std::cmp::Reverse;
 use std::sync::Mutex;
 
-use cubecl::ir::{ElemType, UIntKind};
+use cubecl::ir::{
+    AtomicOp, Branch, ElemType, Instruction, NonSemantic, Operation, Scope, UIntKind,
+};
 use cubecl::{Compiler, ExecutionMode};
-use cubecl_cpp::shared::{Dialect, SharedMemory};
-use cubecl_cuda::CudaCompiler;
+use cubecl_cpp::cuda::CudaDialect;
+use cubecl_cpp::cuda::mma::CudaWmmaCompiler;
+use cubecl_cpp::shared::{CppCompiler, Dialect, SharedMemory};
 use impel_core::trace::{PREFETCH, Trace};
 use impel_core::{Error, Result, Shape};
 use impel_runtime::lock;
+
+type CudaCompiler = CppCompiler<CudaDialect<CudaWmmaCompiler>>;
+
+/// The comments that mark an atomic load and an atomic store, each on the line before it.
+const LOAD: &str = "relaxed load";
+const STORE: &str = "relaxed store";
 
 pub struct Source {
     pub name: String,
@@ -19,11 +28,12 @@ pub struct Source {
 
 /// Takes the place of CubeCL's `#include`, so that compiling needs no toolkit headers.
 const PRELUDE: &str = "\
-__device__ inline unsigned relaxed_load(unsigned* p) { return *(volatile unsigned*)p; }
-__device__ inline void relaxed_store(unsigned* p, unsigned v) { *(volatile unsigned*)p = v; }
+template<class T> __device__ inline T relaxed_load(T* p) { return *(volatile T*)p; }
+template<class T, class V> __device__ inline void relaxed_store(T* p, V v) { *(volatile T*)p = v; }
 __device__ inline void prefetch(const void* p) { asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(p)); }";
 
-pub fn generate(trace: Trace, shape: Shape) -> Result<Source> {
+pub fn generate(mut trace: Trace, shape: Shape) -> Result<Source> {
+    mark_loads_and_stores(&mut trace.definition.body);
     // CubeCL numbers temporaries from one global counter, which each compile resets.
     static COMPILER: Mutex<()> = Mutex::new(());
     let _guard = lock(&COMPILER);
@@ -36,21 +46,7 @@ pub fn generate(trace: Trace, shape: Shape) -> Result<Source> {
         .compile(trace.definition, &options, ExecutionMode::Unchecked, address)
         .map_err(|error| Error::Backend(error.to_string()))?;
     lay_out(&mut kernel.body.shared_memories);
-    let mut is_prefetch = false;
-    let edited = |line: &str| {
-        if let Some(which) =
-            PREFETCH.iter().position(|mark| line.trim_start().strip_prefix("// ") == Some(mark))
-        {
-            is_prefetch = which == 0;
-        }
-        match line.split_once(" = buffer_").filter(|_| is_prefetch) {
-            Some((_, place)) => {
-                format!("{line} prefetch(&buffer_{});\n", place.trim_end_matches(';'))
-            }
-            None => edit(line, shape) + "\n",
-        }
-    };
-    let text = order_vector_types(kernel.to_string()).lines().map(edited).collect();
+    let text = edit(&order_vector_types(kernel.to_string()), shape);
     Ok(Source { name, text, shared_bytes: kernel.shared_memory_size() as u32 })
 }
 
@@ -81,27 +77,68 @@ fn order_vector_types(mut text: String) -> String {
     text
 }
 
-/// Says what CubeCL's IR cannot. It writes an atomic load as an addition of zero and a store as an
-/// exchange, which cost several times a plain access; and it has no way to bound registers.
-fn edit(line: &str, shape: Shape) -> String {
-    if line == "#include <cuda_runtime.h>" {
-        return PRELUDE.into();
+/// CubeCL writes an atomic load as an addition of zero and a store as an exchange, which cost several
+/// times a plain access. The marks tell those from real additions and exchanges.
+fn mark_loads_and_stores(scope: &mut Scope) {
+    for mut instruction in std::mem::take(&mut scope.instructions) {
+        let mut mark = |content: &str| {
+            scope
+                .instructions
+                .push(Instruction::no_out(NonSemantic::Comment { content: content.into() }));
+        };
+        match &mut instruction.operation {
+            Operation::Atomic(AtomicOp::Load(_)) => mark(LOAD),
+            Operation::Atomic(AtomicOp::Store(_)) => mark(STORE),
+            Operation::Branch(Branch::If(branch)) => mark_loads_and_stores(&mut branch.scope),
+            Operation::Branch(Branch::Loop(branch)) => mark_loads_and_stores(&mut branch.scope),
+            Operation::Branch(Branch::IfElse(branch)) => {
+                mark_loads_and_stores(&mut branch.scope_if);
+                mark_loads_and_stores(&mut branch.scope_else);
+            }
+            // In a user's other branches they stay as CubeCL writes them, which is right too.
+            _ => {}
+        }
+        scope.instructions.push(instruction);
     }
-    if let Some((before, pointer)) =
-        line.strip_suffix(", uint32(0));").and_then(|rest| rest.split_once("atomicAdd("))
-    {
-        return format!("{before}relaxed_load({pointer});");
+}
+
+/// Says what CubeCL's IR cannot. Each edit is of a line that a mark comes before, or that a kernel has
+/// only once.
+fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
+    let signature = format!("extern \"C\" __global__ void __launch_bounds__({units})");
+    let mut text = String::with_capacity(generated.len());
+    let mut mark = "";
+    for line in generated.lines() {
+        let comment = line.trim_start().strip_prefix("// ");
+        let edited = match (mark, line.strip_prefix(&signature)) {
+            (LOAD, _) => relaxed_load(line),
+            (STORE, _) => relaxed_store(line),
+            _ if mark == PREFETCH[0] => prefetch(line),
+            (_, Some(rest)) => {
+                Some(format!("{}, {residents}) {rest}", &signature[..signature.len() - 1]))
+            }
+            _ => (line == "#include <cuda_runtime.h>").then(|| PRELUDE.into()),
+        };
+        text += edited.as_deref().unwrap_or(line);
+        text += "\n";
+        // A prefetch lasts until the next comment, and the other marks for one line.
+        mark = comment.unwrap_or(if mark == PREFETCH[0] { mark } else { "" });
     }
-    if let Some((_, operands)) =
-        line.split_once(" = atomicExch(").filter(|parts| parts.0.contains("_tmp_"))
-    {
-        return format!("relaxed_store({operands}");
-    }
-    let Shape { units, residents, .. } = shape;
-    line.replace(
-        &format!("__launch_bounds__({units})"),
-        &format!("__launch_bounds__({units}, {residents}) "),
-    )
+    text
+}
+
+fn relaxed_load(line: &str) -> Option<String> {
+    let (result, operands) = line.split_once(" = atomicAdd(")?;
+    Some(format!("{result} = relaxed_load({});", operands.split_once(", ")?.0))
+}
+
+fn relaxed_store(line: &str) -> Option<String> {
+    Some(format!("relaxed_store({}", line.split_once(" = atomicExch(")?.1))
+}
+
+fn prefetch(line: &str) -> Option<String> {
+    let place = line.split_once(" = buffer_")?.1.strip_suffix(';')?;
+    Some(format!("{line} prefetch(&buffer_{place});"))
 }
 
 #[cfg(test)]
@@ -113,7 +150,7 @@ mod tests {
 
     fn source(body: impl Fn()) -> Source {
         let capabilities = crate::capabilities(48 << 10, 1 << 30);
-        let target = Target { capabilities, units: 64, words: 0, wide: false };
+        let target = Target::new(capabilities, 64);
         generate(
             trace("probe", &target, body).unwrap(),
             Shape { units: 64, items: 1, residents: 3, ahead: 0 },
@@ -125,7 +162,7 @@ mod tests {
     fn every_edit_finds_its_line() {
         let text = source(|| {
             let word = Slot(0).atomic(0.into());
-            word.store(word.load() + word.fetch_add(lit(1)));
+            word.store(word.load() + word.fetch_add(lit(0)));
         })
         .text;
         let count = |needle| text.matches(needle).count();
@@ -141,7 +178,7 @@ mod tests {
     fn only_marked_reads_become_prefetches() {
         let text = source(|| {
             let kinds = [impel_core::Kind::U32];
-            Slot(0).prefetch(&kinds, unit().into());
+            Slot(0).prefetch(&impel_core::Packing::of(&kinds), unit().into());
             Slot(1).store(0.into(), Slot(0).load(&kinds, 0.into()));
         })
         .text;

@@ -7,7 +7,8 @@ use impel_core::{Capabilities, Error, Result};
 use impel_runtime::{Adapter, Backend, Class, Context};
 use wgpu::Features;
 
-use crate::device::Wgpu;
+use crate::device::{INFO_BYTES, Wgpu};
+use crate::health::Guarded;
 use crate::{NAME, failed};
 
 static ADAPTERS: LazyLock<Vec<wgpu::Adapter>> = LazyLock::new(|| {
@@ -49,53 +50,111 @@ pub const FEATURES: Features =
 /// Runs on an application's device and queue.
 pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<Context> {
     let info = device.adapter_info();
-    let (capabilities, class) = (capabilities(&info, &device), class(&info));
+    let capabilities = capabilities(&info, &device);
     if capabilities.max_units == 0 {
         return Err(Error::Unsupported("compute shaders".into()));
     }
-    Ok(Context::adopt(
-        Adapter::adopted(NAME, info.name, class),
-        Wgpu::new(device, queue, capabilities),
-    ))
+    let class = class(&info);
+    let backend = Wgpu::new(Guarded::new(device), queue, capabilities);
+    Ok(Context::adopt(Adapter::adopted(NAME, info.name, class), backend))
 }
 
-fn open(index: usize) -> Result<Box<dyn Backend>> {
+fn open(index: usize, limits: Option<&Capabilities>) -> Result<Box<dyn Backend>> {
     let adapter = &ADAPTERS[index];
-
     let descriptor = wgpu::DeviceDescriptor {
-        required_features: adapter.features() & FEATURES,
-        required_limits: adapter.limits(),
+        required_features: adapter.features() & limits.map_or(FEATURES, features_within),
+        required_limits: match limits {
+            Some(limits) => limits_within(limits).or_worse_values_from(&adapter.limits()),
+            None => adapter.limits(),
+        },
         memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()
     };
     let (device, queue) = block_on(adapter.request_device(&descriptor)).map_err(failed)?;
     let capabilities = capabilities(&adapter.get_info(), &device);
-    let backend = Wgpu::new(device, queue, capabilities);
-    backend.watch_for_loss();
-    Ok(Box::new(backend))
+    let gpu = Guarded::new(device);
+    gpu.watch_for_loss();
+    Ok(Box::new(Wgpu::new(gpu, queue, capabilities)))
+}
+
+fn features_within(limits: &Capabilities) -> Features {
+    let mut features = Features::empty();
+    features.set(Features::SUBGROUP, limits.plane_width.is_some());
+    features.set(Features::SHADER_INT64, limits.int64);
+    features.set(Features::SHADER_F64, limits.float64 && limits.int64);
+    features
+}
+
+/// WebGPU's default limits, with those that kernels meet taken from `limits`.
+fn limits_within(limits: &Capabilities) -> wgpu::Limits {
+    let defaults = wgpu::Limits::default();
+    wgpu::Limits {
+        max_storage_buffers_per_shader_stage: limits.max_bindings.saturating_add(1),
+        max_storage_buffer_binding_size: limits.max_buffer_bytes.max(INFO_BYTES),
+        max_buffer_size: limits.max_buffer_bytes.max(defaults.max_buffer_size),
+        max_compute_workgroup_storage_size: limits.max_shared_bytes,
+        max_compute_invocations_per_workgroup: limits.max_units,
+        max_compute_workgroup_size_x: limits.max_units,
+        max_compute_workgroups_per_dimension: limits.max_cubes_per_axis,
+        ..defaults
+    }
+}
+
+/// Metal's 31 buffers for a kernel, less one that wgpu takes for itself.
+const METAL_BUFFERS: u32 = 30;
+
+/// The fewest units in a plane, if plane operations can be trusted.
+///
+/// For every Metal device wgpu reports 4 to 64. Apple's GPUs have 32. Others may have 64, of which a
+/// ballot there gives only the first 32.
+fn plane_width(info: &wgpu::AdapterInfo) -> Option<u32> {
+    match info.backend {
+        wgpu::Backend::Metal => info.name.starts_with("Apple").then_some(32),
+        _ => Some(info.subgroup_min_size).filter(|&width| width >= 4),
+    }
 }
 
 fn capabilities(info: &wgpu::AdapterInfo, device: &wgpu::Device) -> Capabilities {
-    let (limits, has) = (device.limits(), |feature| device.features().contains(feature));
+    let limits = device.limits();
+    let has = |feature| device.features().contains(feature);
+    let is_metal = info.backend == wgpu::Backend::Metal;
     let mut capabilities = Capabilities::BASELINE;
-    capabilities.plane_width =
-        Some(info.subgroup_min_size).filter(|&width| has(Features::SUBGROUP) && width >= 4);
+    capabilities.plane_width = plane_width(info).filter(|_| has(Features::SUBGROUP));
     capabilities.int64 = has(Features::SHADER_INT64);
     // An `f64` is put together from its words as a `u64`.
     capabilities.float64 = has(Features::SHADER_F64) && capabilities.int64;
+    // On Metal, wgpu 29 reports neither a command buffer that the watchdog stopped, nor a dispatch
+    // that was dropped for having more units than its pipeline allows.
+    capabilities.reports_dropped_work = !is_metal;
+    capabilities.runs_on_cpu = class(info) == Class::Software;
     capabilities.max_units =
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     capabilities.max_cubes_per_axis = limits.max_compute_workgroups_per_dimension;
     capabilities.max_shared_bytes = limits.max_compute_workgroup_storage_size;
     capabilities.max_loop_turns = info.name.starts_with("llvmpipe").then_some(65_535);
-    // One binding carries the launch's values. On Metal wgpu takes one more for itself, and so does
-    // the check of a limit on loops.
-    let reserved = 1 + u32::from(
-        info.backend == wgpu::Backend::Metal || capabilities.max_loop_turns.is_some(),
-    );
-    capabilities.max_bindings =
-        limits.max_storage_buffers_per_shader_stage.saturating_sub(reserved);
+    let buffers = limits.max_storage_buffers_per_shader_stage;
+    let buffers = if is_metal { buffers.min(METAL_BUFFERS) } else { buffers };
+    // One binding carries the launch's values.
+    capabilities.max_bindings = buffers.saturating_sub(1);
     capabilities.max_buffer_bytes =
-        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) & !0xff;
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) & !3;
     capabilities
+}
+
+#[cfg(test)]
+mod tests {
+    use wgpu::Backend::{Metal, Vulkan};
+
+    #[test]
+    fn planes_on_metal_are_apples_or_none() {
+        let real = super::ADAPTERS[0].get_info();
+        let width = |backend, name: &str, subgroup_min_size| {
+            let info =
+                wgpu::AdapterInfo { backend, name: name.into(), subgroup_min_size, ..real.clone() };
+            super::plane_width(&info)
+        };
+        assert_eq!(width(Metal, "Apple M2", 4), Some(32));
+        assert_eq!(width(Metal, "AMD Radeon Pro 5500M", 4), None);
+        assert_eq!(width(Vulkan, "Intel(R) Arc(tm) A770", 8), Some(8));
+    }
 }

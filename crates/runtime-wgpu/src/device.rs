@@ -1,116 +1,152 @@
 //! An open wgpu device.
 
-use std::sync::mpsc::{self, TryRecvError};
+use std::num::NonZero;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::thread;
-use std::time::{Duration, Instant};
 
-use cubecl::future::block_on;
 use impel_core::trace::Trace;
-use impel_core::{Capabilities, Error, Result, Shape};
-use impel_runtime::{Backend, Memory, Program, Retrace, info_words, lock};
-use wgpu::{BufferUsages, ErrorFilter, PollError, PollType};
+use impel_core::{Capabilities, Result, Shape};
+use impel_runtime::{
+    Backend, Command, Memory, Place, Program, Readback, Retrace, info_words, lock,
+};
+use wgpu::BufferUsages;
 
-use crate::failed;
+use crate::health::Guarded;
 use crate::pipeline::{self, Pipeline};
+use crate::readback::{Mapping, Staging};
+use crate::wgsl;
 
-/// Transfers go in pieces of this size, which bounds the staging memory.
+/// Uploads go in pieces of this size, which bounds the staging memory.
 const PIECE_BYTES: usize = 16 << 20;
 
-/// Room for a launch's values, which the runtime limits.
-const INFO_BYTES: u64 = 16 << 10;
-
-/// How long a wait polls before it sleeps. Waking takes over 0.1 ms, which is more than many kernels.
-const POLLING: Duration = Duration::from_millis(2);
-
-/// The longest that it then sleeps at once, since wgpu holds up other threads' submissions meanwhile.
-const NAP: Duration = Duration::from_millis(1);
+/// The first size of the buffer for launches' values. One launch's take less than this.
+pub const INFO_BYTES: u64 = 16 << 10;
 
 /// An open wgpu device.
 pub struct Wgpu {
-    device: wgpu::Device,
+    gpu: Guarded,
     queue: wgpu::Queue,
     capabilities: Capabilities,
-    /// The values of the next launch. It is locked from their write to that launch's submission.
+    /// The words from one launch's values to the next's are a multiple of this.
+    info_alignment: usize,
+    /// The values of the next submission's launches. It is locked from their write to that.
     info: Mutex<wgpu::Buffer>,
-    /// Where downloads land.
-    staging: Mutex<wgpu::Buffer>,
-    /// Why the device was lost, if it was. wgpu then ignores work without an error.
-    lost: Arc<OnceLock<String>>,
+    staging: Staging,
+}
+
+/// An application's buffer.
+struct Imported {
+    buffer: wgpu::Buffer,
+    /// Whether it is this device's. That is asked at its first use, when it cannot be mapped.
+    is_own: OnceLock<Result<()>>,
+}
+
+/// The memory that an application's buffer is.
+pub fn imported(buffer: wgpu::Buffer) -> Memory {
+    Box::new(Imported { buffer, is_own: OnceLock::new() })
 }
 
 /// The buffer that some memory is.
 pub fn buffer(memory: &Memory) -> &wgpu::Buffer {
-    memory.downcast_ref().expect("memory of another backend")
+    let imported = memory.downcast_ref::<Imported>().map(|imported| &imported.buffer);
+    imported.or(memory.downcast_ref()).expect("memory of another backend")
 }
 
-fn create_buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {
-    let usage = usage | BufferUsages::COPY_DST;
-    device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size,
-        usage,
-        mapped_at_creation: false,
-    })
-}
+const INFO_USAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_DST);
 
 impl Wgpu {
-    /// A device has one such callback, so an application's own device keeps its own.
-    pub(crate) fn watch_for_loss(&self) {
-        let notice = self.lost.clone();
-        self.device.set_device_lost_callback(move |_, reason| _ = notice.set(reason));
+    pub(crate) fn new(gpu: Guarded, queue: wgpu::Queue, capabilities: Capabilities) -> Self {
+        let info = Mutex::new(gpu.create_buffer(INFO_BYTES, INFO_USAGE));
+        let info_alignment = gpu.device.limits().min_storage_buffer_offset_alignment as usize / 4;
+        Self { gpu, queue, capabilities, info_alignment, info, staging: Staging::default() }
     }
 
-    pub(crate) fn new(
-        device: wgpu::Device,
-        queue: wgpu::Queue,
-        capabilities: Capabilities,
-    ) -> Self {
-        let info = Mutex::new(create_buffer(&device, INFO_BYTES, BufferUsages::STORAGE));
-        let staging =
-            Mutex::new(create_buffer(&device, PIECE_BYTES as u64, BufferUsages::MAP_READ));
-        Self { device, queue, capabilities, info, staging, lost: Arc::default() }
+    /// wgpu's own handle to it.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.gpu.device
     }
 
-    /// Runs `f`, and returns the error that wgpu would panic with. `bytes` is what `f` allocates.
-    fn checked<T>(&self, bytes: u64, f: impl FnOnce() -> Result<T>) -> Result<T> {
-        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
-        let result = f();
-        let errors: Vec<_> =
-            scopes.into_iter().rev().filter_map(|scope| block_on(scope.pop())).collect();
-        match (self.lost.get(), errors.first()) {
-            (Some(reason), _) => Err(failed(format_args!("the device was lost: {reason}"))),
-            (None, Some(wgpu::Error::OutOfMemory { .. })) => Err(Error::out_of_memory(bytes)),
-            (None, Some(error)) => Err(failed(error)),
-            (None, None) => result,
+    /// The buffer that some memory is, if that is this device's.
+    fn own<'a>(&self, memory: &'a Memory) -> Result<&'a wgpu::Buffer> {
+        if let Some(Imported { buffer, is_own }) = memory.downcast_ref() {
+            is_own.get_or_init(|| self.gpu.check_owns(buffer)).clone()?;
         }
+        Ok(buffer(memory))
     }
 
-    /// Waits for what a callback of wgpu's sends.
-    fn wait_for<T>(&self, callback: &mpsc::Receiver<T>) -> Result<T> {
-        let start = Instant::now();
-        loop {
-            let poll = match start.elapsed() < POLLING {
-                true => PollType::Poll,
-                false => PollType::Wait { submission_index: None, timeout: Some(NAP) },
-            };
-            match (self.device.poll(poll), callback.try_recv()) {
-                (_, Ok(result)) => return Ok(result),
-                (Ok(_) | Err(PollError::Timeout), Err(TryRecvError::Empty)) => thread::yield_now(),
-                (Err(error), _) => return Err(failed(error)),
-                (_, Err(error)) => return Err(failed(error)),
+    /// The values of all the launches among `commands`, and where each one's start and end, in words.
+    fn gather_values(&self, commands: &[Command]) -> (Vec<u32>, Vec<[usize; 2]>) {
+        let mut values = Vec::new();
+        let mut spans = Vec::new();
+        for command in commands {
+            if let Command::Launch { buffers, words, .. } = command {
+                let start = values.len().next_multiple_of(self.info_alignment);
+                values.resize(start, 0);
+                values.extend(info_words(words, buffers.len()));
+                spans.push([start, values.len()]);
             }
         }
+        (values, spans)
     }
 
-    fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<()> {
-        self.checked(0, || {
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            record(&mut encoder);
-            self.queue.submit([encoder.finish()]);
-            Ok(())
-        })
+    /// Records `commands`. Launches in a row share a pass.
+    fn encode<'a>(
+        &self,
+        commands: &[Command],
+        mut values: impl Iterator<Item = wgpu::BufferBinding<'a>>,
+    ) -> Result<wgpu::CommandBuffer> {
+        let mut encoder = self.device().create_command_encoder(&Default::default());
+        let is_launch = |command: &Command| matches!(command, Command::Launch { .. });
+        for run in commands.chunk_by(|a, b| is_launch(a) && is_launch(b)) {
+            match run[0] {
+                Command::Zero { to, bytes } => {
+                    encoder.clear_buffer(self.own(to.memory)?, to.offset, Some(bytes))
+                }
+                Command::Copy { from, to, bytes } => {
+                    let source = self.own(from.memory)?;
+                    encoder.copy_buffer_to_buffer(
+                        source,
+                        from.offset,
+                        self.own(to.memory)?,
+                        to.offset,
+                        bytes,
+                    );
+                }
+                Command::Launch { .. } => {
+                    let mut pass = encoder.begin_compute_pass(&Default::default());
+                    for (launch, values) in run.iter().zip(&mut values) {
+                        self.dispatch(&mut pass, launch, values)?;
+                    }
+                }
+            }
+        }
+        Ok(encoder.finish())
+    }
+
+    fn dispatch(
+        &self,
+        pass: &mut wgpu::ComputePass,
+        launch: &Command,
+        values: wgpu::BufferBinding,
+    ) -> Result<()> {
+        let Command::Launch { program, cubes: [x, y], buffers, .. } = launch else {
+            unreachable!("a pass has only launches")
+        };
+        let Pipeline { pipeline, layout } =
+            program.downcast_ref().expect("a kernel of another backend");
+        let mut entries = Vec::with_capacity(buffers.len() + 1);
+        for (binding, memory) in (0..).zip(buffers) {
+            entries.push(wgpu::BindGroupEntry {
+                binding,
+                resource: self.own(memory)?.as_entire_binding(),
+            });
+        }
+        let resource = wgpu::BindingResource::Buffer(values);
+        entries.push(wgpu::BindGroupEntry { binding: buffers.len() as u32, resource });
+        let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &self.device().create_bind_group(&descriptor), &[]);
+        pass.dispatch_workgroups(*x, *y, 1);
+        Ok(())
     }
 }
 
@@ -119,102 +155,66 @@ impl Backend for Wgpu {
         self.capabilities.clone()
     }
 
+    fn is_lost(&self) -> bool {
+        self.gpu.probe().is_err()
+    }
+
     fn allocate(&self, bytes: u64) -> Result<Memory> {
         let usage = BufferUsages::STORAGE
             | BufferUsages::COPY_SRC
+            | BufferUsages::COPY_DST
             | BufferUsages::VERTEX
             | BufferUsages::INDEX;
-        self.checked(bytes, || Ok(Box::new(create_buffer(&self.device, bytes, usage)) as _))
-    }
-
-    fn upload(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()> {
-        for (n, piece) in bytes.chunks(PIECE_BYTES).enumerate() {
-            self.checked(piece.len() as u64, || {
-                self.queue.write_buffer(buffer(to), offset + (n * PIECE_BYTES) as u64, piece);
-                self.queue.submit([]);
-                Ok(())
-            })?;
-        }
-        Ok(())
-    }
-
-    fn download(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        if bytes.is_empty() {
-            return self.sync();
-        }
-        let staging = lock(&self.staging);
-        for (n, piece) in bytes.chunks_mut(PIECE_BYTES).enumerate() {
-            let (start, size) = (offset + (n * PIECE_BYTES) as u64, piece.len() as u64);
-            self.submit(|encoder| {
-                encoder.copy_buffer_to_buffer(buffer(from), start, &staging, 0, size)
-            })?;
-            let (sender, mapped) = mpsc::channel();
-            self.checked(0, || {
-                staging
-                    .map_async(wgpu::MapMode::Read, ..size, move |result| _ = sender.send(result));
-                self.wait_for(&mapped)?.map_err(failed)
-            })?;
-            piece.copy_from_slice(&staging.get_mapped_range(..size));
-            staging.unmap();
-        }
-        Ok(())
-    }
-
-    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()> {
-        self.submit(|encoder| encoder.copy_buffer_to_buffer(buffer(from), 0, buffer(to), 0, bytes))
-    }
-
-    fn zero(&self, memory: &Memory, bytes: u64) -> Result<()> {
-        self.submit(|encoder| encoder.clear_buffer(buffer(memory), 0, Some(bytes)))
+        self.gpu.checked(bytes, || Ok(Box::new(self.gpu.create_buffer(bytes, usage)) as _))
     }
 
     fn source(&self, trace: Trace, _: Shape) -> Result<String> {
-        pipeline::generate(trace)
+        wgsl::generate(trace)
     }
 
     fn compile(&self, trace: Trace, _: Shape, _: Retrace) -> Result<Program> {
-        self.checked(0, || Ok(Box::new(pipeline::create(&self.device, trace)?) as _))
+        self.gpu.checked(0, || Ok(Box::new(pipeline::create(self.device(), trace)?) as _))
     }
 
-    unsafe fn launch(
-        &self,
-        program: &Program,
-        [x, y]: [u32; 2],
-        buffers: &[&Memory],
-        words: &[u32],
-    ) -> Result<()> {
-        let Pipeline { pipeline, layout } =
-            program.downcast_ref().expect("a kernel of another backend");
-        let words = info_words(words, buffers.len());
-
-        let info = lock(&self.info);
-        let bound = buffers.iter().map(|memory| buffer(memory)).chain([&*info]);
-        let entries: Vec<_> = (0..)
-            .zip(bound)
-            .map(|(binding, buffer)| wgpu::BindGroupEntry {
-                binding,
-                resource: buffer.as_entire_binding(),
+    fn upload(&self, to: Place, bytes: &[u8]) -> Result<()> {
+        let offsets = (to.offset..).step_by(PIECE_BYTES);
+        offsets.zip(bytes.chunks(PIECE_BYTES)).try_for_each(|(offset, piece)| {
+            self.gpu.checked(piece.len() as u64, || {
+                self.queue.write_buffer(self.own(to.memory)?, offset, piece);
+                self.queue.submit([]);
+                Ok(())
             })
-            .collect();
-        self.submit(|encoder| {
-            self.queue.write_buffer(&info, 0, bytemuck::cast_slice(&words));
-            let group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                label: None,
-                layout,
-                entries: &entries,
-            });
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(0, &group, &[]);
-            pass.dispatch_workgroups(x, y, 1);
         })
     }
 
-    fn sync(&self) -> Result<()> {
-        self.checked(0, || {
-            let (sender, done) = mpsc::channel();
-            self.queue.on_submitted_work_done(move || _ = sender.send(()));
-            self.wait_for(&done)
+    unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
+        let (values, spans) = self.gather_values(commands);
+        let bytes = 4 * values.len() as u64;
+        let mut info = lock(&self.info);
+        if bytes > info.size() {
+            let size = bytes.next_power_of_two();
+            *info = self.gpu.checked(size, || Ok(self.gpu.create_buffer(size, INFO_USAGE)))?;
+        }
+        let binding = |&[start, end]: &[usize; 2]| wgpu::BufferBinding {
+            buffer: &info,
+            offset: 4 * start as u64,
+            size: NonZero::new(4 * (end - start) as u64),
+        };
+        self.gpu.checked(0, || {
+            let encoded = self.encode(commands, spans.iter().map(binding))?;
+            self.queue.write_buffer(&info, 0, bytemuck::cast_slice(&values));
+            self.queue.submit([encoded]);
+            Ok(())
         })
+    }
+
+    fn read(&self, from: Place, bytes: u64) -> Result<Arc<dyn Readback>> {
+        let source = (self.own(from.memory)?, from.offset);
+        let start = || Ok(Mapping::read(&self.gpu, &self.queue, &self.staging, source, bytes));
+        Ok(Arc::new(self.gpu.checked(bytes, start)?))
+    }
+
+    fn fence(&self) -> Result<Arc<dyn Readback>> {
+        Ok(Arc::new(Mapping::fence(&self.gpu, &self.queue)))
     }
 }

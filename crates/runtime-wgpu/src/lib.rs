@@ -5,10 +5,13 @@
 
 mod adapter;
 mod device;
+mod health;
 mod pipeline;
+mod readback;
+mod wgsl;
 
 pub use adapter::{FEATURES, adapters, adopt};
-pub use device::{Wgpu, buffer};
+pub use device::{Wgpu, buffer, imported};
 pub use wgpu;
 
 /// The name that `IMPEL_BACKEND` takes.

@@ -1,37 +1,14 @@
 //! A compute pipeline from a traced kernel.
 
-use cubecl::ir::{ElemType, UIntKind};
-use cubecl::{Compiler, ExecutionMode};
-use cubecl_wgpu::WgslCompiler;
 use impel_core::Result;
 use impel_core::trace::Trace;
 
-use crate::failed;
+use crate::wgsl::generate;
 
 pub struct Pipeline {
     pub pipeline: wgpu::ComputePipeline,
     /// The kernel's buffers, and then its values.
     pub layout: wgpu::BindGroupLayout,
-}
-
-/// CubeCL declares every buffer writable, which keeps drivers from caching and reordering reads.
-pub fn generate(trace: Trace) -> Result<String> {
-    let address = ElemType::UInt(UIntKind::U32).into();
-    let shader = WgslCompiler::default().compile(
-        trace.definition,
-        &Default::default(),
-        ExecutionMode::Unchecked,
-        address,
-    );
-    let mut text = shader.map_err(failed)?.to_string();
-    for (n, _) in trace.bindings.iter().enumerate().filter(|(_, binding)| !binding.written) {
-        text = text.replacen(
-            &format!("read_write> buffer_{n}_global"),
-            &format!("read> buffer_{n}_global"),
-            1,
-        );
-    }
-    Ok(text)
 }
 
 /// Errors come through the device's error scopes.
@@ -54,12 +31,15 @@ pub fn create(device: &wgpu::Device, trace: Trace) -> Result<Pipeline> {
         entries: &entries,
     });
 
+    // A driver may assume that every loop ends, and drop the checks around one that does not.
+    let checks = wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: trace.has_open_loops,
+        ..wgpu::ShaderRuntimeChecks::unchecked()
+    };
     let source = wgpu::ShaderSource::Wgsl(generate(trace)?.into());
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&name), source };
-    // SAFETY: kernels check their own positions and divisors, and end their own loops.
-    let module = unsafe {
-        device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
-    };
+    // SAFETY: kernels check their own positions and divisors, and each loop ends or is bounded.
+    let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: Some(&name),
         layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {

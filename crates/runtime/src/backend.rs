@@ -6,6 +6,8 @@ use std::sync::Arc;
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
 
+use crate::blocking;
+
 /// A backend's allocation. Dropping it frees it once the queued work is done with it.
 pub type Memory = Box<dyn Any + Send + Sync>;
 
@@ -15,40 +17,72 @@ pub type Program = Box<dyn Any + Send + Sync>;
 /// Traces a kernel again, for a backend that compiles on another thread: a trace cannot be sent.
 pub type Retrace = Arc<dyn Fn() -> Result<Trace> + Send + Sync>;
 
+/// A byte in some memory.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    /// The allocation.
+    pub memory: &'a Memory,
+    /// Bytes from its start.
+    pub offset: u64,
+}
+
+/// One step of a submission. It sees all that the steps before it wrote.
+#[expect(missing_docs, reason = "each variant's docs name its fields")]
+pub enum Command<'a> {
+    /// Sets `bytes` from `to` on to zero.
+    Zero { to: Place<'a>, bytes: u64 },
+    /// Copies `bytes` from one allocation to another.
+    Copy { from: Place<'a>, to: Place<'a>, bytes: u64 },
+    /// Runs a grid of `cubes` of `program`, with a buffer for each binding and these `words`.
+    Launch { program: &'a Program, cubes: [u32; 2], buffers: Vec<&'a Memory>, words: Vec<u32> },
+}
+
+/// Bytes that are on their way to the host, behind all the work that was queued before them.
+pub trait Readback: Send + Sync {
+    /// Whether they have arrived. It does not wait.
+    fn is_done(&self) -> Result<bool>;
+    /// Lets the thread sleep, for no longer than they take to arrive.
+    fn sleep(&self) -> Result<()>;
+    /// Copies out all of them, once they have arrived.
+    fn copy_to(&self, bytes: &mut [u8]) -> Result<()>;
+}
+
 /// One device, with one queue: work runs in the order of the calls, from whichever thread.
 ///
 /// Offsets and sizes are multiples of four bytes, and lie within the memory that they go with.
 pub trait Backend: Any + Send + Sync {
     /// What the device can do.
     fn capabilities(&self) -> Capabilities;
+    /// Whether the device is known to be lost, so that it must not be handed out again.
+    fn is_lost(&self) -> bool;
     /// Allocates memory, whose contents are undefined.
     fn allocate(&self, bytes: u64) -> Result<Memory>;
-    /// Queues a write of `bytes` at `offset`.
-    fn upload(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()>;
-    /// Waits for the queue, and reads from `offset`.
-    fn download(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()>;
-    /// Queues a copy of the first `bytes` of one allocation to another.
-    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()>;
-    /// Queues the zeroing of the first `bytes`.
-    fn zero(&self, memory: &Memory, bytes: u64) -> Result<()>;
     /// The source text that it would compile a kernel from.
     fn source(&self, trace: Trace, shape: Shape) -> Result<String>;
-    /// Compiles a kernel.
+    /// Compiles a kernel. Several threads may do so at once.
     fn compile(&self, trace: Trace, shape: Shape, retrace: Retrace) -> Result<Program>;
-    /// Queues a kernel, with a buffer for each of its bindings.
+    /// Queues a write of `bytes`.
+    fn upload(&self, to: Place, bytes: &[u8]) -> Result<()>;
+    /// Queues `commands`, as one submission.
     ///
     /// # Safety
     ///
-    /// With these `words`, the kernel must stay within its buffers.
-    unsafe fn launch(
-        &self,
-        program: &Program,
-        cubes: [u32; 2],
-        buffers: &[&Memory],
-        words: &[u32],
-    ) -> Result<()>;
+    /// With its `words`, each kernel must stay within its buffers.
+    unsafe fn submit(&self, commands: &[Command]) -> Result<()>;
+    /// Queues a read of `bytes`, which is not zero. Later work does not change what it reads.
+    fn read(&self, from: Place, bytes: u64) -> Result<Arc<dyn Readback>>;
+    /// Queues a read of nothing, which is done when all earlier work is.
+    fn fence(&self) -> Result<Arc<dyn Readback>>;
+
+    /// Waits for the queue, and reads `bytes`. A driver that can wait may do that sooner.
+    fn download(&self, from: Place, bytes: &mut [u8]) -> Result<()> {
+        blocking::download(self, from, bytes)
+    }
+
     /// Waits for the queue.
-    fn sync(&self) -> Result<()>;
+    fn sync(&self) -> Result<()> {
+        blocking::wait(&*self.fence()?)
+    }
 }
 
 /// The `info` struct of a kernel that CubeCL compiled: the launch's words, and then room for two
@@ -81,15 +115,19 @@ pub struct Adapter {
     pub name: String,
     /// What sort of hardware it is.
     pub class: Class,
-    /// Opens the backend's device with this index.
-    pub open: fn(usize) -> Result<Box<dyn Backend>>,
+    /// Opens it.
+    pub open: Open,
 }
+
+/// Opens the backend's device with an index. Given limits, it asks the driver for no more than those.
+pub type Open = fn(usize, Option<&Capabilities>) -> Result<Box<dyn Backend>>;
 
 impl Adapter {
     /// Describes a device that an application has opened, and that Impel cannot open again.
     pub fn adopted(backend: &'static str, name: String, class: Class) -> Self {
-        let open =
-            |_| Err(Error::NoDevice("an application's own device cannot be opened again".into()));
+        let open: Open = |_, _| {
+            Err(Error::NoDevice("an application's own device cannot be opened again".into()))
+        };
         Self { backend, index: usize::MAX, name, class, open }
     }
 }

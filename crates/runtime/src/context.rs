@@ -4,14 +4,16 @@ use std::any::Any;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::Duration;
 
-use impel_core::trace::{Source, Target};
-use impel_core::{Args, Capabilities, Error, Fault, Kernel, Result};
+use impel_core::trace::Target;
+use impel_core::{Args, Capabilities, Erased, Error, Kernel, Result};
 
-use crate::driver::Driver;
+use crate::driver::{Compiled, Driver, KernelKey};
+use crate::faults::{Journal, Reader, Ticket};
+use crate::list::{Launch, Step};
 use crate::pool::{Block, Pool};
-use crate::{Adapter, Backend, KernelRun, Memory, Profile, lock};
+use crate::{Adapter, Backend, KernelRun, Profile, blocking, lock};
 
 /// A handle to an open device. Clones share everything; separately opened contexts share only the
 /// queue and the compiled kernels.
@@ -26,8 +28,8 @@ struct Shared {
     driver: Arc<Driver>,
     capabilities: Capabilities,
     pool: Arc<Pool>,
-    /// The words that kernels raise faults in, if any since the last wait could have.
-    faults: Mutex<Option<Block>>,
+    journal: Journal,
+    submissions: AtomicU64,
     launches: AtomicU64,
     compiles: AtomicU64,
     waits: AtomicU64,
@@ -44,6 +46,9 @@ impl Drop for Shared {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
+    /// Command lists handed to the driver: one for a call, and one more for each wait inside it.
+    /// Transfers to and from the host are not counted.
+    pub submissions: u64,
     /// Kernels launched.
     pub launches: u64,
     /// Kernels that were not in the cache.
@@ -59,12 +64,15 @@ pub struct Statistics {
 /// Half of what a CUDA kernel's parameters may take. Its buffers need the rest.
 const MAX_VALUE_BYTES: u64 = 2000;
 
-const FAULT_BYTES: u64 = 4 * Fault::ALL.len() as u64;
-
 impl Context {
-    /// Opens a device, with its capabilities as `adjust` leaves them.
-    pub fn open(adapter: &Adapter, adjust: impl FnOnce(&mut Capabilities)) -> Result<Self> {
-        Ok(Self::on(Driver::open(adapter)?, adjust))
+    /// Opens a device, with its capabilities as `adjust` leaves them. Given `limits`, the driver is
+    /// asked for no more than those.
+    pub fn open(
+        adapter: &Adapter,
+        limits: Option<&Capabilities>,
+        adjust: impl FnOnce(&mut Capabilities),
+    ) -> Result<Self> {
+        Ok(Self::on(Driver::open(adapter, limits)?, adjust))
     }
 
     /// Runs on a backend that an application's own device is behind.
@@ -81,7 +89,8 @@ impl Context {
             pool: Pool::new(driver.backend.clone(), capabilities.max_buffer_bytes),
             driver,
             capabilities,
-            faults: Mutex::default(),
+            journal: Journal::default(),
+            submissions: 0.into(),
             launches: 0.into(),
             compiles: 0.into(),
             waits: 0.into(),
@@ -119,6 +128,7 @@ impl Context {
     /// What it has done so far.
     pub fn statistics(&self) -> Statistics {
         Statistics {
+            submissions: self.0.submissions.load(Relaxed),
             launches: self.0.launches.load(Relaxed),
             compiles: self.0.compiles.load(Relaxed),
             waits: self.0.waits.load(Relaxed),
@@ -135,80 +145,70 @@ impl Context {
         &*self.0.driver.backend
     }
 
-    pub(crate) fn allocate(&self, bytes: u64) -> Result<Block> {
-        self.0.pool.take(bytes)
+    pub(crate) fn driver(&self) -> &Driver {
+        &self.0.driver
     }
 
-    /// The arguments of a launch, with nothing in them yet.
-    pub fn args(&self) -> Args {
-        Args::new(self.id())
+    pub(crate) fn pool(&self) -> &Arc<Pool> {
+        &self.0.pool
     }
 
-    /// Queues at least `cubes` cubes of the kernel that `bind` makes.
-    pub fn launch<K: Kernel>(
-        &self,
-        cubes: usize,
-        bind: impl FnOnce(&mut Args) -> Result<K>,
-    ) -> Result<()> {
-        let mut args = self.args();
-        let kernel = bind(&mut args)?;
-        self.submit(cubes, Arc::new(kernel), &args)
+    pub(crate) fn journal(&self) -> &Journal {
+        &self.0.journal
     }
 
-    fn submit(&self, cubes: usize, kernel: Arc<dyn Kernel>, args: &Args) -> Result<()> {
+    pub(crate) fn recorder(&self) -> Option<&Recorder> {
+        self.1.as_ref()
+    }
+
+    pub(crate) fn compiled(&self, key: &KernelKey) -> Result<Arc<Compiled>> {
+        self.0.driver.compiled(key, || _ = self.0.compiles.fetch_add(1, Relaxed))
+    }
+
+    pub(crate) fn count_submission(&self, launches: usize) {
+        self.0.submissions.fetch_add(1, Relaxed);
+        self.0.launches.fetch_add(launches as u64, Relaxed);
+    }
+
+    pub(crate) fn allocate(&self, bytes: u64) -> Result<Arc<Block>> {
+        self.spent_scratch(bytes).map_or_else(|| self.0.pool.take(bytes).map(Arc::new), Ok)
+    }
+
+    /// Gives the pool's spare memory back to the driver, and says how many bytes that was.
+    pub fn trim(&self) -> u64 {
+        self.0.pool.release(Duration::ZERO)
+    }
+
+    /// Adds at least `cubes` cubes of the kernel that `bind` makes to the current call.
+    pub fn launch<K: Kernel>(&self, cubes: usize, bind: impl FnOnce(&mut Args) -> K) -> Result<()> {
+        let mut args = Args::new(self.id());
+        let kernel = bind(&mut args);
+        self.push_launch(cubes, Arc::new(kernel), args)
+    }
+
+    fn push_launch(&self, cubes: usize, kernel: Arc<dyn Kernel>, args: Args) -> Result<()> {
+        if args.has_foreign_buffer {
+            return Err(Error::WrongDevice);
+        }
         if cubes == 0 {
             return Ok(());
         }
-        Error::check_limit(
-            "bytes of values in one launch",
-            4 * args.words.len() as u64,
-            MAX_VALUE_BYTES,
-        )?;
+        let value_bytes = 4 * args.words.len() as u64;
+        Error::check_limit("bytes of values in one launch", value_bytes, MAX_VALUE_BYTES)?;
         let grid = self.grid(cubes as u64)?;
         let _span = tracing::debug_span!(target: "impel", "launch", kernel = kernel.name(), cubes)
             .entered();
         let target = Target {
-            capabilities: self.capabilities().clone(),
-            units: kernel.shape().units,
             words: args.words.len(),
             wide: args.wide,
+            ..Target::new(self.capabilities().clone(), kernel.shape().units)
         };
-        let compiled = self.0.driver.compiled(kernel.clone(), &target, || {
-            self.0.compiles.fetch_add(1, Relaxed);
-        })?;
-
-        // The lock is held until the kernel is queued, so a wait that takes these words sees it.
-        let mut faults = lock(&self.0.faults);
-        if faults.is_none() && compiled.bindings.contains(&Source::Faults) {
-            let block = self.allocate(FAULT_BYTES)?;
-            self.backend().zero(block.memory(), FAULT_BYTES)?;
-            *faults = Some(block);
-        }
-        let block = |source: &Source| match source {
-            Source::Argument(slot) => args.buffers[slot.0].downcast_ref::<Block>(),
-            Source::Faults => faults.as_ref(),
-        };
-        let memory = |source| block(source).expect("every binding is a block").memory();
-        let buffers: Vec<&Memory> = compiled.bindings.iter().map(memory).collect();
-        self.0.launches.fetch_add(1, Relaxed);
-        let launch = || {
-            // SAFETY: a kernel reaches buffers only through views, which bound each position by the
-            // length that was bound with the buffer, and through scratch that its algorithm sized.
-            unsafe { self.backend().launch(&compiled.program, grid, &buffers, &args.words) }
-        };
-        let Some(recorder) = &self.1 else { return launch() };
-        let source = self.0.driver.source(&*kernel, &target)?;
-        self.backend().sync()?;
-        let start = Instant::now();
-        launch().and_then(|()| self.backend().sync())?;
-        lock(recorder).push(KernelRun {
-            name: kernel.name(),
-            cubes,
-            units: target.units,
-            time: start.elapsed(),
-            source,
-        });
-        Ok(())
+        let key = KernelKey { kernel: Erased(kernel), target };
+        self.push(|list| {
+            let blocks = args.buffers.into_iter().map(|it| it.downcast().expect("it is a block"));
+            let buffers = blocks.map(|block| list.hold(&block)).collect();
+            Step::Launch(Launch { key, cubes, grid, buffers, words: args.words })
+        })
     }
 
     /// Folds a count of cubes into two axes, with less than one row's worth left over.
@@ -219,22 +219,32 @@ impl Context {
         Ok([cubes.div_ceil(rows) as u32, rows as u32])
     }
 
-    /// Waits for the queued work, and returns the first error that it deferred.
+    /// Waits for the queued work, and returns a fault that any thread's call has raised.
     pub fn sync(&self) -> Result<()> {
-        self.begin_wait()?;
+        self.take_fault(Reader::Sync)?;
         self.backend().sync()
     }
 
-    /// Comes before each wait: returns, and forgets, the faults that queued work raises.
-    pub(crate) fn begin_wait(&self) -> Result<()> {
+    /// Runs `calls`, waits for them, and returns a fault that they raise. It takes no other.
+    pub fn run_alone(&self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.flush()?;
+        let first = self.0.journal.next_call();
+        calls()?;
+        self.take_fault(Reader::Since(first))
+    }
+
+    /// Submits what the current call has built, and begins a wait.
+    pub(crate) fn begin_wait(&self, reader: Reader) -> Result<Ticket> {
+        self.flush()?;
         self.0.waits.fetch_add(1, Relaxed);
-        let Some(block) = lock(&self.0.faults).take() else { return Ok(()) };
-        let mut raised = [0u32; Fault::ALL.len()];
-        self.backend().download(block.memory(), 0, bytemuck::cast_slice_mut(&mut raised))?;
-        match Fault::ALL.into_iter().find(|&fault| raised[fault as usize] != 0) {
-            Some(fault) => Err(fault.into()),
-            None => Ok(()),
-        }
+        self.0.journal.ticket(self, reader)
+    }
+
+    /// Waits for the calls that can raise a fault, and returns one that is `reader`'s.
+    pub(crate) fn take_fault(&self, reader: Reader) -> Result<()> {
+        let ticket = self.begin_wait(reader)?;
+        ticket.readbacks.iter().try_for_each(|readback| blocking::wait(&**readback))?;
+        self.0.journal.redeem(self, &ticket)
     }
 }
 

@@ -4,76 +4,93 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use impel_core::trace::{Source, Target, trace};
-use impel_core::{Erased, Error, Kernel, Result};
+use impel_core::trace::{Binding, Target, trace};
+use impel_core::{Capabilities, Erased, Error, Kernel, Result};
 
+use crate::blocking::Watcher;
 use crate::{Adapter, Backend, Program, lock};
 
 pub struct Driver {
     pub adapter: Adapter,
     pub backend: Arc<dyn Backend>,
-    kernels: Mutex<HashMap<Key, Entry>>,
+    pub watcher: Watcher,
+    kernels: Mutex<HashMap<KernelKey, Entry>>,
 }
 
-type Key = (Erased<dyn Kernel>, Target);
+/// All that a kernel's code depends on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct KernelKey {
+    pub kernel: Erased<dyn Kernel>,
+    pub target: Target,
+}
 
 /// A kernel is compiled outside the cache's lock, once, while others that want it wait.
 type Entry = Arc<OnceLock<Result<Arc<Compiled>>>>;
 
 pub struct Compiled {
-    pub program: Program,
-    pub bindings: Vec<Source>,
+    pub bindings: Vec<Binding>,
+    /// There is none if the device cannot take so many bindings.
+    pub program: Option<Program>,
 }
 
 impl Driver {
-    /// The driver for `adapter`, which stays open for the life of the process.
-    pub fn open(adapter: &Adapter) -> Result<Arc<Self>> {
-        static OPEN: Mutex<Vec<Arc<Driver>>> = Mutex::new(Vec::new());
+    /// The driver for `adapter` within `limits`. It stays open until the process ends or it is lost.
+    pub fn open(adapter: &Adapter, limits: Option<&Capabilities>) -> Result<Arc<Self>> {
+        type Id = (&'static str, usize, Option<Capabilities>);
+        static OPEN: Mutex<Vec<(Id, Arc<Driver>)>> = Mutex::new(Vec::new());
+
+        let id = (adapter.backend, adapter.index, limits.cloned());
         let mut open = lock(&OPEN);
-        let id = |adapter: &Adapter| (adapter.backend, adapter.index);
-        if let Some(driver) = open.iter().find(|driver| id(&driver.adapter) == id(adapter)) {
+        open.retain(|(_, driver)| !driver.backend.is_lost());
+        if let Some((_, driver)) = open.iter().find(|entry| entry.0 == id) {
             return Ok(driver.clone());
         }
-        let driver = Self::new(adapter.clone(), (adapter.open)(adapter.index)?);
-        open.push(driver.clone());
+        let driver = Self::new(adapter.clone(), (adapter.open)(adapter.index, limits)?);
+        open.push((id, driver.clone()));
         Ok(driver)
     }
 
     pub fn new(adapter: Adapter, backend: Box<dyn Backend>) -> Arc<Self> {
-        Arc::new(Self { adapter, backend: backend.into(), kernels: Mutex::default() })
+        let backend = backend.into();
+        Arc::new(Self { adapter, backend, watcher: Watcher::default(), kernels: Mutex::default() })
     }
 
-    /// The source text of `kernel`.
-    pub fn source(&self, kernel: &dyn Kernel, target: &Target) -> Result<String> {
-        self.backend.source(trace(kernel.name(), target, || kernel.emit())?, kernel.shape())
+    /// The source text of a kernel.
+    pub fn source(&self, KernelKey { kernel, target }: &KernelKey) -> Result<String> {
+        self.backend.source(trace(kernel.0.name(), target, || kernel.0.emit())?, kernel.0.shape())
     }
 
-    /// The compiled form of `kernel`. If it is not in the cache, `on_miss` runs first.
-    pub fn compiled(
-        &self,
-        kernel: Arc<dyn Kernel>,
-        target: &Target,
-        on_miss: impl FnOnce(),
-    ) -> Result<Arc<Compiled>> {
-        let key = (Erased(kernel.clone()), target.clone());
-        let entry = lock(&self.kernels).entry(key).or_default().clone();
+    /// The compiled form of a kernel, if that is in the cache.
+    pub fn cached(&self, key: &KernelKey) -> Option<Arc<Compiled>> {
+        lock(&self.kernels).get(key)?.get()?.clone().ok()
+    }
+
+    /// The compiled form of a kernel. If it is not in the cache, `on_miss` runs first. A failure is
+    /// not kept, since its cause may pass.
+    pub fn compiled(&self, key: &KernelKey, on_miss: impl FnOnce()) -> Result<Arc<Compiled>> {
+        let entry = lock(&self.kernels).entry(key.clone()).or_default().clone();
         let compile = || {
             on_miss();
-            self.compile(kernel, target.clone()).map(Arc::new)
+            self.compile(key.clone()).map(Arc::new)
         };
-        entry.get_or_init(compile).clone()
+        entry.get_or_init(compile).clone().inspect_err(|_| _ = lock(&self.kernels).remove(key))
     }
 
-    fn compile(&self, kernel: Arc<dyn Kernel>, target: Target) -> Result<Compiled> {
-        let (name, shape) = (kernel.name(), kernel.shape());
+    fn compile(&self, KernelKey { kernel, target }: KernelKey) -> Result<Compiled> {
+        let name = kernel.0.name();
+        let shape = kernel.0.shape();
+        let max_bindings = target.capabilities.max_bindings as usize;
         let _span = tracing::debug_span!(target: "impel", "compile", kernel = name).entered();
-        let retrace = Arc::new(move || trace(name, &target, || kernel.emit()));
+        let retrace = Arc::new(move || trace(name, &target, || kernel.0.emit()));
         let trace = retrace()?;
-        let bindings = trace.bindings.iter().map(|binding| binding.source).collect();
+        let bindings = trace.bindings.clone();
+        if bindings.len() > max_bindings {
+            return Ok(Compiled { bindings, program: None });
+        }
         // CubeCL's compilers panic on what they cannot translate.
         let program =
             catch_unwind(AssertUnwindSafe(|| self.backend.compile(trace, shape, retrace)))
                 .map_err(|_| Error::Backend(format!("compiling the kernel `{name}` panicked")))??;
-        Ok(Compiled { program, bindings })
+        Ok(Compiled { bindings, program: Some(program) })
     }
 }

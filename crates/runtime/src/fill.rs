@@ -2,7 +2,7 @@
 
 use impel_core::trace::{Index, cube_position, unit};
 use impel_core::{Element, Kernel, Length, Result, Shape, Uniform};
-use impel_views::{Bind, Plan};
+use impel_views::Plan;
 
 use crate::Column;
 
@@ -32,11 +32,9 @@ impl Kernel for Fill {
 
 /// Sets the items from `first` on to `value`.
 pub fn fill_from<T: Element>(column: &Column, first: usize, value: T) -> Result<()> {
-    column.context().launch(SHAPE.tiles(column.len() - first), |args| {
-        Ok(Fill {
-            column: column.bind(args)?,
-            first: args.length(first),
-            value: args.uniform(value),
-        })
+    column.context().launch(SHAPE.tiles(column.len() - first), |args| Fill {
+        column: column.view().bind(args),
+        first: args.length(first),
+        value: args.uniform(value),
     })
 }

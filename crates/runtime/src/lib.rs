@@ -2,20 +2,29 @@
 //! crate.
 
 mod backend;
+mod blocking;
 mod column;
 mod context;
 mod driver;
+mod faults;
 mod fill;
+mod list;
 mod pool;
+mod prepare;
 mod profile;
 mod read_only;
 mod scalar;
+mod submit;
+mod transfer;
 mod vec;
 mod vecs;
 
-pub use backend::{Adapter, Backend, Class, Memory, Program, Retrace, info_words};
+pub use backend::{
+    Adapter, Backend, Class, Command, Memory, Place, Program, Readback, Retrace, info_words,
+};
 pub use column::Column;
 pub use context::{Context, Statistics};
+pub use list::Call;
 pub use profile::{KernelRun, Profile};
 pub use read_only::ReadOnly;
 pub use scalar::{Count, Found, Scalar};

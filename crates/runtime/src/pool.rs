@@ -3,11 +3,23 @@
 //! A block may be handed out while queued work still uses it: the device has one queue, so the new
 //! owner's work comes after.
 
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use impel_core::{Error, Result};
 
-use crate::{Backend, Memory, lock};
+use crate::{Backend, Memory, Place, lock};
+
+/// Small programs should not allocate again and again, however low their peak.
+const MIN_KEPT_BYTES: u64 = 64 << 20;
+
+/// How long a spare block may go unused before it goes back to the driver.
+const MAX_IDLE: Duration = Duration::from_secs(10);
+
+/// How often the sweeper looks for those.
+const SWEEP_PERIOD: Duration = Duration::from_secs(1);
 
 pub struct Pool {
     backend: Arc<dyn Backend>,
@@ -15,19 +27,46 @@ pub struct Pool {
     state: Mutex<State>,
 }
 
+struct Spare {
+    memory: Memory,
+    bytes: u64,
+    since: Instant,
+}
+
 #[derive(Default)]
 struct State {
-    /// Blocks and their sizes, from the longest unused to the last freed.
-    free: Vec<(Memory, u64)>,
-    free_bytes: u64,
+    /// From the longest unused to the last freed.
+    spares: Vec<Spare>,
+    spare_bytes: u64,
     live_bytes: u64,
-    /// The most that was ever live. No more than that is kept free.
+    /// The most that was ever live. No more than that is kept spare.
     peak_bytes: u64,
     allocations: u64,
+    /// Whether the sweeper has the pool on its list.
+    is_swept: bool,
 }
+
+impl State {
+    fn remove_spare(&mut self, position: usize) -> Spare {
+        self.spare_bytes -= self.spares[position].bytes;
+        self.spares.remove(position)
+    }
+
+    /// Takes out the `count` spare blocks that have been unused for longest.
+    fn remove_oldest(&mut self, count: usize) -> Vec<Spare> {
+        let removed: Vec<Spare> = self.spares.drain(..count).collect();
+        self.spare_bytes -= removed.iter().map(|spare| spare.bytes).sum::<u64>();
+        removed
+    }
+}
+
+/// Names one use of some memory. The same memory has another name each time that it is handed out.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BlockId(u64);
 
 /// Memory that goes back to its pool when dropped. It starts with whatever was there before.
 pub struct Block {
+    id: BlockId,
     memory: Option<Memory>,
     pub bytes: u64,
     /// None for memory that is not Impel's.
@@ -35,8 +74,17 @@ pub struct Block {
 }
 
 impl Block {
+    fn new(memory: Memory, bytes: u64, pool: Option<Arc<Pool>>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self { id: BlockId(NEXT_ID.fetch_add(1, Relaxed)), memory: Some(memory), bytes, pool }
+    }
+
     pub fn foreign(memory: Memory, bytes: u64) -> Self {
-        Self { memory: Some(memory), bytes, pool: None }
+        Self::new(memory, bytes, None)
+    }
+
+    pub fn id(&self) -> BlockId {
+        self.id
     }
 
     /// Takes the memory out of its pool for good.
@@ -47,6 +95,20 @@ impl Block {
     pub fn memory(&self) -> &Memory {
         self.memory.as_ref().expect("it is taken only at the end")
     }
+
+    pub fn start(&self) -> Place<'_> {
+        Place { memory: self.memory(), offset: 0 }
+    }
+
+    /// Its size in whole words, as backends move them.
+    pub fn used_bytes(&self) -> u64 {
+        self.bytes.next_multiple_of(4)
+    }
+
+    /// Whether its pool could have handed it out for a request of `bytes`.
+    pub fn suits(&self, bytes: u64) -> bool {
+        self.pool.as_ref().is_some_and(|pool| pool.suits(self.bytes, bytes))
+    }
 }
 
 impl Drop for Block {
@@ -55,22 +117,16 @@ impl Drop for Block {
         let mut state = lock(&pool.state);
         state.live_bytes -= self.bytes;
         let Some(memory) = self.memory.take() else { return };
-        state.free.push((memory, self.bytes));
-        state.free_bytes += self.bytes;
-        while state.free_bytes > state.peak_bytes.max(MIN_KEPT_BYTES) {
-            state.free_bytes -= state.free.remove(0).1;
+        state.spares.push(Spare { memory, bytes: self.bytes, since: Instant::now() });
+        state.spare_bytes += self.bytes;
+        while state.spare_bytes > state.peak_bytes.max(MIN_KEPT_BYTES) {
+            state.remove_spare(0);
+        }
+        if !std::mem::replace(&mut state.is_swept, true) {
+            drop(state);
+            sweep_later(Arc::downgrade(pool));
         }
     }
-}
-
-/// Small programs should not allocate again and again, however low their peak.
-const MIN_KEPT_BYTES: u64 = 64 << 20;
-
-/// Rounds up, so that nearly equal requests share blocks: by at most 1/128 where that matters, and
-/// else to a power of two.
-fn size_class(bytes: u64) -> u64 {
-    let power = bytes.max(256).next_power_of_two();
-    if power <= 1 << 16 { power } else { bytes.next_multiple_of(power / 256) }
 }
 
 impl Pool {
@@ -88,33 +144,95 @@ impl Pool {
         lock(&self.state).peak_bytes
     }
 
-    pub fn take(self: &Arc<Self>, bytes: u64) -> Result<Block> {
-        Error::check_limit("bytes in one vector", bytes, self.max_bytes)?;
-        let wanted = size_class(bytes).min(self.max_bytes);
+    /// Rounds up, so that nearly equal requests share blocks: by at most 1/128 where that matters,
+    /// and else to a power of two.
+    fn size_class(&self, bytes: u64) -> u64 {
+        let power = bytes.max(256).next_power_of_two();
+        let size = if power <= 1 << 16 { power } else { bytes.next_multiple_of(power / 256) };
+        size.min(self.max_bytes)
+    }
+
+    fn suits(&self, block_bytes: u64, wanted: u64) -> bool {
+        wanted <= self.max_bytes && {
+            let class = self.size_class(wanted);
+            (class..=class + class / 8).contains(&block_bytes)
+        }
+    }
+
+    pub fn take(self: &Arc<Self>, wanted: u64) -> Result<Block> {
+        Error::check_limit("bytes in one vector", wanted, self.max_bytes)?;
         let mut state = lock(&self.state);
-        let fits = |block: &(Memory, u64)| (wanted..=wanted + wanted / 8).contains(&block.1);
-        let (memory, bytes) = match state.free.iter().rposition(fits) {
+        let (memory, bytes) = match state.spares.iter().rposition(|it| self.suits(it.bytes, wanted))
+        {
             Some(position) => {
-                state.free_bytes -= state.free[position].1;
-                state.free.remove(position)
+                let Spare { memory, bytes, .. } = state.remove_spare(position);
+                (memory, bytes)
             }
-            None => (self.allocate(&mut state, wanted)?, wanted),
+            None => {
+                let bytes = self.size_class(wanted);
+                (self.allocate(&mut state, bytes)?, bytes)
+            }
         };
         state.live_bytes += bytes;
         state.peak_bytes = state.peak_bytes.max(state.live_bytes);
-        Ok(Block { memory: Some(memory), bytes, pool: Some(self.clone()) })
+        Ok(Block::new(memory, bytes, Some(self.clone())))
     }
 
     fn allocate(&self, state: &mut State, bytes: u64) -> Result<Memory> {
         state.allocations += 1;
         match self.backend.allocate(bytes) {
-            Err(Error::OutOfMemory { .. }) if !state.free.is_empty() => {
-                state.free.clear();
-                state.free_bytes = 0;
+            Err(Error::OutOfMemory { .. }) if !state.spares.is_empty() => {
+                state.remove_oldest(state.spares.len());
                 self.backend.sync()?;
                 self.backend.allocate(bytes)
             }
             result => result,
+        }
+    }
+
+    /// Frees the spare blocks that have been unused for `idle`, and says how many bytes they had.
+    pub fn release(&self, idle: Duration) -> u64 {
+        let mut state = lock(&self.state);
+        let count = state.spares.partition_point(|spare| spare.since.elapsed() >= idle);
+        let released = state.remove_oldest(count);
+        // Freeing may wait for the device, which must not hold up other threads.
+        drop(state);
+        released.into_iter().map(|spare| spare.bytes).sum()
+    }
+
+    /// Frees what has been unused for long, and says whether any spare block is left.
+    fn sweep(&self) -> bool {
+        self.release(MAX_IDLE);
+        let mut state = lock(&self.state);
+        state.is_swept = !state.spares.is_empty();
+        state.is_swept
+    }
+}
+
+/// Has `pool` swept until it has no spare block. One thread does that for all pools, while any has one.
+fn sweep_later(pool: Weak<Pool>) {
+    /// The pools that have come since the thread last looked. There is no list while it does not run.
+    static ARRIVALS: Mutex<Option<Vec<Weak<Pool>>>> = Mutex::new(None);
+
+    let run = || {
+        let mut pools: Vec<Weak<Pool>> = Vec::new();
+        loop {
+            thread::sleep(SWEEP_PERIOD);
+            pools.retain(|pool| pool.upgrade().is_some_and(|pool| pool.sweep()));
+            let mut arrivals = lock(&ARRIVALS);
+            pools.extend(arrivals.take().into_iter().flatten());
+            if pools.is_empty() {
+                return;
+            }
+            *arrivals = Some(Vec::new());
+        }
+    };
+    let mut arrivals = lock(&ARRIVALS);
+    match &mut *arrivals {
+        Some(pools) => pools.push(pool),
+        None => {
+            let thread = thread::Builder::new().name("impel-sweeper".into()).spawn(run);
+            *arrivals = thread.ok().map(|_| vec![pool]);
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use impel_core::{Args, Element, Result};
-use impel_views::{Counts, Endpoint, Position, Sink};
+use impel_core::{Element, Result};
+use impel_views::{AnyEndpoint, AnyView, Counts, Endpoint, Seal, Sink};
 
 use crate::column::column_view;
 use crate::{Column, Context};
@@ -21,12 +21,18 @@ pub struct Scalar<T> {
 impl<T: Element> Scalar<T> {
     #[doc(hidden)]
     pub fn undefined(context: &Context) -> Result<Self> {
-        Ok(Self { column: Column::new(context, T::LAYOUT.kinds(), 1)?, item: PhantomData })
+        Ok(Self { column: Column::of_layout(context, T::LAYOUT, 1)?, item: PhantomData })
+    }
+
+    #[doc(hidden)]
+    pub fn any_view(&self) -> AnyView {
+        self.column.view()
     }
 
     /// Waits for the device, and returns the value.
     pub fn read(&self) -> Result<T> {
-        self.column.item(0)
+        self.column.take_fault()?;
+        self.column.peek_item(0)
     }
 
     /// [`Self::read`] that does not block, and works with any executor.
@@ -41,9 +47,8 @@ impl<T: Element> Scalar<T> {
         show: fn(T) -> U,
         f: &mut fmt::Formatter<'_>,
     ) -> fmt::Result {
-        let mut value = [T::zeroed()];
-        match self.column.peek(0, &mut value) {
-            Ok(()) => f.debug_tuple(name).field(&show(value[0])).finish(),
+        match self.column.peek_item(0) {
+            Ok(value) => f.debug_tuple(name).field(&show(value)).finish(),
             Err(error) => write!(f, "{name}(<{error}>)"),
         }
     }
@@ -52,7 +57,10 @@ impl<T: Element> Scalar<T> {
 column_view!([T] &Scalar<T>, T, |scalar| scalar.column);
 column_view!([T] &mut Scalar<T>, T, |scalar| scalar.column);
 
-impl<T: Element> Sink for &mut Scalar<T> {}
+impl<T: Element> Sink for &mut Scalar<T> {
+    // SAFETY: it is borrowed mutably.
+    const SEAL: Seal<Self> = unsafe { Seal::vouch() };
+}
 
 /// Waits for the device, and shows the value.
 impl<T: Element + fmt::Debug> fmt::Debug for Scalar<T> {
@@ -74,6 +82,11 @@ impl Count {
         Scalar::undefined(context).map(Self)
     }
 
+    #[doc(hidden)]
+    pub fn any_view(&self) -> AnyView {
+        self.0.any_view()
+    }
+
     /// Waits for the device, and returns the number.
     pub fn read(&self) -> Result<usize> {
         self.0.read()
@@ -88,12 +101,10 @@ impl Count {
 column_view!([] & Count, usize, |count| count.0.column);
 
 impl Endpoint for &Count {
-    fn known(self, counts: Counts) -> Result<Option<usize>> {
-        (counts == Counts::Read).then(|| self.read()).transpose()
-    }
-
-    fn position(self, args: &mut Args) -> Result<Position> {
-        self.0.column.slot(args).map(Position::Counted)
+    fn erase_endpoint(self, counts: Counts) -> Result<AnyEndpoint> {
+        let column = &self.0.column;
+        let known = (counts == Counts::Read).then(|| column.peek_item(0)).transpose()?;
+        Ok(AnyEndpoint::Counted { slot: column.slot_binder(), known })
     }
 }
 
@@ -112,6 +123,12 @@ impl<T: Element> Found<T> {
     #[doc(hidden)]
     pub fn new(result: Scalar<(usize, T)>) -> Self {
         Self(result)
+    }
+
+    /// The position plus one, or zero, and the item.
+    #[doc(hidden)]
+    pub fn ordinal_and_item(&self) -> &Scalar<(usize, T)> {
+        &self.0
     }
 
     /// Waits for the device, and returns the position and the item, if there is one.

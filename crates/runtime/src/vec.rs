@@ -3,8 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use impel_core::{Args, Element, Error, Length, Result, Slot};
-use impel_views::{Sequence, Sink, Slice, SliceRange, Storage, ViewMut};
+use impel_core::{Element, Error, Result, Slot};
+use impel_views::{Binder, Seal, Sequence, Sink, Slice, SliceRange, Storage, ViewMut};
 
 use crate::column::column_view;
 use crate::fill::fill_from;
@@ -37,7 +37,7 @@ impl<T: Element> DeviceVec<T> {
 
     #[doc(hidden)]
     pub fn undefined(context: &Context, len: usize) -> Result<Self> {
-        Column::new(context, T::LAYOUT.kinds(), len).map(Self::from_column)
+        Column::of_layout(context, T::LAYOUT, len).map(Self::from_column)
     }
 
     /// How many items it has.
@@ -58,7 +58,7 @@ impl<T: Element> DeviceVec<T> {
 
     /// [`Self::to_vec`] that does not block, and works with any executor.
     ///
-    /// It copies the items on the device at once, so later calls may change or drop the vector.
+    /// It reads the items as they are now, so later calls may change or drop the vector.
     pub fn to_vec_async(&self) -> impl Future<Output = Result<Vec<T>>> + Send + use<T> {
         self.column.read_later()
     }
@@ -66,7 +66,8 @@ impl<T: Element> DeviceVec<T> {
     /// Waits for the device, and copies the items to `items`, which must be as long.
     pub fn read_into(&self, items: &mut [T]) -> Result<()> {
         self.check_len(items.len())?;
-        self.column.read(0, items)
+        self.column.take_fault()?;
+        self.column.peek(0, items)
     }
 
     /// Replaces the items with `items`, which must be as many.
@@ -113,12 +114,16 @@ impl<T: Element> DeviceVec<T> {
 column_view!([T] &DeviceVec<T>, T, |vec| vec.column);
 column_view!([T] &mut DeviceVec<T>, T, |vec| vec.column);
 impl<T: Element> Storage for &mut DeviceVec<T> {
-    fn storage(&self, args: &mut Args) -> Result<(Slot, Length)> {
-        Ok((self.column.slot(args)?, args.length(self.len())))
+    fn storage(&self) -> (Binder<Slot>, usize) {
+        (self.column.slot_binder(), self.len())
     }
 }
 
-impl<T: Element> Sink for &mut DeviceVec<T> {}
+impl<T: Element> Sink for &mut DeviceVec<T> {
+    // SAFETY: it is borrowed mutably.
+    const SEAL: Seal<Self> = unsafe { Seal::vouch() };
+}
+
 impl<T: Element> ViewMut for &mut DeviceVec<T> {}
 
 impl<T: Element> Clone for DeviceVec<T> {

@@ -1,14 +1,14 @@
 //! Results of tuples, which take one vector for each field.
 
-use impel_core::{Args, Element, Extent, Family, Layout, Result};
-use impel_views::{Bind, Counts, Plan, zip_plans};
+use impel_core::{Element, Family, Layout, Result};
+use impel_views::AnyView;
 
 use crate::{Column, Context, DeviceVec};
 
 /// What a view of `T` collects to: `DeviceVec<T>`, or a tuple of vectors if `T` is a tuple.
 pub type Vecs<T> = <T as Element>::Columns<Columns>;
 
-/// The columns of a result while it is being written. It is a sink of whole items.
+/// The columns of a result while it is being written.
 pub struct Columns {
     /// The last column first.
     columns: Vec<Column>,
@@ -18,13 +18,18 @@ pub struct Columns {
 impl Columns {
     /// Allocates room for `len` items of this layout.
     pub fn new(context: &Context, layout: Layout, len: usize) -> Result<Self> {
-        let column = |layout: &Layout| Column::new(context, layout.kinds(), len);
+        let column = |layout: &Layout| Column::of_layout(context, *layout, len);
         Ok(Self { columns: layout.columns().iter().rev().map(column).collect::<Result<_>>()?, len })
     }
 
-    /// The first `len` items, as vectors. `T` is the type that it was made for.
+    /// The sink of whole items.
+    pub fn view(&self) -> Result<AnyView> {
+        AnyView::zip(self.columns.iter().rev().map(Column::view))
+    }
+
+    /// The first `len` items, or all if there are fewer, as vectors. `T` is the type that it was made for.
     pub fn finish<T: Element>(mut self, len: usize) -> Vecs<T> {
-        self.columns.iter_mut().for_each(|column| column.set_len(len));
+        self.columns.iter_mut().for_each(|column| column.set_len(len.min(self.len)));
         T::columns(&mut self)
     }
 }
@@ -34,16 +39,5 @@ impl Family for Columns {
 
     fn next<T: Element>(&mut self) -> DeviceVec<T> {
         DeviceVec::from_column(self.columns.pop().expect("a layout has one column for each vector"))
-    }
-}
-
-impl Bind for Columns {
-    fn extent(&self, _: Counts) -> Result<Extent> {
-        Ok(Extent::Exact(self.len))
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        let columns: Vec<&dyn Bind> = self.columns.iter().rev().map(|column| column as _).collect();
-        zip_plans(&columns, args)
     }
 }

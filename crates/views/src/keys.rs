@@ -1,8 +1,8 @@
 //! Keys that divide items into runs.
 
-use impel_core::{Args, Element, RadixKey, Result};
+use impel_core::{Element, RadixKey, Result};
 
-use crate::{Function, Functor, View};
+use crate::{AnyFunctor, Functor, View};
 
 /// The keys of `unique` or of a `_by_key` call. A run is consecutive keys that are equal.
 ///
@@ -21,9 +21,9 @@ pub trait Keys {
     #[doc(hidden)]
     fn view(&self) -> &Self::View;
 
-    /// Adds the user's equality to a launch, if there is one.
+    /// The user's equality, if there is one.
     #[doc(hidden)]
-    fn equality(&self, args: &mut Args) -> Result<Option<Function>>;
+    fn equality(&self) -> Result<Option<AnyFunctor>>;
 }
 
 impl<V: View<Item: RadixKey>> Keys for V {
@@ -34,7 +34,7 @@ impl<V: View<Item: RadixKey>> Keys for V {
         self
     }
 
-    fn equality(&self, _: &mut Args) -> Result<Option<Function>> {
+    fn equality(&self) -> Result<Option<AnyFunctor>> {
         Ok(None)
     }
 }
@@ -55,7 +55,7 @@ impl<V: View, F: Functor<(V::Item, V::Item), Output = bool>> Keys for EqualBy<V,
         &self.keys
     }
 
-    fn equality(&self, args: &mut Args) -> Result<Option<Function>> {
-        self.equal.function(args).map(Some)
+    fn equality(&self) -> Result<Option<AnyFunctor>> {
+        self.equal.erase_functor().map(Some)
     }
 }

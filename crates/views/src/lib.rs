@@ -1,21 +1,24 @@
 //! Impel's lazy views, functors and orders. They describe work and launch nothing. Depend on
 //! `impel`, not on this crate.
 
+mod any_view;
 mod condition;
 mod functors;
 mod keys;
+mod object;
 mod order;
 mod plan;
 mod sequence;
 mod views;
 
+pub use any_view::{AnyView, Binder, Counts, Erase, Typed, erase};
 pub use condition::Condition;
 pub use functors::*;
 pub use keys::{EqualBy, Keys};
+pub use object::{AnyObject, ObjectPlan, OpenObject, Opened};
 pub use order::{
-    Ascending, BindOrder, By, ByKey, Comparer, Descending, KeyBits, KeyOrder, Order, OrderPlan,
-    Radix,
+    AnyOrder, Ascending, By, ByKey, Comparer, Descending, KeyOrder, Order, OrderPlan, Radix,
 };
-pub use plan::{Bind, Counts, Node, Plan, Port, Position};
-pub use sequence::{Sequence, Sink, View, ViewMut};
+pub use plan::{Node, Plan, Port};
+pub use sequence::{Seal, Sequence, Sink, View, ViewMut};
 pub use views::*;

@@ -1,46 +1,15 @@
 //! A view's way from the host into a kernel, in three steps:
 //!
-//! 1. [`Bind::bind`] puts its buffers and values in a launch's arguments, and gives a [`Plan`].
+//! 1. [`AnyView::bind`](crate::AnyView::bind) puts its buffers and values in a launch's arguments, and
+//!    gives a [`Plan`].
 //! 2. The plan holds their positions and nothing else, so it is the key of the kernel cache.
 //! 3. When that kernel has to be built, [`Plan::open`] gives the [`Port`] that reads and writes.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use impel_core::trace::{Index, Val, Value, choose, raise, reject, when};
-use impel_core::{Args, Erased, Error, Extent, Fault, Identity, Kind, Length, Result, Slot};
-
-/// What to do about a length that only the device knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Counts {
-    /// Give a bound, and never wait.
-    Unread,
-    /// Wait for it.
-    Read,
-}
-
-/// A view with its item type erased, as algorithms take it.
-pub trait Bind {
-    /// Checks the view, and says how long it is.
-    fn extent(&self, counts: Counts) -> Result<Extent>;
-    /// Adds the view to a launch. Its extent has been checked.
-    fn bind(&self, args: &mut Args) -> Result<Plan>;
-}
-
-macro_rules! by_reference {
-    ($($Reference:ty),*) => {$(
-        impl<B: Bind + ?Sized> Bind for $Reference {
-            fn extent(&self, counts: Counts) -> Result<Extent> {
-                B::extent(self, counts)
-            }
-
-            fn bind(&self, args: &mut Args) -> Result<Plan> {
-                B::bind(self, args)
-            }
-        }
-    )*};
-}
-by_reference!(&B, &mut B);
+use impel_core::trace::{Index, Val, Value, choose, raise, reject, select, when};
+use impel_core::{Erased, Error, Fault, Identity, Kind};
 
 /// One kind of view in a plan. Its device code must depend on nothing but its fields.
 pub trait Node: Identity {
@@ -67,6 +36,9 @@ impl Plan {
 /// An item lies in registers, and the time to compile a kernel grows faster than their number.
 const MAX_ITEM_WORDS: u64 = 256;
 
+/// Writes those leaves of an item that are wanted.
+type WriteLeaves = Rc<dyn Fn(Index, Value, &[Val<bool>])>;
+
 /// A view inside a kernel.
 #[derive(Clone)]
 pub struct Port {
@@ -80,6 +52,7 @@ pub struct Port {
     pub mask: Option<Rc<dyn Fn(Index) -> Val<bool>>>,
     read: Rc<dyn Fn(Index) -> Value>,
     write: Rc<dyn Fn(Index, Value)>,
+    write_leaves: Option<WriteLeaves>,
     prefetch: Rc<dyn Fn(Index)>,
 }
 
@@ -93,6 +66,7 @@ impl Port {
             counted: false,
             kinds,
             mask: None,
+            write_leaves: None,
             prefetch: Rc::new(|_| {}),
             read: Rc::new(|_| unreachable!("a sink was read")),
             write: Rc::new(|_, _| unreachable!("a read-only view was written")),
@@ -106,7 +80,12 @@ impl Port {
 
     /// Sets how it writes.
     pub fn writing(self, write: impl Fn(Index, Value) + 'static) -> Self {
-        Self { write: Rc::new(write), ..self }
+        Self { write: Rc::new(write), write_leaves: None, ..self }
+    }
+
+    /// Sets how it writes some leaves of an item alone. This comes after [`Self::writing`].
+    pub fn writing_leaves(self, write: impl Fn(Index, Value, &[Val<bool>]) + 'static) -> Self {
+        Self { write_leaves: Some(Rc::new(write)), ..self }
     }
 
     /// Sets how it prefetches.
@@ -126,13 +105,13 @@ impl Port {
 
     /// The view of `len` items whose item `i` is this one's item `position(i)`.
     pub fn remap(self, len: Index, position: impl Fn(Index) -> Index + Copy + 'static) -> Self {
-        let (read, write, prefetch) =
-            (self.read.clone(), self.write.clone(), self.prefetch.clone());
+        let [fetched, read, written, patched] = [(); 4].map(|()| self.clone());
         let mask = self.mask.clone().map(|mask| Rc::new(move |i| mask(position(i))) as _);
         Self { len, mask, ..self }
-            .prefetching(move |i| prefetch(position(i)))
-            .reading(move |i| read(position(i)))
-            .writing(move |i, item| write(position(i), item))
+            .prefetching(move |i| fetched.prefetch(position(i)))
+            .reading(move |i| read.read(position(i)))
+            .writing(move |i, item| written.write(position(i), item))
+            .writing_leaves(move |i, item, wanted| patched.write_leaves(position(i), item, wanted))
     }
 
     /// The items from `start` to `end`. A range that is not within the view is cut, and a fault.
@@ -158,6 +137,26 @@ impl Port {
         (self.write)(index, item);
     }
 
+    /// Writes the `wanted` leaves of item `index`, which is below the length. Where leaves have no
+    /// memory of their own, as behind a functor, the others are read and written back.
+    pub fn write_leaves(&self, index: Index, item: Value, wanted: &[Val<bool>]) {
+        if let Some(write) = &self.write_leaves {
+            return write(index, item, wanted);
+        }
+        let count = wanted.len();
+        when(wanted.iter().fold(false.into(), |any: Val<bool>, &flag| any | flag), || {
+            let pairs = item.parts(count).into_iter().zip(self.read(index).parts(count));
+            let leaves = pairs.zip(wanted).map(|((new, old), &flag)| select(flag, new, old));
+            self.write(index, Value::join(leaves));
+        });
+    }
+
+    /// [`Self::write_leaves`] that past the end is dropped, and a fault.
+    pub fn write_leaves_checked(&self, index: Index, item: Value, wanted: &[Val<bool>]) {
+        raise(Fault::OutOfBounds, !index.lt(self.len));
+        when(index.lt(self.len), || self.write_leaves(index, item, wanted));
+    }
+
     /// Item `index`. Past the end that is zero, and a fault.
     pub fn read_checked(&self, index: Index) -> Value {
         let inside = index.lt(self.len);
@@ -174,24 +173,5 @@ impl Port {
     /// Writes item `index`, unless that is past the end.
     pub fn write_if_room(&self, index: Index, item: Value) {
         when(index.lt(self.len), || self.write(index, item));
-    }
-}
-
-/// A position or a length that the host passes, or that a `Count` holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Position {
-    /// The host passes it.
-    Fixed(Length),
-    /// It is the `u64` in this buffer.
-    Counted(Slot),
-}
-
-impl Position {
-    /// Its value in the current kernel.
-    pub fn get(self) -> Index {
-        match self {
-            Self::Fixed(length) => length.get(),
-            Self::Counted(slot) => Index::saturating_from(slot.load(&[Kind::U64], 0.into())),
-        }
     }
 }

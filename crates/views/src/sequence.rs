@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use impel_core::{Element, Integer, Result};
 
 use crate::{
-    Bind, Chain, Enumerate, EqualBy, Functor, Masked, Permutation, Pitched, Reverse, Slice,
+    Chain, Enumerate, EqualBy, Erase, Functor, Masked, Permutation, Pitched, Reverse, Slice,
     SliceRange, StepBy, Transform, TransformBoth, TransformOutput,
 };
 
@@ -17,7 +17,7 @@ use crate::{
     message = "`{Self}` is not a view",
     note = "pass `&vector` to read a `DeviceVec`, and `&mut vector` to write it"
 )]
-pub trait Sequence: Bind + Sized {
+pub trait Sequence: Erase + Sized {
     /// The type of each item.
     type Item: Element;
 
@@ -163,11 +163,31 @@ pub trait View: Sequence {
 }
 
 /// A sequence that can be written.
+///
+/// Only Impel's own types are sinks, since a type of your own could hold a shared borrow.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a view that can be written",
     note = "pass `&mut vector` or `vector.slice_mut(..)` to write a `DeviceVec`"
 )]
-pub trait Sink: Sequence {}
+pub trait Sink: Sequence {
+    #[doc(hidden)]
+    const SEAL: Seal<Self>;
+}
+
+/// Proof that whatever `S` writes, it has borrowed mutably. Safe code outside this crate has none.
+pub struct Seal<S>(PhantomData<fn(S) -> S>);
+
+impl<S> Seal<S> {
+    /// For an adaptor that writes only through other sinks.
+    pub(crate) const ADAPTOR: Self = Self(PhantomData);
+
+    /// # Safety
+    ///
+    /// `S` must have exclusive access to the memory that its erased form writes.
+    pub const unsafe fn vouch() -> Self {
+        Self(PhantomData)
+    }
+}
 
 /// A sequence that can be read and written, and that never names a position twice. `&mut DeviceVec`
 /// is one.
@@ -197,10 +217,13 @@ impl<S: Sink + View> View for &mut S {
     }
 }
 
-impl<S: Sink> Sink for &mut S {}
+impl<S: Sink> Sink for &mut S {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
+
 impl<S: ViewMut> ViewMut for &mut S {}
 
 /// The exact length of a view, waiting for the device if only that knows it.
-pub(crate) fn read_len(view: &impl Bind) -> Result<usize> {
-    Ok(view.extent(crate::Counts::Read)?.bound())
+pub(crate) fn read_len(view: &impl Erase) -> Result<usize> {
+    Ok(view.erase(crate::Counts::Read)?.bound())
 }

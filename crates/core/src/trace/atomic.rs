@@ -7,7 +7,8 @@ use cubecl::ir::{
 use super::flow::{Var, repeat, when};
 use super::ir;
 use super::leaf::Leaf;
-use super::tracer::{Source, capabilities, with};
+use super::topology::unit;
+use super::tracer::{Source, capabilities, launch_word, require, with};
 use super::val::{Val, lit};
 use super::value::Traced;
 use crate::{Element, Fault, Kind};
@@ -22,13 +23,26 @@ pub(super) fn atomic_type(kind: Kind) -> Type {
     Type::new(StorageType::Atomic(ir::ty(stored_kind(kind)).elem_type()))
 }
 
-/// Makes the next wait on the device return `fault`, if `condition` holds.
+/// The word of the call's fault record that stands for `fault`.
+fn fault_word(fault: Fault) -> Atomic {
+    let ty = atomic_type(Kind::U32);
+    let page = with(|tracer| tracer.binding(Source::Faults, ty, true));
+    let record = launch_word(with(|tracer| tracer.target.fault_record_word()));
+    Atomic::at(Kind::U32, page, (record + fault as u32).leaf().native())
+}
+
+/// Makes a later wait on the device return `fault`, if `condition` holds.
 pub fn raise(fault: Fault, condition: Val<bool>) {
-    when(condition & !with(|tracer| tracer.guest), || {
-        let ty = atomic_type(Kind::U32);
-        let faults = with(|tracer| tracer.binding(Source::Faults, ty, true));
-        Atomic::at(Kind::U32, faults, ir::word(fault as u32)).store(lit(1));
-    });
+    when(condition & !with(|tracer| tracer.guest), || fault_word(fault).store(lit(1)));
+}
+
+/// Counts this cube as run, on a device that may drop work without a word. Every kernel ends with
+/// this, unless it has called it before: one that may return early does so at its start.
+pub fn count_cube() {
+    let is_counted = with(|tracer| std::mem::replace(&mut tracer.counts_cubes, true));
+    if !is_counted && !capabilities().reports_dropped_work {
+        when(unit().eq(0), || _ = fault_word(Fault::Interrupted).fetch_add(lit(1)));
+    }
 }
 
 /// How an atomic operation combines what is in memory with its operand. Floats have only `Add`.
@@ -92,7 +106,6 @@ impl Atomic {
         let op = match update {
             Update::Swap => AtomicOp::Swap,
             Update::Add => AtomicOp::Add,
-
             Update::Min => AtomicOp::Min,
             Update::Max => AtomicOp::Max,
             Update::And => AtomicOp::And,
@@ -104,6 +117,16 @@ impl Atomic {
 
     /// Writes `new` if it holds `current`, and returns what it held.
     pub fn compare_and_swap<T: Element>(self, current: Val<T>, new: Val<T>) -> Val<T> {
+        require(|device| device.compare_and_swap, "a compare-and-swap that reports its outcome");
+        self.exchange_if(current, new)
+    }
+
+    /// Writes `new` if it holds `current`, though on some devices that may fail for no reason.
+    pub fn try_replace(self, current: Val<u32>, new: Val<u32>) {
+        self.exchange_if(current, new);
+    }
+
+    fn exchange_if<T: Element>(self, current: Val<T>, new: Val<T>) -> Val<T> {
         let (cmp, val) = (current.leaf().native(), new.leaf().native());
         self.run(AtomicOp::CompareAndSwap(CompareAndSwapOperator { input: self.pointer, cmp, val }))
     }

@@ -30,7 +30,7 @@ pub fn in_foreign_scope<R>(scope: &mut Scope, body: impl FnOnce() -> R) -> R {
     if TRACER.with_borrow(Option::is_none) {
         // CubeCL itself is building this kernel, and checks its types against its device.
         let capabilities = Capabilities { int64: true, float64: true, ..Capabilities::BASELINE };
-        let target = Target { capabilities, units: 1, words: 0, wide: false };
+        let target = Target::new(capabilities, 1);
         TRACER.set(Some(Tracer::new(target, stand_in, true)));
         let _guest = Guest;
         return in_foreign_scope(scope, body);

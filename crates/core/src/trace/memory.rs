@@ -6,10 +6,11 @@ use cubecl::ir::{
 };
 
 use super::atomic::{Atomic, Update, atomic_type};
+use super::flow::when;
 use super::index::Index;
 use super::ir;
 use super::leaf::Leaf;
-use super::tracer::{Source, capabilities, with};
+use super::tracer::{Source, capabilities, launch_word, with};
 use super::val::{Val, lit};
 use super::value::Value;
 use crate::{Kind, Packing, Slot};
@@ -40,13 +41,13 @@ fn address(index: Index) -> Variable {
 
 /// Piece `index` of a buffer whose pieces are one or two bytes.
 #[derive(Clone, Copy)]
-struct Piece {
+struct Subword {
     slot: Slot,
     bytes: u32,
     index: Index,
 }
 
-impl Piece {
+impl Subword {
     fn ty(self) -> Type {
         Type::scalar(ElemType::UInt(if self.bytes == 1 { UIntKind::U8 } else { UIntKind::U16 }))
     }
@@ -60,22 +61,23 @@ impl Piece {
         (self.index >> (4 / self.bytes).ilog2(), self.index.low() * (8 * self.bytes) % 32)
     }
 
+    /// Whether the buffer is bound as an array of such pieces.
+    fn is_addressable(self) -> bool {
+        capabilities().byte_access && !self.slot.is_atomic()
+    }
+
     fn load(self) -> Val<u32> {
-        if capabilities().byte_access {
+        if self.is_addressable() {
             let piece =
                 ir::index(self.ty(), self.slot.array(self.ty(), false), address(self.index));
             return word(ir::unary(Kind::U32, Operator::Cast, piece));
         }
         let (at, shift) = self.locate();
-        let whole = match with(|tracer| tracer.atomic.contains(&self.slot)) {
-            true => self.slot.atomic(at).load(),
-            false => self.slot.load_words(1, at)[0],
-        };
-        whole >> shift & self.mask()
+        self.slot.load_words(1, at)[0] >> shift & self.mask()
     }
 
     fn store(self, value: Val<u32>) {
-        if capabilities().byte_access {
+        if self.is_addressable() {
             let input = ir::opaque(value.leaf().native());
             let piece = ir::emit(self.ty(), Operator::Cast(UnaryOperator { input }));
             return ir::index_assign(self.slot.array(self.ty(), true), address(self.index), piece);
@@ -95,12 +97,50 @@ impl Slot {
         with(|tracer| tracer.binding(Source::Argument(self), ty, written))
     }
 
-    fn pieces(self, packing: &Packing, index: Index) -> impl Iterator<Item = Piece> {
-        let (bytes, count) = (packing.piece_bytes() as u32, packing.pieces() as u32);
-        (0..count).map(move |n| Piece { slot: self, bytes, index: index * count + n })
+    /// Its position among the kernel's packed buffers and whether it is written, if it is packed.
+    fn packing_entry(self) -> Option<(usize, bool)> {
+        with(|tracer| {
+            let packed = &tracer.target.packed;
+            let position = packed.iter().position(|entry| entry.slot == self)?;
+            Some((position, packed[position].written))
+        })
+    }
+
+    /// The array of `ty`, which is one word wide, that holds its word `index`, and the subscript.
+    fn word_place(self, ty: Type, written: bool, index: Index) -> (Variable, Variable) {
+        let Some((position, written)) = self.packing_entry() else {
+            return (self.array(ty, written), address(index));
+        };
+        let start = launch_word(with(|tracer| tracer.target.words) + position);
+        let arena = with(|tracer| tracer.binding(Source::Arena { written }, ty, written));
+        (arena, address(index + start))
+    }
+
+    /// Whether every access to it goes through atomic words.
+    fn is_atomic(self) -> bool {
+        with(|tracer| tracer.atomic.contains(&self))
+            || self.packing_entry().is_some_and(|(_, written)| written)
+    }
+
+    fn subwords(self, packing: &Packing, index: Index) -> impl Iterator<Item = Subword> {
+        let bytes = packing.piece_bytes() as u32;
+        let count = packing.pieces() as u32;
+        (0..count).map(move |n| Subword { slot: self, bytes, index: index * count + n })
+    }
+
+    fn load_word(self, index: Index) -> Val<u32> {
+        if self.is_atomic() {
+            return self.atomic(index).load();
+        }
+        let (array, at) = self.word_place(word_type(), false, index);
+        word(ir::index(word_type(), array, at))
     }
 
     fn load_words(self, words: usize, index: Index) -> Vec<Val<u32>> {
+        if self.is_atomic() || self.packing_entry().is_some() {
+            let count = words as u32;
+            return (0..count).map(|n| self.load_word(index * count + n)).collect();
+        }
         let (ty, parts) = accesses(words);
         let words = (0..parts).flat_map(|part| {
             let at = address(index * parts + part);
@@ -114,6 +154,10 @@ impl Slot {
     }
 
     fn store_words(self, words: &[Val<u32>], index: Index) {
+        if self.is_atomic() {
+            let first = index * words.len() as u32;
+            return (0u32..).zip(words).for_each(|(n, &word)| self.atomic(first + n).store(word));
+        }
         let words: Vec<Variable> = words.iter().map(|word| word.leaf().native()).collect();
         let (ty, parts) = accesses(words.len());
         for (part, inputs) in (0..).zip(words.chunks(ty.vector_size())) {
@@ -129,11 +173,15 @@ impl Slot {
 
     /// Reads element `index` of a buffer of elements with these leaves.
     pub fn load(self, kinds: &[Kind], index: Index) -> Value {
-        let packing = Packing::of(kinds);
+        self.load_packed(&Packing::of(kinds), index)
+    }
+
+    /// Reads element `index` of a buffer with this packing.
+    pub fn load_packed(self, packing: &Packing, index: Index) -> Value {
         let size = packing.piece_bytes();
         let pieces = match size {
             4 => self.load_words(packing.pieces(), index),
-            _ => self.pieces(&packing, index).map(Piece::load).collect(),
+            _ => self.subwords(packing, index).map(Subword::load).collect(),
         };
         let words = packing.leaves.iter().flat_map(|&(offset, kind)| {
             pieces[offset / size..][..kind.words()].iter().map(move |&piece| {
@@ -143,23 +191,27 @@ impl Slot {
                 }
             })
         });
-        Value::from_words(kinds, words)
+        Value::from_words(&packing.kinds(), words)
     }
 
     /// Has the cache fetch the memory around element `index`, where the device can.
-    pub fn prefetch(self, kinds: &[Kind], index: Index) {
-        if capabilities().prefetch {
+    pub fn prefetch(self, packing: &Packing, index: Index) {
+        if capabilities().prefetch && !self.is_atomic() {
             let [start, end] =
                 PREFETCH.map(|content| NonSemantic::Comment { content: content.into() });
             ir::statement(start);
-            self.load(kinds, index);
+            self.load_packed(packing, index);
             ir::statement(end);
         }
     }
 
     /// Writes element `index` of a buffer of elements like `value`.
     pub fn store(self, index: Index, value: Value) {
-        let packing = Packing::of(&value.kinds());
+        self.store_packed(&Packing::of(&value.kinds()), index, value);
+    }
+
+    /// Writes element `index` of a buffer with this packing.
+    pub fn store_packed(self, packing: &Packing, index: Index, value: Value) {
         let size = packing.piece_bytes();
         let mut pieces = vec![lit(0u32); packing.pieces()];
         let offsets = packing
@@ -168,7 +220,7 @@ impl Slot {
             .flat_map(|&(offset, kind)| (offset..).step_by(4).take(kind.words()));
         for (offset, word) in offsets.zip(value.words()) {
             let piece = &mut pieces[offset / size];
-            *piece = if offset % size == 0 {
+            *piece = if offset % size == 0 && piece.leaf().constant() == Some(0) {
                 word
             } else {
                 word << (8 * (offset % size)) as u32 | *piece
@@ -176,7 +228,23 @@ impl Slot {
         }
         match size {
             4 => self.store_words(&pieces, index),
-            _ => self.pieces(&packing, index).zip(pieces).for_each(|(to, piece)| to.store(piece)),
+            _ => self.subwords(packing, index).zip(pieces).for_each(|(to, piece)| to.store(piece)),
+        }
+    }
+
+    /// Writes those leaves of element `index` that are `wanted`, and touches no other.
+    pub fn store_leaves(self, packing: &Packing, index: Index, value: Value, wanted: &[Val<bool>]) {
+        with(|tracer| tracer.make_atomic(self));
+        let mut words = value.words().into_iter();
+        for (&(offset, kind), &is_wanted) in packing.leaves.iter().zip(wanted) {
+            let bytes = kind.bytes().min(4);
+            let first = index * (packing.bytes / bytes) as u32 + (offset / bytes) as u32;
+            for (n, word) in (0u32..).zip(words.by_ref().take(kind.words())) {
+                when(is_wanted, || match bytes {
+                    4 => self.atomic(first + n).store(word),
+                    _ => Subword { slot: self, bytes: bytes as u32, index: first }.store(word),
+                });
+            }
         }
     }
 
@@ -187,6 +255,7 @@ impl Slot {
 
     /// [`Self::atomic`] for a buffer of `u32`, `i32` or `f32`.
     pub fn atomic_of(self, kind: Kind, index: Index) -> Atomic {
-        Atomic::at(kind, self.array(atomic_type(kind), true), address(index))
+        let (array, at) = self.word_place(atomic_type(kind), true, index);
+        Atomic::at(kind, array, at)
     }
 }

@@ -23,17 +23,19 @@ mod tracer;
 mod val;
 mod value;
 
-pub use atomic::{Atomic, Update, raise};
+pub use atomic::{Atomic, Update, count_cube, raise};
 pub use flow::{Label, Var, block, choose, for_range, repeat, select, when, when_else};
 pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
 pub use index::Index;
 pub use leaf::Comparison;
 pub use memory::PREFETCH;
-pub use shared::{SharedAtomics, SharedItems};
+pub use shared::{SharedAtomics, SharedItems, UNIFORM_LOAD};
 pub use topology::{
     ballot, cube_position, cube_units, lane, plane_width, shuffle, shuffle_up, sync_cube,
     sync_memory, sync_planes, unit,
 };
-pub use tracer::{Binding, Source, Target, Trace, capabilities, reject, trace};
+pub use tracer::{
+    Binding, Packed, Source, Target, Trace, capabilities, note_open_loop, reject, trace,
+};
 pub use val::{Pack, Val, lit};
 pub use value::{Traced, Value};

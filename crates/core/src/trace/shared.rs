@@ -1,6 +1,6 @@
 //! Shared memory, all of which is 32-bit words. Nothing here checks a position.
 
-use cubecl::ir::{Type, Variable};
+use cubecl::ir::{NonSemantic, Type, Variable};
 
 use super::atomic::{Atomic, atomic_type};
 use super::ir;
@@ -9,6 +9,10 @@ use super::tracer::with;
 use super::val::Val;
 use super::value::Value;
 use crate::Kind;
+
+/// WGSL allows a barrier only under conditions that it can see are the same in every unit, and
+/// CubeCL's IR cannot say that of a read. A backend that can, says it of the read after this comment.
+pub const UNIFORM_LOAD: &str = "uniform load";
 
 fn shared_array(ty: Type, words: u32) -> Variable {
     with(|tracer| {
@@ -55,6 +59,13 @@ impl SharedItems {
     /// Reads element `index`, where elements are single words.
     pub fn word(self, index: Val<u32>) -> Val<u32> {
         self.get(&[Kind::U32], index).words()[0]
+    }
+
+    /// Waits for the cube's units, and gives them all the first word.
+    pub fn uniform_word(self) -> Val<u32> {
+        super::sync_cube();
+        ir::statement(NonSemantic::Comment { content: UNIFORM_LOAD.into() });
+        word(ir::index(word_type(), self.array, ir::word(0)))
     }
 
     /// Writes element `index`.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use cubecl::ir::{AddressType, Scope, Type, Variable, VariableKind};
+use cubecl::ir::{AddressType, ElemType, Scope, Type, UIntKind, Variable, VariableKind};
 use cubecl::prelude::{CubeDim, KernelBuilder, KernelDefinition, KernelSettings};
 
 use super::flow::Frame;
@@ -23,6 +23,30 @@ pub struct Target {
     pub words: usize,
     /// Whether indices have 64 bits.
     pub wide: bool,
+    /// The buffers that have no binding of their own, because the kernel has too many.
+    pub packed: Vec<Packed>,
+}
+
+impl Target {
+    /// A kernel with cubes of `units` units, no values and 32-bit indices.
+    pub fn new(capabilities: Capabilities, units: u32) -> Self {
+        Self { capabilities, units, words: 0, wide: false, packed: Vec::new() }
+    }
+
+    /// The position among the launch's words of where the call's fault record starts. Before it
+    /// come the values, and then where each packed buffer starts in its arena.
+    pub fn fault_record_word(&self) -> usize {
+        self.words + self.packed.len()
+    }
+}
+
+/// A buffer of which the kernel gets a copy, in an arena that it shares with others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Packed {
+    /// The buffer.
+    pub slot: Slot,
+    /// Whether the kernel writes to it, so that it is copied back.
+    pub written: bool,
 }
 
 /// Where the buffer for a binding comes from.
@@ -30,7 +54,12 @@ pub struct Target {
 pub enum Source {
     /// The launch's arguments.
     Argument(Slot),
-    /// The device's fault words.
+    /// The arena of the [`Packed`] buffers that are written, or that of the others.
+    Arena {
+        /// Which of the two it is.
+        written: bool,
+    },
+    /// The page that the call's fault record is in.
     Faults,
 }
 
@@ -44,12 +73,21 @@ pub struct Binding {
     ty: Type,
 }
 
+impl Binding {
+    /// Whether the kernel takes it as words, which an arena can hold.
+    pub fn can_be_packed(&self) -> bool {
+        self.ty.elem_type() == ElemType::UInt(UIntKind::U32)
+    }
+}
+
 /// A finished kernel, for a backend to compile.
 pub struct Trace {
     /// Its IR.
     pub definition: KernelDefinition,
     /// Its buffers, in order.
     pub bindings: Vec<Binding>,
+    /// Whether it has a loop of a user's that may never end.
+    pub has_open_loops: bool,
 }
 
 pub(super) struct Tracer {
@@ -69,6 +107,10 @@ pub(super) struct Tracer {
     stale: bool,
     /// Whether the kernel may have a loop.
     pub has_loops: bool,
+    /// See [`Trace::has_open_loops`].
+    has_open_loops: bool,
+    /// Whether the kernel counts its cubes already.
+    pub counts_cubes: bool,
     /// The first reason why the kernel cannot run.
     error: Option<Error>,
     /// Whether CubeCL launches the kernel, which then has no fault words.
@@ -100,6 +142,18 @@ pub fn reject(error: Error) {
     with(|tracer| _ = tracer.error.get_or_insert(error));
 }
 
+/// Notes that the kernel has a loop of a user's that may never end.
+pub fn note_open_loop() {
+    with(|tracer| tracer.has_open_loops = true);
+}
+
+/// Word `position` of those that the launch carries.
+pub(super) fn launch_word(position: usize) -> Val<u32> {
+    let ty = ir::ty(Kind::U32).storage_type();
+    let scalar = with(|tracer| *tracer.scope().scalar(position as u32, ty));
+    super::memory::word(ir::copy(scalar))
+}
+
 impl Tracer {
     pub fn new(target: Target, root: Scope, guest: bool) -> Self {
         Self {
@@ -113,6 +167,8 @@ impl Tracer {
             atomic: Vec::new(),
             stale: false,
             has_loops: false,
+            has_open_loops: false,
+            counts_cubes: false,
             error: None,
             guest,
         }
@@ -141,8 +197,7 @@ impl Tracer {
         Variable::new(VariableKind::GlobalOutputArray(id as u32), ty)
     }
 
-    /// A backend that limits loops keeps a binding spare for that check, so `buffers` leaves it out.
-    fn check_limits(&mut self, buffers: usize) -> Result<()> {
+    fn check_limits(&mut self) -> Result<()> {
         self.error.take().map_or(Ok(()), Err)?;
         let limits = &self.target.capabilities;
         let shared = self.shared.iter().map(|array| match array.kind {
@@ -152,8 +207,7 @@ impl Tracer {
             _ => 0,
         });
         Error::check_limit("bytes of shared memory", shared.sum(), limits.max_shared_bytes.into())?;
-        Error::check_limit("units in a cube", self.target.units.into(), limits.max_units.into())?;
-        Error::check_limit("buffers in one kernel", buffers as u64, limits.max_bindings.into())
+        Error::check_limit("units in a cube", self.target.units.into(), limits.max_units.into())
     }
 }
 
@@ -170,23 +224,21 @@ fn trace_with(name: &str, target: &Target, body: &dyn Fn(), atomic: Vec<Slot>) -
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         super::topology::locate_unit();
         body();
-        let buffers = with(|tracer| tracer.bindings.len());
         if target.capabilities.max_loop_turns.is_some() && with(|tracer| tracer.has_loops) {
             super::flow::check_loops_ran();
         }
+        super::atomic::count_cube();
         super::shared::touch_shared_arrays();
-        for _ in 0..target.words {
+        for _ in 0..=target.fault_record_word() {
             builder.scalar(ir::ty(Kind::U32).storage_type());
         }
-        buffers
     }));
     let mut tracer = TRACER.take().expect("it was set above");
-    let buffers =
-        outcome.map_err(|_| Error::Backend(format!("building the kernel `{name}` panicked")))?;
+    outcome.map_err(|_| Error::Backend(format!("building the kernel `{name}` panicked")))?;
     if tracer.stale {
         return trace_with(name, target, body, tracer.atomic);
     }
-    tracer.check_limits(buffers)?;
+    tracer.check_limits()?;
 
     builder.scope = tracer.scopes.swap_remove(0);
     for binding in &tracer.bindings {
@@ -196,5 +248,9 @@ fn trace_with(name: &str, target: &Target, body: &dyn Fn(), atomic: Vec<Slot>) -
         };
     }
     let settings = KernelSettings::default().cube_dim(CubeDim::new_1d(target.units));
-    Ok(Trace { definition: builder.build(settings.kernel_name(name)), bindings: tracer.bindings })
+    Ok(Trace {
+        definition: builder.build(settings.kernel_name(name)),
+        bindings: tracer.bindings,
+        has_open_loops: tracer.has_open_loops,
+    })
 }

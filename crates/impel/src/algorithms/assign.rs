@@ -1,18 +1,15 @@
 //! Algorithms that are a copy from one view to another.
 
-use impel_core::{Args, Element, Integer, RadixKey, Result};
-use impel_kernels::unit::{Adjacent, Neighbours};
-use impel_runtime::{Column, Vecs};
-use impel_views::{
-    Bind, Condition, Counts, Functor, Plan, Sequence, Sink, View, ViewMut, constant,
-};
+use impel_core::{Element, Integer, RadixKey, Result};
+use impel_primitives::{InnerViews, ItemCount};
+use impel_runtime::Vecs;
+use impel_views::{AnyView, Condition, Functor, Sequence, Sink, View, ViewMut, erase};
 
-use super::{Derived, Span, bound, equals};
+use super::equals;
 use crate::Device;
-use crate::prelude::functor;
 use crate::random::shuffled;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// Sets every item of `out` to `value`.
     ///
@@ -26,8 +23,8 @@ impl Device {
     /// ```
     #[doc(alias = "uninitialized_fill", alias = "uninitialized_fill_n")]
     pub fn fill<T: Element>(&self, value: T, out: impl Sink<Item = T>) -> Result<()> {
-        let len = out.extent(Counts::Unread)?.known();
-        self.copy(constant(value, len), out)
+        let out = erase(&out)?;
+        self.primitives.copy(&AnyView::constant(value, out.extent().known()), &out)
     }
 
     /// Replaces each item with `f` of it.
@@ -45,7 +42,8 @@ impl Device {
         inout: M,
         f: impl Functor<M::Item, Output = M::Item>,
     ) -> Result<()> {
-        self.copy_erased(&(&inout).transform(f), &inout, M::Item::LAYOUT.words())
+        let items = erase(&inout)?;
+        self.primitives.copy(&items.transform(f)?, &items)
     }
 
     /// The items at `indices`. See [`Sequence::permute`].
@@ -129,12 +127,11 @@ impl Device {
         condition: impl Condition<T, M>,
         new: T,
     ) -> Result<()> {
-        let replaced = functor!([new: T] |old: T, holds: bool| if holds { new } else { old });
-        self.copy_erased(
-            &(&inout, condition.flags(&inout)).transform(replaced),
-            &inout,
-            T::LAYOUT.words(),
-        )
+        let items = erase(&inout)?;
+        let flags = erase(&condition.flags(&inout))?;
+        let len = ItemCount::common([&items, &flags])?;
+        let replacements = AnyView::zip([&flags, &AnyView::constant(new, flags.bound())])?;
+        self.primitives.map(&len, &replacements, &items.write_if())
     }
 
     /// Exchanges the items of two views that are equally long.
@@ -153,7 +150,7 @@ impl Device {
         a: impl ViewMut<Item = T>,
         b: impl ViewMut<Item = T>,
     ) -> Result<()> {
-        self.copy_erased(&(&a, &b), &(&b, &a), 2 * T::LAYOUT.words())
+        self.primitives.copy(&erase(&(&a, &b))?, &erase(&(&b, &a))?)
     }
 
     /// Reverses the items in place. [`Sequence::rev`] does that lazily.
@@ -167,12 +164,13 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn reverse<M: ViewMut>(&self, inout: M) -> Result<()> {
-        let (front, back) = (&inout, (&inout).rev());
-        self.copy_first(
-            Span(&front.step_by(2)),
-            &(front, back),
-            &(back, front),
-            2 * M::Item::LAYOUT.words(),
+        let front = erase(&inout)?;
+        let back = front.rev()?;
+        let pairs = front.item_count().div_ceil(2)?;
+        self.primitives.map(
+            &pairs,
+            &AnyView::zip([&front, &back])?,
+            &AnyView::zip([&back, &front])?,
         )
     }
 
@@ -188,15 +186,12 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn shuffle<M: ViewMut>(&self, inout: M, seed: u64) -> Result<()> {
-        let (len, words) = (Span(&inout), M::Item::LAYOUT.words());
-        let scratch = Column::new(&self.context, M::Item::LAYOUT.kinds(), bound(&inout)?)?;
-        self.copy_first(
-            len,
-            &(&inout).permute(shuffled(len, bound(&len)?, seed)),
-            &scratch,
-            words,
-        )?;
-        self.copy_first(len, &scratch, &inout, words)
+        let items = erase(&inout)?;
+        let len = items.item_count();
+        let order = erase(&shuffled(&len.view().typed::<()>(), len.bound(), seed))?;
+        let scratch = self.primitives.scratch(items.kinds(), len.bound())?;
+        self.primitives.map(&len, &items.permute(&order), &scratch)?;
+        self.primitives.map(&len, &scratch, &items)
     }
 
     /// The first item, and then `op((items[i], items[i - 1]))` for each of the others.
@@ -214,7 +209,7 @@ impl Device {
         items: impl View<Item = T>,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
-        self.allocating::<T>(&items, &|out| self.differences(&items, op, out))
+        self.collected::<T>(&erase(&items)?.differences(op.erase_functor()?))
     }
 
     /// [`Self::adjacent_difference`] to `out`, which must be as long as `items`.
@@ -224,18 +219,6 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        self.differences(&items, op, &out)
-    }
-
-    fn differences<T: Element>(
-        &self,
-        items: &dyn Bind,
-        op: impl Functor<(T, T)>,
-        out: &dyn Bind,
-    ) -> Result<()> {
-        let plan = |args: &mut Args| {
-            Ok(Plan::new(Adjacent(items.bind(args)?, Neighbours::Difference(op.function(args)?))))
-        };
-        self.copy_erased(&Derived { like: items, plan: &plan }, out, T::LAYOUT.words())
+        self.primitives.copy(&erase(&items)?.differences(op.erase_functor()?), &erase(&out)?)
     }
 }

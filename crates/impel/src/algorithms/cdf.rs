@@ -1,13 +1,13 @@
 //! The empirical distribution of sorted numbers.
 
 use impel_core::{Float, Number, Result};
-use impel_kernels::Sought;
+use impel_kernels::SearchKind;
 use impel_runtime::Vecs;
 use impel_views::{Ascending, Sink, View};
 
 use crate::Device;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// The interpolated empirical distribution function of `keys`, at each point.
     ///
@@ -29,9 +29,7 @@ impl Device {
         keys: impl View<Item = T>,
         points: impl View<Item = T>,
     ) -> Result<Vecs<F>> {
-        self.allocating::<F>(&points, &|out| {
-            self.search::<T>(&keys, &points, &Ascending, Sought::Cdf(F::KIND), out)
-        })
+        self.searched::<T, F>(&keys, &points, Ascending, SearchKind::Cdf(F::KIND))
     }
 
     /// [`Self::cdf`] to `out`, which must be as long as `points`.
@@ -41,7 +39,7 @@ impl Device {
         points: impl View<Item = T>,
         out: impl Sink<Item = F>,
     ) -> Result<()> {
-        self.search::<T>(&keys, &points, &Ascending, Sought::Cdf(F::KIND), &out)
+        self.search_into::<T>(&keys, &points, Ascending, SearchKind::Cdf(F::KIND), &out)
     }
 
     /// The inverse of [`Self::cdf`]: the quantile of `keys` for each probability, as NumPy's
@@ -63,9 +61,7 @@ impl Device {
         keys: impl View<Item = T>,
         probabilities: impl View<Item = F>,
     ) -> Result<Vecs<F>> {
-        self.allocating::<F>(&probabilities, &|out| {
-            self.search::<T>(&keys, &probabilities, &Ascending, Sought::Quantile(F::KIND), out)
-        })
+        self.searched::<T, F>(&keys, &probabilities, Ascending, SearchKind::Quantile(F::KIND))
     }
 
     /// [`Self::quantile`] to `out`, which must be as long as `probabilities`.
@@ -75,6 +71,6 @@ impl Device {
         probabilities: impl View<Item = F>,
         out: impl Sink<Item = F>,
     ) -> Result<()> {
-        self.search::<T>(&keys, &probabilities, &Ascending, Sought::Quantile(F::KIND), &out)
+        self.search_into::<T>(&keys, &probabilities, Ascending, SearchKind::Quantile(F::KIND), &out)
     }
 }

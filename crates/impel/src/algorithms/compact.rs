@@ -1,41 +1,22 @@
 //! Keeping some of the items, in their order.
 
-use impel_core::{Element, Layout, RadixKey, Result};
-use impel_kernels::{Compact, Operator};
-use impel_runtime::{Column, Columns, Count, Vecs};
-use impel_views::{Bind, Condition, Sequence, Sink, View, ViewMut};
+use impel_core::{Element, RadixKey, Result};
+use impel_primitives::Compaction;
+use impel_runtime::{Columns, Count, Vecs};
+use impel_views::{Condition, Sequence, Sink, View, ViewMut, erase};
 
-use super::carry::{Fold, counter_kind};
-use super::{Span, bound, equals, not, untyped};
+use super::{equals, not};
 use crate::Device;
 
-/// Items, their type, and a flag for each.
-#[derive(Clone, Copy)]
-pub struct Flagged<'a> {
-    items: &'a dyn Bind,
-    item: Layout,
-    flags: &'a dyn Bind,
-    flags_read_items: bool,
+/// The items, with a flag for each that says whether `condition` holds.
+pub(super) fn flagged<V: View, M, C: Condition<V::Item, M>>(
+    items: V,
+    condition: C,
+) -> Result<Compaction> {
+    Compaction::new(erase(&items)?, erase(&condition.flags(&items))?, C::READS_ITEMS)
 }
 
-impl<'a> Flagged<'a> {
-    /// Any of the items may be read.
-    pub fn new<V: View>(items: &'a V, flags: &'a dyn Bind) -> Self {
-        Self { items, item: V::Item::LAYOUT, flags, flags_read_items: true }
-    }
-
-    /// Only those that are flagged, unless the flags read the items.
-    pub fn sparing(self, flags_read_items: bool) -> Self {
-        Self { flags_read_items, ..self }
-    }
-
-    /// Checks the views, and gives the most items that there can be.
-    pub fn bound(&self) -> Result<usize> {
-        bound(&(self.items, self.flags))
-    }
-}
-
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// The items for which `condition` holds, in their order. If that is a view of flags, the other
     /// items are not read.
@@ -64,9 +45,7 @@ impl Device {
         items: V,
         condition: C,
     ) -> Result<Vecs<V::Item>> {
-        self.compacted::<V::Item>(
-            Flagged::new(&items, &condition.flags(&items)).sparing(C::READS_ITEMS),
-        )
+        self.compacted::<V::Item>(&flagged(items, condition)?)
     }
 
     /// [`Self::copy_if`] to the start of `out`, without waiting. If `out` is too short, writes stop
@@ -87,11 +66,7 @@ impl Device {
         condition: C,
         out: impl Sink<Item = V::Item>,
     ) -> Result<Count> {
-        self.compact(
-            Flagged::new(&items, &condition.flags(&items)).sparing(C::READS_ITEMS),
-            &out,
-            None,
-        )
+        self.primitives.compact(&flagged(items, condition)?, &erase(&out)?, None)
     }
 
     /// Moves the items for which `condition` does not hold to the start, in their order, and counts
@@ -113,7 +88,8 @@ impl Device {
         inout: V,
         condition: impl Condition<V::Item, M>,
     ) -> Result<Count> {
-        self.compact_in_place(Flagged::new(&inout, &condition.flags(&inout).transform(not)))
+        let stays = erase(&condition.flags(&inout).transform(not))?;
+        self.primitives.compact_in_place(&Compaction::new(erase(&inout)?, stays, true)?)
     }
 
     /// [`Self::remove_if`] for the items that equal `value`, as in a sort.
@@ -130,50 +106,10 @@ impl Device {
         self.remove_if(inout, equals(value))
     }
 
-    pub(super) fn compacted<T: Element>(&self, input: Flagged) -> Result<Vecs<T>> {
-        let out = Columns::new(&self.context, input.item, input.bound()?)?;
-        let count = self.compact(input, &out, None)?;
+    /// The flagged items, in new vectors. It waits to learn their number.
+    pub(super) fn compacted<T: Element>(&self, input: &Compaction) -> Result<Vecs<T>> {
+        let out = Columns::new(self.context(), T::LAYOUT, input.len.bound())?;
+        let count = self.primitives.compact(input, &out.view()?, None)?;
         Ok(out.finish::<T>(count.read()?))
-    }
-
-    pub(super) fn compact_in_place(&self, input: Flagged) -> Result<Count> {
-        let scratch = Column::new(&self.context, input.item.kinds(), input.bound()?)?;
-        let count = self.compact(input, &scratch, None)?;
-        self.copy_first(
-            Span(&untyped(&scratch).slice(..&count)),
-            &scratch,
-            input.items,
-            input.item.words(),
-        )?;
-        Ok(count)
-    }
-
-    /// Copies the flagged items to `output`, and the others to `rejected` if there is one.
-    pub(super) fn compact(
-        &self,
-        input: Flagged,
-        output: &dyn Bind,
-        rejected: Option<&dyn Bind>,
-    ) -> Result<Count> {
-        let (len, counter) = (Span(&(input.items, input.flags)), counter_kind(input.bound()?));
-        bound(output).and(rejected.map(bound).transpose())?;
-        let count = Count::undefined(&self.context)?;
-        let shape = self.tuning.compact(input.item.words());
-        let fold = Fold { kinds: &[counter], op: &|_| Ok(Operator::Add) };
-        self.launch_carrying(len, shape, fold, |args, carry| {
-            Ok(Compact {
-                shape,
-                carry,
-                counter,
-                len: len.bind(args)?,
-                input: input.items.bind(args)?,
-                flags: input.flags.bind(args)?,
-                flags_read_items: input.flags_read_items,
-                output: output.bind(args)?,
-                rejected: rejected.map(|rejected| rejected.bind(args)).transpose()?,
-                count: (&count).bind(args)?,
-            })
-        })?;
-        Ok(count)
     }
 }

@@ -1,52 +1,13 @@
 //! Runs as their lengths, and back.
 
-use impel_core::{Args, Element, Extent, Integer, Kind, Result};
-use impel_kernels::unit::{Expanded, require};
-use impel_kernels::{Operator, Sought};
-use impel_runtime::{Column, Columns, Count, DeviceVec, Vecs};
-use impel_views::{
-    Ascending, Bind, Counts, Functor, Keys, Plan, Plus, Sequence, Sink, View, constant, counter,
-};
+use impel_core::{Element, Integer, Result};
+use impel_kernels::unit::require;
+use impel_primitives::{Ends, InnerViews};
+use impel_runtime::{Columns, Count, DeviceVec, Vecs};
+use impel_views::{AnyView, Keys, Plus, Sequence, Sink, View, constant, erase};
 
-use super::carry::{Fold, counter_kind};
-use super::{Cast, Clip, Rank, Span, Typed, bound, check_count, check_positions, untyped};
+use super::{Rank, check_count, check_positions};
 use crate::Device;
-use crate::prelude::functor;
-
-/// The running totals of counts.
-pub struct Ends<'a> {
-    counts: &'a dyn Bind,
-    totals: Column,
-}
-
-impl Ends<'_> {
-    fn view(&self) -> Typed<u64, impl Bind + Copy> {
-        Typed::new(Clip(&self.totals, self.counts))
-    }
-}
-
-/// The view of each position's source and its rank there, as `(u64, u64)`, up to a capacity.
-pub struct Expansion<'a> {
-    ends: &'a Ends<'a>,
-    firsts: Column,
-    capacity: usize,
-}
-
-impl Bind for Expansion<'_> {
-    fn extent(&self, _: Counts) -> Result<Extent> {
-        Ok(Extent::Counted(self.capacity))
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        let (ends, firsts) = (self.ends.view().bind(args)?, self.firsts.bind(args)?);
-        Ok(Plan::new(Expanded { ends, firsts, capacity: args.length(self.capacity) }))
-    }
-}
-
-#[impel::functor]
-fn saturating_sum(a: u64, b: u64) -> u64 {
-    a.saturating_add(b)
-}
 
 #[impel::functor]
 fn checked_count<T: Integer>(count: T) -> T {
@@ -54,7 +15,7 @@ fn checked_count<T: Integer>(count: T) -> T {
     count.max(T::zero())
 }
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// For each `i`, `counts[i]` results: `i`, and the numbers from zero up. Each result takes about
     /// the same work, however uneven the counts.
@@ -74,12 +35,12 @@ impl Device {
         &self,
         counts: impl View<Item: Integer>,
     ) -> Result<(DeviceVec<u32>, DeviceVec<u32>)> {
-        let counts = counts.transform(checked_count);
-        let ends = self.ends(&counts)?;
-        let len = self.total(&ends)?.read()?;
-        check_positions::<u32>(len.max(bound(&counts)?))?;
-        let out = Columns::new(&self.context, <(u32, u32)>::LAYOUT, len)?;
-        self.write_expansion::<u32>(&ends, &out)?;
+        let counts = erase(&counts.transform(checked_count))?;
+        let ends = self.primitives.ends(&counts)?;
+        let len = self.primitives.total(&ends)?.read()?;
+        check_positions::<u32>(len.max(counts.bound()))?;
+        let out = Columns::new(self.context(), <(u32, u32)>::LAYOUT, len)?;
+        self.primitives.write_expansion(&ends, &out.view()?)?;
         Ok(out.finish::<(u32, u32)>(len))
     }
 
@@ -92,11 +53,12 @@ impl Device {
         sources: impl Sink<Item = R>,
         ranks: impl Sink<Item = R>,
     ) -> Result<Count> {
-        let (counts, out) = (counts.transform(checked_count), (sources, ranks));
-        check_positions::<R>(out.extent(Counts::Unread)?.known().max(bound(&counts)?))?;
-        let ends = self.ends(&counts)?;
-        self.write_expansion::<R>(&ends, &out)?;
-        self.total(&ends)
+        let counts = erase(&counts.transform(checked_count))?;
+        let out = erase(&(sources, ranks))?;
+        check_positions::<R>(out.extent().known().max(counts.bound()))?;
+        let ends = self.primitives.ends(&counts)?;
+        self.primitives.write_expansion(&ends, &out)?;
+        self.primitives.total(&ends)
     }
 
     /// The first of each run of equal [`Keys`], and its length. It waits, and keeps memory, as
@@ -111,7 +73,7 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn run_length_encode<K: Keys>(&self, keys: K) -> Result<(Vecs<K::Key>, DeviceVec<u32>)> {
-        let len = bound(keys.view())?;
+        let len = erase(keys.view())?.bound();
         check_count::<u32>(len)?;
         self.reduce_by_key(keys, constant(1u32, len), Plus)
     }
@@ -123,7 +85,7 @@ impl Device {
         keys_out: impl Sink<Item = K::Key>,
         lengths: impl Sink<Item = R>,
     ) -> Result<Count> {
-        let len = bound(keys.view())?;
+        let len = erase(keys.view())?.bound();
         check_count::<R>(len)?;
         self.reduce_by_key_into(keys, constant(R::one(), len), Plus, keys_out, lengths)
     }
@@ -142,11 +104,11 @@ impl Device {
         items: V,
         counts: impl View<Item: Integer>,
     ) -> Result<Vecs<V::Item>> {
-        let counts = (Span(&items), counts.transform(checked_count));
-        let ends = self.ends(&counts)?;
-        let len = self.total(&ends)?.read()?;
-        let out = Columns::new(&self.context, V::Item::LAYOUT, len)?;
-        self.write_repeats(&ends, &items, V::Item::LAYOUT.words(), &out)?;
+        let items = erase(&items)?;
+        let ends = self.repeat_ends(&items, counts)?;
+        let len = self.primitives.total(&ends)?.read()?;
+        let out = Columns::new(self.context(), V::Item::LAYOUT, len)?;
+        self.primitives.write_repeats(&ends, &items, &out.view()?)?;
         Ok(out.finish::<V::Item>(len))
     }
 
@@ -157,64 +119,15 @@ impl Device {
         counts: impl View<Item: Integer>,
         out: impl Sink<Item = V::Item>,
     ) -> Result<Count> {
-        let counts = (Span(&items), counts.transform(checked_count));
-        let ends = self.ends(&counts)?;
-        self.write_repeats(&ends, &items, V::Item::LAYOUT.words(), &out)?;
-        self.total(&ends)
+        let items = erase(&items)?;
+        let ends = self.repeat_ends(&items, counts)?;
+        self.primitives.write_repeats(&ends, &items, &erase(&out)?)?;
+        self.primitives.total(&ends)
     }
 
-    fn write_expansion<R: Rank>(&self, ends: &Ends, out: &dyn Bind) -> Result<()> {
-        let expansion = self.expansion(ends, out.extent(Counts::Unread)?.known())?;
-        let pairs = Typed::<(u64, u64), _>::new(Clip(&expansion, out));
-        if R::KIND == Kind::U64 {
-            return self.copy_first(Span(&pairs), &pairs, out, 4);
-        }
-        self.copy_first(
-            Span(&pairs),
-            &pairs.transform(functor!(|source: u64, rank: u64| (source as u32, rank as u32))),
-            out,
-            2,
-        )
-    }
-
-    fn write_repeats(
-        &self,
-        ends: &Ends,
-        items: &dyn Bind,
-        words: usize,
-        out: &dyn Bind,
-    ) -> Result<()> {
-        let expansion = self.expansion(ends, out.extent(Counts::Unread)?.known())?;
-        let sources = Typed::<(u64, u64), _>::new(Clip(&expansion, out))
-            .transform(functor!(|source: u64, _: u64| source));
-        self.copy_first(Span(&sources), &untyped(items).permute(sources), out, words)
-    }
-
-    /// Adds up `counts`, which are integers and not negative.
-    pub(super) fn ends<'a>(&self, counts: &'a dyn Bind) -> Result<Ends<'a>> {
-        let totals = Column::new(&self.context, vec![Kind::U64], bound(counts)?)?;
-        let fold = Fold {
-            kinds: &[Kind::U64],
-            op: &|args| saturating_sum.function(args).map(Operator::Functor),
-        };
-        self.scan(Span(counts), &Cast(counts, Kind::U64), None, fold, &totals)?;
-        Ok(Ends { counts, totals })
-    }
-
-    pub(super) fn total(&self, ends: &Ends) -> Result<Count> {
-        let (count, ends) = (Count::undefined(&self.context)?, ends.view());
-        let last =
-            functor!([ends: [u64]] |(): ()| if ends.len() == 0 { 0 } else { ends[ends.len() - 1] });
-        self.copy_erased(&constant((), 1).transform(last), &&count, 2)?;
-        Ok(count)
-    }
-
-    pub(super) fn expansion<'a>(&self, ends: &'a Ends, capacity: usize) -> Result<Expansion<'a>> {
-        let (block, kind) = (u64::from(Expanded::BLOCK), counter_kind(bound(ends.counts)?));
-        let blocks = capacity.div_ceil(block as usize) + 1;
-        let firsts = Column::new(&self.context, vec![kind], blocks)?;
-        let starts = counter(0, blocks).transform(functor!([block: u64] |n: u64| n * block));
-        self.search::<u64>(&ends.view(), &starts, &Ascending, Sought::UpperBound(kind), &firsts)?;
-        Ok(Expansion { ends, firsts, capacity })
+    /// Checks that there is a count for each item, and adds those up.
+    fn repeat_ends(&self, items: &AnyView, counts: impl View<Item: Integer>) -> Result<Ends> {
+        let counts = erase(&counts.transform(checked_count))?;
+        self.primitives.ends(&AnyView::zip([items.item_count().view(), &counts])?)
     }
 }

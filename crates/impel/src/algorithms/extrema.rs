@@ -1,16 +1,13 @@
 //! The least and the greatest item.
 
-use impel_core::{Args, Element, Result};
-use impel_kernels::Operator;
-use impel_kernels::unit::Ordinals;
+use impel_core::{Element, Result};
+use impel_primitives::Extreme;
 use impel_runtime::{Found, Scalar};
-use impel_views::{Bind, BindOrder, Order, OrderPlan, Plan, View};
+use impel_views::{Order, View, erase};
 
-use super::carry::{Fold, counter_kind};
-use super::{Derived, Span, bound};
 use crate::Device;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// The item that comes first in `order`, and the first of those that tie. No items have none.
     ///
@@ -28,7 +25,7 @@ impl Device {
         items: V,
         order: impl Order<V::Item>,
     ) -> Result<Found<V::Item>> {
-        self.extreme(&items, &order, Operator::Least)
+        self.extreme(items, order, Extreme::Least)
     }
 
     /// The item that comes last in `order`, and the first of those that tie. A NaN is above every
@@ -46,7 +43,7 @@ impl Device {
         items: V,
         order: impl Order<V::Item>,
     ) -> Result<Found<V::Item>> {
-        self.extreme(&items, &order, Operator::Greatest)
+        self.extreme(items, order, Extreme::Greatest)
     }
 
     /// [`Self::min_element`] and [`Self::max_element`].
@@ -66,17 +63,19 @@ impl Device {
         Ok((self.min_element(&items, order)?, self.max_element(&items, order)?))
     }
 
-    fn extreme<T: Element>(
+    fn extreme<V: View>(
         &self,
-        items: &dyn Bind,
-        order: &dyn BindOrder<T>,
-        op: fn(OrderPlan) -> Operator,
-    ) -> Result<Found<T>> {
-        let (result, kind) = (Scalar::undefined(&self.context)?, counter_kind(bound(items)?));
-        let kinds = [vec![kind], T::LAYOUT.kinds()].concat();
-        let plan = |args: &mut Args| Ok(Plan::new(Ordinals(items.bind(args)?, kind)));
-        let fold = Fold { kinds: &kinds, op: &|args| order.plan(args).map(op) };
-        self.fold_from_zero(Span(items), &Derived { like: items, plan: &plan }, fold, &&result)?;
+        items: V,
+        order: impl Order<V::Item>,
+        which: Extreme,
+    ) -> Result<Found<V::Item>> {
+        let result = Scalar::undefined(self.context())?;
+        self.primitives.extreme(
+            &erase(&items)?,
+            order.erase_order()?,
+            which,
+            &result.any_view(),
+        )?;
         Ok(Found::new(result))
     }
 }

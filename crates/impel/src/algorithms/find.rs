@@ -1,18 +1,15 @@
 //! Searches for the first item of some sort, which stop once it is found.
 
-use impel_core::{Args, Element, Error, Kind, RadixKey, Result};
-use impel_kernels::unit::{Adjacent, Neighbours};
-use impel_kernels::{Find, Finding, First, Sightings, Sought};
-use impel_runtime::{Column, Count, Found, Scalar};
-use impel_views::{Bind, Condition, Descending, Order, Plan, Sequence, View, constant};
+use impel_core::{Kind, RadixKey, Result};
+use impel_kernels::SearchKind;
+use impel_primitives::{InnerViews, ItemCount, Report};
+use impel_runtime::{Count, Found, Scalar};
+use impel_views::{Condition, Descending, Order, Sequence, View, constant, erase};
 
-use super::{BindPlan, Derived, Span, bound, equals, not, same};
+use super::{checked_flags, equals, not, same};
 use crate::Device;
 
-/// The most tiles for one cube, which keeps its loop short.
-const MAX_ROUNDS: usize = 1024;
-
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// The first item that equals `value`, as in a sort.
     ///
@@ -44,9 +41,11 @@ impl Device {
         items: V,
         condition: impl Condition<V::Item, M>,
     ) -> Result<Found<V::Item>> {
-        let (flags, result) = (condition.flags(&items), Scalar::undefined(&self.context)?);
-        let item = |args: &mut Args| items.bind(args).map(Finding::Item);
-        self.first(Span(&(&items, &flags)), &flags, &item, &&result)?;
+        let flags = erase(&condition.flags(&items))?;
+        let items = erase(&items)?;
+        let len = ItemCount::common([&items, &flags])?;
+        let result = Scalar::undefined(self.context())?;
+        self.primitives.find(&len, &flags, &Report::Item(items), &result.any_view())?;
         Ok(Found::new(result))
     }
 
@@ -94,8 +93,14 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn is_sorted_until<V: View>(&self, items: V, order: impl Order<V::Item>) -> Result<Count> {
-        let count = Count::undefined(&self.context)?;
-        self.count_sorted(&items, &|args| order.plan(args), &&count)?;
+        let descents = erase(&items)?.descents(&order.erase_order()?);
+        let count = Count::undefined(self.context())?;
+        self.primitives.find(
+            &descents.item_count(),
+            &descents,
+            &Report::Position,
+            &count.any_view(),
+        )?;
         Ok(count)
     }
 
@@ -113,74 +118,10 @@ impl Device {
         items: V,
         condition: impl Condition<V::Item, M>,
     ) -> Result<Count> {
-        let (flags, count) = (condition.flags(&items), Count::undefined(&self.context)?);
-        let flags = (Span(&items), flags);
-        self.search::<bool>(
-            &flags,
-            &constant(false, 1),
-            &Descending,
-            Sought::LowerBound(Kind::U64),
-            &&count,
-        )?;
+        let flags = checked_flags(items, condition)?.typed::<bool>();
+        let count = Count::undefined(self.context())?;
+        let first_false = SearchKind::LowerBound(Kind::U64);
+        self.search_into::<bool>(&flags, &constant(false, 1), Descending, first_false, &&count)?;
         Ok(count)
     }
-
-    /// Writes to `out` how many items come before the first that is out of order.
-    pub(super) fn count_sorted(
-        &self,
-        items: &dyn Bind,
-        order: BindPlan,
-        out: &dyn Bind,
-    ) -> Result<()> {
-        self.first_descent(items, order, &|args| Span(items).bind(args).map(Finding::Position), out)
-    }
-
-    pub(super) fn first_descent(
-        &self,
-        items: &dyn Bind,
-        order: BindPlan,
-        finding: BindFinding,
-        out: &dyn Bind,
-    ) -> Result<()> {
-        let plan = |args: &mut Args| {
-            Ok(Plan::new(Adjacent(items.bind(args)?, Neighbours::Descent(order(args)?))))
-        };
-        self.first(Span(items), &Derived { like: items, plan: &plan }, finding, out)
-    }
-
-    /// Writes the `finding` of the first of `flags` that is set to `out`.
-    pub(super) fn first(
-        &self,
-        len: Span,
-        flags: &dyn Bind,
-        finding: BindFinding,
-        out: &dyn Bind,
-    ) -> Result<()> {
-        let shape = self.tuning.in_registers(self.tuning.find, 1);
-        let most = u64::from(shape.tile()) << 31;
-        Error::check_limit("items to search", bound(&len)? as u64, most)?;
-        let tiles = shape.tiles(bound(&len)?);
-        let cubes = tiles.min(self.tuning.resident_cubes).max(tiles.div_ceil(MAX_ROUNDS));
-        let state = Column::zeroed_words(&self.context, 1 + cubes)?;
-        let sightings = |args: &mut Args| {
-            args.reach(bound(&len)?);
-            Result::<_>::Ok(Sightings {
-                state: state.slot(args)?,
-                cubes: args.length(cubes),
-                tile: shape.tile(),
-            })
-        };
-        self.context.launch(cubes, |args| {
-            Ok(Find {
-                shape,
-                len: len.bind(args)?,
-                flags: flags.bind(args)?,
-                sightings: sightings(args)?,
-            })
-        })?;
-        let plan = |args: &mut Args| Ok(Plan::new(First(sightings(args)?, finding(args)?)));
-        self.copy_erased(&Derived { like: out, plan: &plan }, out, usize::LAYOUT.words())
-    }
 }
-
-type BindFinding<'a> = &'a dyn Fn(&mut Args) -> Result<Finding>;

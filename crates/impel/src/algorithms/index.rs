@@ -3,15 +3,15 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use impel_core::{Args, Element, Extent, Float, Kind, Number, Result};
-use impel_kernels::unit::eytzinger::LaidOut;
-use impel_kernels::unit::{KeysOf, Tree, TreeNodes};
-use impel_kernels::{Haystack, IndexLayout, Search, Sought};
-use impel_runtime::{Column, Scalar};
-use impel_views::{Ascending, Bind, Counts, Order, OrderPlan, Plan, Sequence, View};
+use impel_core::{Element, Float, Kind, Number, Result};
+use impel_kernels::{Haystack, IndexLayout, SearchKind};
+use impel_primitives::{Primitives, StoredIndex, check_haystack};
+use impel_runtime::Scalar;
+use impel_views::{
+    AnyObject, AnyView, Ascending, Counts, Erase, OpenObject, Opened, Order, OrderPlan, Sequence,
+    View, erase,
+};
 
-use super::search::check_haystack;
-use super::{BindPlan, Clip, Derived, Span, bound};
 use crate::Device;
 
 /// A copy of sorted keys, laid out so that a search touches little memory.
@@ -29,45 +29,13 @@ use crate::Device;
 /// # Ok::<(), impel::Error>(())
 /// ```
 pub struct SearchIndex<T, O = Ascending> {
-    stored: Stored,
+    device: Device,
+    stored: StoredIndex,
     order: O,
     item: PhantomData<T>,
 }
 
-pub struct Stored {
-    device: Device,
-    nodes: Column,
-    len: usize,
-    layout: IndexLayout,
-}
-
-/// The keys in a node, for the layouts that are a [`Tree`].
-fn fan_out(layout: IndexLayout) -> Option<u32> {
-    match layout {
-        IndexLayout::Tree4 => Some(4),
-        IndexLayout::Tree8 => Some(8),
-        IndexLayout::Tree16 => Some(16),
-        _ => None,
-    }
-}
-
-impl Stored {
-    pub fn haystack(&self, args: &mut Args) -> Result<Haystack> {
-        let nodes = self.nodes.bind(args)?;
-        Ok(match self.tree(args) {
-            Some(tree) => Haystack::Tree(tree, nodes),
-            None => Haystack::Eytzinger(nodes),
-        })
-    }
-
-    fn tree(&self, args: &mut Args) -> Option<Tree> {
-        let fan_out = fan_out(self.layout)?;
-        let root_shift = args.length(Tree::measure(self.len, fan_out).1);
-        Some(Tree { fan_out, len: args.length(self.len), root_shift })
-    }
-}
-
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// Builds a [`SearchIndex`] of `sorted`, which must be sorted by `order`, in the layout that
     /// suits its size. It waits only if the view's length is a [`Count`](crate::Count).
@@ -76,7 +44,8 @@ impl Device {
         sorted: impl View<Item = T>,
         order: O,
     ) -> Result<SearchIndex<T, O>> {
-        let layout = self.tuning.index_layout(bound(&sorted)?, order.key_layout().words());
+        let key_words = Kind::total_words(order.erase_order()?.key_kinds());
+        let layout = self.tuning().index_layout(erase(&sorted)?.bound(), key_words);
         self.search_index_as(sorted, order, layout)
     }
 
@@ -87,39 +56,9 @@ impl Device {
         order: O,
         layout: IndexLayout,
     ) -> Result<SearchIndex<T, O>> {
-        let key = order.key_layout().kinds();
-        let stored = self.lay_out(&sorted, &|args| order.plan(args), &key, layout, None)?;
-        Ok(SearchIndex { stored, order, item: PhantomData })
-    }
-
-    /// An index of `sorted`. With a `limit`, no more nodes are filled than that has items.
-    pub(super) fn lay_out(
-        &self,
-        sorted: &dyn Bind,
-        order: BindPlan,
-        key: &[Kind],
-        layout: IndexLayout,
-        limit: Option<Span>,
-    ) -> Result<Stored> {
-        let len = self.exact_len(sorted)?;
-        let (count, kinds) = match fan_out(layout) {
-            Some(keys) => (Tree::measure(len, keys).0, key.repeat(keys as usize)),
-            None => (len, key.to_vec()),
-        };
-        let words = Kind::total_words(&kinds);
-        let nodes = Column::new(&self.context, kinds, count)?;
-        let stored = Stored { device: self.clone(), nodes, len, layout };
-        let plan = |args: &mut Args| {
-            let keys = Plan::new(KeysOf(sorted.bind(args)?, order(args)?));
-            Ok(match stored.tree(args) {
-                Some(tree) => Plan::new(TreeNodes { tree, nodes: args.length(count), keys }),
-                None => Plan::new(LaidOut(keys)),
-            })
-        };
-        let all = Span(&stored.nodes);
-        let filled = Clip(all, limit.unwrap_or(all));
-        self.copy_first(Span(&filled), &Derived { like: &all, plan: &plan }, &stored.nodes, words)?;
-        Ok(stored)
+        let stored =
+            self.primitives.build_index(&erase(&sorted)?, &order.erase_order()?, layout, None)?;
+        Ok(SearchIndex { device: self.clone(), stored, order, item: PhantomData })
     }
 }
 
@@ -142,13 +81,13 @@ impl<T: Element, O: Order<T>> SearchIndex<T, O> {
     /// The lazy form of [`Device::lower_bound`].
     #[must_use = "views are lazy"]
     pub fn lower_bound(&self, needles: impl View<Item = T> + Copy) -> impl View<Item = u32> + Copy {
-        self.lookup(needles, Sought::LowerBound(Kind::U32))
+        self.lookup(needles, SearchKind::LowerBound(Kind::U32))
     }
 
     /// The lazy form of [`Device::upper_bound`].
     #[must_use = "views are lazy"]
     pub fn upper_bound(&self, needles: impl View<Item = T> + Copy) -> impl View<Item = u32> + Copy {
-        self.lookup(needles, Sought::UpperBound(Kind::U32))
+        self.lookup(needles, SearchKind::UpperBound(Kind::U32))
     }
 
     /// The lazy form of [`Device::equal_range`].
@@ -157,7 +96,7 @@ impl<T: Element, O: Order<T>> SearchIndex<T, O> {
         &self,
         needles: impl View<Item = T> + Copy,
     ) -> impl View<Item = (u32, u32)> + Copy {
-        self.lookup(needles, Sought::EqualRange(Kind::U32))
+        self.lookup(needles, SearchKind::EqualRange(Kind::U32))
     }
 
     /// The lazy form of [`Device::binary_search`].
@@ -166,20 +105,32 @@ impl<T: Element, O: Order<T>> SearchIndex<T, O> {
         &self,
         needles: impl View<Item = T> + Copy,
     ) -> impl View<Item = bool> + Copy {
-        self.lookup(needles, Sought::Presence)
+        self.lookup(needles, SearchKind::Presence)
     }
 
     fn lookup<V: View + Copy, R: Element>(
         &self,
         needles: V,
-        sought: Sought,
+        kind: SearchKind,
     ) -> impl View<Item = R> + Copy {
-        Lookup { index: self, needles, sought, result: PhantomData }
+        Lookup { index: self, needles, kind, result: PhantomData }
     }
 
-    /// Adds it to a launch.
-    pub(crate) fn plan(&self, args: &mut Args) -> Result<(Haystack, OrderPlan)> {
-        Ok((self.stored.haystack(args)?, self.order.plan(args)?))
+    /// It as a functor or a kernel takes it.
+    pub(crate) fn erase_object(&self) -> Result<AnyObject> {
+        let haystack = self.stored.haystack();
+        let order = self.order.erase_order()?;
+        Ok(AnyObject::object(move |args| IndexPlan(haystack.bind(args), order.bind(args))))
+    }
+}
+
+/// A bound index, which opens as `SortedKeys`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct IndexPlan(Haystack, OrderPlan);
+
+impl OpenObject for IndexPlan {
+    fn open_object(&self) -> Opened {
+        Opened::new(self.0.open(&self.1))
     }
 }
 
@@ -187,7 +138,7 @@ impl<T: Number> SearchIndex<T, Ascending> {
     /// The lazy form of [`Device::cdf`].
     #[must_use = "views are lazy"]
     pub fn cdf<F: Float>(&self, points: impl View<Item = T> + Copy) -> impl View<Item = F> + Copy {
-        self.lookup(points, Sought::Cdf(F::KIND))
+        self.lookup(points, SearchKind::Cdf(F::KIND))
     }
 
     /// The lazy form of [`Device::quantile`].
@@ -196,13 +147,13 @@ impl<T: Number> SearchIndex<T, Ascending> {
         &self,
         probabilities: impl View<Item = F> + Copy,
     ) -> impl View<Item = F> + Copy {
-        self.lookup(probabilities, Sought::Quantile(F::KIND))
+        self.lookup(probabilities, SearchKind::Quantile(F::KIND))
     }
 }
 
 impl<T, O> fmt::Debug for SearchIndex<T, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Stored { len, layout, .. } = &self.stored;
+        let StoredIndex { len, layout, .. } = &self.stored;
         f.debug_struct("SearchIndex").field("len", len).field("layout", layout).finish()
     }
 }
@@ -212,19 +163,20 @@ impl<T, O> fmt::Debug for SearchIndex<T, O> {
 struct Lookup<'a, T, O, V, R> {
     index: &'a SearchIndex<T, O>,
     needles: V,
-    sought: Sought,
+    kind: SearchKind,
     result: PhantomData<R>,
 }
 
-impl<T: Element, O: Order<T>, V: View, R> Bind for Lookup<'_, T, O, V, R> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        check_haystack(self.index.len(), self.sought)?;
-        self.needles.extent(counts)
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        let ((haystack, order), needles) = (self.index.plan(args)?, self.needles.bind(args)?);
-        Ok(Plan::new(Search { haystack, guide: None, needles, order, sought: self.sought }))
+impl<T: Element, O: Order<T>, V: View, R> Erase for Lookup<'_, T, O, V, R> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        check_haystack(self.index.len(), self.kind)?;
+        let order = self.index.order.erase_order()?;
+        Ok(Primitives::lookup(
+            self.index.stored.haystack(),
+            &self.needles.erase(counts)?,
+            &order,
+            self.kind,
+        ))
     }
 }
 
@@ -234,9 +186,9 @@ impl<T: Element, O: Order<T>, V: View, R: Element> Sequence for Lookup<'_, T, O,
 
 impl<T: Element, O: Order<T>, V: View, R: Element> View for Lookup<'_, T, O, V, R> {
     fn fetch(&self, index: usize) -> Result<R> {
-        let device = &self.index.stored.device;
-        let result = Scalar::undefined(&device.context)?;
-        device.copy_erased(&self.slice(index..=index), &&result, R::LAYOUT.words())?;
-        result.read()
+        let device = &self.index.device;
+        let mut result = Scalar::undefined(device.context())?;
+        device.context().run_alone(|| device.copy(self.slice(index..=index), &mut result))?;
+        (&result).fetch(0)
     }
 }

@@ -1,15 +1,14 @@
 //! Questions about all the items, which stop once the answer is known.
 
 use impel_core::{RadixKey, Result};
-use impel_kernels::Finding;
+use impel_primitives::{InnerViews, Report};
 use impel_runtime::Scalar;
-use impel_views::{Bind, Condition, Descending, Order, Sequence, View};
+use impel_views::{AnyView, Condition, Descending, Order, Sequence, View, erase};
 
-use super::{Span, not, same};
+use super::{checked_flags, not, same};
 use crate::Device;
-use crate::prelude::functor;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// Whether `condition` holds for some item. It stops early, as [`Self::find_if`] does.
     ///
@@ -26,7 +25,7 @@ impl Device {
         items: V,
         condition: impl Condition<V::Item, M>,
     ) -> Result<Scalar<bool>> {
-        self.verdict(&items, &condition.flags(&items), true)
+        self.verdict(&checked_flags(items, condition)?, true)
     }
 
     /// Whether `condition` holds for every item. See [`Self::any_of`].
@@ -58,7 +57,7 @@ impl Device {
         items: V,
         condition: impl Condition<V::Item, M>,
     ) -> Result<Scalar<bool>> {
-        self.verdict(&items, &condition.flags(&items), false)
+        self.verdict(&checked_flags(items, condition)?, false)
     }
 
     /// Whether two views have equal items, as in a sort. It is an error if their lengths differ. For
@@ -87,14 +86,7 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn is_sorted<V: View>(&self, items: V, order: impl Order<V::Item>) -> Result<Scalar<bool>> {
-        let result = Scalar::undefined(&self.context)?;
-        self.first_descent(
-            &items,
-            &|args| order.plan(args),
-            &|_| Ok(Finding::Verdict(false)),
-            &&result,
-        )?;
-        Ok(result)
+        self.verdict(&erase(&items)?.descents(&order.erase_order()?), false)
     }
 
     /// Whether the items for which `condition` holds all come before the others.
@@ -110,13 +102,18 @@ impl Device {
         items: V,
         condition: impl Condition<V::Item, M>,
     ) -> Result<Scalar<bool>> {
-        let flags = (Span(&items), condition.flags(&items));
-        self.is_sorted(flags.transform(functor!(|(): (), flag: bool| flag)), Descending)
+        self.is_sorted(checked_flags(items, condition)?.typed::<bool>(), Descending)
     }
 
-    fn verdict(&self, items: &dyn Bind, flags: &dyn Bind, if_any: bool) -> Result<Scalar<bool>> {
-        let result = Scalar::undefined(&self.context)?;
-        self.first(Span(&(items, flags)), flags, &|_| Ok(Finding::Verdict(if_any)), &&result)?;
+    /// `if_any` if one of `flags` is set, and else the opposite.
+    fn verdict(&self, flags: &AnyView, if_any: bool) -> Result<Scalar<bool>> {
+        let result = Scalar::undefined(self.context())?;
+        self.primitives.find(
+            &flags.item_count(),
+            flags,
+            &Report::Verdict(if_any),
+            &result.any_view(),
+        )?;
         Ok(result)
     }
 }

@@ -1,17 +1,16 @@
 //! Algorithms that treat each item alone.
 
-use impel_core::{Args, Element, Extent, Result, Shape};
-use impel_kernels::{Map, Measure};
-use impel_runtime::{Columns, Count, Vecs};
-use impel_views::{Bind, Calls, Counts, Functor, Plan, Procedure, Sequence, Sink, View, ViewMut};
+use impel_core::{Element, Result};
+use impel_primitives::InnerViews;
+use impel_runtime::{Columns, Vecs};
+use impel_views::{AnyView, Functor, Procedure, Sequence, Sink, View, ViewMut, erase};
 
-use super::{Derived, Span, bound};
 use crate::Device;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// Stores a view's items in a new vector, or in a tuple of vectors if they are tuples. It waits
-    /// only if the view's length is a [`Count`].
+    /// only if the view's length is a [`Count`](crate::Count).
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -22,9 +21,7 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn collect<V: View>(&self, items: V) -> Result<Vecs<V::Item>> {
-        self.allocating::<V::Item>(&items, &|out| {
-            self.copy_erased(&items, out, V::Item::LAYOUT.words())
-        })
+        self.collected::<V::Item>(&erase(&items)?)
     }
 
     /// Writes a view's items to `out`, which must be as long.
@@ -39,7 +36,7 @@ impl Device {
     /// ```
     #[doc(alias = "uninitialized_copy", alias = "uninitialized_copy_n")]
     pub fn copy<V: View>(&self, items: V, out: impl Sink<Item = V::Item>) -> Result<()> {
-        self.copy_erased(&items, &out, V::Item::LAYOUT.words())
+        self.primitives.copy(&erase(&items)?, &erase(&out)?)
     }
 
     /// Sets each `inout[i]` to `f((items[i], inout[i]))`.
@@ -58,7 +55,7 @@ impl Device {
         inout: M,
         f: impl Functor<(V::Item, M::Item), Output = M::Item>,
     ) -> Result<()> {
-        self.copy_erased(&(items, &inout).transform(f), &inout, M::Item::LAYOUT.words())
+        self.primitives.copy(&erase(&(items, &inout).transform(f))?, &erase(&inout)?)
     }
 
     /// Runs `procedure` once for each item, in no set order. It writes through its `&mut` captures:
@@ -91,78 +88,25 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn for_each<V: View>(&self, items: V, procedure: impl Procedure<V::Item>) -> Result<()> {
-        let (item, len) = (V::Item::LAYOUT, bound(&items)?);
-        let plan = |args: &mut Args| {
-            Ok(Plan::new(Calls {
-                len: args.length(len),
-                procedure: procedure.procedure(args)?,
-                item,
-                numbered: false,
-            }))
-        };
-        self.copy_first(Span(&items), &items, &Derived { like: &items, plan: &plan }, item.words())
+        let items = erase(&items)?;
+        let calls =
+            AnyView::calls(items.bound(), procedure.erase_procedure()?, V::Item::LAYOUT, false);
+        self.primitives.map(&items.item_count(), &items, &calls)
     }
 
-    pub(super) fn copy_erased(
-        &self,
-        input: &dyn Bind,
-        output: &dyn Bind,
-        words: usize,
-    ) -> Result<()> {
-        self.copy_first(Span(&(input, output)), input, output, words)
-    }
-
-    /// Copies the first `len` items, of `words` words each.
-    pub(super) fn copy_first(
-        &self,
-        len: Span,
-        input: &dyn Bind,
-        output: &dyn Bind,
-        words: usize,
-    ) -> Result<()> {
-        self.map(len, input, output, self.tuning.in_registers(self.tuning.map, words))
-    }
-
-    pub(super) fn map(
-        &self,
-        len: Span,
-        input: &dyn Bind,
-        output: &dyn Bind,
-        shape: Shape,
-    ) -> Result<()> {
-        self.context.launch(shape.tiles(bound(&len)?), |args| {
-            Ok(Map {
-                shape,
-                len: len.bind(args)?,
-                input: input.bind(args)?,
-                output: output.bind(args)?,
-            })
-        })
+    /// [`Self::collect`] of an erased view of `T`.
+    pub(super) fn collected<T: Element>(&self, items: &AnyView) -> Result<Vecs<T>> {
+        self.allocating::<T>(items, &|out| self.primitives.copy(items, out))
     }
 
     /// The plain form of a call whose result is as long as `like`.
     pub(super) fn allocating<T: Element>(
         &self,
-        like: &dyn Bind,
-        write: &dyn Fn(&dyn Bind) -> Result<()>,
+        like: &AnyView,
+        write: &dyn Fn(&AnyView) -> Result<()>,
     ) -> Result<Vecs<T>> {
-        let columns = Columns::new(&self.context, T::LAYOUT, bound(like)?)?;
-        write(&columns)?;
-        Ok(columns.finish::<T>(self.exact_len(like)?))
-    }
-
-    /// A view's length. It waits if only the device knows that.
-    pub(super) fn exact_len(&self, view: &dyn Bind) -> Result<usize> {
-        if let Extent::Exact(len) = view.extent(Counts::Unread)? {
-            return Ok(len);
-        }
-        let (count, shape) = (
-            Count::undefined(&self.context)?,
-            Shape { units: 32, items: 1, residents: 1, ahead: 0 },
-        );
-        self.context.launch(1, |args| {
-            Ok(Measure { shape, len: view.bind(args)?, count: (&count).bind(args)? })
-        })?;
-        count.read()
+        let columns = Columns::new(self.context(), T::LAYOUT, like.bound())?;
+        write(&columns.view()?)?;
+        Ok(columns.finish::<T>(self.primitives.exact_len(like)?))
     }
 }

@@ -1,31 +1,12 @@
 //! Merges.
 
-use impel_core::{Args, Element, Result, Shape};
-use impel_kernels::{Cut, Merge, Runs};
-use impel_runtime::{Column, Vecs};
-use impel_views::{Bind, Order, Sequence, Sink, View};
+use impel_core::{Element, Result};
+use impel_runtime::Vecs;
+use impel_views::{Order, Sink, View, erase};
 
-use super::carry::counter_kind;
-use super::{BindPlan, Span, bound};
 use crate::Device;
 
-/// What a launch merges.
-#[derive(Clone, Copy)]
-pub struct Merging<'a> {
-    /// How many items there are in all.
-    pub len: Span<'a>,
-    pub runs: &'a dyn Fn(&mut Args) -> Result<Runs>,
-    pub order: BindPlan<'a>,
-    pub shape: Shape,
-}
-
-/// Binds two views as runs. Their lengths are added on the device.
-pub fn two_runs(a: &dyn Bind, b: &dyn Bind, args: &mut Args) -> Result<Runs> {
-    args.reach(bound(a)?.saturating_add(bound(b)?));
-    Ok(Runs::Two(a.bind(args)?, b.bind(args)?))
-}
-
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// The items of `a` and `b`, which must both be sorted by `order`, in that order. Of equal
     /// items, those of `a` come first.
@@ -49,9 +30,10 @@ impl Device {
         b: impl View<Item = T>,
         order: impl Order<T>,
     ) -> Result<Vecs<T>> {
-        self.allocating::<T>(&(&a).chain(&b), &|out| {
-            self.merge_two(&a, &b, T::LAYOUT.words(), &|args| order.plan(args), out)
-        })
+        let a = erase(&a)?;
+        let b = erase(&b)?;
+        let order = order.erase_order()?;
+        self.allocating::<T>(&a.chain(&b)?, &|out| self.primitives.merge(&a, &b, &order, out))
     }
 
     /// [`Self::merge`] to `out`, which must be as long as `a` and `b` together.
@@ -62,46 +44,6 @@ impl Device {
         order: impl Order<T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        self.merge_two(&a, &b, T::LAYOUT.words(), &|args| order.plan(args), &out)
-    }
-
-    fn merge_two(
-        &self,
-        a: &dyn Bind,
-        b: &dyn Bind,
-        words: usize,
-        order: BindPlan,
-        out: &dyn Bind,
-    ) -> Result<()> {
-        let len = Span(&(Span(a).chain(Span(b)), out));
-        let shape = self.tuning.staged(self.tuning.merge, words);
-        self.merge_runs(Merging { len, runs: &|args| two_runs(a, b, args), order, shape }, out)
-    }
-
-    pub(super) fn merge_runs(&self, merging: Merging, out: &dyn Bind) -> Result<()> {
-        let (Merging { len, runs, order, shape }, cuts) = (merging, self.cut(merging, false)?);
-        self.context.launch(shape.tiles(bound(&len)?), |args| {
-            let (len, runs, order) = (len.bind(args)?, runs(args)?, order(args)?);
-            Ok(Merge { shape, len, runs, order, cuts: cuts.bind(args)?, output: out.bind(args)? })
-        })
-    }
-
-    /// Where in its two runs each tile starts.
-    pub(super) fn cut(&self, merging: Merging, is_balanced: bool) -> Result<Column> {
-        let len = bound(&merging.len)?;
-        let count = merging.shape.tiles(len) + 1;
-        let cuts = Column::new(&self.context, vec![counter_kind(len); 2], count)?;
-        self.context.launch(count.div_ceil(Cut::SHAPE.units as usize - 1), |args| {
-            let (runs, order) = ((merging.runs)(args)?, (merging.order)(args)?);
-            Ok(Cut {
-                shape: Cut::SHAPE,
-                tile: merging.shape.tile(),
-                runs,
-                order,
-                is_balanced,
-                cuts: cuts.bind(args)?,
-            })
-        })?;
-        Ok(cuts)
+        self.primitives.merge(&erase(&a)?, &erase(&b)?, &order.erase_order()?, &erase(&out)?)
     }
 }

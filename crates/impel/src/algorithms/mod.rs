@@ -1,13 +1,11 @@
 //! The algorithms, one family to a file.
 //!
-//! A public method is another with a view or two, or it erases its types and calls a function that
-//! is not generic. That one checks the arguments, plans the launches and queues them.
+//! A public method holds its types, its docs and its checks. It is another with a view or two, or it
+//! erases its arguments and hands them to a primitive. `#[calls]` submits its commands together.
 
 mod assign;
-mod carry;
 mod cdf;
 mod compact;
-mod erased;
 mod expand;
 mod extrema;
 mod find;
@@ -16,9 +14,7 @@ mod index;
 mod logic;
 mod map;
 mod merge;
-mod merge_sort;
 mod partition;
-mod radix;
 mod reduce;
 mod runs;
 mod sample;
@@ -26,17 +22,14 @@ mod scan;
 mod scan_by_key;
 mod scatter_reduce;
 mod search;
-mod search_aids;
 mod segmented;
 mod select;
 mod sets;
 mod sort;
-mod sort_order;
 
-pub(crate) use erased::bound;
-use erased::{BindPlan, Cast, Clip, Counted, Derived, Span, Typed, untyped};
 use impel_core::{Error, Integer, Kind, RadixKey, Result};
-use impel_views::Functor;
+use impel_primitives::InnerViews;
+use impel_views::{AnyView, Condition, Functor, View, erase};
 
 pub use histogram::{BinNumber, Bins, Edges, EvenBins, edges, even_bins};
 pub use index::SearchIndex;
@@ -70,6 +63,12 @@ fn check_positions<R: Rank>(len: usize) -> Result<()> {
 fn check_count<R: Rank>(len: usize) -> Result<()> {
     let limit = if R::KIND == Kind::U32 { u32::MAX.into() } else { u64::MAX };
     Error::check_limit("items to count with `u32`", len as u64, limit)
+}
+
+/// The view of whether `condition` holds for each item, once it is known to have a flag for each.
+fn checked_flags<V: View, M>(items: V, condition: impl Condition<V::Item, M>) -> Result<AnyView> {
+    let flags = erase(&condition.flags(&items))?;
+    AnyView::zip([erase(&items)?.item_count().view(), &flags])
 }
 
 #[impel::functor]

@@ -1,14 +1,13 @@
 //! Dividing the items in two, each part in its order.
 
 use impel_core::{Element, Result};
-use impel_runtime::{Column, Columns, Count, Vecs};
-use impel_views::{Condition, Sequence, Sink, View, ViewMut};
+use impel_runtime::{Columns, Count, Vecs};
+use impel_views::{Condition, Sink, View, ViewMut, erase};
 
-use super::compact::Flagged;
-use super::{Span, untyped};
+use super::compact::flagged;
 use crate::Device;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// The items for which `condition` holds, and the others. It waits, and keeps memory, as
     /// [`Self::copy_if`] does.
@@ -26,15 +25,13 @@ impl Device {
         items: impl View<Item = T>,
         condition: impl Condition<T, M>,
     ) -> Result<(Vecs<T>, Vecs<T>)> {
-        let flags = condition.flags(&items);
-        let len = self.exact_len(&(&items, &flags))?;
-        let (selected, rejected) = (
-            Columns::new(&self.context, T::LAYOUT, len)?,
-            Columns::new(&self.context, T::LAYOUT, len)?,
-        );
+        let input = flagged(items, condition)?;
+        let len = self.primitives.exact_len(input.len.view())?;
+        let selected = Columns::new(self.context(), T::LAYOUT, len)?;
+        let rejected = Columns::new(self.context(), T::LAYOUT, len)?;
         let count =
-            self.compact(Flagged::new(&items, &flags), &selected, Some(&rejected))?.read()?;
-        Ok((selected.finish::<T>(count), rejected.finish::<T>(len - count)))
+            self.primitives.compact(&input, &selected.view()?, Some(&rejected.view()?))?.read()?;
+        Ok((selected.finish::<T>(count), rejected.finish::<T>(len.saturating_sub(count))))
     }
 
     /// [`Self::partition`] to the start of `selected` and `rejected`, without waiting. Writes to
@@ -46,7 +43,11 @@ impl Device {
         selected: impl Sink<Item = T>,
         rejected: impl Sink<Item = T>,
     ) -> Result<Count> {
-        self.compact(Flagged::new(&items, &condition.flags(&items)), &selected, Some(&rejected))
+        self.primitives.compact(
+            &flagged(items, condition)?,
+            &erase(&selected)?,
+            Some(&erase(&rejected)?),
+        )
     }
 
     /// Moves the items for which `condition` holds before the others, and counts them, without
@@ -66,18 +67,6 @@ impl Device {
         inout: V,
         condition: impl Condition<V::Item, M>,
     ) -> Result<Count> {
-        let (flags, item) = (condition.flags(&inout), V::Item::LAYOUT);
-        let input = Flagged::new(&inout, &flags);
-        let scratch = Column::new(&self.context, item.kinds(), input.bound()?)?;
-        // The rejected items fill the scratch from its end.
-        let (front, back) = (untyped(&scratch), untyped(&scratch).rev());
-        let count = self.compact(input, &front, Some(&back))?;
-        self.copy_first(
-            Span(&(&inout, &flags)),
-            &front.slice(..&count).chain(back),
-            &inout,
-            item.words(),
-        )?;
-        Ok(count)
+        self.primitives.partition_in_place(&flagged(inout, condition)?)
     }
 }

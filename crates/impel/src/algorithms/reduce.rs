@@ -1,18 +1,14 @@
 //! Reductions.
 
-use impel_core::{Element, Kind, RadixKey, Result, Shape};
-use impel_kernels::unit::Zero;
-use impel_kernels::{Operator, Reduce};
-use impel_runtime::{Column, Count, Scalar};
-use impel_views::{
-    Bind, Condition, Functor, Multiplies, Plan, Plus, Sequence, Sink, View, constant,
-};
+use impel_core::{Element, RadixKey, Result};
+use impel_primitives::InnerViews;
+use impel_runtime::{Count, Scalar};
+use impel_views::{AnyView, Condition, Functor, Multiplies, Plus, Sequence, Sink, View, erase};
 
-use super::carry::{Fold, counter_kind};
-use super::{Cast, Derived, Span, bound, equals};
+use super::{checked_flags, equals};
 use crate::{Device, Numeric};
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// Folds `init` and then the items with `op`, without waiting.
     ///
@@ -33,7 +29,7 @@ impl Device {
         init: T,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Scalar<T>> {
-        let mut result = Scalar::undefined(&self.context)?;
+        let mut result = Scalar::undefined(self.context())?;
         self.reduce_into(items, init, op, &mut result).map(|()| result)
     }
 
@@ -45,13 +41,12 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        let fold = Fold {
-            kinds: &T::LAYOUT.kinds(),
-            op: &|args| op.function(args).map(Operator::Functor),
-        };
-        let init = constant(init, 1);
-        bound(&(init, &out as &dyn Bind))?;
-        self.fold(Span(&items), &items, &init, fold, &out)
+        self.primitives.fold_by(
+            &erase(&items)?,
+            &AnyView::constant(init, 1),
+            &op.erase_functor()?,
+            &erase(&out)?,
+        )
     }
 
     /// `init` plus the sum of each `a[i] * b[i]`.
@@ -98,73 +93,7 @@ impl Device {
         items: V,
         condition: impl Condition<V::Item, M>,
     ) -> Result<Count> {
-        let flags = condition.flags(&items);
-        self.sum_flags(Span(&(&items, &flags)), &flags)
-    }
-
-    pub(super) fn sum_flags(&self, len: Span, flags: &dyn Bind) -> Result<Count> {
-        let (count, kind) = (Count::undefined(&self.context)?, counter_kind(bound(&len)?));
-
-        let fold = Fold { kinds: &[kind], op: &|_| Ok(Operator::Add) };
-        self.fold_from_zero(len, &Cast(flags, kind), fold, &&count)?;
-        Ok(count)
-    }
-
-    /// [`Self::fold`] from zeros, to a `result` whose first leaf may be a wider integer.
-    pub(super) fn fold_from_zero(
-        &self,
-        len: Span,
-        input: &dyn Bind,
-        fold: Fold,
-        result: &dyn Bind,
-    ) -> Result<()> {
-        let zero = Derived { like: result, plan: &|_| Ok(Plan::new(Zero(fold.kinds.to_vec()))) };
-
-        self.fold(len, input, &zero, fold, &Cast(result, fold.kinds[0]))
-    }
-
-    /// Folds each tile to one item, and then those, until one tile is left.
-    fn fold(
-        &self,
-        len: Span,
-        input: &dyn Bind,
-        init: &dyn Bind,
-        fold: Fold,
-        result: &dyn Bind,
-    ) -> Result<()> {
-        let shape = self.fold_shape(fold);
-        let tiles = shape.tiles(bound(&len)?);
-        if tiles == 1 {
-            return self.fold_tiles(len, input, Some(init), fold, result);
-        }
-        let totals = Column::new(&self.context, fold.kinds.to_vec(), tiles)?;
-        self.fold_tiles(len, input, None, fold, &totals)?;
-        self.fold(Span(&len.step_by(shape.tile() as usize)), &totals, init, fold, result)
-    }
-
-    pub(super) fn fold_shape(&self, fold: Fold) -> Shape {
-        let words = Kind::total_words(fold.kinds);
-        self.tuning.staged(self.tuning.reduce, words)
-    }
-
-    pub(super) fn fold_tiles(
-        &self,
-        len: Span,
-        input: &dyn Bind,
-        init: Option<&dyn Bind>,
-        fold: Fold,
-        output: &dyn Bind,
-    ) -> Result<()> {
-        let shape = self.fold_shape(fold);
-        self.context.launch(shape.tiles(bound(&len)?), |args| {
-            Ok(Reduce {
-                shape,
-                len: len.bind(args)?,
-                input: input.bind(args)?,
-                op: (fold.op)(args)?,
-                init: init.map(|init| init.bind(args)).transpose()?,
-                output: output.bind(args)?,
-            })
-        })
+        let flags = checked_flags(items, condition)?;
+        self.primitives.count_flags(&flags.item_count(), &flags)
     }
 }

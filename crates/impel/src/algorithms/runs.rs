@@ -1,44 +1,28 @@
 //! One result for each run of equal keys.
 
-use impel_core::{Args, Element, Extent, Layout, Result};
-use impel_kernels::unit::{Adjacent, Neighbours};
-use impel_kernels::{Operator, ReduceByKey};
+use impel_core::{Element, Result};
+use impel_primitives::{Compaction, InnerViews, RunFold};
 use impel_runtime::{Columns, Count, Vecs};
-use impel_views::{Bind, BindFunctor, Counts, Functor, Keys, Plan, Sink, View, ViewMut};
+use impel_views::{AnyFunctor, AnyView, Functor, Keys, Sink, View, ViewMut, erase};
 
-use super::carry::{Fold, counter_kind};
-use super::compact::Flagged;
-use super::{Span, bound};
 use crate::Device;
 
 /// The view of whether each key starts a run.
-pub struct Heads<'a, K>(pub &'a K);
-
-impl<K: Keys> Bind for Heads<'_, K> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        self.0.view().extent(counts)
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(Adjacent(self.0.view().bind(args)?, Neighbours::Head(self.0.equality(args)?))))
-    }
+pub(super) fn heads(keys: &impl Keys) -> Result<AnyView> {
+    Ok(erase(keys.view())?.heads(keys.equality()?))
 }
 
-/// An input, its item type, and the output that gets an item for each run.
-#[derive(Clone, Copy)]
-pub struct Stream<'a> {
-    input: &'a dyn Bind,
-    item: Layout,
-    output: &'a dyn Bind,
+/// The keys, with the first of each run flagged.
+fn first_keys(keys: &impl Keys) -> Result<Compaction> {
+    Compaction::new(erase(keys.view())?, heads(keys)?, true)
 }
 
-impl<'a> Stream<'a> {
-    pub fn new<V: View>(input: &'a V, output: &'a dyn Bind) -> Self {
-        Self { input, item: V::Item::LAYOUT, output }
-    }
+/// The keys with their values, with the first of each run flagged.
+fn first_pairs(keys: &impl Keys, values: impl View) -> Result<Compaction> {
+    Compaction::new(erase(&(keys.view(), values))?, heads(keys)?, false)
 }
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// The first of each run of equal [`Keys`]. It waits, and keeps memory, as [`Self::copy_if`] does.
     ///
@@ -53,17 +37,17 @@ impl Device {
     /// ```
     #[doc(alias = "dedup", alias = "unique_copy")]
     pub fn unique<K: Keys>(&self, keys: K) -> Result<Vecs<K::Key>> {
-        self.compacted::<K::Key>(Flagged::new(keys.view(), &Heads(&keys)))
+        self.compacted::<K::Key>(&first_keys(&keys)?)
     }
 
     /// [`Self::unique`] to the start of `out`, as [`Self::copy_if_into`] writes.
     pub fn unique_into<K: Keys>(&self, keys: K, out: impl Sink<Item = K::Key>) -> Result<Count> {
-        self.compact(Flagged::new(keys.view(), &Heads(&keys)), &out, None)
+        self.primitives.compact(&first_keys(&keys)?, &erase(&out)?, None)
     }
 
     /// [`Self::unique`] to the start of the keys themselves, as [`Self::remove_if`] writes.
     pub fn unique_in_place(&self, inout: impl Keys<View: ViewMut>) -> Result<Count> {
-        self.compact_in_place(Flagged::new(inout.view(), &Heads(&inout)))
+        self.primitives.compact_in_place(&first_keys(&inout)?)
     }
 
     /// Counts the runs of equal [`Keys`].
@@ -75,7 +59,8 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn unique_count(&self, keys: impl Keys) -> Result<Count> {
-        self.sum_flags(Span(keys.view()), &Heads(&keys))
+        let heads = heads(&keys)?;
+        self.primitives.count_flags(&heads.item_count(), &heads)
     }
 
     /// The first key and the first value of each run of equal [`Keys`]. See [`Self::unique`].
@@ -93,9 +78,7 @@ impl Device {
         keys: K,
         values: impl View<Item = T>,
     ) -> Result<(Vecs<K::Key>, Vecs<T>)> {
-        self.compacted::<(K::Key, T)>(
-            Flagged::new(&(keys.view(), values), &Heads(&keys)).sparing(false),
-        )
+        self.compacted::<(K::Key, T)>(&first_pairs(&keys, values)?)
     }
 
     /// [`Self::unique_by_key`] to the start of `keys_out` and `values_out`, which must be equally
@@ -107,9 +90,9 @@ impl Device {
         keys_out: impl Sink<Item = K::Key>,
         values_out: impl Sink<Item = V::Item>,
     ) -> Result<Count> {
-        self.compact(
-            Flagged::new(&(keys.view(), values), &Heads(&keys)).sparing(false),
-            &(keys_out, values_out),
+        self.primitives.compact(
+            &first_pairs(&keys, values)?,
+            &erase(&(keys_out, values_out))?,
             None,
         )
     }
@@ -120,7 +103,7 @@ impl Device {
         keys: impl Keys<View: ViewMut>,
         values: impl ViewMut,
     ) -> Result<Count> {
-        self.compact_in_place(Flagged::new(&(keys.view(), values), &Heads(&keys)).sparing(false))
+        self.primitives.compact_in_place(&first_pairs(&keys, values)?)
     }
 
     /// For each run of equal [`Keys`], its first key and the fold of its values by `op`.
@@ -142,11 +125,12 @@ impl Device {
         values: impl View<Item = T>,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<(Vecs<K::Key>, Vecs<T>)> {
-        let len = bound(&(keys.view(), &values))?;
-        let keys_out = Columns::new(&self.context, K::Key::LAYOUT, len)?;
-        let values_out = Columns::new(&self.context, T::LAYOUT, len)?;
-        let streams = [Stream::new(keys.view(), &keys_out), Stream::new(&values, &values_out)];
-        let runs = self.fold_runs(&Heads(&keys), streams, &|args| op.function(args))?.read()?;
+        let len = erase(&(keys.view(), &values))?.bound();
+        let keys_out = Columns::new(self.context(), K::Key::LAYOUT, len)?;
+        let values_out = Columns::new(self.context(), T::LAYOUT, len)?;
+        let outputs = [keys_out.view()?, values_out.view()?];
+        let runs =
+            self.fold_runs(&keys, &erase(&values)?, &op.erase_functor()?, outputs)?.read()?;
         Ok((keys_out.finish::<K::Key>(runs), values_out.finish::<T>(runs)))
     }
 
@@ -160,39 +144,26 @@ impl Device {
         keys_out: impl Sink<Item = K::Key>,
         values_out: impl Sink<Item = T>,
     ) -> Result<Count> {
-        let streams = [Stream::new(keys.view(), &keys_out), Stream::new(&values, &values_out)];
-        self.fold_runs(&Heads(&keys), streams, &|args| op.function(args))
+        let outputs = [erase(&keys_out)?, erase(&values_out)?];
+        self.fold_runs(&keys, &erase(&values)?, &op.erase_functor()?, outputs)
     }
 
-    pub(super) fn fold_runs(
+    fn fold_runs(
         &self,
-        heads: &dyn Bind,
-        [keys, values]: [Stream; 2],
-        op: BindFunctor,
+        keys: &impl Keys,
+        values: &AnyView,
+        op: &AnyFunctor,
+        outputs: [AnyView; 2],
     ) -> Result<Count> {
-        let len = Span(&(keys.input, values.input));
-        let counter = counter_kind(bound(&len)?);
-        bound(keys.output).and(bound(values.output))?;
-        let count = Count::undefined(&self.context)?;
-        let words = keys.item.words() + values.item.words();
-        let shape = self.tuning.staged(self.tuning.reduce_by_key, words);
-        let kinds = [vec![counter], values.item.kinds()].concat();
-        let fold = Fold { kinds: &kinds, op: &|args| op(args).map(Operator::Runs) };
-        self.launch_carrying(len, shape, fold, |args, carry| {
-            Ok(ReduceByKey {
-                shape,
-                carry,
-                counter,
-                len: len.bind(args)?,
-                heads: heads.bind(args)?,
-                keys: keys.input.bind(args)?,
-                values: values.input.bind(args)?,
-                op: op(args)?,
-                run_keys: keys.output.bind(args)?,
-                run_values: values.output.bind(args)?,
-                count: (&count).bind(args)?,
-            })
-        })?;
-        Ok(count)
+        let [run_keys, run_values] = &outputs;
+        let heads = &heads(keys)?;
+        self.primitives.fold_runs(&RunFold {
+            heads,
+            keys: &erase(keys.view())?,
+            values,
+            op,
+            run_keys,
+            run_values,
+        })
     }
 }

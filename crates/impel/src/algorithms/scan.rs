@@ -1,15 +1,12 @@
 //! Scans.
 
-use impel_core::{Element, Kind, Result};
-use impel_kernels::{Operator, Scan};
+use impel_core::{Element, Result};
 use impel_runtime::Vecs;
-use impel_views::{Bind, Functor, Sink, View, ViewMut, constant};
+use impel_views::{AnyView, Functor, Sink, View, ViewMut, erase};
 
-use super::Span;
-use super::carry::Fold;
 use crate::Device;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// The running folds of the items by `op`: item `i` of the result folds items `0..=i`.
     ///
@@ -29,7 +26,8 @@ impl Device {
         items: impl View<Item = T>,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
-        self.allocating::<T>(&items, &|out| self.scan_by(&items, None, op, out))
+        let items = erase(&items)?;
+        self.allocating::<T>(&items, &|out| self.scan(&items, None, op, out))
     }
 
     /// [`Self::inclusive_scan`] to `out`, which must be as long as `items`.
@@ -39,7 +37,7 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        self.scan_by(&items, None, op, &out)
+        self.scan(&erase(&items)?, None, op, &erase(&out)?)
     }
 
     /// [`Self::inclusive_scan`] that replaces the items.
@@ -48,7 +46,8 @@ impl Device {
         inout: impl ViewMut<Item = T>,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<()> {
-        self.scan_by(&inout, None, op, &inout)
+        let items = erase(&inout)?;
+        self.scan(&items, None, op, &items)
     }
 
     /// The running folds from `init`: item `i` of the result folds `init` and items `0..i`. See
@@ -67,7 +66,8 @@ impl Device {
         init: T,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
-        self.allocating::<T>(&items, &|out| self.scan_by(&items, Some(init), op, out))
+        let items = erase(&items)?;
+        self.allocating::<T>(&items, &|out| self.scan(&items, Some(init), op, out))
     }
 
     /// [`Self::exclusive_scan`] to `out`, which must be as long as `items`.
@@ -78,7 +78,7 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        self.scan_by(&items, Some(init), op, &out)
+        self.scan(&erase(&items)?, Some(init), op, &erase(&out)?)
     }
 
     /// [`Self::exclusive_scan`] that replaces the items.
@@ -88,45 +88,19 @@ impl Device {
         init: T,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<()> {
-        self.scan_by(&inout, Some(init), op, &inout)
+        let items = erase(&inout)?;
+        self.scan(&items, Some(init), op, &items)
     }
 
-    fn scan_by<T: Element>(
+    /// Scans exclusively from `init` if there is one, and else inclusively.
+    fn scan<T: Element>(
         &self,
-        input: &dyn Bind,
+        items: &AnyView,
         init: Option<T>,
-        op: impl Functor<(T, T), Output = T>,
-        output: &dyn Bind,
+        op: impl Functor<(T, T)>,
+        out: &AnyView,
     ) -> Result<()> {
-        let fold = Fold {
-            kinds: &T::LAYOUT.kinds(),
-            op: &|args| op.function(args).map(Operator::Functor),
-        };
-        let init = init.map(|init| constant(init, 1));
-        self.scan(Span(&(input, output)), input, init.as_ref().map(|init| init as _), fold, output)
-    }
-
-    /// Scans exclusively from the only item of `init` if there is one, and else inclusively.
-    pub(super) fn scan(
-        &self,
-        len: Span,
-        input: &dyn Bind,
-        init: Option<&dyn Bind>,
-        fold: Fold,
-        output: &dyn Bind,
-    ) -> Result<()> {
-        let words = Kind::total_words(fold.kinds);
-        let shape = self.tuning.staged(self.tuning.scan, words);
-        self.launch_carrying(len, shape, fold, |args, carry| {
-            Ok(Scan {
-                shape,
-                carry,
-                len: len.bind(args)?,
-                input: input.bind(args)?,
-                op: (fold.op)(args)?,
-                init: init.map(|init| init.bind(args)).transpose()?,
-                output: output.bind(args)?,
-            })
-        })
+        let init = init.map(|init| AnyView::constant(init, 1));
+        self.primitives.scan_by(items, init.as_ref(), &op.erase_functor()?, out)
     }
 }

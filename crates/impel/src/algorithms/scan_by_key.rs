@@ -1,17 +1,13 @@
 //! Scans that start again at each run of equal keys.
 
-use impel_core::{Args, Element, Kind, Result};
-use impel_kernels::Operator;
-use impel_kernels::unit::Restarts;
+use impel_core::{Element, Result};
 use impel_runtime::Vecs;
-use impel_views::{Bind, Functor, Keys, Plan, Sink, View, ViewMut, constant, discard};
+use impel_views::{AnyView, Functor, Keys, Sink, View, ViewMut, erase};
 
-use super::carry::Fold;
-use super::runs::Heads;
-use super::{Derived, Span};
+use super::runs::heads;
 use crate::Device;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// [`Self::inclusive_scan`] of the values in each run of equal [`Keys`].
     ///
@@ -28,9 +24,9 @@ impl Device {
         values: impl View<Item = T>,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
-        self.allocating::<T>(&(keys.view(), &values), &|out| {
-            self.scan_runs(&Heads(&keys), &values, None, op, out)
-        })
+        let values = erase(&values)?;
+        let pairs = AnyView::zip([&erase(keys.view())?, &values])?;
+        self.allocating::<T>(&pairs, &|out| self.scan_runs(&keys, &values, None, op, out))
     }
 
     /// [`Self::inclusive_scan_by_key`] to `out`, which must be as long as `values`.
@@ -41,7 +37,7 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        self.scan_runs(&Heads(&keys), &values, None, op, &out)
+        self.scan_runs(&keys, &erase(&values)?, None, op, &erase(&out)?)
     }
 
     /// [`Self::inclusive_scan_by_key`] that replaces the values.
@@ -51,7 +47,8 @@ impl Device {
         inout: impl ViewMut<Item = T>,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<()> {
-        self.scan_runs(&Heads(&keys), &inout, None, op, &inout)
+        let items = erase(&inout)?;
+        self.scan_runs(&keys, &items, None, op, &items)
     }
 
     /// [`Self::exclusive_scan`] of the values in each run of equal [`Keys`], each from `init`.
@@ -71,9 +68,9 @@ impl Device {
         init: T,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
-        self.allocating::<T>(&(keys.view(), &values), &|out| {
-            self.scan_runs(&Heads(&keys), &values, Some(init), op, out)
-        })
+        let values = erase(&values)?;
+        let pairs = AnyView::zip([&erase(keys.view())?, &values])?;
+        self.allocating::<T>(&pairs, &|out| self.scan_runs(&keys, &values, Some(init), op, out))
     }
 
     /// [`Self::exclusive_scan_by_key`] to `out`, which must be as long as `values`.
@@ -85,7 +82,7 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        self.scan_runs(&Heads(&keys), &values, Some(init), op, &out)
+        self.scan_runs(&keys, &erase(&values)?, Some(init), op, &erase(&out)?)
     }
 
     /// [`Self::exclusive_scan_by_key`] that replaces the values.
@@ -96,35 +93,20 @@ impl Device {
         init: T,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<()> {
-        self.scan_runs(&Heads(&keys), &inout, Some(init), op, &inout)
+        let items = erase(&inout)?;
+        self.scan_runs(&keys, &items, Some(init), op, &items)
     }
 
-    /// Scans each run that `heads` marks: exclusively from `init` if there is one.
-    pub(super) fn scan_runs<T: Element>(
+    /// Scans each run: exclusively from `init` if there is one, and else inclusively.
+    fn scan_runs<T: Element>(
         &self,
-        heads: &dyn Bind,
-        values: &dyn Bind,
+        keys: &impl Keys,
+        values: &AnyView,
         init: Option<T>,
-        op: impl Functor<(T, T), Output = T>,
-        out: &dyn Bind,
+        op: impl Functor<(T, T)>,
+        out: &AnyView,
     ) -> Result<()> {
-        let kinds = [vec![Kind::Bool], T::LAYOUT.kinds()].concat();
-        let fold = Fold { kinds: &kinds, op: &|args| op.function(args).map(Operator::Runs) };
-        let (len, output) = (Span(&(heads, values, out)), (discard::<bool>(), out));
-        let Some(init) = init else { return self.scan(len, &(heads, values), None, fold, &output) };
-        let plan = |args: &mut Args| {
-            Ok(Plan::new(Restarts {
-                heads: heads.bind(args)?,
-                values: values.bind(args)?,
-                init: constant(init, 1).bind(args)?,
-            }))
-        };
-        self.scan(
-            len,
-            &Derived { like: values, plan: &plan },
-            Some(&constant((true, init), 1)),
-            fold,
-            &output,
-        )
+        let init = init.map(|init| AnyView::constant(init, 1));
+        self.primitives.scan_runs(&heads(keys)?, values, init.as_ref(), &op.erase_functor()?, out)
     }
 }

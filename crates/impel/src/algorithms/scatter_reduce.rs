@@ -1,13 +1,11 @@
 //! Folding items into the positions that they name.
 
-use impel_core::{Element, Integer, Kind, Result};
-use impel_views::{Ascending, Bind, Functor, Sequence, View, ViewMut};
+use impel_core::{Element, Integer, Result};
+use impel_views::{Functor, View, ViewMut, erase};
 
-use super::{Cast, Clip, Rank, Span, Typed, bound};
 use crate::Device;
-use crate::prelude::functor;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// Sets each `inout[indices[i]]` to `op((inout[indices[i]], items[i]))`, in the order of `i`,
     /// without waiting.
@@ -33,35 +31,11 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         inout: impl ViewMut<Item = T>,
     ) -> Result<()> {
-        // Any index past the end becomes the length, which bounds the bits to sort by.
-        let end = bound(&inout)? as u64;
-        let targets = Typed::<u64, _>::new(Cast(indices, Kind::U64))
-            .transform(functor!([end: u64] |index: u64| index.min(end)));
-        match u32::try_from(end) {
-            Ok(_) => self.fold_into::<u32, T>(&items, &Cast(targets, Kind::U32), op, &inout),
-            Err(_) => self.fold_into::<u64, T>(&items, &targets, op, &inout),
-        }
-    }
-
-    fn fold_into<R: Rank, T: Element>(
-        &self,
-        items: &dyn Bind,
-        targets: &dyn Bind,
-        op: impl Functor<(T, T), Output = T>,
-        inout: &dyn Bind,
-    ) -> Result<()> {
-        let (pairs, end) = ((targets, items), bound(inout)?);
-        let len = bound(&pairs)?;
-        let (keys, values) = (self.scratch::<R>(len)?, self.scratch::<T>(len)?);
-        let (keys, values) =
-            (Typed::<R, _>::new(Clip(&keys, pairs)), Typed::<T, _>::new(Clip(&values, pairs)));
-        self.copy_first(Span(&pairs), &pairs, &(keys, values), <(R, T)>::LAYOUT.words())?;
-        self.sort_by_key(keys, values, Ascending.bits(..usize::BITS - end.leading_zeros()))?;
-
-        let most = len.min(end.saturating_add(1));
-        let (mut places, mut folds) = (self.scratch::<R>(most)?, self.scratch::<T>(most)?);
-        let count = self.reduce_by_key_into(keys, values, op, &mut places, &mut folds)?;
-        let chosen = Typed::<T, _>::new(inout).permute(places.slice(..&count));
-        self.copy((chosen, &folds).transform(op), chosen)
+        self.primitives.scatter_fold(
+            &erase(&items)?,
+            &erase(&indices)?,
+            &op.erase_functor()?,
+            &erase(&inout)?,
+        )
     }
 }

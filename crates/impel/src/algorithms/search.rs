@@ -1,15 +1,15 @@
 //! Searches for many needles in sorted items.
 
-use impel_core::{Args, Element, Error, Primitive, Result};
-use impel_kernels::Sought;
-use impel_runtime::DeviceVec;
-use impel_views::{Bind, BindOrder, Order, Sink, View};
+use impel_core::{Element, Kind, Result};
+use impel_kernels::SearchKind;
+use impel_primitives::Query;
+use impel_runtime::{DeviceVec, Vecs};
+use impel_views::{Erase, Order, Sink, View, erase};
 
-use super::search_aids::Query;
-use super::{Rank, bound};
+use super::Rank;
 use crate::Device;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// For each needle, how many items of `sorted` come before it: where it would go, before any
     /// that equal it.
@@ -35,9 +35,7 @@ impl Device {
         needles: impl View<Item = T>,
         order: impl Order<T>,
     ) -> Result<DeviceVec<u32>> {
-        self.allocating::<u32>(&needles, &|out| {
-            self.search(&sorted, &needles, &order, Sought::LowerBound(u32::KIND), out)
-        })
+        self.searched::<T, u32>(&sorted, &needles, order, SearchKind::LowerBound(Kind::U32))
     }
 
     /// [`Self::lower_bound`] to `out`, which must be as long as `needles`.
@@ -48,7 +46,7 @@ impl Device {
         order: impl Order<T>,
         out: impl Sink<Item = R>,
     ) -> Result<()> {
-        self.search(&sorted, &needles, &order, Sought::LowerBound(R::KIND), &out)
+        self.search_into(&sorted, &needles, order, SearchKind::LowerBound(R::KIND), &out)
     }
 
     /// For each needle, how many items of `sorted` come before it or equal it. See
@@ -66,9 +64,7 @@ impl Device {
         needles: impl View<Item = T>,
         order: impl Order<T>,
     ) -> Result<DeviceVec<u32>> {
-        self.allocating::<u32>(&needles, &|out| {
-            self.search(&sorted, &needles, &order, Sought::UpperBound(u32::KIND), out)
-        })
+        self.searched::<T, u32>(&sorted, &needles, order, SearchKind::UpperBound(Kind::U32))
     }
 
     /// [`Self::upper_bound`] to `out`, which must be as long as `needles`.
@@ -79,7 +75,7 @@ impl Device {
         order: impl Order<T>,
         out: impl Sink<Item = R>,
     ) -> Result<()> {
-        self.search(&sorted, &needles, &order, Sought::UpperBound(R::KIND), &out)
+        self.search_into(&sorted, &needles, order, SearchKind::UpperBound(R::KIND), &out)
     }
 
     /// For each needle, whether an item of `sorted` equals it in `order`. See [`Self::lower_bound`].
@@ -96,9 +92,7 @@ impl Device {
         needles: impl View<Item = T>,
         order: impl Order<T>,
     ) -> Result<DeviceVec<bool>> {
-        self.allocating::<bool>(&needles, &|out| {
-            self.search(&sorted, &needles, &order, Sought::Presence, out)
-        })
+        self.searched::<T, bool>(&sorted, &needles, order, SearchKind::Presence)
     }
 
     /// [`Self::binary_search`] to `out`, which must be as long as `needles`.
@@ -109,7 +103,7 @@ impl Device {
         order: impl Order<T>,
         out: impl Sink<Item = bool>,
     ) -> Result<()> {
-        self.search(&sorted, &needles, &order, Sought::Presence, &out)
+        self.search_into(&sorted, &needles, order, SearchKind::Presence, &out)
     }
 
     /// [`Self::lower_bound`] and [`Self::upper_bound`] together: where the items that equal each
@@ -129,9 +123,7 @@ impl Device {
         needles: impl View<Item = T>,
         order: impl Order<T>,
     ) -> Result<(DeviceVec<u32>, DeviceVec<u32>)> {
-        self.allocating::<(u32, u32)>(&needles, &|out| {
-            self.search(&sorted, &needles, &order, Sought::EqualRange(u32::KIND), out)
-        })
+        self.searched::<T, (u32, u32)>(&sorted, &needles, order, SearchKind::EqualRange(Kind::U32))
     }
 
     /// [`Self::equal_range`] to `out`, which must be as long as `needles`.
@@ -142,35 +134,40 @@ impl Device {
         order: impl Order<T>,
         out: impl Sink<Item = (R, R)>,
     ) -> Result<()> {
-        self.search(&sorted, &needles, &order, Sought::EqualRange(R::KIND), &out)
+        self.search_into(&sorted, &needles, order, SearchKind::EqualRange(R::KIND), &out)
     }
 
-    pub(super) fn search<T>(
+    /// The plain form of a search among items of type `T`, whose results are of type `R`.
+    pub(super) fn searched<T, R: Element>(
         &self,
-        sorted: &dyn Bind,
-        needles: &dyn Bind,
-        order: &dyn BindOrder<T>,
-        sought: Sought,
-        out: &dyn Bind,
-    ) -> Result<()> {
-        check_haystack(bound(sorted)?, sought)?;
-        bound(&(needles, out))?;
-        let (key, order) = (order.key_layout(), &|args: &mut Args| order.plan(args));
-        let query = Query { sorted, needles, order, key, sought, out };
-        if self.search_aided(query)? { Ok(()) } else { self.run_search(query, None) }
+        sorted: &dyn Erase,
+        needles: &dyn Erase,
+        order: impl Order<T>,
+        kind: SearchKind,
+    ) -> Result<Vecs<R>> {
+        let query = Query {
+            sorted: &erase(sorted)?,
+            needles: &erase(needles)?,
+            order: &order.erase_order()?,
+            kind,
+        };
+        self.allocating::<R>(query.needles, &|out| self.primitives.search(&query, out))
     }
-}
 
-/// Checks that a search among at most `len` items has a result.
-pub(super) fn check_haystack(len: usize, sought: Sought) -> Result<()> {
-    use Sought::{Cdf, EqualRange, LowerBound, Quantile, UpperBound};
-    match sought {
-        LowerBound(u32::KIND) | UpperBound(u32::KIND) | EqualRange(u32::KIND) => {
-            Error::check_limit("items to rank with `u32`", len as u64, u32::MAX.into())
-        }
-        Cdf(_) | Quantile(_) if len == 0 => {
-            Err(Error::InvalidArgument("a distribution needs at least one key".into()))
-        }
-        _ => Ok(()),
+    pub(super) fn search_into<T>(
+        &self,
+        sorted: &dyn Erase,
+        needles: &dyn Erase,
+        order: impl Order<T>,
+        kind: SearchKind,
+        out: &dyn Erase,
+    ) -> Result<()> {
+        let query = Query {
+            sorted: &erase(sorted)?,
+            needles: &erase(needles)?,
+            order: &order.erase_order()?,
+            kind,
+        };
+        self.primitives.search(&query, &erase(out)?)
     }
 }

@@ -1,13 +1,10 @@
 //! Set operations on sorted items, which may have duplicates.
 
-use impel_core::{Args, Element, Result};
-use impel_kernels::{Keep, Operator, SetOperation};
-use impel_runtime::{Column, Columns, Count, Vecs};
-use impel_views::{Bind, BindOrder, Order, Sequence, Sink, View};
+use impel_core::{Element, Result};
+use impel_kernels::Keep;
+use impel_runtime::{Columns, Count, Vecs};
+use impel_views::{AnyOrder, AnyView, Order, Sink, View, erase};
 
-use super::carry::{Fold, counter_kind};
-use super::merge::{Merging, two_runs};
-use super::{Clip, Span, bound};
 use crate::Device;
 
 const UNION: Keep = Keep { only_a: true, matched: true, only_b: true };
@@ -15,10 +12,7 @@ const INTERSECTION: Keep = Keep { only_a: false, matched: true, only_b: false };
 const DIFFERENCE: Keep = Keep { only_a: true, matched: false, only_b: false };
 const SYMMETRIC_DIFFERENCE: Keep = Keep { only_a: true, matched: false, only_b: true };
 
-/// The cuts, the carry, the count and the faults.
-const OWN_BUFFERS: usize = 4;
-
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// The items of `a`, and those of `b` that have no match in `a`, in `order`.
     ///
@@ -39,7 +33,7 @@ impl Device {
         b: impl View<Item = T>,
         order: impl Order<T>,
     ) -> Result<Vecs<T>> {
-        self.combined(&a, &b, &order, UNION)
+        self.combined::<T>(&erase(&a)?, &erase(&b)?, &order.erase_order()?, UNION)
     }
 
     /// [`Self::set_union`] to the start of `out`, as [`Self::copy_if_into`] writes.
@@ -50,7 +44,8 @@ impl Device {
         order: impl Order<T>,
         out: impl Sink<Item = T>,
     ) -> Result<Count> {
-        self.combine(&a, &b, &order, UNION, &out)
+        let order = order.erase_order()?;
+        self.primitives.set_operation(&erase(&a)?, &erase(&b)?, &order, UNION, &erase(&out)?)
     }
 
     /// The items of `a` that have a match in `b`. See [`Self::set_union`].
@@ -68,7 +63,7 @@ impl Device {
         b: impl View<Item = T>,
         order: impl Order<T>,
     ) -> Result<Vecs<T>> {
-        self.combined(&a, &b, &order, INTERSECTION)
+        self.combined::<T>(&erase(&a)?, &erase(&b)?, &order.erase_order()?, INTERSECTION)
     }
 
     /// [`Self::set_intersection`] to the start of `out`, as [`Self::copy_if_into`] writes.
@@ -79,7 +74,8 @@ impl Device {
         order: impl Order<T>,
         out: impl Sink<Item = T>,
     ) -> Result<Count> {
-        self.combine(&a, &b, &order, INTERSECTION, &out)
+        let order = order.erase_order()?;
+        self.primitives.set_operation(&erase(&a)?, &erase(&b)?, &order, INTERSECTION, &erase(&out)?)
     }
 
     /// The items of `a` that have no match in `b`. See [`Self::set_union`].
@@ -97,7 +93,7 @@ impl Device {
         b: impl View<Item = T>,
         order: impl Order<T>,
     ) -> Result<Vecs<T>> {
-        self.combined(&a, &b, &order, DIFFERENCE)
+        self.combined::<T>(&erase(&a)?, &erase(&b)?, &order.erase_order()?, DIFFERENCE)
     }
 
     /// [`Self::set_difference`] to the start of `out`, as [`Self::copy_if_into`] writes.
@@ -108,7 +104,8 @@ impl Device {
         order: impl Order<T>,
         out: impl Sink<Item = T>,
     ) -> Result<Count> {
-        self.combine(&a, &b, &order, DIFFERENCE, &out)
+        let order = order.erase_order()?;
+        self.primitives.set_operation(&erase(&a)?, &erase(&b)?, &order, DIFFERENCE, &erase(&out)?)
     }
 
     /// The items of either view that have no match in the other. See [`Self::set_union`].
@@ -126,7 +123,7 @@ impl Device {
         b: impl View<Item = T>,
         order: impl Order<T>,
     ) -> Result<Vecs<T>> {
-        self.combined(&a, &b, &order, SYMMETRIC_DIFFERENCE)
+        self.combined::<T>(&erase(&a)?, &erase(&b)?, &order.erase_order()?, SYMMETRIC_DIFFERENCE)
     }
 
     /// [`Self::set_symmetric_difference`] to the start of `out`, as [`Self::copy_if_into`] writes.
@@ -137,87 +134,31 @@ impl Device {
         order: impl Order<T>,
         out: impl Sink<Item = T>,
     ) -> Result<Count> {
-        self.combine(&a, &b, &order, SYMMETRIC_DIFFERENCE, &out)
+        let order = order.erase_order()?;
+        self.primitives.set_operation(
+            &erase(&a)?,
+            &erase(&b)?,
+            &order,
+            SYMMETRIC_DIFFERENCE,
+            &erase(&out)?,
+        )
     }
 
+    /// The plain form of a set operation.
     fn combined<T: Element>(
         &self,
-        a: &dyn Bind,
-        b: &dyn Bind,
-        order: &dyn BindOrder<T>,
+        a: &AnyView,
+        b: &AnyView,
+        order: &AnyOrder,
         keep: Keep,
     ) -> Result<Vecs<T>> {
-        let (in_a, in_b) = (bound(a)?, bound(b)?);
         let most = match keep {
-            INTERSECTION => in_a.min(in_b),
-            DIFFERENCE => in_a,
-            _ => in_a.saturating_add(in_b),
+            INTERSECTION => a.bound().min(b.bound()),
+            DIFFERENCE => a.bound(),
+            _ => a.bound().saturating_add(b.bound()),
         };
-        let out = Columns::new(&self.context, T::LAYOUT, most)?;
-        let count = self.combine(a, b, order, keep, &out)?.read()?;
-        // Views that are not sorted can give more.
-        Ok(out.finish::<T>(count.min(most)))
-    }
-
-    /// Two sets of keys and values have more vectors than a weak device can bind. There each set is
-    /// first copied to one.
-    fn combine<T: Element>(
-        &self,
-        a: &dyn Bind,
-        b: &dyn Bind,
-        order: &dyn BindOrder<T>,
-        keep: Keep,
-        out: &dyn Bind,
-    ) -> Result<Count> {
-        let mut args = self.context.args();
-        for view in [a, b, out] {
-            bound(view).and_then(|_| view.bind(&mut args))?;
-        }
-        order.plan(&mut args)?;
-        if args.buffers.len() + OWN_BUFFERS <= self.capabilities().max_bindings as usize {
-            return self.launch_set_operation(a, b, order, keep, out);
-        }
-        let pack = |view: &dyn Bind| {
-            let column = Column::new(&self.context, T::LAYOUT.kinds(), bound(view)?)?;
-            self.copy_first(Span(view), view, &column, T::LAYOUT.words()).map(|()| column)
-        };
-        self.launch_set_operation(&Clip(&pack(a)?, a), &Clip(&pack(b)?, b), order, keep, out)
-    }
-
-    fn launch_set_operation<T: Element>(
-        &self,
-        a: &dyn Bind,
-        b: &dyn Bind,
-        order: &dyn BindOrder<T>,
-        keep: Keep,
-        out: &dyn Bind,
-    ) -> Result<Count> {
-        let (len, words) = (Span(&Span(a).chain(Span(b))), T::LAYOUT.words());
-        let (shape, counter) =
-            (self.tuning.staged(self.tuning.set_operation, words), counter_kind(bound(&len)?));
-        let (runs, order) =
-            (|args: &mut Args| two_runs(a, b, args), |args: &mut Args| order.plan(args));
-        let cuts = self.cut(Merging { len, runs: &runs, order: &order, shape }, true)?;
-        let count = Count::undefined(&self.context)?;
-        self.launch_carrying(
-            len,
-            shape,
-            Fold { kinds: &[counter], op: &|_| Ok(Operator::Add) },
-            |args, carry| {
-                Ok(SetOperation {
-                    shape,
-                    carry,
-                    counter,
-                    keep,
-                    len: len.bind(args)?,
-                    runs: runs(args)?,
-                    cuts: cuts.bind(args)?,
-                    order: order(args)?,
-                    output: out.bind(args)?,
-                    count: (&count).bind(args)?,
-                })
-            },
-        )?;
-        Ok(count)
+        let out = Columns::new(self.context(), T::LAYOUT, most)?;
+        let count = self.primitives.set_operation(a, b, order, keep, &out.view()?)?;
+        Ok(out.finish::<T>(count.read()?))
     }
 }

@@ -13,7 +13,8 @@ use super::{ReadOnly, check_backend, wrap};
 use crate::Device;
 
 fn backend(gpu: &Device) -> Result<&Cuda> {
-    check_backend(&gpu.context, NAME).map(|()| gpu.context.backend_as().expect("it has that name"))
+    check_backend(gpu.context(), NAME)
+        .map(|()| gpu.context().backend_as().expect("it has that name"))
 }
 
 /// The `CUstream` that all of Impel's work is on. It lasts as long as the process.
@@ -55,7 +56,7 @@ pub unsafe fn signal(gpu: &Device, other: *mut c_void) -> Result<()> {
 /// The memory must be the device's, and readable up to the next multiple of four bytes. Nothing may
 /// write or free it while work that Impel has queued on it is not done.
 pub unsafe fn import<T: Element>(gpu: &Device, pointer: u64, len: usize) -> Result<ReadOnly<T>> {
-    let size = Packing::of(&T::LAYOUT.kinds()).bytes as u64;
+    let size = Packing::of_layout(T::LAYOUT).bytes as u64;
     let alignment = 1 << size.trailing_zeros().min(4);
     if !pointer.is_multiple_of(alignment) {
         return Err(Error::InvalidArgument(format!(

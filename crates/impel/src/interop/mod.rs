@@ -3,6 +3,7 @@
 //!
 //! Items lie one after another. Within one, its fields are in order, each aligned to its size or to
 //! four bytes, whichever is less. So numbers, arrays and most `#[repr(C)]` structs lie as on the host.
+//! A struct with a `repr(align)` always does, padding included.
 
 pub mod cubecl;
 #[cfg(feature = "cuda")]
@@ -32,6 +33,6 @@ fn wrap<T: Element>(
     memory: Memory,
     bytes: u64,
 ) -> Result<DeviceVec<T>> {
-    check_backend(&gpu.context, backend)?;
-    Column::foreign(&gpu.context, T::LAYOUT.kinds(), memory, bytes).map(DeviceVec::from_column)
+    check_backend(gpu.context(), backend)?;
+    Column::foreign(gpu.context(), T::LAYOUT, memory, bytes).map(DeviceVec::from_column)
 }

@@ -24,6 +24,9 @@ pub fn device(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Device> {
 
 /// The items of a whole buffer of that device, to read. It needs the usage `STORAGE` and a size that
 /// is a multiple of four, and `COPY_SRC` if it is to be cloned or read on the host.
+///
+/// A call that uses a buffer of another device returns [`Error::WrongDevice`]. That device sees a
+/// validation error too, which is the only way that wgpu has to tell.
 pub fn import<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<ReadOnly<T>> {
     if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) || !buffer.size().is_multiple_of(4) {
         return Err(Error::InvalidArgument(
@@ -32,8 +35,8 @@ pub fn import<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<ReadOnl
     }
     match buffer.size() {
         // An empty buffer cannot be bound.
-        0 => check_backend(&gpu.context, NAME).and_then(|()| gpu.scratch(0)),
-        bytes => wrap(gpu, NAME, Box::new(buffer.clone()), bytes),
+        0 => check_backend(gpu.context(), NAME).and_then(|()| gpu.scratch(0)),
+        bytes => wrap(gpu, NAME, impel_runtime_wgpu::imported(buffer.clone()), bytes),
     }
     .map(ReadOnly::new)
 }
@@ -45,4 +48,10 @@ pub fn import<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<ReadOnl
 pub fn buffer<T: Element>(vector: &DeviceVec<T>) -> Result<&wgpu::Buffer> {
     check_backend(vector.column().context(), NAME)
         .map(|()| impel_runtime_wgpu::buffer(vector.column().memory().0))
+}
+
+/// wgpu's own handle to a device, so that tests can see its limits and destroy it.
+#[doc(hidden)]
+pub fn raw_device(gpu: &Device) -> Option<&wgpu::Device> {
+    gpu.context().backend_as().map(impel_runtime_wgpu::Wgpu::device)
 }

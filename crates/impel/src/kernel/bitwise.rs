@@ -1,8 +1,8 @@
 //! Equality of bits.
 
 use impel_core::trace::{Traced, Val};
-use impel_core::{Args, Element, Result, encode, for_each_tuple};
-use impel_views::{Function, Functor, Inline};
+use impel_core::{Element, Result, encode, for_each_tuple};
+use impel_views::{AnyFunctor, Functor, Inline};
 
 use super::bridge::everywhere;
 
@@ -123,8 +123,8 @@ macro_rules! functors {
                 Self::on_host(a, b)
             }
 
-            fn function(&self, _: &mut Args) -> Result<Function> {
-                Ok(Function::of::<Self, (T, T)>())
+            fn erase_functor(&self) -> Result<AnyFunctor> {
+                Ok(AnyFunctor::of::<Self, (T, T)>())
             }
         }
 

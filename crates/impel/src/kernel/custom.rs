@@ -38,7 +38,7 @@ pub trait DefineView {
     /// The type of each item.
     type Item: Element;
 
-    /// The view that it stands for. A call that consumes it runs this several times, and returns
-    /// any error. Each run must give the same view.
+    /// The view that it stands for. A call that consumes it may run this more than once, and returns
+    /// any error. If the runs differ, the call gives an error or unspecified items, and nothing worse.
     fn define(&self) -> Result<impl View<Item = Self::Item>>;
 }

@@ -1,8 +1,8 @@
 //! The Eytzinger layout.
 
-use impel_core::{Args, Error, Extent, Integer, Result};
+use impel_core::{Error, Extent, Integer, Result};
 use impel_kernels::unit::eytzinger::LaidOut;
-use impel_views::{Bind, Counts, Plan, Sequence, Sink, View, ViewMut};
+use impel_views::{AnyView, Counts, Erase, Plan, Seal, Sequence, Sink, View, ViewMut};
 
 use super::bridge::everywhere;
 
@@ -44,25 +44,25 @@ impl<V: Sequence> Sequence for Eytzinger<V> {
 
 impl<V: View> View for Eytzinger<V> {
     fn fetch(&self, index: usize) -> Result<V::Item> {
-        self.0.fetch(eytzinger_rank(index, self.extent(Counts::Read)?.bound()))
+        self.0.fetch(eytzinger_rank(index, self.erase(Counts::Read)?.bound()))
     }
 }
 
-impl<V: Sink> Sink for Eytzinger<V> {}
+impl<V: Sink> Sink for Eytzinger<V> {
+    // SAFETY: it writes only through `V`.
+    const SEAL: Seal<Self> = unsafe { Seal::vouch() };
+}
+
 impl<V: ViewMut> ViewMut for Eytzinger<V> {}
 
-impl<V: Bind> Bind for Eytzinger<V> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        match self.0.extent(counts)? {
-            Extent::Endless(_) => Err(Error::InvalidArgument(
-                "the Eytzinger layout needs a length, and `discard()` has none; slice it first"
-                    .into(),
-            )),
-            extent => Ok(extent),
+impl<V: Erase> Erase for Eytzinger<V> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        let sorted = self.0.erase(counts)?;
+        if let Extent::Endless(_) = sorted.extent() {
+            let why =
+                "the Eytzinger layout needs a length, and `discard()` has none; slice it first";
+            return Err(Error::InvalidArgument(why.into()));
         }
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(LaidOut(self.0.bind(args)?)))
+        Ok(sorted.adapt(|sorted, _| Plan::new(LaidOut(sorted))))
     }
 }

@@ -26,6 +26,7 @@
 //! functions for integers, bits, radix keys, searches and the Eytzinger layout also run on the host
 //! and in functors, under the same names. `docs/kernels.md` is the guide.
 
+mod arguments;
 mod bitwise;
 mod bridge;
 mod collective;
@@ -39,6 +40,7 @@ mod search;
 mod tiles;
 mod value;
 
+pub use arguments::{Argument, Arguments, KernelFunction};
 pub use bitwise::*;
 pub use collective::*;
 /// The version of CubeCL that Impel uses. Its macros expect this name in scope.
@@ -50,7 +52,6 @@ pub use impel_macros::BitwiseComparable;
 /// Makes a struct that derives `Element` and `CubeType` a [`CubeValue`](trait@CubeValue).
 pub use impel_macros::CubeValue;
 pub use items::{InOut, Input, Items, Output};
-pub use launch::{Argument, Arguments, KernelFunction};
 pub use layout::*;
 pub use math::*;
 pub use parameters::{Comparator, Function, Indexed};

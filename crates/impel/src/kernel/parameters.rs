@@ -3,16 +3,16 @@
 use std::rc::Rc;
 
 use impel_core::trace::{Pack, Traced, Val, Value};
-use impel_core::{Args, Element, Float, Layout, Number, RadixKey, Result};
+use impel_core::{Element, Float, Number, RadixKey, Result};
 use impel_kernels::unit::SortedKeys;
 use impel_views::{
-    Ascending, BindOrder, Comparer, Descending, Functor, Inline, KeyBits, OrderPlan,
+    AnyFunctor, AnyOrder, Ascending, Comparer, Descending, Functor, Inline, Order, OrderPlan,
 };
 
 use super::CubeValue;
 use super::bridge::{Handle, OnDevice, cube_methods, handle};
 
-/// The parameter for an [`Order`](crate::Order). Wherever a kernel passes one on, it can also write
+/// The parameter for an [`Order`]. Wherever a kernel passes one on, it can also write
 /// `Ascending` or `Descending`.
 #[derive(Clone, Copy)]
 pub struct Comparator<T>(OnDevice<T>);
@@ -28,16 +28,8 @@ cube_methods! {
     }
 }
 
-impl<T: Element> BindOrder<T> for Comparator<T> {
-    fn key_bits(&self) -> Result<Option<KeyBits>> {
-        self.0.never()
-    }
-
-    fn key_layout(&self) -> Layout {
-        self.0.never()
-    }
-
-    fn plan(&self, _: &mut Args) -> Result<OrderPlan> {
+impl<T: Element> Order<T> for Comparator<T> {
+    fn erase_order(&self) -> Result<AnyOrder> {
         self.0.never()
     }
 
@@ -81,7 +73,7 @@ impl<A: Element, R: Element> Functor<A> for Function<A, R> {
         self.0.never()
     }
 
-    fn function(&self, _: &mut Args) -> Result<impel_views::Function> {
+    fn erase_functor(&self) -> Result<AnyFunctor> {
         self.0.never()
     }
 }

@@ -10,7 +10,8 @@ pub use permutation::{RandomPermutation, random_permutation};
 pub use uniform::{Uniform, UniformNumber, uniform};
 pub(crate) use uniform::{closed, up_to};
 
-use crate::algorithms::bound;
+use impel_views::erase;
+
 use crate::{Result, Sequence, View};
 
 /// 64 random bits for each `seed` and `index`, the same on the host and on every device. Functors
@@ -62,5 +63,5 @@ fn fraction(bits: u64) -> f64 {
 /// Computes one item of a view on the host.
 fn item<V: View>(view: &V, index: usize) -> Result<V::Item> {
     let one = view.slice(index..=index);
-    bound(&one).and_then(|_| one.fetch(0))
+    erase(&one).and_then(|_| one.fetch(0))
 }

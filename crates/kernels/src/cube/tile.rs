@@ -50,8 +50,7 @@ pub fn stride(cubes: Val<u32>, count: Val<u32>, work: impl FnOnce(Val<u32>)) {
 pub fn broadcast(compute: impl FnOnce() -> Val<u32>) -> Val<u32> {
     let shared = SharedItems::new(1, 1);
     when(unit().eq(0), || shared.set(lit(0), compute()));
-    sync_cube();
-    shared.word(lit(0))
+    shared.uniform_word()
 }
 
 impl Tile {

@@ -63,12 +63,11 @@ impl CountBins {
                 self.for_each_bin(|bin| {
                     let line = (bin * 0x9e37_79b9) >> (32 - lines.ilog2());
                     let seen = shared.at(line).load();
-                    let owner = choose(
-                        seen.eq(0),
-                        || shared.at(line).compare_and_swap(lit(0), bin + 1),
-                        || seen,
-                    );
-                    let is_own = owner.eq(0) | owner.eq(bin + 1);
+                    let claim = || {
+                        shared.at(line).try_replace(lit(0), bin + 1);
+                        shared.at(line).load()
+                    };
+                    let is_own = choose(seen.eq(0), claim, || seen).eq(bin + 1);
                     when_else(
                         is_own,
                         || _ = shared.at(line + lines).fetch_add(lit(1)),

@@ -140,9 +140,6 @@ pub struct Cut {
 super::kernel!(Cut, "cut");
 
 impl Cut {
-    /// How its cubes are laid out.
-    pub const SHAPE: Shape = Shape { units: 64, items: 1, residents: 1, ahead: 0 };
-
     fn run(&self) {
         let (order, cuts, last) = (self.order.open(), self.cuts.open(), self.shape.units - 1);
         let tile = cube_position() * last + unit();

@@ -22,18 +22,18 @@ const COMPLETE: u32 = 2;
 /// How many tiles a unit reads at once.
 const WINDOW: u32 = 4;
 
-/// The words for each pass: a histogram of two-word counts, and a ticket counter and a duty, each
+/// The words for each pass: a histogram of two-word counts, and a ticket counter and an assignment, each
 /// on its own line.
 const PASS_WORDS: u32 = 2 * DIGITS + 64;
 const TICKET: u32 = 2 * DIGITS;
-const DUTY: u32 = TICKET + 32;
+const ASSIGNMENT: u32 = TICKET + 32;
 
 /// Scratch that starts as zeros: a part for each pass, and then a status for each tile and digit.
 ///
 /// All passes share the statuses. A pass leaves each `COMPLETE`, so odd passes flip that bit of the
 /// state, and what the last pass left reads as empty.
 ///
-/// With `pieces`, each tile's statuses are followed by room for a histogram of each pass, which the
+/// With `segment_tiles`, each tile's statuses are followed by room for a histogram of each pass, which the
 /// first tile of a segment uses.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DigitChain {
@@ -46,7 +46,7 @@ pub struct DigitChain {
     /// Words in a status: see [`Self::status_words`].
     pub status_words: u32,
     /// As for [`DigitTable`](super::DigitTable). A status then has one word.
-    pub pieces: Option<Plan>,
+    pub segment_tiles: Option<Plan>,
 }
 
 impl DigitChain {
@@ -58,21 +58,24 @@ impl DigitChain {
     }
 
     /// The words of scratch to sort `len` items: those before the first tile's, and each tile's.
-    pub fn words(len: usize, passes: usize, has_pieces: bool) -> (usize, usize) {
-        let rows = if has_pieces { 1 + passes } else { Self::status_words(len) as usize };
+    pub fn words(len: usize, passes: usize, is_segmented: bool) -> (usize, usize) {
+        let rows = if is_segmented { 1 + passes } else { Self::status_words(len) as usize };
         (passes * PASS_WORDS as usize, rows * DIGITS as usize)
     }
 
     /// Word `digit` of one of a tile's rows.
     fn tile_word(&self, tile: Val<u32>, row: Val<u32>, digit: Val<u32>) -> Atomic {
-        let rows =
-            if self.pieces.is_some() { self.passes.get() + 1 } else { self.status_words.into() };
+        let rows = if self.segment_tiles.is_some() {
+            self.passes.get() + 1
+        } else {
+            self.status_words.into()
+        };
         self.state.atomic(self.passes.get() * PASS_WORDS + (rows * tile + row) * DIGITS + digit)
     }
 
     /// The low word of a digit's count for `pass`, in the segment whose first tile is `first`.
     fn count(&self, first: Val<u32>, pass: Val<u32>, digit: Val<u32>) -> Atomic {
-        if self.pieces.is_some() {
+        if self.segment_tiles.is_some() {
             self.tile_word(first, pass + 1, digit)
         } else {
             self.word(pass, digit)
@@ -89,8 +92,8 @@ impl DigitChain {
     }
 
     /// What [`Schedule`](super::Schedule) has `pass` do.
-    pub(crate) fn duty(&self, pass: Val<u32>) -> Atomic {
-        self.word(pass, lit(DUTY))
+    pub(crate) fn assignment(&self, pass: Val<u32>) -> Atomic {
+        self.word(pass, lit(ASSIGNMENT))
     }
 
     /// Adds to a digit's count in the histogram of the pass that comes `later` than the current one.

@@ -5,7 +5,7 @@ use impel_core::trace::{Index, Traced, Val, cube_position, when};
 use impel_core::{Length, Shape};
 use impel_views::{Plan, Port};
 
-use super::piece::Piece;
+use super::segment_tile::SegmentTile;
 use crate::cube::{Tile, stride};
 use crate::unit::DIGITS;
 
@@ -15,11 +15,11 @@ use crate::unit::DIGITS;
 pub struct DigitTable {
     /// The entries.
     pub entries: Plan,
-    /// How many cubes share the tiles. If there are no `pieces`, each has one.
+    /// How many cubes share the tiles. If there are no `segment_tiles`, each has one.
     pub cubes: Length,
     /// For each tile, where its segment starts, that segment's length, and the tile's rank in it.
     /// Without these, all items are one segment.
-    pub pieces: Option<Plan>,
+    pub segment_tiles: Option<Plan>,
 }
 
 /// One tile's entries.
@@ -42,17 +42,17 @@ impl DigitTable {
         work: impl FnOnce(&Tile, &Entries),
     ) {
         let (table, cubes) = (self.entries.open(), self.cubes.get());
-        let run = |piece: Piece, tiles: Index| {
+        let run = |piece: SegmentTile, tiles: Index| {
             let (first, rank) = (Index::from(piece.first) * DIGITS, piece.tile.number.into());
             work(&piece.tile, &Entries { table, origin: piece.origin, first, tiles, rank });
         };
-        let Some(pieces) = self.pieces.as_ref().map(Plan::open) else {
+        let Some(segment_tiles) = self.segment_tiles.as_ref().map(Plan::open) else {
             return when(cube_position().lt(cubes.low()), || {
-                run(Piece::whole(cube_position(), len, shape), cubes)
+                run(SegmentTile::whole(cube_position(), len, shape), cubes)
             });
         };
-        stride(cubes.low(), pieces.len.low(), |number| {
-            let piece = Piece::read(&pieces, number, shape);
+        stride(cubes.low(), segment_tiles.len.low(), |number| {
+            let piece = SegmentTile::read(&segment_tiles, number, shape);
             let tiles = piece.len.div_ceil(shape.tile());
             run(piece, tiles);
         });

@@ -12,7 +12,7 @@ use crate::cube::{Tile, broadcast, striped};
 /// Scratch that starts as zeros: a word for the first tile that has a flag set, and one for each
 /// cube's first such position among its own tiles. Each holds the complement, so the greatest wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sightings {
+pub struct FindState {
     /// The scratch.
     pub state: Slot,
     /// How many cubes share the tiles. Each takes every `cubes`th, in order.
@@ -21,14 +21,14 @@ pub struct Sightings {
     pub tile: u32,
 }
 
-/// Records in `sightings` where the first of `flags` is set. Cubes stop once they are past it.
+/// Records in `state` where the first of `flags` is set. Cubes stop once they are past it.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Find {
     pub shape: Shape,
     pub len: Plan,
     pub flags: Plan,
-    pub sightings: Sightings,
+    pub state: FindState,
 }
 
 super::kernel!(Find, "find");
@@ -36,7 +36,7 @@ super::kernel!(Find, "find");
 impl Find {
     fn run(&self) {
         let (flags, len, cube) = (self.flags.open(), self.len.open().len, cube_position());
-        let Sightings { state, cubes, tile: size } = self.sightings;
+        let FindState { state, cubes, tile: size } = self.state;
         let (cubes, round) = (cubes.get().low(), Var::new(lit(0u32)));
         repeat(|exit| {
             let tile = Tile::new(round.get() * cubes + cube, len, self.shape);
@@ -76,11 +76,11 @@ pub enum Finding {
 
 /// The view of the one result of a [`Find`].
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct First(pub Sightings, pub Finding);
+pub struct First(pub FindState, pub Finding);
 
 impl Node for First {
     fn open(&self) -> Port {
-        let Sightings { state, cubes, tile: size } = self.0;
+        let FindState { state, cubes, tile: size } = self.0;
         let word = |at: Val<u32>| !state.atomic(at.into()).load();
         let tile = word(lit(0));
         let (exists, cubes) = (tile.ne(u32::MAX), cubes.get().low());

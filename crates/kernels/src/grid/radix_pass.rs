@@ -6,15 +6,15 @@ use impel_core::trace::{
 use impel_core::{Kind, Length, Shape};
 use impel_views::{OrderPlan, Plan, Port};
 
-use super::piece::Piece;
 use super::schedule::COPY;
+use super::segment_tile::SegmentTile;
 use super::{DigitChain, DigitTable};
 use crate::cube::{DigitOwner, Ranker, Tile, striped};
 use crate::unit::{DIGIT_BITS, DIGITS};
 
 /// How a tile learns where its first item with each digit goes.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub enum Offsets {
+pub enum DigitOffsets {
     /// From the tiles before it, in the same launch: onesweep.
     Chained(DigitChain),
     /// From a table that earlier launches made.
@@ -26,11 +26,14 @@ pub enum Offsets {
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct RadixPass {
     pub shape: Shape,
-    pub offsets: Offsets,
+    pub offsets: DigitOffsets,
     pub len: Plan,
     pub input: Plan,
     pub order: OrderPlan,
     pub first_bit: Length,
+    /// Whether a key may differ each time that it is computed. Digits then disagree with their counts,
+    /// so ranks and positions are kept in range.
+    pub key_may_change: bool,
     pub output: Plan,
 }
 super::kernel!(RadixPass, "radix_pass");
@@ -52,11 +55,11 @@ impl RadixPass {
     fn run(&self) {
         let (len, owner) = (self.len.open().len, DigitOwner::new(self.shape));
         match &self.offsets {
-            Offsets::Chained(chain) => match &chain.pieces {
-                Some(pieces) => self.run_pieces(chain, &pieces.open()),
+            DigitOffsets::Chained(chain) => match &chain.segment_tiles {
+                Some(segment_tiles) => self.run_segments(chain, &segment_tiles.open()),
                 None => self.run_whole(chain, len),
             },
-            Offsets::Table(table) => table.for_each_tile(len, self.shape, |tile, entries| {
+            DigitOffsets::Table(table) => table.for_each_tile(len, self.shape, |tile, entries| {
                 let ranker = Ranker::new(self.shape);
                 sync_cube();
                 let starts = |_: &[Val<u32>]| owner.map(0.into(), |_, digit| entries.start(digit));
@@ -67,27 +70,33 @@ impl RadixPass {
 
     fn run_whole(&self, chain: &DigitChain, len: Index) {
         let own_pass = chain.pass.get().low();
-        let (duty, ranker) = (chain.duty(own_pass).load(), Ranker::new(self.shape));
-        let (piece, input) = (Piece::whole(chain.claim(), len, self.shape), self.input.open());
-        when(duty.eq(COPY), || {
+        let (assignment, ranker) = (chain.assignment(own_pass).load(), Ranker::new(self.shape));
+        let (piece, input) =
+            (SegmentTile::whole(chain.claim(), len, self.shape), self.input.open());
+        when(assignment.eq(COPY), || {
             let (tile, output) = (piece.tile, self.output.open());
             tile.read_then(|i| input.read(i), |at, item| output.write(tile.start + at, item));
         });
-        when(duty.lt(COPY), || {
+        when(assignment.lt(COPY), || {
             piece.tile.prefetch_ahead(len, &[&input]);
-            self.scatter_in_chain(chain, select(duty.eq(0), own_pass, duty - 1), &piece, &ranker);
+            self.scatter_in_chain(
+                chain,
+                select(assignment.eq(0), own_pass, assignment - 1),
+                &piece,
+                &ranker,
+            );
         });
     }
 
-    /// Only the device knows how many pieces there are, so a few cubes take one after another.
-    fn run_pieces(&self, chain: &DigitChain, pieces: &Port) {
+    /// Only the device knows how many segment_tiles there are, so a few cubes take one after another.
+    fn run_segments(&self, chain: &DigitChain, segment_tiles: &Port) {
         repeat(|exit| {
             let (ranker, number) = (Ranker::new(self.shape), chain.claim());
-            exit.leave_if(number.ge(pieces.len.low()));
+            exit.leave_if(number.ge(segment_tiles.len.low()));
             self.scatter_in_chain(
                 chain,
                 chain.pass.get().low(),
-                &Piece::read(pieces, number, self.shape),
+                &SegmentTile::read(segment_tiles, number, self.shape),
                 &ranker,
             );
             // Shared memory is free for the next turn.
@@ -96,7 +105,13 @@ impl RadixPass {
     }
 
     /// Orders a piece by the digit of `pass`.
-    fn scatter_in_chain(&self, chain: &DigitChain, pass: Val<u32>, piece: &Piece, ranker: &Ranker) {
+    fn scatter_in_chain(
+        &self,
+        chain: &DigitChain,
+        pass: Val<u32>,
+        piece: &SegmentTile,
+        ranker: &Ranker,
+    ) {
         // Later tiles get this one's counts before it ranks, so that they seldom have to wait. The
         // counts of a segment's last tile include its padding, and no tile reads those.
         let announce = |counts: &[Val<u32>]| {
@@ -134,7 +149,10 @@ impl RadixPass {
             let first_ranks = ranker.place(&counts);
             for (row, &item) in (1..).zip(&items) {
                 let rank = ranker.rank(digit(item));
-                ranked.set(rank, item);
+                ranked.set(
+                    if self.key_may_change { rank.min(lit(shape.tile() - 1)) } else { rank },
+                    item,
+                );
                 when(lit(row == shape.items) & unit().eq(shape.units - 1), || {
                     last_rank.set(lit(0), rank)
                 });
@@ -149,7 +167,10 @@ impl RadixPass {
             for rank in striped(shape) {
                 let item = ranked.get(&input.kinds, rank);
                 let position = Index::from_value(shifts.get(&[Index::kind()], digit(item))) + rank;
-                when((last_rank - rank).ge(padding), || output.write(position, item));
+                when((last_rank - rank).ge(padding), || match self.key_may_change {
+                    true => output.write_if_room(position, item),
+                    false => output.write(position, item),
+                });
             }
         });
     }
@@ -157,7 +178,12 @@ impl RadixPass {
 
 /// Waits for the output position of the piece's first item with each digit that this unit owns, and
 /// tells later tiles where those end.
-fn locate(chain: &DigitChain, pass: Val<u32>, piece: &Piece, counts: &[Val<u32>]) -> Vec<Index> {
+fn locate(
+    chain: &DigitChain,
+    pass: Val<u32>,
+    piece: &SegmentTile,
+    counts: &[Val<u32>],
+) -> Vec<Index> {
     let (owner, zero) = (DigitOwner::new(piece.tile.shape), Index::from(0));
     let join = |starts: Vec<Index>, origin: Index| {
         Value::join(starts.into_iter().map(|start| (start + origin).value()))

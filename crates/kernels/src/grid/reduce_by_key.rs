@@ -4,7 +4,7 @@ use impel_core::trace::{
     Index, Traced, Val, Value, Var, choose, for_range, lit, select, shuffle, sync_cube, unit, when,
 };
 use impel_core::{Kind, Shape};
-use impel_views::{Function, Plan};
+use impel_views::{FunctorPlan, Plan};
 
 use super::Carry;
 use super::map::write_count;
@@ -24,7 +24,7 @@ pub struct ReduceByKey {
     pub heads: Plan,
     pub keys: Plan,
     pub values: Plan,
-    pub op: Function,
+    pub op: FunctorPlan,
     pub run_keys: Plan,
     pub run_values: Plan,
     pub count: Plan,

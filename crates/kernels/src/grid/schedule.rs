@@ -11,13 +11,13 @@ use impel_core::trace::{
 use impel_views::Plan;
 
 use super::DigitChain;
-use crate::unit::DIGITS;
 
-/// A pass's duty is zero for its own digit, one more than the number of another, or one of these.
+/// A pass's assignment is zero for its own digit, one more than the number of another, or one of these.
 pub(super) const COPY: u32 = u32::MAX - 1;
 pub(super) const IDLE: u32 = u32::MAX;
 
-/// Sets the duty of each pass of `chain` from its histograms, which are of `len` items.
+/// Sets the assignment of each pass of `chain` from its histograms, which are of `len` items. Its
+/// one cube has a unit for each digit.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Schedule {
@@ -29,9 +29,6 @@ pub struct Schedule {
 super::kernel!(Schedule, "schedule");
 
 impl Schedule {
-    /// How its one cube is laid out.
-    pub const SHAPE: Shape = Shape { units: DIGITS, items: 1, residents: 1, ahead: 0 };
-
     /// The most passes that it can plan.
     pub const MAX_PASSES: usize = u32::BITS as usize;
 
@@ -56,7 +53,7 @@ impl Schedule {
         for_range(lit(0), passes, 1, |pass| {
             let (digits, is_idle) = (left.get(), (pass - 1).lt(idle));
             let work = select(digits.eq(0), lit(COPY), digits.trailing_zeros() + 1);
-            self.chain.duty(pass).store(select(is_idle, lit(IDLE), work));
+            self.chain.assignment(pass).store(select(is_idle, lit(IDLE), work));
             left.set(select(is_idle, digits, digits & (digits - 1)));
         });
     }

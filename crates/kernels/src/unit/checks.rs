@@ -2,8 +2,8 @@
 //! raises a fault.
 
 use impel_core::trace::{Val, lit, raise};
-use impel_core::{Args, Error, Fault, Result};
-use impel_views::{Function, Functor, Inline};
+use impel_core::{Error, Fault, Result};
+use impel_views::{AnyFunctor, Functor, Inline};
 
 macro_rules! checks {
     ($($(#[$doc:meta])* $name:ident $fault:ident,)*) => {$(
@@ -19,8 +19,8 @@ macro_rules! checks {
                 assert!(holds, "{}", Error::from(Fault::$fault).to_string().trim_end_matches(" on the device"));
             }
 
-            fn function(&self, _: &mut Args) -> Result<Function> {
-                Ok(Function::of::<Self, bool>())
+            fn erase_functor(&self) -> Result<AnyFunctor> {
+                Ok(AnyFunctor::of::<Self, bool>())
             }
         }
 

@@ -2,7 +2,7 @@
 
 use impel_core::trace::{Comparison, Val, Value, choose, lit, select};
 use impel_core::{Arithmetic, Kind};
-use impel_views::{Function, OrderPlan};
+use impel_views::{FunctorPlan, OrderPlan};
 
 /// Emits `left ⊕ right`. It must never be given anything but folds of real, adjacent items.
 pub type Combine<'a> = &'a dyn Fn(Value, Value) -> Value;
@@ -13,10 +13,10 @@ pub enum Operator {
     /// The sum of numbers.
     Add,
     /// A user's functor of a pair.
-    Functor(Function),
+    Functor(FunctorPlan),
     /// A fold that restarts at each run. An operand is how many runs start in a stretch of items,
     /// or whether any does, and then the fold of its items from the last start on.
-    Runs(Function),
+    Runs(FunctorPlan),
     /// The least operand, and the first of equals. One is a position plus one, and then an item. A
     /// first leaf of zero stands for no item.
     Least(OrderPlan),

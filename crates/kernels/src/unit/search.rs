@@ -59,14 +59,14 @@ impl SortedKeys {
         Self::eytzinger_keys(keys_of(items, &order), order)
     }
 
-    pub(super) fn eytzinger_keys(keys: Port, order: Comparer) -> Self {
+    pub(crate) fn eytzinger_keys(keys: Port, order: Comparer) -> Self {
         Self::new(eytzinger::in_order(keys.clone()), order, move |is_before| {
             eytzinger::partition_point(&keys, is_before)
         })
     }
 
     /// The keys of `items`, which lie in their order, where these are the last of each whole `block`.
-    pub(super) fn refined(self, items: Port, block: u32) -> Self {
+    pub(crate) fn refined(self, items: Port, block: u32) -> Self {
         let keys = keys_of(items, &self.order);
         Self::new(keys.clone(), self.order, move |is_before| {
             let first = (self.partition)(is_before) * block;
@@ -79,7 +79,7 @@ impl SortedKeys {
 
     /// The same keys. Where `is_likely`, a search tries the ranks from `low` to `high` first, and
     /// reads nothing but the keys by rank.
-    pub(super) fn within(&self, is_likely: Val<bool>, [low, high]: [Index; 2]) -> Self {
+    pub(crate) fn within(&self, is_likely: Val<bool>, [low, high]: [Index; 2]) -> Self {
         let (keys, elsewise) = (self.keys.clone(), self.partition.clone());
         Self::new(keys.clone(), self.order.clone(), move |is_before| {
             let between = |first: Index, end: Index| {
@@ -123,7 +123,7 @@ impl SortedKeys {
 }
 
 /// The view of each item's key.
-pub(super) fn keys_of(items: Port, order: &Comparer) -> Port {
+pub(crate) fn keys_of(items: Port, order: &Comparer) -> Port {
     let (order, kinds) = (order.clone(), order.key_kinds(&items.kinds));
     Port::new(items.len, kinds).following(&items).reading(move |i| order.key(items.read(i)))
 }

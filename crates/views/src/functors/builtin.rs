@@ -3,15 +3,16 @@
 use std::cmp::Ordering;
 
 use impel_core::trace::{Comparison, Traced, Val, Value};
-use impel_core::{Args, Arithmetic, Element, Key, Numeric, Result};
+use impel_core::{Arithmetic, Element, Key, Numeric, Result};
 
-use super::{Function, Functor, Inline};
+use super::{AnyFunctor, Functor, Inline};
 
 macro_rules! builtin {
     (
         $(#[$doc:meta])* $Name:ident<T: $Bound:ident>($Argument:ty) -> $Output:ty,
         host: |$host_argument:pat_param| $host:expr,
         device: |$device_argument:ident| $device:expr
+        $(, unless: $special:expr)?
     ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default)]
@@ -24,8 +25,9 @@ macro_rules! builtin {
                 $host
             }
 
-            fn function(&self, _: &mut Args) -> Result<Function> {
-                Ok(Function::of::<Self, $Argument>())
+            fn erase_functor(&self) -> Result<AnyFunctor> {
+                let special = None $(.or($special))?;
+                Ok(special.unwrap_or_else(AnyFunctor::of::<Self, $Argument>))
             }
         }
 
@@ -48,7 +50,8 @@ macro_rules! arithmetic {
         builtin! {
             $(#[$doc])* $Name<T: Numeric>((T, T)) -> T,
             host: |(a, b)| a.calculate(Arithmetic::$op, b),
-            device: |pair| halves(pair, |a, b| a.calculate(Arithmetic::$op, b))
+            device: |pair| halves(pair, |a, b| a.calculate(Arithmetic::$op, b)),
+            unless: (Arithmetic::$op == Arithmetic::Add).then(|| AnyFunctor::sum(T::LAYOUT.kinds()))
         }
     )*};
 }
@@ -94,7 +97,8 @@ builtin! {
 }
 
 arithmetic! {
-    /// `a + b`, by component on tuples. Integers wrap.
+    /// `a + b`, by component on tuples. Integers wrap. A reduction or a scan by it carries `f16` and
+    /// `bf16` in `f32`, and rounds each result once.
     Plus Add,
     /// `a - b`, by component on tuples. Integers wrap.
     Minus Sub,

@@ -2,12 +2,12 @@
 
 use std::marker::PhantomData;
 
-use impel_core::trace::{Index, Traced, Val, Value};
-use impel_core::{Args, Element, Length, Result, Slot, Uniform};
+use impel_core::trace::{Traced, Val};
+use impel_core::{Element, Result};
 
 use super::effect::TracedAtomics;
 use super::{ByView, TracedView};
-use crate::{Comparer, Counts, Order, OrderPlan, Plan, Port, View};
+use crate::{AnyObject, Comparer, Counts, OpenObject, Opened, Order, Plan, View};
 
 /// A captured value.
 #[derive(Clone, Copy)]
@@ -28,109 +28,101 @@ impl<S: View> ByScalar<S> {
 #[derive(Clone, Copy)]
 pub struct ByOrder<T, O>(pub O, pub PhantomData<T>);
 
-/// A list of captures that a device can take.
+/// Something that a functor can take to a device.
+pub trait Capture {
+    /// Whether the functor reads device memory through it.
+    const READS_MEMORY: bool = true;
+
+    /// Checks it, and takes a snapshot of it.
+    fn erase_capture(&self) -> Result<AnyObject>;
+}
+
+/// A list of [`Capture`]s, of the form `(first, (second, ()))`.
 pub trait Captures {
-    /// Adds each to a launch.
-    fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()>;
+    /// Whether the functor reads device memory through any.
+    const READS_MEMORY: bool;
+
+    /// Appends the erased form of each.
+    fn erase_all(&self, objects: &mut Vec<AnyObject>) -> Result<()>;
 }
 
 impl Captures for () {
-    fn bind(&self, _: &mut Args, _: &mut Vec<Capture>) -> Result<()> {
+    const READS_MEMORY: bool = false;
+
+    fn erase_all(&self, _: &mut Vec<AnyObject>) -> Result<()> {
         Ok(())
     }
 }
 
-impl<T: Element, Rest: Captures> Captures for (ByValue<T>, Rest) {
-    fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()> {
-        bound.push(Capture::Value(args.uniform(self.0.0)));
-        self.1.bind(args, bound)
+impl<First: Capture, Rest: Captures> Captures for (First, Rest) {
+    const READS_MEMORY: bool = First::READS_MEMORY || Rest::READS_MEMORY;
+
+    fn erase_all(&self, objects: &mut Vec<AnyObject>) -> Result<()> {
+        objects.push(self.0.erase_capture()?);
+        self.1.erase_all(objects)
     }
 }
 
-impl<S: View + Copy, Rest: Captures> Captures for (ByScalar<S>, Rest) {
-    fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()> {
-        bound.push(Capture::Scalar(self.0.0.bind(args)?));
-        self.1.bind(args, bound)
+impl<T: Element> Capture for ByValue<T> {
+    const READS_MEMORY: bool = false;
+
+    fn erase_capture(&self) -> Result<AnyObject> {
+        let value = self.0;
+        Ok(AnyObject::object(move |args| args.uniform(value)))
     }
 }
 
-impl<T: Copy, V: View<Item = T> + Copy, Rest: Captures> Captures for (ByView<T, V>, Rest) {
-    fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()> {
-        self.0.0.extent(Counts::Unread)?;
-        bound.push(Capture::View(self.0.0.bind(args)?));
-        self.1.bind(args, bound)
+/// The only item of a view, which opens as a `Value`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct OnlyItem(Plan);
+
+impl OpenObject for OnlyItem {
+    fn open_object(&self) -> Opened {
+        Opened::new(self.0.open().read(0.into()))
     }
 }
 
-impl<T: Copy, O: Order<T>, Rest: Captures> Captures for (ByOrder<T, O>, Rest) {
-    fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()> {
-        bound.push(Capture::Order(self.0.0.plan(args)?));
-        self.1.bind(args, bound)
+impl<S: View + Copy> Capture for ByScalar<S> {
+    fn erase_capture(&self) -> Result<AnyObject> {
+        let view = self.0.erase(Counts::Unread)?;
+        Ok(AnyObject::object(move |args| OnlyItem(view.bind(args))))
     }
 }
 
-/// A bound capture.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Capture {
-    /// A value that the launch carries.
-    Value(Uniform),
-    /// The only item of a view.
-    Scalar(Plan),
-    /// A view to index.
-    View(Plan),
-    /// An order.
-    Order(OrderPlan),
-    /// A vector of atomics.
-    Atomics(Slot, Length),
-}
-
-impl Capture {
-    /// Loads it in the current kernel.
-    pub fn open(&self) -> Captured {
-        match self {
-            Self::Value(uniform) => Captured::Value(uniform.get()),
-            Self::Scalar(plan) => Captured::Value(plan.open().read(0.into())),
-            Self::View(plan) => Captured::View(plan.open()),
-            Self::Order(plan) => Captured::Order(plan.open()),
-            Self::Atomics(slot, len) => Captured::Atomics(*slot, len.get()),
-        }
+impl<T: Copy, V: View<Item = T> + Copy> Capture for ByView<T, V> {
+    fn erase_capture(&self) -> Result<AnyObject> {
+        let view = self.0.erase(Counts::Unread)?;
+        Ok(AnyObject::object(move |args| view.bind(args)))
     }
 }
 
-/// A capture inside a kernel.
-pub enum Captured {
-    /// A value or a scalar.
-    Value(Value),
-    /// A view.
-    View(Port),
-    /// An order.
-    Order(Comparer),
-    /// A vector of atomics.
-    Atomics(Slot, Index),
+impl<T: Copy, O: Order<T>> Capture for ByOrder<T, O> {
+    fn erase_capture(&self) -> Result<AnyObject> {
+        let order = self.0.erase_order()?;
+        Ok(AnyObject::object(move |args| order.bind(args)))
+    }
 }
 
-impl Captured {
+/// The forms in which a functor's body takes its captures.
+impl Opened {
     /// The captured value.
     pub fn value<T: Element>(&self) -> Val<T> {
-        let Self::Value(value) = self else { unreachable!("the macro declared a value") };
-        Val::from_value(*value)
+        Val::from_value(self.get())
     }
 
     /// The captured view.
     pub fn view<T>(&self) -> TracedView<T> {
-        let Self::View(port) = self else { unreachable!("the macro declared a view") };
-        TracedView(port.clone(), PhantomData)
+        TracedView(self.get(), PhantomData)
     }
 
     /// The captured atomics.
     pub fn atomics<T>(&self) -> TracedAtomics<T> {
-        let Self::Atomics(slot, len) = *self else { unreachable!("the macro declared atomics") };
+        let (slot, len) = self.get();
         TracedAtomics(slot, len, PhantomData)
     }
 
     /// The captured order.
     pub fn order(&self) -> Comparer {
-        let Self::Order(order) = self else { unreachable!("the macro declared an order") };
-        order.clone()
+        self.get()
     }
 }

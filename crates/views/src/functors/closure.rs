@@ -3,25 +3,23 @@
 use std::fmt;
 
 use impel_core::trace::Val;
-use impel_core::{Args, Element, Result};
+use impel_core::{Element, Result};
 
+use super::any_functor::Body;
 use super::capture::Captures;
-use super::{Body, Captured, Function, Functor, Procedure};
+use super::{AnyFunctor, Functor, Procedure};
+use crate::Opened;
 
 /// A closure with the captures `C`, a list of the form `(first, (second, ()))`.
 pub struct Closure<C, A, R> {
     captures: C,
     host: fn(&C, A) -> R,
-    device: fn(&[Captured], Val<A>) -> Val<R>,
+    device: fn(&[Opened], Val<A>) -> Val<R>,
 }
 
 impl<C, A, R> Closure<C, A, R> {
     /// Joins the parts.
-    pub fn new(
-        captures: C,
-        host: fn(&C, A) -> R,
-        device: fn(&[Captured], Val<A>) -> Val<R>,
-    ) -> Self {
+    pub fn new(captures: C, host: fn(&C, A) -> R, device: fn(&[Opened], Val<A>) -> Val<R>) -> Self {
         Self { captures, host, device }
     }
 
@@ -55,24 +53,26 @@ impl<C: Captures + Copy, A: Element, R: Element> Functor<A> for Closure<C, A, R>
         Self::call(self, argument)
     }
 
-    fn function(&self, args: &mut Args) -> Result<Function> {
-        self.bind(args)
+    fn erase_functor(&self) -> Result<AnyFunctor> {
+        self.erase()
     }
 }
 
 impl<C: Captures, A: Element> Procedure<A> for Closure<C, A, ()> {
-    fn procedure(&self, args: &mut Args) -> Result<Function> {
-        self.bind(args)
+    fn erase_procedure(&self) -> Result<AnyFunctor> {
+        self.erase()
     }
 }
 
 impl<C: Captures, A: Element, R: Element> Closure<C, A, R> {
-    fn bind(&self, args: &mut Args) -> Result<Function> {
+    fn erase(&self) -> Result<AnyFunctor> {
         let mut captures = Vec::new();
-        self.captures.bind(args, &mut captures)?;
+        self.captures.erase_all(&mut captures)?;
         // SAFETY: a `Val` is a transparent `Value`, so the two signatures have one ABI.
         let body =
-            unsafe { std::mem::transmute::<fn(&[Captured], Val<A>) -> Val<R>, Body>(self.device) };
-        Ok(Function { body, captures, output: R::LAYOUT })
+            unsafe { std::mem::transmute::<fn(&[Opened], Val<A>) -> Val<R>, Body>(self.device) };
+        let mut functor = AnyFunctor::new(body, captures, R::LAYOUT.kinds());
+        functor.reads_memory = C::READS_MEMORY;
+        Ok(functor)
     }
 }

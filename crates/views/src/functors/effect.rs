@@ -5,11 +5,10 @@ use std::marker::PhantomData;
 use std::ops;
 
 use impel_core::trace::{Atomic, Index, Traced, Update, Val, choose, lit, raise};
-use impel_core::{Args, Element, Fault, Integer, Length, Number, Result, Slot};
+use impel_core::{Element, Fault, Integer, Length, Number, Result, Slot};
 
-use super::capture::Captures;
 use super::{Capture, TracedView};
-use crate::{Counts, Sink, View};
+use crate::{AnyObject, Binder, Counts, OpenObject, Opened, Sink, View};
 
 /// Borrows a vector or a sink mutably, and reborrows a reference to one.
 pub trait AsSink {
@@ -39,11 +38,10 @@ impl<T, S: Sink<Item = T>> BySink<T, S> {
     }
 }
 
-impl<T, S: Sink, Rest: Captures> Captures for (BySink<T, S>, Rest) {
-    fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()> {
-        self.0.0.extent(Counts::Unread)?;
-        bound.push(Capture::View(self.0.0.bind(args)?));
-        self.1.bind(args, bound)
+impl<T, S: Sink> Capture for BySink<T, S> {
+    fn erase_capture(&self) -> Result<AnyObject> {
+        let sink = self.0.erase(Counts::Unread)?;
+        Ok(AnyObject::object(move |args| sink.bind(args)))
     }
 }
 
@@ -69,8 +67,8 @@ impl AtomicNumber for f32 {}
     message = "`{Self}` is not a `DeviceVec`, which atomics must lie in"
 )]
 pub trait Storage: Sink {
-    /// Adds its buffer and its length to a launch.
-    fn storage(&self, args: &mut Args) -> Result<(Slot, Length)>;
+    /// Its buffer and its length.
+    fn storage(&self) -> (Binder<Slot>, usize);
 }
 
 /// A captured vector of atomic `T`.
@@ -83,11 +81,20 @@ impl<T: AtomicNumber, S: Storage<Item = T>> ByAtomics<T, S> {
     }
 }
 
-impl<T, S: Storage, Rest: Captures> Captures for (ByAtomics<T, S>, Rest) {
-    fn bind(&self, args: &mut Args, bound: &mut Vec<Capture>) -> Result<()> {
-        let (slot, len) = self.0.0.storage(args)?;
-        bound.push(Capture::Atomics(slot, len));
-        self.1.bind(args, bound)
+impl<T, S: Storage> Capture for ByAtomics<T, S> {
+    fn erase_capture(&self) -> Result<AnyObject> {
+        let (slot, len) = self.0.storage();
+        Ok(AnyObject::object(move |args| AtomicsPlan(slot.bind(args), args.length(len))))
+    }
+}
+
+/// A bound vector of atomics, which opens as its slot and its length.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct AtomicsPlan(Slot, Length);
+
+impl OpenObject for AtomicsPlan {
+    fn open_object(&self) -> Opened {
+        Opened::new((self.0, self.1.get()))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Functions that run on both the host and the device.
 
+mod any_functor;
 mod builtin;
 mod capture;
 mod closure;
@@ -10,12 +11,13 @@ mod table;
 
 use std::cell::Cell;
 
+pub use any_functor::{AnyFunctor, FunctorPlan, OpenFunctor};
 pub use builtin::*;
-pub use capture::{ByOrder, ByScalar, ByValue, Capture, Captured};
+pub use capture::{ByOrder, ByScalar, ByValue, Capture};
 pub use closure::Closure;
 pub use effect::{AsSink, ByAtomics, BySink, HostAtomic, Storage, Unreachable};
-use impel_core::trace::{Traced, Val, Value};
-use impel_core::{Args, Element, Layout, Result};
+use impel_core::trace::Val;
+use impel_core::{Element, Result};
 pub use table::{ByView, Table, TracedView};
 
 /// A function of `A` that runs on the host and on a device, with the same meaning on both.
@@ -39,9 +41,9 @@ pub trait Functor<A>: Copy {
     /// division by zero. Captured device memory is read item by item, and each read waits.
     fn call(&self, argument: A) -> Self::Output;
 
-    /// Adds its captures to a launch.
+    /// Checks its captures, and takes a snapshot of it.
     #[doc(hidden)]
-    fn function(&self, args: &mut Args) -> Result<Function>;
+    fn erase_functor(&self) -> Result<AnyFunctor>;
 }
 
 /// A `functor!` closure of `A` that is run for what it writes through its `&mut` captures, and
@@ -51,9 +53,9 @@ pub trait Functor<A>: Copy {
     note = "pass a `functor!` closure with these argument types, that returns nothing"
 )]
 pub trait Procedure<A> {
-    /// Adds its captures to a launch.
+    /// Checks its captures, and takes a snapshot of it.
     #[doc(hidden)]
-    fn procedure(&self, args: &mut Args) -> Result<Function>;
+    fn erase_procedure(&self) -> Result<AnyFunctor>;
 }
 
 /// A functor with no captures, which the bodies of other functors can call.
@@ -74,39 +76,5 @@ pub trait Inline<A>: Functor<A> {
         let result = Self::lower(argument);
         DEPTH.set(depth);
         result
-    }
-}
-
-/// The device code of a functor, given its captures and its argument.
-pub type Body = fn(&[Captured], Value) -> Value;
-
-/// A functor with its types erased, as algorithms take it.
-pub type BindFunctor<'a> = &'a dyn Fn(&mut Args) -> Result<Function>;
-
-/// A bound functor.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[allow(
-    unpredictable_function_pointer_comparisons,
-    reason = "bodies at one address are the same code, and one body at two only compiles twice"
-)]
-pub struct Function {
-    body: Body,
-    captures: Vec<Capture>,
-    /// The type of its result.
-    pub output: Layout,
-}
-
-impl Function {
-    /// The function of a functor that has no captures.
-    pub fn of<F: Inline<A>, A: Element>() -> Self {
-        let body: Body = |_, argument| F::lower(Val::from_value(argument)).value();
-        Self { body, captures: Vec::new(), output: F::Output::LAYOUT }
-    }
-
-    /// Loads the captures in the current kernel, and returns what emits a call.
-    pub fn open(&self) -> impl Fn(Value) -> Value + use<> {
-        let (body, captured) =
-            (self.body, self.captures.iter().map(Capture::open).collect::<Vec<_>>());
-        move |argument| body(&captured, argument)
     }
 }

@@ -1,8 +1,8 @@
 //! Orders that are made of a comparator, or of another order.
 
-use impel_core::{Args, Element, Layout, Result};
+use impel_core::{Element, Result};
 
-use super::{BindOrder, KeyBits, OrderPlan};
+use super::{AnyOrder, Order};
 use crate::Functor;
 
 /// The order in which `a` comes before `b` when `comparator.call((a, b))` is true.
@@ -13,17 +13,9 @@ use crate::Functor;
 #[derive(Clone, Copy, Debug)]
 pub struct By<F>(pub F);
 
-impl<T: Element, F: Functor<(T, T), Output = bool>> BindOrder<T> for By<F> {
-    fn key_bits(&self) -> Result<Option<KeyBits>> {
-        Ok(None)
-    }
-
-    fn key_layout(&self) -> Layout {
-        T::LAYOUT
-    }
-
-    fn plan(&self, args: &mut Args) -> Result<OrderPlan> {
-        self.0.function(args).map(OrderPlan::compared)
+impl<T: Element, F: Functor<(T, T), Output = bool>> Order<T> for By<F> {
+    fn erase_order(&self) -> Result<AnyOrder> {
+        Ok(AnyOrder::compared(self.0.erase_functor()?, T::LAYOUT.kinds()))
     }
 
     fn is_before(&self, a: T, b: T) -> bool {
@@ -38,17 +30,9 @@ impl<T: Element, F: Functor<(T, T), Output = bool>> BindOrder<T> for By<F> {
 #[doc(alias = "set_difference_by_key", alias = "set_symmetric_difference_by_key")]
 pub struct ByKey<O>(pub O);
 
-impl<K: Element, V, O: BindOrder<K>> BindOrder<(K, V)> for ByKey<O> {
-    fn key_bits(&self) -> Result<Option<KeyBits>> {
-        self.0.key_bits()
-    }
-
-    fn key_layout(&self) -> Layout {
-        self.0.key_layout()
-    }
-
-    fn plan(&self, args: &mut Args) -> Result<OrderPlan> {
-        Ok(self.0.plan(args)?.on_first(K::LAYOUT.kinds().len()))
+impl<K: Element, V, O: Order<K>> Order<(K, V)> for ByKey<O> {
+    fn erase_order(&self) -> Result<AnyOrder> {
+        Ok(self.0.erase_order()?.on_first(K::LAYOUT.kinds().len()))
     }
 
     fn is_before(&self, a: (K, V), b: (K, V)) -> bool {

@@ -1,13 +1,15 @@
 //! How sorts and searches compare items.
 
 mod adaptors;
+mod any_order;
 mod plan;
 mod radix;
 
 use std::ops::{Bound, Range, RangeBounds};
 
 pub use adaptors::{By, ByKey};
-use impel_core::{Args, Element, Error, Kind, Layout, RadixKey, Result, encode};
+pub use any_order::AnyOrder;
+use impel_core::{Element, Error, Kind, Layout, RadixKey, Result, encode};
 pub use plan::{Comparer, OrderPlan};
 pub use radix::Radix;
 
@@ -19,29 +21,14 @@ use crate::{Functor, Identity};
     message = "`{Self}` is not an order for `{T}`",
     note = "use `Ascending` or `Descending`; for a struct, add `.on(key)` with a functor that gives its key, or use `By(comparator)`"
 )]
-pub trait Order<T>: Copy + BindOrder<T> {}
+pub trait Order<T>: Copy {
+    /// Checks it, and takes a snapshot of it.
+    #[doc(hidden)]
+    fn erase_order(&self) -> Result<AnyOrder>;
 
-impl<T, O: Copy + BindOrder<T>> Order<T> for O {}
-
-/// What algorithms need of an order.
-pub trait BindOrder<T> {
-    /// Checks the order, and describes its radix keys, if it has any.
-    fn key_bits(&self) -> Result<Option<KeyBits>>;
-    /// The type of what it compares.
-    fn key_layout(&self) -> Layout;
-    /// Adds the order to a launch.
-    fn plan(&self, args: &mut Args) -> Result<OrderPlan>;
     /// Whether `a` comes strictly before `b`, on the host. It panics if the order is not valid.
+    #[doc(hidden)]
     fn is_before(&self, a: T, b: T) -> bool;
-}
-
-/// What the host knows of an order's radix keys.
-#[derive(Clone, Debug)]
-pub struct KeyBits {
-    /// The bits that count.
-    pub live: Range<u32>,
-    /// How many words a key has.
-    pub words: u32,
 }
 
 /// Smallest first, in the natural order of [`RadixKey`]s.
@@ -79,17 +66,9 @@ macro_rules! directions {
             }
         }
 
-        impl<T: RadixKey> BindOrder<T> for $Direction {
-            fn key_bits(&self) -> Result<Option<KeyBits>> {
-                BindOrder::<T>::key_bits(&Self::ORDER)
-            }
-
-            fn key_layout(&self) -> Layout {
-                T::LAYOUT
-            }
-
-            fn plan(&self, args: &mut Args) -> Result<OrderPlan> {
-                BindOrder::<T>::plan(&Self::ORDER, args)
+        impl<T: RadixKey> Order<T> for $Direction {
+            fn erase_order(&self) -> Result<AnyOrder> {
+                Order::<T>::erase_order(&Self::ORDER)
             }
 
             fn is_before(&self, a: T, b: T) -> bool {
@@ -119,7 +98,8 @@ impl<F> KeyOrder<F> {
 }
 
 impl<F> KeyOrder<F> {
-    fn bits_of(&self, key: Layout) -> Result<KeyBits> {
+    /// The bits that count, in a key of this type.
+    fn live_bits(&self, key: Layout) -> Result<Range<u32>> {
         let width = Kind::total_bits(&key.kinds());
         let start = match self.bits.0 {
             Bound::Included(bit) => bit,
@@ -134,24 +114,15 @@ impl<F> KeyOrder<F> {
         if start > end || end > width {
             return Err(Error::bad_range(start as usize, end as usize, width as usize));
         }
-        Ok(KeyBits { live: start..end, words: width.div_ceil(32) })
+        Ok(start..end)
     }
 }
 
-impl<T, F: Functor<T, Output: RadixKey>> BindOrder<T> for KeyOrder<F> {
-    fn key_bits(&self) -> Result<Option<KeyBits>> {
-        self.bits_of(F::Output::LAYOUT).map(Some)
-    }
-
-    fn key_layout(&self) -> Layout {
-        F::Output::LAYOUT
-    }
-
-    fn plan(&self, args: &mut Args) -> Result<OrderPlan> {
-        let KeyBits { live, words, .. } = self.bits_of(F::Output::LAYOUT)?;
-        let words = if self.bits == ALL_BITS { 0 } else { words };
-        let masks = (0..words).map(|word| args.uniform(mask(&live, 32 * word))).collect();
-        Ok(OrderPlan::keyed(self.key.function(args)?, self.descending, masks))
+impl<T, F: Functor<T, Output: RadixKey>> Order<T> for KeyOrder<F> {
+    fn erase_order(&self) -> Result<AnyOrder> {
+        let live = self.live_bits(F::Output::LAYOUT)?;
+        let is_masked = self.bits != ALL_BITS;
+        Ok(AnyOrder::keyed(self.key.erase_functor()?, self.descending, live, is_masked))
     }
 
     fn is_before(&self, a: T, b: T) -> bool {
@@ -161,7 +132,7 @@ impl<T, F: Functor<T, Output: RadixKey>> BindOrder<T> for KeyOrder<F> {
             return a.to_radix() < b.to_radix();
         }
         let live =
-            self.bits_of(F::Output::LAYOUT).expect("an order's bits are not within its key").live;
+            self.live_bits(F::Output::LAYOUT).expect("an order's bits are not within its key");
         live_words(a, &live) < live_words(b, &live)
     }
 }

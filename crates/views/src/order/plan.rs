@@ -1,77 +1,61 @@
 //! An order inside a kernel.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use impel_core::trace::{Comparison, Traced, Val, Value, capabilities, choose, lit, select};
-use impel_core::{Kind, Layout, Uniform};
+use impel_core::{Kind, Uniform};
 
-use super::Radix;
-use crate::Function;
+use super::{Radix, mask};
+use crate::{FunctorPlan, OpenFunctor};
 
 /// A bound order. The default is the natural one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct OrderPlan {
     /// How many of an item's first leaves it looks at, if not all.
-    leaves: Option<usize>,
-    key: Option<Function>,
-    descending: bool,
+    pub(super) leaves: Option<usize>,
+    pub(super) key: Option<FunctorPlan>,
+    pub(super) descending: bool,
     /// The live bits of each word. There are no masks if all bits are live.
-    masks: Vec<Uniform>,
+    pub(super) masks: Vec<Uniform>,
     /// What compares two keys, in place of their radices.
-    comparator: Option<Function>,
+    pub(super) comparator: Option<FunctorPlan>,
 }
 
 impl OrderPlan {
-    pub(super) fn keyed(key: Function, descending: bool, masks: Vec<Uniform>) -> Self {
-        Self { key: Some(key), descending, masks, ..Self::default() }
-    }
-
-    pub(super) fn compared(comparator: Function) -> Self {
-        Self { comparator: Some(comparator), ..Self::default() }
-    }
-
     /// The natural order, reversed.
     pub fn descending() -> Self {
         Self { descending: true, ..Self::default() }
     }
 
-    /// The same order, for items whose first `leaves` leaves are what it compares.
-    pub fn on_first(self, leaves: usize) -> Self {
-        Self { leaves: self.leaves.or(Some(leaves)), ..self }
-    }
-
     /// Opens the order in the current kernel.
     pub fn open(&self) -> Comparer {
-        let open = |function: &Function| Rc::new(function.open()) as _;
         Comparer {
             leaves: self.leaves,
-            key: self.key.as_ref().map(open),
-            key_layout: self.key.as_ref().map(|key| key.output),
+            key: self.key.as_ref().map(FunctorPlan::open),
+            key_kinds: self.key.as_ref().map(|key| key.output.clone()),
             descending: self.descending,
             masks: self.masks.iter().map(|mask| Val::from_value(mask.get())).collect(),
-            comparator: self.comparator.as_ref().map(open),
+            comparator: self.comparator.as_ref().map(FunctorPlan::open),
         }
     }
 }
-
-type Call = Rc<dyn Fn(Value) -> Value>;
 
 /// An open order. An item has a *key*, and a key has a *form* that is ready to compare.
 #[derive(Clone)]
 pub struct Comparer {
     leaves: Option<usize>,
-    key: Option<Call>,
-    key_layout: Option<Layout>,
+    key: Option<OpenFunctor>,
+    key_kinds: Option<Arc<[Kind]>>,
     descending: bool,
     masks: Vec<Val<u32>>,
-    comparator: Option<Call>,
+    comparator: Option<OpenFunctor>,
 }
 
 impl Comparer {
     /// The leaves of the key of an item with these leaves.
     pub fn key_kinds(&self, item: &[Kind]) -> Vec<Kind> {
         let whole = || item[..self.leaves.unwrap_or(item.len())].to_vec();
-        self.key_layout.map_or_else(whole, Layout::kinds)
+        self.key_kinds.as_deref().map_or_else(whole, Vec::from)
     }
 
     /// The leaves of the form of an item with these leaves.
@@ -94,7 +78,9 @@ impl Comparer {
     pub fn radix(&self, key: Value) -> Radix {
         let Radix(mut words) = Radix::of(key);
         if self.descending {
-            words.iter_mut().for_each(|word| *word = !*word);
+            // The bits above the key stay zero, as a selection expects of all that are not live.
+            let key_bits = 0..Kind::total_bits(&key.kinds());
+            (0..).zip(&mut words).for_each(|(n, word)| *word = *word ^ mask(&key_bits, 32 * n));
         }
         words.iter_mut().zip(&self.masks).for_each(|(word, &mask)| *word = *word & mask);
         Radix(words)

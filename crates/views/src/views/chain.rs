@@ -1,8 +1,8 @@
-use impel_core::trace::{choose, when_else};
-use impel_core::{Args, Error, Extent, Result};
+use impel_core::trace::{Index, choose, when_else};
+use impel_core::{Error, Extent, Result};
 
 use crate::sequence::read_len;
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink, View, ViewMut};
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
 
 /// The view that [`Sequence::chain`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -22,31 +22,40 @@ impl<A: View, B: View<Item = A::Item>> View for Chain<A, B> {
     }
 }
 
-impl<A: Sink, B: Sink<Item = A::Item>> Sink for Chain<A, B> {}
+impl<A: Sink, B: Sink<Item = A::Item>> Sink for Chain<A, B> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
+
 impl<A: ViewMut, B: ViewMut<Item = A::Item>> ViewMut for Chain<A, B> {}
 
-impl<A: Bind, B: Bind> Bind for Chain<A, B> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        let (first, second) = (self.0.extent(counts)?, self.1.extent(counts)?);
-        let (Extent::Exact(a) | Extent::Counted(a)) = first else {
+impl<A: Erase, B: Erase> Erase for Chain<A, B> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        self.0.erase(counts)?.chain(&self.1.erase(counts)?)
+    }
+}
+
+impl AnyView {
+    /// See [`Sequence::chain`].
+    pub fn chain(&self, next: &Self) -> Result<Self> {
+        let (Extent::Exact(first_len) | Extent::Counted(first_len)) = self.extent() else {
             return Err(Error::InvalidArgument(
                 "nothing can follow `discard()`, which has no end; slice it first".into(),
             ));
         };
-        let len = a.checked_add(second.known()).ok_or_else(|| {
+        let len = first_len.checked_add(next.extent().known()).ok_or_else(|| {
             Error::InvalidArgument("a chain has more items than `usize` can count".into())
         })?;
-        Ok(match (first, second) {
+        let extent = match (self.extent(), next.extent()) {
             (Extent::Counted(_), Extent::Exact(_)) => Extent::Counted(len),
-            _ => second.map(|_| len),
-        })
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        let extent = self.extent(Counts::Unread)?;
-        args.reach(extent.known());
+            (_, second) => second.map(|_| len),
+        };
         let counted = matches!(extent, Extent::Counted(_));
-        Ok(Plan::new(ChainNode { first: self.0.bind(args)?, second: self.1.bind(args)?, counted }))
+        let second = next.clone();
+        let chained = self.adapt(move |first, args| {
+            args.reach(len);
+            Plan::new(ChainNode { first, second: second.bind(args), counted })
+        });
+        Ok(chained.with_extent(extent).or_lossy(next.is_lossy()))
     }
 }
 
@@ -59,13 +68,18 @@ struct ChainNode {
 
 impl Node for ChainNode {
     fn open(&self) -> Port {
-        let (a, b) = (self.first.open(), self.second.open());
-        let (split, a_out, b_out) = (a.len, a.clone(), b.clone());
-        Port::new(split.saturating_add(b.len), a.kinds.clone())
+        let parts = [self.first.open(), self.second.open()];
+        let split = parts[0].len;
+        let [read, written, patched] = [(); 3].map(|()| parts.clone());
+        let route = move |[a, b]: &[Port; 2], i: Index, write: &dyn Fn(&Port, Index)| {
+            when_else(i.lt(split), || write(a, i), || write(b, i - split));
+        };
+        Port::new(split.saturating_add(parts[1].len), parts[0].kinds.clone())
             .counted(self.counted)
-            .reading(move |i| choose(i.lt(split), || a.read(i), || b.read(i - split)))
-            .writing(move |i, item| {
-                when_else(i.lt(split), || a_out.write(i, item), || b_out.write(i - split, item));
+            .reading(move |i| choose(i.lt(split), || read[0].read(i), || read[1].read(i - split)))
+            .writing(move |i, item| route(&written, i, &|part, i| part.write(i, item)))
+            .writing_leaves(move |i, item, wanted| {
+                route(&patched, i, &|part, i| part.write_leaves(i, item, wanted));
             })
     }
 }

@@ -1,6 +1,6 @@
-use impel_core::{Args, Element, Extent, Length, Result, Uniform};
+use impel_core::{Element, Extent, Length, Result, Uniform};
 
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, View};
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, View};
 
 /// The view that [`constant`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -26,13 +26,18 @@ impl<T: Element> View for Constant<T> {
     }
 }
 
-impl<T: Element> Bind for Constant<T> {
-    fn extent(&self, _: Counts) -> Result<Extent> {
-        Ok(Extent::Exact(self.len))
+impl<T: Element> Erase for Constant<T> {
+    fn erase(&self, _: Counts) -> Result<AnyView> {
+        Ok(AnyView::constant(self.value, self.len))
     }
+}
 
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(ConstantNode { value: args.uniform(self.value), len: args.length(self.len) }))
+impl AnyView {
+    /// See [`constant`].
+    pub fn constant<T: Element>(value: T, len: usize) -> Self {
+        Self::new(Extent::Exact(len), T::LAYOUT.kinds(), move |args| {
+            Plan::new(ConstantNode { value: args.uniform(value), len: args.length(len) })
+        })
     }
 }
 

@@ -1,9 +1,9 @@
 use std::marker::PhantomData;
 
 use impel_core::trace::Index;
-use impel_core::{Args, Element, Extent, Layout, Result};
+use impel_core::{Element, Extent, Kind, Result};
 
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink};
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink};
 
 /// The sink that [`discard`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -20,23 +20,29 @@ impl<T: Element> Sequence for Discard<T> {
     type Item = T;
 }
 
-impl<T: Element> Sink for Discard<T> {}
+impl<T: Element> Sink for Discard<T> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
 
-impl<T: Element> Bind for Discard<T> {
-    fn extent(&self, _: Counts) -> Result<Extent> {
-        Ok(Extent::Endless(0))
+impl<T: Element> Erase for Discard<T> {
+    fn erase(&self, _: Counts) -> Result<AnyView> {
+        Ok(AnyView::discard(&T::LAYOUT.kinds()))
     }
+}
 
-    fn bind(&self, _: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(DiscardNode(T::LAYOUT)))
+impl AnyView {
+    /// See [`discard`].
+    pub fn discard(kinds: &[Kind]) -> Self {
+        let plan = Plan::new(DiscardNode(kinds.to_vec()));
+        Self::new(Extent::Endless(0), kinds, move |_| plan.clone())
     }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct DiscardNode(Layout);
+struct DiscardNode(Vec<Kind>);
 
 impl Node for DiscardNode {
     fn open(&self) -> Port {
-        Port::new(Index::endless(), self.0.kinds()).writing(|_, _| {})
+        Port::new(Index::endless(), self.0.clone()).writing(|_, _| {})
     }
 }

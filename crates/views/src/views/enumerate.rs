@@ -1,7 +1,7 @@
 use impel_core::trace::{Traced, Value};
-use impel_core::{Args, Error, Extent, Kind, Result};
+use impel_core::{Error, Kind, Result};
 
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, View};
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, View};
 
 /// The view that [`Sequence::enumerate`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -18,15 +18,12 @@ impl<V: View> View for Enumerate<V> {
     }
 }
 
-impl<V: Bind> Bind for Enumerate<V> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        let extent = self.0.extent(counts)?;
-        Error::check_limit("items to number with `u32`", extent.bound() as u64, 1 << 32)?;
-        Ok(extent)
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(EnumerateNode(self.0.bind(args)?)))
+impl<V: Erase> Erase for Enumerate<V> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        let view = self.0.erase(counts)?;
+        Error::check_limit("items to number with `u32`", view.bound() as u64, 1 << 32)?;
+        let kinds = [&[Kind::U32], view.kinds()].concat();
+        Ok(view.adapt(|view, _| Plan::new(EnumerateNode(view))).with_kinds(kinds))
     }
 }
 

@@ -1,10 +1,10 @@
 use std::rc::Rc;
 
+use impel_core::Result;
 use impel_core::trace::{Traced, Val, when};
-use impel_core::{Args, Extent, Result};
 
 use super::zip::side_by_side;
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink, View, zip_extents};
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink, View};
 
 /// The sink that [`Sequence::masked`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -18,15 +18,24 @@ impl<S: Sink, F: View<Item = bool>> Sequence for Masked<S, F> {
     type Item = S::Item;
 }
 
-impl<S: Sink, F: View<Item = bool>> Sink for Masked<S, F> {}
+impl<S: Sink, F: View<Item = bool>> Sink for Masked<S, F> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
 
-impl<S: Bind, F: Bind> Bind for Masked<S, F> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        zip_extents(&[&self.sink, &self.flags], counts)
+impl<S: Erase, F: Erase> Erase for Masked<S, F> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        self.sink.erase(counts)?.masked(&self.flags.erase(counts)?)
     }
+}
 
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(MaskedNode { sink: self.sink.bind(args)?, flags: self.flags.bind(args)? }))
+impl AnyView {
+    /// See [`Sequence::masked`].
+    pub fn masked(&self, flags: &Self) -> Result<Self> {
+        let extent = Self::zip_extents([self, flags])?;
+        let flags = flags.clone();
+        let masked =
+            self.adapt(move |sink, args| Plan::new(MaskedNode { sink, flags: flags.bind(args) }));
+        Ok(masked.with_extent(extent))
     }
 }
 
@@ -41,7 +50,8 @@ impl Node for MaskedNode {
         let (sink, flags) = (self.sink.open(), self.flags.open());
         let mut port = side_by_side(&[sink.clone(), flags.clone()]);
         let is_set = Rc::new(move |i| Val::from_value(flags.read(i)));
-        (port.kinds, port.mask) = (sink.kinds.clone(), Some(is_set.clone() as _));
+        port.kinds = sink.kinds.clone();
+        port.mask = Some(is_set.clone());
         port.writing(move |i, item| when(is_set(i), || sink.write(i, item)))
     }
 }

@@ -1,8 +1,8 @@
 use impel_core::trace::Index;
-use impel_core::{Args, Error, Extent, Integer, Result};
+use impel_core::{Error, Integer, Result};
 
 use crate::sequence::read_len;
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink, View};
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink, View};
 
 /// The view that [`Sequence::permute`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -23,17 +23,25 @@ impl<V: View, I: View<Item: Integer>> View for Permutation<V, I> {
     }
 }
 
-impl<V: Sink, I: View<Item: Integer>> Sink for Permutation<V, I> {}
+impl<V: Sink, I: View<Item: Integer>> Sink for Permutation<V, I> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
 
-impl<V: Bind, I: Bind> Bind for Permutation<V, I> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        self.view.extent(counts)?;
-        self.indices.extent(counts)
+impl<V: Erase, I: Erase> Erase for Permutation<V, I> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        Ok(self.view.erase(counts)?.permute(&self.indices.erase(counts)?))
     }
+}
 
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        let (view, indices) = (self.view.bind(args)?, self.indices.bind(args)?);
-        Ok(Plan::new(PermutationNode { view, indices }))
+impl AnyView {
+    /// See [`Sequence::permute`].
+    pub fn permute(&self, indices: &Self) -> Self {
+        let extent = indices.extent();
+        let indices = indices.clone();
+        self.adapt(move |view, args| {
+            Plan::new(PermutationNode { view, indices: indices.bind(args) })
+        })
+        .with_extent(extent)
     }
 }
 
@@ -45,13 +53,15 @@ struct PermutationNode {
 
 impl Node for PermutationNode {
     fn open(&self) -> Port {
-        let (view, indices) = (self.view.open(), self.indices.open());
-        let (view_out, indices_out) = (view.clone(), indices.clone());
-        Port::new(indices.len, view.kinds.clone())
-            .following(&indices)
-            .reading(move |i| view.read_checked(Index::saturating_from(indices.read(i))))
-            .writing(move |i, item| {
-                view_out.write_checked(Index::saturating_from(indices_out.read(i)), item);
+        let view = self.view.open();
+        let indices = self.indices.open();
+        let port = Port::new(indices.len, view.kinds.clone()).following(&indices);
+        let position = move |i| Index::saturating_from(indices.read(i));
+        let [read, written, patched] = [(); 3].map(|()| (view.clone(), position.clone()));
+        port.reading(move |i| read.0.read_checked(read.1(i)))
+            .writing(move |i, item| written.0.write_checked(written.1(i), item))
+            .writing_leaves(move |i, item, wanted| {
+                patched.0.write_leaves_checked(patched.1(i), item, wanted);
             })
     }
 }

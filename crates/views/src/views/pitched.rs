@@ -1,6 +1,6 @@
-use impel_core::{Args, Error, Extent, Length, Result};
+use impel_core::{Error, Extent, Length, Result};
 
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink, View, ViewMut};
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
 
 /// The view that [`Sequence::pitched`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -21,27 +21,26 @@ impl<V: View> View for Pitched<V> {
     }
 }
 
-impl<V: Sink> Sink for Pitched<V> {}
+impl<V: Sink> Sink for Pitched<V> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
 
 impl<V: ViewMut> ViewMut for Pitched<V> {}
 
-impl<V: Bind> Bind for Pitched<V> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        let (width, pitch, extent) = (self.width, self.pitch, self.view.extent(counts)?);
-        if width == 0 || width > pitch || matches!(extent, Extent::Endless(_)) {
+impl<V: Erase> Erase for Pitched<V> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        let Self { width, pitch, .. } = *self;
+        let view = self.view.erase(counts)?;
+        if width == 0 || width > pitch || matches!(view.extent(), Extent::Endless(_)) {
             return Err(Error::InvalidArgument(
                 "`pitched` needs a width from 1 up to the pitch, and a view that has an end".into(),
             ));
         }
-        Ok(extent.map(|len| len / pitch * width + (len % pitch).min(width)))
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(PitchedNode {
-            view: self.view.bind(args)?,
-            width: args.length(self.width),
-            pitch: args.length(self.pitch),
-        }))
+        let extent = view.extent().map(|len| len / pitch * width + (len % pitch).min(width));
+        let rows = view.adapt(move |view, args| {
+            Plan::new(PitchedNode { view, width: args.length(width), pitch: args.length(pitch) })
+        });
+        Ok(rows.with_extent(extent))
     }
 }
 

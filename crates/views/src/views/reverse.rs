@@ -1,7 +1,7 @@
-use impel_core::{Args, Error, Extent, Result};
+use impel_core::{Error, Extent, Result};
 
 use crate::sequence::read_len;
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink, View, ViewMut};
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
 
 /// The view that [`Sequence::rev`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -18,22 +18,28 @@ impl<V: View> View for Reverse<V> {
     }
 }
 
-impl<V: Sink> Sink for Reverse<V> {}
+impl<V: Sink> Sink for Reverse<V> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
+
 impl<V: ViewMut> ViewMut for Reverse<V> {}
 
-impl<V: Bind> Bind for Reverse<V> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        match self.0.extent(counts)? {
-            Extent::Endless(1..) => Err(Error::InvalidArgument(
+impl<V: Erase> Erase for Reverse<V> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        self.0.erase(counts)?.rev()
+    }
+}
+
+impl AnyView {
+    /// See [`Sequence::rev`].
+    pub fn rev(&self) -> Result<Self> {
+        if let Extent::Endless(1..) = self.extent() {
+            return Err(Error::InvalidArgument(
                 "a sink that goes on with `discard()` has no end to reverse from; slice it first"
                     .into(),
-            )),
-            extent => Ok(extent),
+            ));
         }
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(ReverseNode(self.0.bind(args)?)))
+        Ok(self.adapt(|view, _| Plan::new(ReverseNode(view))))
     }
 }
 

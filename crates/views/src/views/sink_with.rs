@@ -1,9 +1,11 @@
 use std::marker::PhantomData;
 
 use impel_core::trace::{Traced, Value};
-use impel_core::{Args, Element, Extent, Layout, Length, Result};
+use impel_core::{Element, Extent, Layout, Length, Result};
 
-use crate::{Bind, Counts, Function, Node, Plan, Port, Procedure, Sequence, Sink};
+use crate::{
+    AnyFunctor, AnyView, Counts, Erase, FunctorPlan, Node, Plan, Port, Procedure, Sequence, Sink,
+};
 
 /// The sink that [`sink_with`] makes.
 #[derive(Debug)]
@@ -25,39 +27,42 @@ impl<T: Element, P: Procedure<(usize, T)>> Sequence for SinkWith<T, P> {
     type Item = T;
 }
 
-impl<T: Element, P: Procedure<(usize, T)>> Sink for SinkWith<T, P> {}
+impl<T: Element, P: Procedure<(usize, T)>> Sink for SinkWith<T, P> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
 
-impl<T: Element, P: Procedure<(usize, T)>> Bind for SinkWith<T, P> {
-    fn extent(&self, _: Counts) -> Result<Extent> {
-        Ok(Extent::Exact(self.len))
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(Calls {
-            len: args.length(self.len),
-            procedure: self.procedure.procedure(args)?,
-            item: T::LAYOUT,
-            numbered: true,
-        }))
+impl<T: Element, P: Procedure<(usize, T)>> Erase for SinkWith<T, P> {
+    fn erase(&self, _: Counts) -> Result<AnyView> {
+        Ok(AnyView::calls(self.len, self.procedure.erase_procedure()?, T::LAYOUT, true))
     }
 }
 
-/// The sink that calls a procedure.
+impl AnyView {
+    /// The sink of `len` items that calls `procedure` with each, after its position if `numbered`.
+    pub fn calls(len: usize, procedure: AnyFunctor, item: Layout, numbered: bool) -> Self {
+        Self::new(Extent::Exact(len), item.kinds(), move |args| {
+            Plan::new(CallsNode {
+                len: args.length(len),
+                procedure: procedure.bind(args),
+                item,
+                numbered,
+            })
+        })
+    }
+}
+
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Calls {
-    /// How many items it takes.
-    pub len: Length,
-    /// What it calls.
-    pub procedure: Function,
-    /// The type of the items.
-    pub item: Layout,
-    /// Whether the procedure takes each item's position too.
-    pub numbered: bool,
+struct CallsNode {
+    len: Length,
+    procedure: FunctorPlan,
+    item: Layout,
+    numbered: bool,
 }
 
-impl Node for Calls {
+impl Node for CallsNode {
     fn open(&self) -> Port {
-        let (call, numbered) = (self.procedure.open(), self.numbered);
+        let call = self.procedure.open();
+        let numbered = self.numbered;
         Port::new(self.len.get(), self.item.kinds()).writing(move |i, item| {
             call(if numbered { Value::join([i.to_usize().value(), item]) } else { item });
         })

@@ -1,24 +1,63 @@
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use impel_core::{Args, Error, Extent, Result};
+use impel_core::trace::Index;
+use impel_core::{Args, Error, Extent, Kind, Length, Result, Slot};
 
-use crate::{Bind, Counts, Node, Plan, Port, Position, Sequence, Sink, View, ViewMut};
+use crate::{AnyView, Binder, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
 
 /// One end of a slice: a `usize` or a `&Count`.
 pub trait Endpoint: Copy {
-    /// Its value, unless only the device knows that and `counts` forbids waiting.
-    fn known(self, counts: Counts) -> Result<Option<usize>>;
-    /// Adds it to a launch.
-    fn position(self, args: &mut Args) -> Result<Position>;
+    /// Its erased form.
+    fn erase_endpoint(self, counts: Counts) -> Result<AnyEndpoint>;
 }
 
 impl Endpoint for usize {
-    fn known(self, _: Counts) -> Result<Option<usize>> {
-        Ok(Some(self))
+    fn erase_endpoint(self, _: Counts) -> Result<AnyEndpoint> {
+        Ok(AnyEndpoint::Fixed(self))
+    }
+}
+
+/// An [`Endpoint`] of either sort.
+pub enum AnyEndpoint {
+    /// The host passes it.
+    Fixed(usize),
+    /// It is the `u64` in a buffer.
+    Counted {
+        /// That buffer.
+        slot: Binder<Slot>,
+        /// Its value, if the host has waited for that.
+        known: Option<usize>,
+    },
+}
+
+impl AnyEndpoint {
+    fn known(&self) -> Option<usize> {
+        match *self {
+            Self::Fixed(position) => Some(position),
+            Self::Counted { known, .. } => known,
+        }
     }
 
-    fn position(self, args: &mut Args) -> Result<Position> {
-        Ok(Position::Fixed(args.length(self)))
+    fn bind(&self, args: &mut Args) -> EndpointPlan {
+        match self {
+            Self::Fixed(position) => EndpointPlan::Fixed(args.length(*position)),
+            Self::Counted { slot, .. } => EndpointPlan::Counted(slot.bind(args)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum EndpointPlan {
+    Fixed(Length),
+    Counted(Slot),
+}
+
+impl EndpointPlan {
+    fn get(self) -> Index {
+        match self {
+            Self::Fixed(length) => length.get(),
+            Self::Counted(slot) => Index::saturating_from(slot.load(&[Kind::U64], 0.into())),
+        }
     }
 }
 
@@ -65,11 +104,6 @@ impl<V, E: Endpoint> Slice<V, E> {
     pub(crate) fn new(view: V, range: impl SliceRange<Endpoint = E>) -> Self {
         Self { view, ends: range.ends() }
     }
-
-    /// An end's value: `default` if it is open, and `None` if the host cannot know it.
-    fn end(&self, which: usize, default: usize, counts: Counts) -> Result<Option<usize>> {
-        self.ends[which].map_or(Ok(Some(default)), |end| end.known(counts))
-    }
 }
 
 impl<V: Sequence, E: Endpoint> Sequence for Slice<V, E> {
@@ -78,51 +112,76 @@ impl<V: Sequence, E: Endpoint> Sequence for Slice<V, E> {
 
 impl<V: View, E: Endpoint> View for Slice<V, E> {
     fn fetch(&self, index: usize) -> Result<V::Item> {
-        self.view.fetch(self.end(0, 0, Counts::Read)?.unwrap_or(0) + index)
+        let start = self.ends[0].map(|start| start.erase_endpoint(Counts::Read)).transpose()?;
+        self.view.fetch(start.and_then(|start| start.known()).unwrap_or(0) + index)
     }
 }
 
-impl<V: Sink, E: Endpoint> Sink for Slice<V, E> {}
+impl<V: Sink, E: Endpoint> Sink for Slice<V, E> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
+
 impl<V: ViewMut, E: Endpoint> ViewMut for Slice<V, E> {}
 
-impl<V: Bind, E: Endpoint> Bind for Slice<V, E> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        let whole = self.view.extent(counts)?;
-        let len = whole.bound();
-        let (Some(start), Some(end)) = (self.end(0, 0, counts)?, self.end(1, len, counts)?) else {
-            return Ok(Extent::Counted(len));
-        };
-        if start > end || end > len {
-            return Err(Error::bad_range(start, end, len));
-        }
-        Ok(match (whole, self.ends[1]) {
-            (Extent::Endless(stored), None) => Extent::Endless(stored.saturating_sub(start)),
-            (Extent::Endless(_), Some(_)) => Extent::Exact(end - start),
-            _ => whole.map(|_| end - start),
-        })
+impl<V: Erase, E: Endpoint> Erase for Slice<V, E> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        self.view.erase(counts)?.between(self.ends, counts)
+    }
+}
+
+impl AnyView {
+    /// See [`Sequence::slice`].
+    pub fn slice(&self, range: impl SliceRange) -> Result<Self> {
+        self.between(range.ends(), Counts::Unread)
     }
 
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        let view = self.view.bind(args)?;
-        let [start, end] = self.ends.map(|end| end.map(|end| end.position(args)).transpose());
-        let counted = matches!(self.extent(Counts::Unread)?, Extent::Counted(_));
-        Ok(Plan::new(SliceNode { view, start: start?, end: end?, counted }))
+    fn between(&self, ends: [Option<impl Endpoint>; 2], counts: Counts) -> Result<Self> {
+        let [start, end] = ends.map(|end| end.map(|end| end.erase_endpoint(counts)).transpose());
+        self.between_erased(start?, end?)
+    }
+
+    fn between_erased(&self, start: Option<AnyEndpoint>, end: Option<AnyEndpoint>) -> Result<Self> {
+        let len = self.bound();
+        let has_count =
+            [&start, &end].iter().any(|it| matches!(it, Some(AnyEndpoint::Counted { .. })));
+        let first = start.as_ref().map_or(Some(0), AnyEndpoint::known);
+        let stop = end.as_ref().map_or(Some(len), AnyEndpoint::known);
+        let extent = match first.zip(stop) {
+            None => Extent::Counted(len),
+            Some((first, stop)) if first > stop || stop > len => {
+                return Err(Error::bad_range(first, stop, len));
+            }
+            Some((first, stop)) => match self.extent() {
+                _ if has_count => Extent::Counted(stop - first),
+                Extent::Endless(stored) if end.is_none() => {
+                    Extent::Endless(stored.saturating_sub(first))
+                }
+                Extent::Endless(_) => Extent::Exact(stop - first),
+                whole => whole.map(|_| stop - first),
+            },
+        };
+        let counted = matches!(extent, Extent::Counted(_));
+        let slice = self.adapt(move |view, args| {
+            let [start, end] = [&start, &end].map(|end| end.as_ref().map(|end| end.bind(args)));
+            Plan::new(SliceNode { view, start, end, counted })
+        });
+        Ok(slice.with_extent(extent))
     }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct SliceNode {
     view: Plan,
-    start: Option<Position>,
-    end: Option<Position>,
+    start: Option<EndpointPlan>,
+    end: Option<EndpointPlan>,
     counted: bool,
 }
 
 impl Node for SliceNode {
     fn open(&self) -> Port {
         let view = self.view.open();
-        let start = self.start.map_or(0.into(), Position::get);
-        let end = self.end.map_or(view.len, Position::get);
+        let start = self.start.map_or(0.into(), EndpointPlan::get);
+        let end = self.end.map_or(view.len, EndpointPlan::get);
         match self.counted {
             true => view.slice_checked(start, end),
             false => view.remap(end - start, move |i| i + start),

@@ -1,6 +1,6 @@
-use impel_core::{Args, Error, Extent, Length, Result};
+use impel_core::{Error, Extent, Length, Result};
 
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink, View, ViewMut};
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
 
 /// The view that [`Sequence::step_by`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -20,23 +20,32 @@ impl<V: View> View for StepBy<V> {
     }
 }
 
-impl<V: Sink> Sink for StepBy<V> {}
+impl<V: Sink> Sink for StepBy<V> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
+
 impl<V: ViewMut> ViewMut for StepBy<V> {}
 
-impl<V: Bind> Bind for StepBy<V> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        if self.step == 0 {
+impl<V: Erase> Erase for StepBy<V> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        self.view.erase(counts)?.step_by(self.step)
+    }
+}
+
+impl AnyView {
+    /// See [`Sequence::step_by`].
+    pub fn step_by(&self, step: usize) -> Result<Self> {
+        if step == 0 {
             return Err(Error::InvalidArgument("`step_by` needs a step of at least 1".into()));
         }
-        Ok(self.view.extent(counts)?.map(|len| len.div_ceil(self.step)))
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        let extent = self.view.extent(Counts::Unread)?;
-        let endless = matches!(extent, Extent::Endless(_)).then(|| args.length(extent.known()));
-        // Any step that passes the end gives the same view, so a huge one need not widen indices.
-        let step = args.length(self.step.min(extent.known().max(1)));
-        Ok(Plan::new(StepByNode { view: self.view.bind(args)?, step, endless }))
+        let whole = self.extent();
+        let strided = self.adapt(move |view, args| {
+            let endless = matches!(whole, Extent::Endless(_)).then(|| args.length(whole.known()));
+            // Any step that passes the end gives the same view, so a huge one need not widen indices.
+            let step = args.length(step.min(whole.known().max(1)));
+            Plan::new(StepByNode { view, step, endless })
+        });
+        Ok(strided.with_extent(whole.map(|len| len.div_ceil(step))))
     }
 }
 

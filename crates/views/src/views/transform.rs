@@ -1,6 +1,8 @@
-use impel_core::{Args, Extent, Result};
+use impel_core::{Element, Result};
 
-use crate::{Bind, Counts, Function, Functor, Node, Plan, Port, Sequence, View};
+use crate::{
+    AnyFunctor, AnyView, Counts, Erase, Functor, FunctorPlan, Node, Plan, Port, Sequence, View,
+};
 
 /// The view that [`Sequence::transform`] makes.
 #[derive(Clone, Copy, Debug)]
@@ -20,26 +22,38 @@ impl<V: View, F: Functor<V::Item>> View for Transform<V, F> {
     }
 }
 
-impl<V: View, F: Functor<V::Item>> Bind for Transform<V, F> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        self.view.extent(counts)
+impl<V: View, F: Functor<V::Item>> Erase for Transform<V, F> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        Ok(self.view.erase(counts)?.apply(&self.f.erase_functor()?))
+    }
+}
+
+impl AnyView {
+    /// See [`Sequence::transform`]. Its items must have the leaves of an `A`.
+    pub fn transform<A: Element>(&self, f: impl Functor<A>) -> Result<Self> {
+        assert_eq!(self.kinds(), A::LAYOUT.kinds(), "a functor is given another type");
+        Ok(self.apply(&f.erase_functor()?))
     }
 
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        Ok(Plan::new(TransformNode { view: self.view.bind(args)?, f: self.f.function(args)? }))
+    /// [`Self::transform`] by an erased functor.
+    pub fn apply(&self, f: &AnyFunctor) -> Self {
+        let kinds = f.output().to_vec();
+        let f = f.clone();
+        self.adapt(move |view, args| Plan::new(TransformNode { view, f: f.bind(args) }))
+            .with_kinds(kinds)
     }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct TransformNode {
     view: Plan,
-    f: Function,
+    f: FunctorPlan,
 }
 
 impl Node for TransformNode {
     fn open(&self) -> Port {
         let (view, f) = (self.view.open(), self.f.open());
-        Port::new(view.len, self.f.output.kinds())
+        Port::new(view.len, self.f.output.to_vec())
             .following(&view)
             .reading(move |i| f(view.read(i)))
     }

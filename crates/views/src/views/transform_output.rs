@@ -1,8 +1,11 @@
 use std::marker::PhantomData;
 
-use impel_core::{Args, Element, Extent, Layout, Result};
+use impel_core::{Element, Layout, Result};
 
-use crate::{Bind, Counts, Function, Functor, Node, Plan, Port, Sequence, Sink, View, ViewMut};
+use crate::{
+    AnyFunctor, AnyView, Counts, Erase, Functor, FunctorPlan, Node, Plan, Port, Sequence, Sink,
+    View, ViewMut,
+};
 
 /// The sink that [`Sequence::transform_output`] makes.
 #[derive(Debug)]
@@ -17,16 +20,13 @@ impl<T: Element, S: Sink, F: Functor<T, Output = S::Item>> Sequence for Transfor
     type Item = T;
 }
 
-impl<T: Element, S: Sink, F: Functor<T, Output = S::Item>> Sink for TransformOutput<S, F, T> {}
+impl<T: Element, S: Sink, F: Functor<T, Output = S::Item>> Sink for TransformOutput<S, F, T> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
 
-impl<T: Element, S: Sink, F: Functor<T>> Bind for TransformOutput<S, F, T> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        self.sink.extent(counts)
-    }
-
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        let (sink, write) = (self.sink.bind(args)?, self.write.function(args)?);
-        Ok(Plan::new(OutputNode { sink, item: T::LAYOUT, read: None, write }))
+impl<T: Element, S: Sink, F: Functor<T>> Erase for TransformOutput<S, F, T> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        Ok(converted(&self.sink.erase(counts)?, T::LAYOUT, None, self.write.erase_functor()?))
     }
 }
 
@@ -49,33 +49,36 @@ impl<M: ViewMut, R: Functor<M::Item>, W: Functor<R::Output>> View for TransformB
     }
 }
 
-impl<M: ViewMut, R: Functor<M::Item>, W: Functor<R::Output>> Sink for TransformBoth<M, R, W> {}
+impl<M: ViewMut, R: Functor<M::Item>, W: Functor<R::Output>> Sink for TransformBoth<M, R, W> {
+    const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+}
 
 impl<M: ViewMut, R: Functor<M::Item>, W: Functor<R::Output>> ViewMut for TransformBoth<M, R, W> {}
 
-impl<M: ViewMut, R: Functor<M::Item>, W: Functor<R::Output>> Bind for TransformBoth<M, R, W> {
-    fn extent(&self, counts: Counts) -> Result<Extent> {
-        self.view.extent(counts)
+impl<M: ViewMut, R: Functor<M::Item>, W: Functor<R::Output>> Erase for TransformBoth<M, R, W> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        let read = self.read.erase_functor()?;
+        let write = self.write.erase_functor()?;
+        Ok(converted(&self.view.erase(counts)?, R::Output::LAYOUT, Some(read), write)
+            .or_lossy(true))
     }
+}
 
-    fn bind(&self, args: &mut Args) -> Result<Plan> {
-        args.lossy = true;
-        let (read, write) = (Some(self.read.function(args)?), self.write.function(args)?);
-        Ok(Plan::new(OutputNode {
-            sink: self.view.bind(args)?,
-            item: R::Output::LAYOUT,
-            read,
-            write,
-        }))
-    }
+/// The view of items of type `item` that are converted on their way to `sink`, and from it.
+fn converted(sink: &AnyView, item: Layout, read: Option<AnyFunctor>, write: AnyFunctor) -> AnyView {
+    let view = sink.adapt(move |sink, args| {
+        let read = read.as_ref().map(|read| read.bind(args));
+        Plan::new(OutputNode { sink, item, read, write: write.bind(args) })
+    });
+    view.with_kinds(item.kinds())
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct OutputNode {
     sink: Plan,
     item: Layout,
-    read: Option<Function>,
-    write: Function,
+    read: Option<FunctorPlan>,
+    write: FunctorPlan,
 }
 
 impl Node for OutputNode {
@@ -83,7 +86,7 @@ impl Node for OutputNode {
         let (sink, write) = (self.sink.open(), self.write.open());
         let (view, mut port) = (sink.clone(), sink.clone());
         port.kinds = self.item.kinds();
-        if let Some(read) = self.read.as_ref().map(Function::open) {
+        if let Some(read) = self.read.as_ref().map(FunctorPlan::open) {
             port = port.reading(move |i| read(view.read(i)));
         }
         port.writing(move |i, item| sink.write(i, write(item)))

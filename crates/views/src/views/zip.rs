@@ -1,9 +1,11 @@
 //! A tuple of views is their zip.
 
-use impel_core::trace::{Index, Value, raise};
-use impel_core::{Args, Extent, Fault, Result, for_each_tuple};
+use std::borrow::Borrow;
 
-use crate::{Bind, Counts, Node, Plan, Port, Sequence, Sink, View, ViewMut};
+use impel_core::trace::{Index, Value, raise};
+use impel_core::{Extent, Fault, Kind, Result, for_each_tuple};
+
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
 
 macro_rules! zip {
     ($($V:ident $n:tt),*) => {
@@ -17,42 +19,49 @@ macro_rules! zip {
             }
         }
 
-        impl<$($V: Sink),*> Sink for ($($V,)*) {}
+        impl<$($V: Sink),*> Sink for ($($V,)*) {
+            const SEAL: crate::Seal<Self> = crate::Seal::ADAPTOR;
+        }
+
         impl<$($V: ViewMut),*> ViewMut for ($($V,)*) {}
 
-        impl<$($V: Bind),*> Bind for ($($V,)*) {
-            fn extent(&self, counts: Counts) -> Result<Extent> {
-                zip_extents(&[$(&self.$n),*], counts)
-            }
-
-            fn bind(&self, args: &mut Args) -> Result<Plan> {
-                zip_plans(&[$(&self.$n),*], args)
+        impl<$($V: Erase),*> Erase for ($($V,)*) {
+            fn erase(&self, counts: Counts) -> Result<AnyView> {
+                AnyView::zip([$(self.$n.erase(counts)?),*])
             }
         }
     };
 }
 for_each_tuple!(zip);
 
-/// The extent of `views` side by side.
-pub fn zip_extents(views: &[&dyn Bind], counts: Counts) -> Result<Extent> {
-    let (mut all, mut exact) = (Extent::Endless(0), Extent::Endless(0));
-    for view in views {
-        let extent = view.extent(Counts::Unread)?;
-        if let Extent::Exact(_) = extent {
-            exact = exact.zip(extent)?;
+impl AnyView {
+    /// The extent of `views` side by side. All the exact lengths among them must be equal.
+    pub fn zip_extents<'a>(views: impl IntoIterator<Item = &'a Self>) -> Result<Extent> {
+        let mut all = Extent::Endless(0);
+        let mut exact = Extent::Endless(0);
+        for extent in views.into_iter().map(Self::extent) {
+            if let Extent::Exact(_) = extent {
+                exact = exact.zip(extent)?;
+            }
+            all = all.zip(extent)?;
         }
-        all = all.zip(match (extent, counts) {
-            (Extent::Counted(_), Counts::Read) => Extent::Counted(view.extent(counts)?.bound()),
-            _ => extent,
-        })?;
+        Ok(all)
     }
-    Ok(all)
-}
 
-/// The plan of `views` side by side.
-pub fn zip_plans(views: &[&dyn Bind], args: &mut Args) -> Result<Plan> {
-    let mut plans = views.iter().map(|view| view.bind(args)).collect::<Result<Vec<_>>>()?;
-    Ok(if plans.len() == 1 { plans.remove(0) } else { Plan::new(ZipNode(plans)) })
+    /// The view of `views` side by side.
+    pub fn zip(views: impl IntoIterator<Item = impl Borrow<Self>>) -> Result<Self> {
+        let mut views: Vec<Self> = views.into_iter().map(|view| view.borrow().clone()).collect();
+        if views.len() == 1 {
+            return Ok(views.remove(0));
+        }
+        let extent = Self::zip_extents(&views)?;
+        let kinds: Vec<Kind> = views.iter().flat_map(Self::kinds).copied().collect();
+        let is_lossy = views.iter().any(Self::is_lossy);
+        let zipped = Self::new(extent, kinds, move |args| {
+            Plan::new(ZipNode(views.iter().map(|view| view.bind(args)).collect()))
+        });
+        Ok(zipped.or_lossy(is_lossy))
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -61,7 +70,7 @@ struct ZipNode(Vec<Plan>);
 impl Node for ZipNode {
     fn open(&self) -> Port {
         let views: Vec<Port> = self.0.iter().map(Plan::open).collect();
-        let (sinks, sources) = (views.clone(), views.clone());
+        let [sinks, patched, sources] = [(); 3].map(|()| views.clone());
         side_by_side(&views)
             .prefetching(move |i| sources.iter().for_each(|view| view.prefetch(i)))
             .reading(move |i| Value::join(views.iter().map(|view| view.read(i))))
@@ -71,6 +80,14 @@ impl Node for ZipNode {
                     sink.write(i, part);
                     rest
                 });
+            })
+            .writing_leaves(move |i, item, wanted| {
+                let mut first = 0;
+                for sink in &patched {
+                    let end = first + sink.kinds.len();
+                    sink.write_leaves(i, item.split(end).0.split(first).1, &wanted[first..end]);
+                    first = end;
+                }
             })
     }
 }

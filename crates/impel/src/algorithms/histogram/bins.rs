@@ -4,11 +4,11 @@ use std::ops::{Bound, RangeBounds};
 
 use impel_core::{Error, RadixKey, Result};
 use impel_kernels::unit::require;
-use impel_views::{Ascending, Sequence, View, constant, discard};
+use impel_primitives::InnerViews;
+use impel_views::{AnyView, Ascending, Sequence, View, erase};
 
 use super::BinNumber;
 use crate::Device;
-use crate::algorithms::{Clip, Span, Typed, bound};
 use crate::kernel::{radix_key, upper_bound};
 use crate::prelude::functor;
 
@@ -20,7 +20,7 @@ use crate::prelude::functor;
 pub trait Bins<T> {
     /// Checks the bins, and gives a view that has an item for each.
     #[doc(hidden)]
-    fn checked(&self, device: &Device) -> Result<impl View>;
+    fn checked(&self, device: &Device) -> Result<AnyView>;
 
     /// The bin of each item, or a number past the last.
     #[doc(hidden)]
@@ -45,8 +45,9 @@ pub fn even_bins<T: BinNumber>(range: impl RangeBounds<T>, count: usize) -> Even
 }
 
 impl<T: BinNumber> Bins<T> for EvenBins<T> {
-    fn checked(&self, _: &Device) -> Result<impl View> {
-        Ok(constant((), self.count))
+    fn checked(&self, _: &Device) -> Result<AnyView> {
+        Error::check_limit("bins", self.count as u64, u32::MAX.into())?;
+        Ok(AnyView::constant((), self.count))
     }
 
     fn assign(&self, items: impl View<Item = T>) -> Result<impl View<Item = u32>> {
@@ -69,14 +70,15 @@ pub fn edges<V: View<Item: RadixKey>>(edges: V) -> Edges<V> {
 }
 
 impl<T: RadixKey, V: View<Item = T>> Bins<T> for Edges<V> {
-    fn checked(&self, device: &Device) -> Result<impl View> {
-        if bound(&self.0)? == 0 {
+    fn checked(&self, device: &Device) -> Result<AnyView> {
+        let edges = erase(&self.0)?;
+        if edges.bound() == 0 {
             return Err(Error::InvalidArgument("a histogram needs at least one edge".into()));
         }
-        let highs = (&self.0).slice(1..);
-        let lows = Typed::<T, _>::new(Clip(&self.0, Span(&highs)));
+        let highs = edges.slice(1..)?;
+        let pairs = AnyView::zip([&edges.clip(&highs), &highs])?;
         let check = functor!(|low: T, high: T| require(radix_key(low) <= radix_key(high)));
-        device.copy((lows, highs).transform(check), discard())?;
+        device.primitives.copy(&pairs.transform(check)?, &AnyView::discard(&[]))?;
         Ok(highs)
     }
 

@@ -5,19 +5,15 @@ mod even;
 
 pub use bins::{Bins, Edges, EvenBins, edges, even_bins};
 pub use even::BinNumber;
-use impel_core::{Error, Result};
-use impel_kernels::{CountBins, Counters};
-use impel_runtime::{Column, DeviceVec};
-use impel_views::{Bind, Sink, View};
+use impel_core::Result;
+use impel_primitives::{InnerViews, ItemCount};
+use impel_runtime::DeviceVec;
+use impel_views::{AnyView, Sink, View, erase};
 
-use super::carry::counter_kind;
-use super::{Cast, Rank, Span, bound, check_count};
+use super::{Rank, check_count};
 use crate::Device;
 
-/// The most tiles for one cube, which keeps its loop short and its counts within 32 bits.
-const MAX_ROUNDS: usize = 256;
-
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// Counts the items in each of the [`Bins`]. Those outside every bin are not counted, and nor
     /// are NaNs. It waits only if the number of edges is a [`Count`](crate::Count).
@@ -32,7 +28,8 @@ impl Device {
     /// ```
     #[doc(alias = "bincount")]
     pub fn histogram<V: View>(&self, items: V, bins: impl Bins<V::Item>) -> Result<DeviceVec<u32>> {
-        let (all, assigned) = (bins.checked(self)?, bins.assign(items)?);
+        let all = bins.checked(self)?;
+        let assigned = erase(&bins.assign(items)?)?;
         self.allocating::<u32>(&all, &|out| self.write_histogram::<u32>(&assigned, &all, out))
     }
 
@@ -43,47 +40,23 @@ impl Device {
         bins: impl Bins<V::Item>,
         out: impl Sink<Item = R>,
     ) -> Result<()> {
-        self.write_histogram::<R>(&bins.assign(items)?, &bins.checked(self)?, &out)
+        self.write_histogram::<R>(
+            &erase(&bins.assign(items)?)?,
+            &bins.checked(self)?,
+            &erase(&out)?,
+        )
     }
 
+    /// Counts the `assigned` bin numbers. `bins` has an item for each bin.
     fn write_histogram<R: Rank>(
         &self,
-        assigned: &dyn Bind,
-        bins: &dyn Bind,
-        out: &dyn Bind,
+        assigned: &AnyView,
+        bins: &AnyView,
+        out: &AnyView,
     ) -> Result<()> {
-        check_count::<R>(bound(assigned)?)?;
-        let len = Span(&(bins, out));
-        let counts = self.count_bins(assigned, bound(&len)?)?;
-        self.copy_first(len, &Cast(&counts, R::KIND), out, R::KIND.words())
-    }
-
-    /// How often each number below `bins` is in `input`, as integers of the [`counter_kind`].
-    pub(super) fn count_bins(&self, input: &dyn Bind, bins: usize) -> Result<Column> {
-        Error::check_limit("bins", bins as u64, u32::MAX.into())?;
-        let len = bound(input)?;
-        let counter = counter_kind(len);
-        let counts = Column::zeroed(&self.context, vec![counter], bins)?;
-        let (shape, words) =
-            (self.tuning.in_registers(self.tuning.histogram, 1), self.tuning.histogram_counters);
-        let rounds = shape.tiles(len).div_ceil(self.tuning.resident_cubes).min(MAX_ROUNDS);
-        self.context.launch(shape.tiles(len).div_ceil(rounds), |args| {
-            let counters = match (words as usize / bins.max(1)).checked_ilog2() {
-                Some(log) => Counters::Copies(args.length(log.min(5) as usize)),
-                None => Counters::Cache,
-            };
-            Ok(CountBins {
-                shape,
-                words,
-                counters,
-                counter,
-                rounds: args.length(rounds),
-                len: Span(input).bind(args)?,
-                input: input.bind(args)?,
-                bins: args.length(bins),
-                counts: counts.slot(args)?,
-            })
-        })?;
-        Ok(counts)
+        check_count::<R>(assigned.bound())?;
+        let len = ItemCount::common([bins, out])?;
+        let counts = self.primitives.count_bins(assigned, len.bound())?;
+        self.primitives.map(&len, &counts.cast(&[R::KIND]), out)
     }
 }

@@ -2,15 +2,12 @@
 
 use impel_core::{Element, Result};
 use impel_runtime::Vecs;
-use impel_views::{Bind, Functor, Plus, Sequence, Sink, View, ViewMut, constant, discard};
+use impel_views::{AnyView, Functor, Sink, View, ViewMut, erase};
 
-use super::{Bounds, Segments};
+use super::Segments;
 use crate::Device;
-use crate::algorithms::runs::Stream;
-use crate::algorithms::{Span, Typed, bound};
-use crate::prelude::functor;
 
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// [`Self::reduce`] of each of the [`Segments`], so an empty one gives `init`. It waits only if
     /// their number is a [`Count`](crate::Count).
@@ -30,9 +27,12 @@ impl Device {
         init: T,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
+        let items = erase(&items)?;
         let bounds = self.bounds(&segments, &items)?;
-        self.allocating::<T>(&bounds.ranges(), &|out| {
-            self.fold_segments(&items, &bounds, init, op, out)
+        let init = AnyView::constant(init, 1);
+        let op = op.erase_functor()?;
+        self.allocating::<T>(&bounds.ranges, &|out| {
+            self.primitives.segmented_fold(&items, &bounds, &init, &op, out)
         })
     }
 
@@ -45,7 +45,10 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        self.fold_segments(&items, &self.bounds(&segments, &items)?, init, op, &out)
+        let items = erase(&items)?;
+        let bounds = self.bounds(&segments, &items)?;
+        let init = AnyView::constant(init, 1);
+        self.primitives.segmented_fold(&items, &bounds, &init, &op.erase_functor()?, &erase(&out)?)
     }
 
     /// [`Self::inclusive_scan`] of each of the [`Segments`]. Items before the first segment are scanned as
@@ -64,6 +67,7 @@ impl Device {
         segments: impl Segments,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
+        let items = erase(&items)?;
         self.allocating::<T>(&items, &|out| self.scan_segments(&items, &segments, None, op, out))
     }
 
@@ -75,7 +79,7 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        self.scan_segments(&items, &segments, None, op, &out)
+        self.scan_segments(&erase(&items)?, &segments, None, op, &erase(&out)?)
     }
 
     /// [`Self::segmented_inclusive_scan`] that replaces the items.
@@ -85,7 +89,8 @@ impl Device {
         segments: impl Segments,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<()> {
-        self.scan_segments(&inout, &segments, None, op, &inout)
+        let items = erase(&inout)?;
+        self.scan_segments(&items, &segments, None, op, &items)
     }
 
     /// [`Self::exclusive_scan`] of each of the [`Segments`]. Items before the first segment are scanned as
@@ -106,6 +111,7 @@ impl Device {
         init: T,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
+        let items = erase(&items)?;
         self.allocating::<T>(&items, &|out| {
             self.scan_segments(&items, &segments, Some(init), op, out)
         })
@@ -120,7 +126,7 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
         out: impl Sink<Item = T>,
     ) -> Result<()> {
-        self.scan_segments(&items, &segments, Some(init), op, &out)
+        self.scan_segments(&erase(&items)?, &segments, Some(init), op, &erase(&out)?)
     }
 
     /// [`Self::segmented_exclusive_scan`] that replaces the items.
@@ -131,52 +137,21 @@ impl Device {
         init: T,
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<()> {
-        self.scan_segments(&inout, &segments, Some(init), op, &inout)
+        let items = erase(&inout)?;
+        self.scan_segments(&items, &segments, Some(init), op, &items)
     }
 
+    /// Scans each segment: exclusively from `init` if there is one, and else inclusively.
     fn scan_segments<T: Element>(
         &self,
-        items: &dyn Bind,
+        items: &AnyView,
         segments: &dyn Segments,
         init: Option<T>,
-        op: impl Functor<(T, T), Output = T>,
-        out: &dyn Bind,
+        op: impl Functor<(T, T)>,
+        out: &AnyView,
     ) -> Result<()> {
-        self.scan_runs(&self.heads(&self.bounds(segments, items)?)?, items, init, op, out)
-    }
-
-    /// Folds each run between two heads, and then gives each segment that has items its own.
-    fn fold_segments<T: Element>(
-        &self,
-        items: &dyn Bind,
-        bounds: &Bounds,
-        init: T,
-        op: impl Functor<(T, T), Output = T>,
-        out: &dyn Bind,
-    ) -> Result<()> {
-        let (ranges, heads) = (bounds.ranges(), self.heads(bounds)?);
-        let segments = bound(&(ranges, out))?;
-        // The first is of the items before every segment, if there are any.
-        let (folds, mut runs) = (self.scratch::<T>(segments + 1)?, self.scratch::<u64>(segments)?);
-        let (keys, values) = (Span(items), Typed::<T, _>::new(items));
-        self.fold_runs(
-            &heads,
-            [Stream::new(&keys, &discard::<()>()), Stream::new(&values, &&folds)],
-            &|args| op.function(args),
-        )?;
-
-        let has_items = ranges.transform(functor!(|start: u64, end: u64| start < end));
-        self.exclusive_scan_into(
-            has_items.transform(functor!(|flag: bool| u64::from(flag))),
-            0,
-            Plus,
-            &mut runs,
-        )?;
-        let starts = Typed::<u64, _>::new(bounds);
-        let totals = (constant(init, folds.len()), &folds).transform(op);
-        let result = functor!([totals: [T], starts: [u64], init: T] |has_items: bool, run: u64| {
-            if has_items { totals[run + u64::from(starts[0] > 0)] } else { init }
-        });
-        self.copy_erased(&(has_items, &runs).transform(result), out, T::LAYOUT.words())
+        let bounds = self.bounds(segments, items)?;
+        let init = init.map(|init| AnyView::constant(init, 1));
+        self.primitives.segmented_scan(items, &bounds, init.as_ref(), &op.erase_functor()?, out)
     }
 }

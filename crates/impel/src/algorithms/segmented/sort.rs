@@ -1,22 +1,15 @@
 //! Sorts of segments, and what follows from them.
 
-use impel_core::{Element, Layout, Result};
-use impel_runtime::{Column, Columns, Count, DeviceVec, Vecs};
-use impel_views::{Bind, Counts, Order, Plus, Sequence, Sink, View, ViewMut, constant};
+use impel_core::{Element, Kind, Result};
+use impel_primitives::{Bounds, ItemCount};
+use impel_runtime::{Columns, Count, DeviceVec, Vecs};
+use impel_views::{AnyView, ByKey, Order, Sink, View, ViewMut, erase};
 
-use super::{Bounds, Segments};
+use super::Segments;
 use crate::Device;
-use crate::algorithms::sort_order::{SortOrder, erased};
-use crate::algorithms::{Clip, Rank, Span, Typed, bound, check_count, untyped};
-use crate::prelude::functor;
+use crate::algorithms::{Rank, check_count};
 
-/// A copy of the items with each segment sorted, and where in its segment each was.
-struct Sorted<R> {
-    items: Column,
-    sources: DeviceVec<R>,
-}
-
-#[impel_macros::spans]
+#[impel_macros::calls]
 impl Device {
     /// [`Self::sort`] of each of the [`Segments`]. Items outside them stay as they are.
     ///
@@ -37,11 +30,11 @@ impl Device {
         segments: impl Segments,
         order: impl Order<M::Item>,
     ) -> Result<()> {
-        self.sort_in_place(
-            &inout,
-            &M::Item::LAYOUT.kinds(),
-            &erased(order),
-            Some(&self.bounds(&segments, &inout)?),
+        let items = erase(&inout)?;
+        self.primitives.segmented_sort(
+            &items,
+            &self.bounds(&segments, &items)?,
+            &order.erase_order()?,
         )
     }
 
@@ -62,8 +55,7 @@ impl Device {
         segments: impl Segments,
         order: impl Order<K::Item>,
     ) -> Result<()> {
-        let (pairs, kinds) = ((keys, values), <(K::Item, M::Item)>::LAYOUT.kinds());
-        self.sort_in_place(&pairs, &kinds, &erased(order), Some(&self.bounds(&segments, &pairs)?))
+        self.segmented_sort((keys, values), segments, ByKey(order))
     }
 
     /// [`Self::argsort`] of each of the [`Segments`]. Positions count from the start of the segment.
@@ -82,11 +74,12 @@ impl Device {
         segments: impl Segments,
         order: impl Order<V::Item>,
     ) -> Result<DeviceVec<u32>> {
-        let bounds = self.bounds(&segments, &items)?;
-        let mut sources =
-            self.sorted_copy(&items, V::Item::LAYOUT, &bounds, &erased(order))?.sources;
-        sources.truncate(self.exact_len(&items)?);
-        Ok(sources)
+        let items = erase(&items)?;
+        let bounds = self.ranked_bounds::<u32>(&segments, &items)?;
+        let order = order.erase_order()?;
+        self.allocating::<u32>(&items, &|out| {
+            self.primitives.segmented_sorted_copy(&items, &bounds, &order, out).map(drop)
+        })
     }
 
     /// [`Self::segmented_argsort`] to `out`, which must be as long as `items`.
@@ -97,10 +90,13 @@ impl Device {
         order: impl Order<V::Item>,
         out: impl Sink<Item = R>,
     ) -> Result<()> {
-        let (len, bounds) = (Span(&(&items, &out as &dyn Bind)), self.bounds(&segments, &items)?);
-        bound(&len)?;
-        let sorted = self.sorted_copy::<R>(&items, V::Item::LAYOUT, &bounds, &erased(order))?;
-        self.copy_first(len, &&sorted.sources, &out, R::KIND.words())
+        let items = erase(&items)?;
+        let bounds = self.ranked_bounds::<R>(&segments, &items)?;
+        let out = erase(&out)?;
+        let len = ItemCount::common([&items, &out])?;
+        let sources = self.primitives.scratch(&[R::KIND], items.bound())?;
+        self.primitives.segmented_sorted_copy(&items, &bounds, &order.erase_order()?, &sources)?;
+        self.primitives.map(&len, &sources, &out)
     }
 
     /// [`Self::top_k`] of each of the [`Segments`], one after another: `k` items from each, or all
@@ -122,11 +118,13 @@ impl Device {
         k: usize,
         order: impl Order<V::Item>,
     ) -> Result<(Vecs<V::Item>, DeviceVec<u32>)> {
-        let (bounds, item) = (self.bounds(&segments, &items)?, V::Item::LAYOUT);
-        let most = bound(&items)?.min(k.saturating_mul(bound(&bounds.ranges())?));
-        let out = Columns::new(&self.context, <(V::Item, u32)>::LAYOUT, most)?;
-        let sorted = self.sorted_copy::<u32>(&items, item, &bounds, &erased(order))?;
-        let count = self.write_firsts::<V::Item, u32>(&sorted, &bounds, k, &out)?;
+        let items = erase(&items)?;
+        let bounds = self.ranked_bounds::<u32>(&segments, &items)?;
+        let most = items.bound().min(k.saturating_mul(bounds.ranges.bound()));
+        let out = Columns::new(self.context(), <(V::Item, u32)>::LAYOUT, most)?;
+        let order = order.erase_order()?;
+        let count =
+            self.primitives.segmented_top(&items, &bounds, &order, k, Kind::U32, &out.view()?)?;
         Ok(out.finish::<(V::Item, u32)>(count.read()?))
     }
 
@@ -140,63 +138,15 @@ impl Device {
         out: impl Sink<Item = V::Item>,
         positions: impl Sink<Item = R>,
     ) -> Result<Count> {
-        let bounds = self.bounds(&segments, &items)?;
-        let sorted = self.sorted_copy::<R>(&items, V::Item::LAYOUT, &bounds, &erased(order))?;
-        self.write_firsts::<V::Item, R>(&sorted, &bounds, k, &(out, positions))
+        let items = erase(&items)?;
+        let bounds = self.ranked_bounds::<R>(&segments, &items)?;
+        let out = erase(&(out, positions))?;
+        self.primitives.segmented_top(&items, &bounds, &order.erase_order()?, k, R::KIND, &out)
     }
 
-    fn sorted_copy<R: Rank>(
-        &self,
-        items: &dyn Bind,
-        item: Layout,
-        bounds: &Bounds,
-        order: &dyn SortOrder,
-    ) -> Result<Sorted<R>> {
-        let len = bound(items)?;
-        check_count::<R>(bounds.lengths()?.1)?;
-        let sorted = Sorted {
-            items: Column::new(&self.context, item.kinds(), len)?,
-            sources: self.scratch(len)?,
-        };
-        self.copy_erased(items, &sorted.items, item.words())?;
-        self.scan_runs(
-            &self.heads(bounds)?,
-            &constant(R::one(), len),
-            Some(R::zero()),
-            Plus,
-            &&sorted.sources,
-        )?;
-        let kinds = [item.kinds(), vec![R::KIND]].concat();
-        self.sort_in_place(
-            &Clip((&sorted.items, &sorted.sources), items),
-            &kinds,
-            order,
-            Some(bounds),
-        )?;
-        Ok(sorted)
-    }
-
-    fn write_firsts<T: Element, R: Rank>(
-        &self,
-        sorted: &Sorted<R>,
-        bounds: &Bounds,
-        k: usize,
-        out: &dyn Bind,
-    ) -> Result<Count> {
-        let (k, ranges) = (k as u64, bounds.ranges());
-        let sizes =
-            ranges.transform(functor!([k: u64] |start: u64, end: u64| (end - start).min(k)));
-        let ends = self.ends(&sizes)?;
-        let expansion = self.expansion(&ends, out.extent(Counts::Unread)?.known())?;
-        let starts = Typed::<u64, _>::new(bounds);
-        let place = functor!([starts: [u64]] |segment: u64, rank: u64| starts[segment] + rank);
-        let places = Typed::new(Clip(&expansion, out)).transform(place);
-        self.copy_first(
-            Span(&places),
-            &untyped((&sorted.items, &sorted.sources)).permute(places),
-            out,
-            <(T, R)>::LAYOUT.words(),
-        )?;
-        self.total(&ends)
+    /// Checks the segments, and that `R` can number the items of each.
+    fn ranked_bounds<R: Rank>(&self, segments: &dyn Segments, items: &AnyView) -> Result<Bounds> {
+        let bounds = self.bounds(segments, items)?;
+        check_count::<R>(bounds.longest).map(|()| bounds)
     }
 }

@@ -1,0 +1,109 @@
+//! Finding devices, and choosing one.
+
+use impel_core::{Error, Result};
+use impel_runtime::{Adapter, Class};
+
+use crate::Device;
+
+type FindAdapters = fn() -> Result<Vec<Adapter>>;
+
+/// The backends of this build, the most wanted first.
+const BACKENDS: &[(&str, FindAdapters)] = &[
+    #[cfg(feature = "cuda")]
+    (impel_runtime_cuda::NAME, impel_runtime_cuda::adapters),
+    #[cfg(feature = "wgpu")]
+    (impel_runtime_wgpu::NAME, impel_runtime_wgpu::adapters),
+];
+
+/// A device that can be opened. One GPU may show once for each backend.
+#[derive(Clone, Debug)]
+pub struct DeviceInfo(pub(crate) Adapter);
+
+impl DeviceInfo {
+    /// What its driver calls it.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Its backend: `"cuda"` or `"wgpu"`, or `"cubecl"` for an application's own client.
+    pub fn backend(&self) -> &'static str {
+        self.0.backend
+    }
+
+    /// Whether it runs on the CPU, as Mesa's lavapipe does.
+    pub fn is_software(&self) -> bool {
+        self.0.class == Class::Software
+    }
+
+    /// Opens it.
+    pub fn open(&self) -> Result<Device> {
+        self.open_adjusted(|_| {})
+    }
+
+    /// The stand-in that compiles CUDA kernels and runs nothing.
+    #[cfg(feature = "cuda")]
+    #[doc(hidden)]
+    pub fn offline_cuda(architecture: u32) -> Result<Self> {
+        impel_runtime_cuda::offline_adapter(architecture).map(Self)
+    }
+}
+
+fn best_first(find: FindAdapters) -> Result<Vec<DeviceInfo>> {
+    let mut adapters = find()?;
+    adapters.sort_by_key(|adapter| adapter.class);
+    Ok(adapters.into_iter().map(DeviceInfo).collect())
+}
+
+/// Opens the first of `devices` that works, or gives the error of the best.
+fn open_first(devices: &[DeviceInfo]) -> Result<Device> {
+    let fallback = |error| devices[1..].iter().find_map(|info| info.open().ok()).ok_or(error);
+    devices[0].open().or_else(fallback)
+}
+
+impl Device {
+    /// Opens the best device: a CUDA GPU if one can compile and load a kernel, and else wgpu's best.
+    /// After a device is lost, this opens a new one.
+    ///
+    /// The environment variable `IMPEL_BACKEND`, set to `cuda` or `wgpu`, allows only that backend.
+    /// Each call gives a separate `Device`, whose vectors the others reject; clone one to share it.
+    pub fn open() -> Result<Self> {
+        let wanted = std::env::var_os("IMPEL_BACKEND").filter(|name| !name.is_empty());
+        let allowed =
+            BACKENDS.iter().filter(|(name, _)| wanted.as_ref().is_none_or(|wanted| wanted == name));
+        let mut reasons = Vec::new();
+        for (_, find) in allowed {
+            match best_first(*find).and_then(|devices| open_first(&devices)) {
+                Ok(device) => return Ok(device),
+                Err(Error::NoDevice(reason)) => reasons.push(reason),
+                Err(error) => reasons.push(error.to_string()),
+            }
+        }
+        if reasons.is_empty() {
+            let built: Vec<&str> = BACKENDS.iter().map(|backend| backend.0).collect();
+            let asked = wanted.map(|name| format!("IMPEL_BACKEND is {name:?}, but "));
+            reasons.push(format!(
+                "{}this build has the backends {built:?}",
+                asked.unwrap_or_default()
+            ));
+        }
+        Err(Error::NoDevice(reasons.join("; ")))
+    }
+
+    /// Why each backend of this build that has no device has none, and what to install.
+    pub fn missing_backends() -> Vec<(&'static str, Error)> {
+        BACKENDS.iter().filter_map(|&(name, find)| Some((name, find().err()?))).collect()
+    }
+
+    /// Every device of every backend, the best first.
+    ///
+    /// ```
+    /// for info in impel::Device::list() {
+    ///     println!("{} on {}", info.name(), info.backend());
+    /// }
+    /// let gpu = impel::Device::list()[0].open()?;
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn list() -> Vec<DeviceInfo> {
+        BACKENDS.iter().flat_map(|(_, find)| best_first(*find).unwrap_or_default()).collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! Counting the digits of sort keys.
+
+use impel_core::trace::{SharedAtomics, Val, cube_position, for_range, lit, sync_cube, unit, when};
+use impel_core::{Length, Shape};
+use impel_views::{OrderPlan, Plan};
+
+use super::segment_tile::SegmentTile;
+use super::{DigitChain, DigitTable};
+use crate::cube::{DigitOwner, Tile, stride};
+use crate::unit::{DIGIT_BITS, DIGITS};
+
+const WORD_DIGITS: u32 = u32::BITS / DIGIT_BITS;
+
+/// Where the counts go.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum HistogramTarget {
+    /// They are added to the histograms of the chain's pass and those after it. Each cube takes this
+    /// many tiles.
+    Whole(DigitChain, Length),
+    /// The same for a chain that has segment_tiles, which this many cubes share.
+    BySegment(DigitChain, Length),
+    /// Each tile's go to its entries. There is one pass.
+    ByTile(DigitTable),
+}
+
+/// Counts the digits of `input`'s keys for `passes` passes, the first of which starts at
+/// `first_bit`. A cube keeps `copies` of each counter, so that fewer units meet in one bank.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct DigitHistogram {
+    pub shape: Shape,
+    pub copies: u32,
+    pub passes: u32,
+    pub len: Plan,
+    pub input: Plan,
+    pub order: OrderPlan,
+    pub first_bit: Length,
+    pub tally: HistogramTarget,
+}
+
+super::kernel!(DigitHistogram, "histogram");
+
+impl DigitHistogram {
+    fn run(&self) {
+        let len = self.len.open().len;
+        match &self.tally {
+            HistogramTarget::Whole(chain, rounds) => {
+                let (rounds, cube) = (rounds.get().low(), cube_position());
+                self.count(
+                    |add| {
+                        for_range(cube * rounds, (cube + 1) * rounds, 1, |number| {
+                            add(&Tile::new(number, len, self.shape))
+                        })
+                    },
+                    |pass, digit, count| {
+                        when(count.ne(0), || chain.tally(lit(0), pass, digit, count))
+                    },
+                );
+            }
+            HistogramTarget::BySegment(chain, cubes) => {
+                let segment_tiles =
+                    chain.segment_tiles.as_ref().expect("the chain has segment_tiles").open();
+                stride(cubes.get().low(), segment_tiles.len.low(), |number| {
+                    let piece = SegmentTile::read(&segment_tiles, number, self.shape);
+                    self.count(
+                        |add| add(&piece.tile),
+                        |pass, digit, count| {
+                            when(count.ne(0), || chain.tally(piece.first, pass, digit, count))
+                        },
+                    );
+                });
+            }
+            HistogramTarget::ByTile(table) => {
+                table.for_each_tile(len, self.shape, |tile, entries| {
+                    self.count(|add| add(tile), |_, digit, count| entries.set_count(digit, count));
+                })
+            }
+        }
+    }
+
+    /// Counts the tiles that `tiles` adds, and runs `report` with each pass, digit and count.
+    fn count(&self, tiles: impl FnOnce(&dyn Fn(&Tile)), report: impl Fn(u32, Val<u32>, Val<u32>)) {
+        let (input, order, first_bit) =
+            (self.input.open(), self.order.open(), self.first_bit.get().low());
+        let size = self.passes * DIGITS * self.copies;
+        let counters = SharedAtomics::new(size);
+        let counter = |pass: u32, digit: Val<u32>, copy: Val<u32>| {
+            counters.at((digit + pass * DIGITS) * self.copies + copy % self.copies)
+        };
+        for_range(unit(), lit(size), self.shape.units, |n| counters.at(n).store(lit(0)));
+        sync_cube();
+        tiles(&|tile| {
+            tile.read_then(
+                |i| input.read(i),
+                |_, item| {
+                    let key = order.radix(order.key(item));
+                    for first in (0..self.passes).step_by(WORD_DIGITS as usize) {
+                        let bits = key.bits_from(first_bit + first * DIGIT_BITS);
+                        for n in 0..WORD_DIGITS.min(self.passes - first) {
+                            let digit = (bits >> (n * DIGIT_BITS)) % DIGITS;
+                            counter(first + n, digit, unit()).fetch_add(lit(1));
+                        }
+                    }
+                },
+            );
+        });
+        sync_cube();
+        DigitOwner::new(self.shape).for_each(|_, digit| {
+            for pass in 0..self.passes {
+                // Each unit starts at another copy, and so in another bank.
+                let copies =
+                    (0..self.copies).map(|copy| counter(pass, digit, unit() + copy).load());
+                report(pass, digit, copies.fold(lit(0), |sum, count| count + sum));
+            }
+        });
+    }
+}

@@ -1,0 +1,87 @@
+//! Small views that give a primitive's arguments the types and the lengths that its kernel takes.
+
+use impel_core::Kind;
+use impel_core::trace::{Traced, Val, Value, when};
+use impel_views::{Node, Plan, Port};
+
+/// A view whose leaves are cast to these kinds when it is read, and back when it is written.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Recast(pub Plan, pub Vec<Kind>);
+
+fn cast_leaves(item: Value, kinds: &[Kind]) -> Value {
+    Value::join(item.parts(kinds.len()).into_iter().zip(kinds).map(|(leaf, &kind)| leaf.cast(kind)))
+}
+
+impl Node for Recast {
+    fn open(&self) -> Port {
+        let view = self.0.open();
+        let kinds = self.1.clone();
+        let sink = view.clone();
+        Port::new(view.len, kinds.clone())
+            .following(&view)
+            .reading(move |i| cast_leaves(view.read(i), &kinds))
+            .writing(move |i, item| sink.write(i, cast_leaves(item, &sink.kinds)))
+    }
+}
+
+/// The sink of a flag and an item, which writes the item to this one only if the flag is set.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct WriteIf(pub Plan);
+
+impl Node for WriteIf {
+    fn open(&self) -> Port {
+        let sink = self.0.open();
+        Port::new(sink.len, [&[Kind::Bool], &sink.kinds[..]].concat()).following(&sink).writing(
+            move |i, flagged| {
+                let (flag, item) = flagged.split(1);
+                when(Val::from_value(flag), || sink.write(i, item));
+            },
+        )
+    }
+}
+
+/// The view of each item after its position plus one, as an integer of this kind.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Ordinals(pub Plan, pub Kind);
+
+impl Node for Ordinals {
+    fn open(&self) -> Port {
+        let (view, kind) = (self.0.open(), self.1);
+        Port::new(view.len, [&[kind], &view.kinds[..]].concat())
+            .following(&view)
+            .reading(move |i| Value::join([(i + 1).value().cast(kind), view.read(i)]))
+    }
+}
+
+/// The view of one item with these leaves, all zero.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Zero(pub Vec<Kind>);
+
+impl Node for Zero {
+    fn open(&self) -> Port {
+        let zero = Value::zero(&self.0);
+        Port::new(1.into(), self.0.clone()).reading(move |_| zero)
+    }
+}
+
+/// The first view, cut to the length of the second if that is shorter.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Clipped(pub Plan, pub Plan);
+
+impl Node for Clipped {
+    fn open(&self) -> Port {
+        let mut view = self.0.open().counted(true);
+        view.len = view.len.min(self.1.open().len);
+        view
+    }
+}
+
+/// A view of nothing that is this many times as long as another.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Stretched(pub Plan, pub u32);
+
+impl Node for Stretched {
+    fn open(&self) -> Port {
+        Port::new(self.0.open().len * self.1, Vec::new()).counted(true).reading(|_| ().value())
+    }
+}

@@ -1,0 +1,24 @@
+//! The radix keys of items.
+
+use impel_core::Kind;
+use impel_views::{Node, OrderPlan, Plan, Port};
+
+/// The view of each item's radix key, as a tuple of `u32`s whose natural order is `order`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct RadixKeys {
+    /// The items.
+    pub items: Plan,
+    /// Their order.
+    pub order: OrderPlan,
+    /// How many words a key has.
+    pub words: usize,
+}
+
+impl Node for RadixKeys {
+    fn open(&self) -> Port {
+        let (items, order) = (self.items.open(), self.order.open());
+        Port::new(items.len, vec![Kind::U32; self.words])
+            .following(&items)
+            .reading(move |i| order.form(items.read(i)))
+    }
+}

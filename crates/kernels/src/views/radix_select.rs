@@ -1,0 +1,111 @@
+//! Radix selection: the key of a given rank, found one digit at a time from the top.
+//!
+//! Keys are tuples of `u32`s. The *goal* is one item: the rank that is sought among the keys that
+//! start with the digits found so far, as a `u64`, and then those digits.
+
+use impel_core::trace::{Comparison, Index, Traced, Val, Value, choose, lit, select};
+use impel_core::{Kind, Uniform};
+use impel_views::{Node, Plan, Port};
+
+use crate::unit::partition_point;
+
+/// The bits that one pass of a selection decides.
+pub const SELECT_BITS: u32 = 11;
+
+/// Which bits of a key a pass looks at. They lie in one word.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SelectDigit {
+    /// For each word, the bits that earlier passes decided, and then those of this pass.
+    pub masks: Vec<Uniform>,
+    /// The lowest of those in their word.
+    pub shift: Uniform,
+}
+
+impl SelectDigit {
+    fn open(&self) -> (Vec<Vec<Val<u32>>>, Val<u32>) {
+        (
+            self.masks.iter().map(|pair| pair.get().words()).collect(),
+            Val::from_value(self.shift.get()),
+        )
+    }
+}
+
+fn read_goal(goal: &Plan) -> (Index, Value) {
+    let (rank, digits) = goal.open().read(0.into()).split(1);
+    (Index::from_value(rank), digits)
+}
+
+/// The view of the `digit` of each of `keys` that starts as the `goal` does, and else of `u32::MAX`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Candidates {
+    pub keys: Plan,
+    pub goal: Plan,
+    pub digit: SelectDigit,
+}
+
+impl Node for Candidates {
+    fn open(&self) -> Port {
+        let (keys, found, (masks, shift)) =
+            (self.keys.open(), read_goal(&self.goal).1.words(), self.digit.open());
+        Port::new(keys.len, vec![Kind::U32]).following(&keys).reading(move |i| {
+            let (mut differences, mut digit) = (lit(0), lit(0));
+            for ((word, &found), masks) in keys.read(i).words().into_iter().zip(&found).zip(&masks)
+            {
+                (differences, digit) =
+                    ((word ^ found) & masks[0] | differences, word & masks[1] | digit);
+            }
+            select(differences.eq(0), digit >> shift, lit(u32::MAX)).value()
+        })
+    }
+}
+
+/// The view of the next `goal`, from the running `totals` of the counts of each value of `digit`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Narrowed {
+    pub totals: Plan,
+    pub goal: Plan,
+    pub digit: SelectDigit,
+}
+
+impl Node for Narrowed {
+    fn open(&self) -> Port {
+        let (totals, goal, (masks, shift)) =
+            (self.totals.open(), self.goal.clone(), self.digit.open());
+        Port::new(1.into(), goal.open().kinds).reading(move |_| {
+            let ((rank, found), total) =
+                (read_goal(&goal), |digit: Index| Index::from_value(totals.read(digit)));
+            // A rank past the end takes the last digit each time, and so ends above every key.
+            let digit = partition_point(totals.len - 1, |digit| !rank.lt(total(digit)));
+            let rank = rank - choose(digit.eq(0), || 0.into(), || total(digit - 1));
+            let words = found
+                .words()
+                .into_iter()
+                .zip(&masks)
+                .map(|(word, masks)| (word | digit.low() << shift & masks[1]).value());
+            Value::join([rank.to_usize().value()].into_iter().chain(words))
+        })
+    }
+}
+
+/// The view of whether each of `keys` equals the key that `goal` has found, or else is below it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Against {
+    pub keys: Plan,
+    pub goal: Plan,
+    pub equal: Uniform,
+}
+
+impl Node for Against {
+    fn open(&self) -> Port {
+        let (keys, found, equal) =
+            (self.keys.open(), read_goal(&self.goal).1, Val::from_value(self.equal.get()));
+        Port::new(keys.len, vec![Kind::Bool]).following(&keys).reading(move |i| {
+            let key = keys.read(i);
+            select(equal, key.compare(Comparison::Eq, found), key.compare(Comparison::Lt, found))
+                .value()
+        })
+    }
+}

@@ -1,0 +1,38 @@
+//! Histograms.
+
+use impel_core::{Error, Result};
+use impel_kernels::{CountBins, Counters};
+use impel_runtime::Column;
+use impel_views::AnyView;
+
+use crate::{InnerViews, Primitives, counter_kind};
+
+/// Past one copy of a counter for each bank of shared memory, more do not help.
+const MAX_COPIES: u32 = 32;
+
+pub fn count_bins(device: &Primitives, input: &AnyView, bins: usize) -> Result<AnyView> {
+    Error::check_limit("bins", bins as u64, u32::MAX.into())?;
+    let tuning = &device.tuning;
+    let len = input.item_count();
+    let counter = counter_kind(len.bound());
+    let counts = Column::zeroed(&device.context, &[counter], bins)?;
+    let shape = tuning.in_registers(tuning.histogram, 1);
+    let tiles = shape.tiles(len.bound());
+    let rounds = tiles.div_ceil(tuning.resident_cubes).min(tuning.histogram_rounds);
+    let words = tuning.histogram_counters;
+    device.context.launch(tiles.div_ceil(rounds), |args| CountBins {
+        shape,
+        words,
+        counters: match (words as usize / bins.max(1)).checked_ilog2() {
+            Some(log) => Counters::Copies(args.length(log.min(MAX_COPIES.ilog2()) as usize)),
+            None => Counters::Cache,
+        },
+        counter,
+        rounds: args.length(rounds),
+        len: len.bind(args),
+        input: input.bind(args),
+        bins: args.length(bins),
+        counts: counts.slot(args),
+    })?;
+    Ok(counts.view())
+}

@@ -1,0 +1,82 @@
+//! The few operations that all of Impel's algorithms are made of, with their types erased. Each
+//! chooses its method and adds commands to the current call. Depend on `impel`, not on this crate.
+
+// `functor!` names the crate `impel`, which is above this one. These stand in for it.
+extern crate self as impel;
+use impel_core::Result;
+use impel_views::{Functor, Sequence};
+mod __private {
+    pub use impel_views::*;
+}
+
+mod carry;
+mod compact;
+mod count_bins;
+mod expand;
+mod find;
+mod fold;
+mod index;
+mod map;
+mod merge;
+mod methods;
+mod sample;
+mod scan;
+mod scatter;
+mod search;
+mod segmented;
+mod select;
+mod sort;
+mod views;
+
+use std::sync::Arc;
+
+pub use compact::Compaction;
+pub use expand::Ends;
+pub use find::Report;
+pub use fold::{Extreme, Fold, RunFold};
+use impel_core::Kind;
+use impel_kernels::Tuning;
+use impel_runtime::{Column, Context};
+use impel_views::AnyView;
+pub use index::{AnyIndex, StoredIndex};
+pub use methods::{Kernels, Methods};
+pub use search::{Query, check_haystack};
+pub use segmented::{Bounds, Division};
+pub use views::{InnerViews, ItemCount};
+
+/// A device's primitives.
+#[derive(Clone)]
+pub struct Primitives {
+    /// Where their commands go.
+    pub context: Context,
+    /// Their tile shapes and thresholds.
+    pub tuning: Arc<Tuning>,
+    /// How each is done.
+    pub methods: Arc<dyn Methods>,
+}
+
+impl Primitives {
+    /// The primitives that run Impel's own kernels on `context`.
+    pub fn new(context: Context) -> Self {
+        Self {
+            tuning: Arc::new(Tuning::new(context.capabilities())),
+            context,
+            methods: Arc::new(Kernels),
+        }
+    }
+
+    /// Room for `len` items with these leaves, whose values are undefined.
+    pub fn scratch(&self, kinds: &[Kind], len: usize) -> Result<AnyView> {
+        Ok(Column::new(&self.context, kinds, len)?.view())
+    }
+
+    /// `len` words that are zero, for a kernel that lays them out itself.
+    fn zeroed_words(&self, len: usize) -> Result<Column> {
+        Column::zeroed(&self.context, &[Kind::U32], len)
+    }
+}
+
+/// The narrowest integer that can count up to `len`.
+fn counter_kind(len: usize) -> Kind {
+    if len > u32::MAX as usize { Kind::U64 } else { Kind::U32 }
+}

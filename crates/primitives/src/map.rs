@@ -1,0 +1,59 @@
+//! Treating each item alone.
+
+use impel_core::{Extent, Result, Shape};
+use impel_kernels::{Map, Measure};
+use impel_runtime::Count;
+use impel_views::AnyView;
+
+use crate::{ItemCount, Primitives};
+
+pub fn map(device: &Primitives, len: &ItemCount, input: &AnyView, output: &AnyView) -> Result<()> {
+    device.launch_map(
+        device.tuning.in_registers(device.tuning.map, input.words()),
+        len,
+        input,
+        output,
+    )
+}
+
+impl Primitives {
+    /// Copies `input` to `output`, which must be as long.
+    pub fn copy(&self, input: &AnyView, output: &AnyView) -> Result<()> {
+        self.map(&ItemCount::common([input, output])?, input, output)
+    }
+
+    /// A copy of `input` in scratch, which is as long as its bound.
+    pub fn store(&self, input: &AnyView) -> Result<AnyView> {
+        let stored = self.scratch(input.kinds(), input.bound())?;
+        self.copy(input, &stored).map(|()| stored)
+    }
+
+    /// A view's length. It waits if only the device knows that.
+    pub fn exact_len(&self, view: &AnyView) -> Result<usize> {
+        if let Extent::Exact(len) = view.extent() {
+            return Ok(len);
+        }
+        let count = Count::undefined(&self.context)?;
+        self.context.launch(1, |args| Measure {
+            shape: self.tuning.single,
+            len: view.bind(args),
+            count: count.any_view().bind(args),
+        })?;
+        count.read()
+    }
+
+    pub(crate) fn launch_map(
+        &self,
+        shape: Shape,
+        len: &ItemCount,
+        input: &AnyView,
+        output: &AnyView,
+    ) -> Result<()> {
+        self.context.launch(shape.tiles(len.bound()), |args| Map {
+            shape,
+            len: len.bind(args),
+            input: input.bind(args),
+            output: output.bind(args),
+        })
+    }
+}

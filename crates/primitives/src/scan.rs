@@ -1,0 +1,93 @@
+//! Scans: of all the items, and of each run.
+
+use impel_core::{Kind, Result};
+use impel_kernels::Scan;
+use impel_kernels::views::Restarts;
+use impel_views::{AnyFunctor, AnyView, Plan};
+
+use crate::{Fold, InnerViews, ItemCount, Primitives};
+
+pub fn scan(
+    device: &Primitives,
+    len: &ItemCount,
+    input: &AnyView,
+    init: Option<&AnyView>,
+    fold: &Fold,
+    output: &AnyView,
+) -> Result<()> {
+    let shape = device.tuning.staged(device.tuning.scan, Kind::total_words(&fold.kinds));
+    device.launch_carrying(len, shape, fold, |args, carry| Scan {
+        shape,
+        carry,
+        len: len.bind(args),
+        input: input.bind(args),
+        op: fold.op.bind(args),
+        init: init.map(|init| init.bind(args)),
+        output: output.bind(args),
+    })
+}
+
+impl Primitives {
+    /// [`Self::scan`] of all the items by a functor. `output` must be as long.
+    pub fn scan_by(
+        &self,
+        items: &AnyView,
+        init: Option<&AnyView>,
+        op: &AnyFunctor,
+        output: &AnyView,
+    ) -> Result<()> {
+        let len = ItemCount::common([items, output])?;
+        let op = op.for_folding();
+        let init = init.map(|init| init.cast(op.output()));
+        self.scan(
+            &len,
+            &items.cast(op.output()),
+            init.as_ref(),
+            &Fold::by(&op),
+            &output.cast(op.output()),
+        )
+    }
+
+    /// [`Self::scan_by`] of each run that `heads` marks.
+    pub fn scan_runs(
+        &self,
+        heads: &AnyView,
+        values: &AnyView,
+        init: Option<&AnyView>,
+        op: &AnyFunctor,
+        output: &AnyView,
+    ) -> Result<()> {
+        let len = ItemCount::common([heads, values, output])?;
+        let op = op.for_folding();
+        let values = values.cast(op.output());
+        let fold = Fold::by_runs(&op, Kind::Bool);
+        let output = AnyView::zip([AnyView::discard(&[Kind::Bool]), output.cast(op.output())])?;
+        let Some(init) = init.map(|init| init.cast(op.output())) else {
+            return self.scan(&len, &AnyView::zip([heads, &values])?, None, &fold, &output);
+        };
+        let first = AnyView::zip([&AnyView::constant(true, 1), &init])?;
+        let heads = heads.clone();
+        let operands = values.adapt(move |values, args| {
+            Plan::new(Restarts { heads: heads.bind(args), values, init: init.bind(args) })
+        });
+        self.scan(&len, &operands.with_kinds(&fold.kinds[..]), Some(&first), &fold, &output)
+    }
+
+    /// The inclusive scan of `input` by `op`, which only grows, in scratch as long as its bound.
+    ///
+    /// Later kernels rely on its order to stay in bounds. A scan in two passes reads its input twice,
+    /// and a user's view may change in between, so there it is read once into the scratch.
+    pub(crate) fn monotone_scan(&self, input: &AnyView, op: &AnyFunctor) -> Result<AnyView> {
+        let fold = Fold::by(op);
+        let len = input.item_count();
+        let totals = self.scratch(input.kinds(), len.bound())?;
+        let tiles = self.tuning.staged(self.tuning.scan, input.words()).tiles(len.bound());
+        if tiles == 1 || self.look_back_width().is_some() {
+            self.scan(&len, input, None, &fold, &totals)?;
+        } else {
+            self.map(&len, input, &totals)?;
+            self.scan(&len, &totals, None, &fold, &totals)?;
+        }
+        Ok(totals)
+    }
+}

@@ -1,0 +1,111 @@
+//! Where segments start and end.
+
+use impel_core::{Error, Extent, Kind, Result};
+use impel_kernels::unit::require_segments;
+use impel_kernels::views::Bitmap;
+use impel_macros::functor;
+use impel_views::{AnyView, Functor, Maximum, Plan};
+
+use crate::{InnerViews, ItemCount, Primitives};
+
+/// How a caller divides items into segments.
+pub enum Division {
+    /// At these integers, which nobody has checked.
+    Offsets(AnyView),
+    /// Into rows of this width.
+    Rows(usize),
+}
+
+/// Segments that are known to lie in order within their items.
+pub struct Bounds {
+    items: ItemCount,
+    /// Where each segment starts, and then where the last ends, as `u64`s.
+    pub(crate) offsets: AnyView,
+    /// Where each segment starts and ends, as `(u64, u64)`.
+    pub ranges: AnyView,
+    /// The fewest items that a segment can have, as far as the host knows.
+    pub(crate) shortest: usize,
+    /// The most items that a segment can have, as far as the host knows.
+    pub longest: usize,
+}
+
+impl Primitives {
+    /// Checks the segments of `items`. What only the device can see is cut to fit, and a fault.
+    pub fn bounds(&self, division: Division, items: &AnyView) -> Result<Bounds> {
+        let count = items.item_count();
+        let exact_width = match (&division, items.extent()) {
+            (&Division::Rows(width), Extent::Exact(_)) => Some(width),
+            _ => None,
+        };
+        let offsets = match division {
+            Division::Offsets(given) => self.mended_offsets(&given, &count)?,
+            Division::Rows(width) => self.row_offsets(width, &count)?,
+        };
+        let ends = offsets.slice(1..)?;
+        Ok(Bounds {
+            ranges: AnyView::zip([offsets.clip(&ends), ends])?,
+            offsets,
+            shortest: exact_width.unwrap_or(0),
+            longest: exact_width.unwrap_or(count.bound()),
+            items: count,
+        })
+    }
+
+    fn row_offsets(&self, width: usize, count: &ItemCount) -> Result<AnyView> {
+        if width == 0 {
+            return Err(Error::InvalidArgument("rows need a width of at least 1".into()));
+        }
+        if let Extent::Exact(len) = count.view().extent()
+            && len % width != 0
+        {
+            return Err(Error::InvalidArgument(format!(
+                "{len} items are not whole rows of {width}"
+            )));
+        }
+        let items = count.view().typed::<()>();
+        let start = functor!([items: [()], width: usize] |row: usize| {
+            require_segments(items.len().is_multiple_of(width));
+            (row * width).min(items.len()) as u64
+        });
+        let offsets = ItemCount::exact(1).plus(&count.div_ceil(width)?)?;
+        Ok(self
+            .store(&AnyView::counter(0usize, offsets.bound()).transform(start)?)?
+            .clip(offsets.view()))
+    }
+
+    fn mended_offsets(&self, given: &AnyView, count: &ItemCount) -> Result<AnyView> {
+        if given.bound() == 0 {
+            return Err(Error::InvalidArgument("segments need at least one offset".into()));
+        }
+        let given = given.cast(&[Kind::U64]);
+        let numbered = AnyView::zip([&AnyView::counter(0usize, given.bound()), &given])?;
+        let offsets = given.typed::<u64>();
+        let items = count.view().typed::<()>();
+        let checked = functor!([offsets: [u64], items: [()]] |i: usize, offset: u64| {
+            require_segments(offsets[i.saturating_sub(1)] <= offset && offset <= items.len() as u64);
+            offset.min(items.len() as u64)
+        });
+        let maximum = Functor::<(u64, u64)>::erase_functor(&Maximum)?;
+        Ok(self.monotone_scan(&numbered.transform(checked)?, &maximum)?.clip(&given))
+    }
+
+    /// The view of whether each item is the first, or a segment starts or ends before it.
+    pub(crate) fn segment_heads(&self, bounds: &Bounds) -> Result<AnyView> {
+        let len = bounds.items.bound();
+        let words = self.zeroed_words(len / 32 + 1)?;
+        let bitmap = AnyView::new(Extent::Exact(len), [Kind::Bool], move |args| {
+            Plan::new(Bitmap { words: words.slot(args), len: args.length(len) })
+        });
+        let heads = bitmap.clip(bounds.items.view());
+
+        let starts = AnyView::constant(0u64, 1).chain(&bounds.offsets)?;
+        let items = bounds.items.view().typed::<()>();
+        let is_inside =
+            starts.transform(functor!([items: [()]] |start: u64| start < items.len() as u64))?;
+        self.copy(
+            &AnyView::constant(true, starts.bound()),
+            &heads.permute(&starts).masked(&is_inside)?,
+        )?;
+        Ok(heads)
+    }
+}

@@ -1,0 +1,166 @@
+//! Sorting each segment by the method that suits its length, which only the device knows.
+//!
+//! Segments are listed by *size class*. Those that fit one cube take one launch, with as many units
+//! to a segment as its class needs. The long ones are all sorted together, by radix or by merging.
+
+use std::ops::Range;
+
+use impel_core::{Error, Kind, Result, Shape};
+use impel_kernels::unit::math::{div_ceil, floor_log2};
+use impel_kernels::{SearchKind, SegmentSort};
+use impel_macros::functor;
+use impel_runtime::Count;
+use impel_views::{AnyOrder, AnyView};
+
+use crate::sort::{RadixSort, Route};
+use crate::{Bounds, InnerViews, Primitives, Query};
+
+pub fn sort(device: &Primitives, items: &AnyView, bounds: &Bounds, order: &AnyOrder) -> Result<()> {
+    if items.is_lossy() {
+        return sort_through_copy(device, items, bounds, order);
+    }
+    let shape = device.tuning.segment_sort(items.words(), Kind::total_words(order.key_kinds()));
+    let tile = shape.tile() as usize;
+    let classes = SizeClasses::new(device, bounds, shape)?;
+    if bounds.longest > tile {
+        let long =
+            classes.long_segments(device)?.clip(&AnyView::constant((), items.bound() / tile));
+        let ranges = bounds.ranges.permute(&long);
+        match order.live_bits() {
+            Some(bits) => radix_sort_long(device, items, &ranges, order, bits)?,
+            None => merge_sort_long(device, items, &ranges, order)?,
+        }
+    }
+    // Each class may leave one cube partly full.
+    let cubes = if bounds.shortest <= tile {
+        shape.tiles(items.bound()) + classes.short as usize
+    } else {
+        0
+    };
+    device.context.launch(cubes, |args| SegmentSort {
+        shape,
+        cubes: args.length(cubes),
+        list: classes.list.bind(args),
+        class_starts: classes.starts.bind(args),
+        bounds: bounds.offsets.bind(args),
+        items: items.bind(args),
+        order: order.bind(args),
+    })
+}
+
+/// For items that may not read back what was written to them. Those outside every segment are not
+/// written at all.
+fn sort_through_copy(
+    device: &Primitives,
+    items: &AnyView,
+    bounds: &Bounds,
+    order: &AnyOrder,
+) -> Result<()> {
+    let copy = device.store(items)?.clip(items);
+    device.segmented_sort(&copy, bounds, order)?;
+    let offsets = bounds.offsets.typed::<u64>();
+    let is_covered = functor!([offsets: [u64]] |i: u64| {
+        offsets.len() > 0 && offsets[0] <= i && i < offsets[offsets.len() - 1]
+    });
+    let flagged =
+        AnyView::zip([AnyView::counter(0u64, items.bound()).transform(is_covered)?, copy])?;
+    device.map(&items.item_count(), &flagged, &items.write_if())
+}
+
+/// The segments, listed class by class: first each class of [`SegmentSort`], then the segments with
+/// nothing to sort, and last the long ones.
+struct SizeClasses {
+    /// How many classes [`SegmentSort`] has.
+    short: u32,
+    /// The segments' numbers.
+    list: AnyView,
+    /// Where in the list each class starts.
+    starts: AnyView,
+}
+
+impl SizeClasses {
+    fn new(device: &Primitives, bounds: &Bounds, shape: Shape) -> Result<Self> {
+        let segments = bounds.ranges.bound();
+        Error::check_limit("items to count with `u32`", segments as u64, u32::MAX.into())?;
+        let short = SegmentSort::classes(shape);
+        let per_unit = u64::from(shape.items);
+        let class = bounds.ranges.transform(
+            functor!([short: u32, per_unit: u64] |start: u64, end: u64| {
+                let class = floor_log2(((end - start).max(1) - 1) / per_unit * 2 + 1);
+                if end - start < 2 { short } else if class < short { class } else { short + 1 }
+            }),
+        )?;
+        let order = AnyOrder::up_to(Kind::U32, short as usize + 1);
+        let list = device.scratch(&[Kind::U32], segments)?;
+        device.argsort(&class, &order, &list)?;
+        let list = list.clip(&bounds.ranges);
+
+        let starts = device.scratch(&[Kind::U32], short as usize + 2)?;
+        let query = Query {
+            sorted: &class.permute(&list),
+            needles: &AnyView::counter(0u32, starts.bound()),
+            order: &order,
+            kind: SearchKind::LowerBound(Kind::U32),
+        };
+        device.search(&query, &starts)?;
+        Ok(Self { short, list, starts })
+    }
+
+    /// The numbers of the long segments.
+    fn long_segments(&self, device: &Primitives) -> Result<AnyView> {
+        let first = Count::undefined(&device.context)?;
+        device.copy(
+            &self.starts.slice(self.short as usize + 1..)?.cast(&[Kind::U64]),
+            &first.any_view(),
+        )?;
+        self.list.slice(&first..)
+    }
+}
+
+/// Cuts the segments with these `ranges` into tiles, and sorts them all in the same passes.
+fn radix_sort_long(
+    device: &Primitives,
+    items: &AnyView,
+    ranges: &AnyView,
+    order: &AnyOrder,
+    bits: Range<u32>,
+) -> Result<()> {
+    let sort = RadixSort::new(device, items.item_count(), items.kinds(), order, bits);
+    let tile = sort.tile() as u64;
+    let tile_counts = ranges
+        .transform(functor!([tile: u64] |start: u64, end: u64| div_ceil(end - start, tile)))?;
+    let ends = device.ends(&tile_counts)?;
+    let most_tiles = items.bound() / sort.tile() + ranges.bound();
+
+    let ranges = ranges.typed::<(u64, u64)>();
+    let describe = functor!([ranges: [(u64, u64)]] |segment: u64, rank: u64| {
+        let (start, end) = ranges[segment];
+        (start, end - start, rank)
+    });
+    let tiles = device.store(&device.expansion(&ends, most_tiles)?.transform(describe)?)?;
+    sort.of_segments(tiles.slice(..&device.total(&ends)?)?).run(Route::in_place(items))
+}
+
+/// Sorts a copy of all those segments' items together, and then by the segment that each is from.
+fn merge_sort_long(
+    device: &Primitives,
+    items: &AnyView,
+    ranges: &AnyView,
+    order: &AnyOrder,
+) -> Result<()> {
+    let by_segment = AnyOrder::up_to(Kind::U32, ranges.bound());
+    let lengths = ranges.transform(functor!(|start: u64, end: u64| end - start))?;
+    let origins = device.expansion(&device.ends(&lengths)?, items.bound())?;
+    let ranges = ranges.typed::<(u64, u64)>();
+    let place = functor!([ranges: [(u64, u64)]] |segment: u64, rank: u64| ranges[segment].0 + rank);
+    let originals = items.permute(&origins.transform(place)?);
+
+    let copy = device.scratch(items.kinds(), items.bound())?.clip(&origins);
+    let segments = device.scratch(&[Kind::U32], items.bound())?;
+    let tagged = AnyView::zip([&copy, &segments])?;
+    let segment = origins.transform(functor!(|segment: u64, _: u64| segment as u32))?;
+    device.copy(&AnyView::zip([&originals, &segment])?, &tagged)?;
+    device.sort(&tagged, &order.clone().on_first(items.kinds().len()))?;
+    device.sort(&AnyView::zip([&segments, &copy])?, &by_segment)?;
+    device.copy(&copy, &originals)
+}

@@ -1,0 +1,98 @@
+//! The first few items in an order, and the item at a rank, with no full sort.
+
+mod radix;
+
+use impel_core::{Extent, Kind, Result};
+use impel_kernels::Operator;
+use impel_macros::functor;
+use impel_views::{AnyOrder, AnyView, Binder};
+use radix::Threshold;
+
+use crate::{Fold, InnerViews, ItemCount, Primitives};
+
+pub fn select(device: &Primitives, items: &AnyView, order: &AnyOrder, k: usize) -> Result<AnyView> {
+    match order.live_bits() {
+        _ if k == 0 => device.scratch(&[Kind::U64], 0),
+        Some(_) => select_pruned(device, &items.radix_keys(order), &order.on_stored_keys(), k),
+        None => select_pruned(device, items, order, k),
+    }
+}
+
+pub fn select_rank(
+    device: &Primitives,
+    items: &AnyView,
+    order: &AnyOrder,
+    rank: usize,
+    output: &AnyView,
+) -> Result<()> {
+    if let Some(bits) = order.live_bits() {
+        let keys = items.radix_keys(order);
+        let threshold = Threshold::find(device, &keys, bits, rank)?;
+        // Of the items that have that key, those before the wanted one are discarded.
+        let skipped =
+            AnyView::discard(&[Kind::U64]).slice(..keys.bound())?.slice(..&threshold.rank)?;
+        return threshold.positions_at(device, &keys, &skipped.chain(output)?);
+    }
+    let best = device.select(items, order, rank + 1)?.clip(items).typed::<u64>();
+    let nth = functor!([best: [u64], rank: usize] |unchanged: u64| if rank < best.len() { best[rank] } else { unchanged });
+    device.copy(&output.transform(nth)?, output)
+}
+
+/// The first `k` items lie in the `k` tiles whose own first items come first, so one reading rules
+/// out all other tiles.
+fn select_pruned(
+    device: &Primitives,
+    items: &AnyView,
+    order: &AnyOrder,
+    k: usize,
+) -> Result<AnyView> {
+    let first = order.clone();
+    let fold = Fold {
+        kinds: items.kinds().to_vec(),
+        op: Binder::new(move |args| Operator::First(first.bind(args))),
+    };
+    let tile = device.fold_shape(&fold).tile() as usize;
+    let len = match items.extent() {
+        Extent::Exact(len) if len / tile / device.tuning.pruning_ratio >= k => len,
+        _ => return select_among_all(device, items, order, k),
+    };
+    let full_tiles = len / tile;
+    let in_full_tiles = full_tiles * tile;
+    let leaders = device.scratch(items.kinds(), full_tiles)?;
+    device.fold_tiles(&ItemCount::exact(in_full_tiles), items, None, &fold, &leaders)?;
+    let chosen_tiles = select_among_all(device, &leaders, order, k)?;
+    // Ties go to the lower position, so the surviving items must keep their order.
+    device.sort(&chosen_tiles, &AnyOrder::up_to(Kind::U64, full_tiles))?;
+
+    let chosen = chosen_tiles.typed::<u64>();
+    let size = tile as u32;
+    let in_chosen = functor!([chosen: [u64], size: u32] |i: u64| chosen[i / size as u64] * size as u64 + i % size as u64);
+    let last_tile = AnyView::counter(in_full_tiles as u64, len - in_full_tiles);
+    let surviving = AnyView::counter(0u64, k * tile).transform(in_chosen)?.chain(&last_tile)?;
+    let survivors = device.store(&items.permute(&surviving))?;
+    device.store(&surviving.permute(&select_among_all(device, &survivors, order, k)?))
+}
+
+/// Takes the items up to the key of rank `k - 1`, and sorts only those. A comparator has no such key,
+/// so it sorts them all.
+fn select_among_all(
+    device: &Primitives,
+    items: &AnyView,
+    order: &AnyOrder,
+    k: usize,
+) -> Result<AnyView> {
+    let Some(bits) = order.live_bits().filter(|_| k < items.bound()) else {
+        let all = device.scratch(&[Kind::U64], items.bound())?;
+        device.argsort(items, order, &all)?;
+        return all.slice(..k);
+    };
+    let threshold = Threshold::find(device, items, bits, k - 1)?;
+    let best = device.scratch(&[Kind::U64], k)?;
+    let below = threshold.positions_below(device, items, &best)?;
+    threshold.positions_at(device, items, &best.slice(&below..)?)?;
+
+    let taken = best.clip(items);
+    let keys = device.store(&items.permute(&taken))?;
+    device.sort(&AnyView::zip([keys, taken])?, order)?;
+    Ok(best)
+}

@@ -1,0 +1,37 @@
+//! The radix sort for devices whose cubes cannot wait for each other. Each pass counts every tile's
+//! digits into a table, scans that, and then scatters.
+
+use impel_core::{Args, Result};
+use impel_kernels::{DIGITS, DigitOffsets, DigitTable, HistogramTarget};
+
+use super::Route;
+use super::radix::{Counting, RadixSort};
+use crate::views::zero;
+use crate::{Fold, InnerViews, counter_kind};
+
+pub fn sort(sort: &RadixSort, route: Route) -> Result<()> {
+    let kind = counter_kind(sort.len.bound());
+    let entries = sort.device.scratch(&[kind], DIGITS as usize * sort.tiles())?;
+    let entries_in_use = match &sort.segment_tiles {
+        Some(tiles) => tiles.item_count().times(DIGITS as usize),
+        None => entries.item_count(),
+    };
+    let table = |args: &mut Args| DigitTable {
+        entries: entries.bind(args),
+        cubes: args.length(sort.cubes()),
+        segment_tiles: sort.segment_tiles.as_ref().map(|tiles| tiles.bind(args)),
+    };
+    sort.for_each_pass(route, |pass, input, output| {
+        let counting =
+            Counting { shape: sort.shape, cubes: sort.cubes(), passes: pass..pass + 1, copies: 1 };
+        sort.count_digits(input, counting, |args| HistogramTarget::ByTile(table(args)))?;
+        sort.device.scan(
+            &entries_in_use,
+            &entries,
+            Some(&zero(&[kind])),
+            &Fold::sum(kind),
+            &entries,
+        )?;
+        sort.scatter(pass, input, output, |args| DigitOffsets::Table(table(args)))
+    })
+}

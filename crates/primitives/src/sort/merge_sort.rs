@@ -1,0 +1,48 @@
+//! A merge sort: each tile is sorted, and then each pass merges neighbouring runs.
+
+use impel_core::Result;
+use impel_kernels::{Runs, SortTiles};
+use impel_views::{AnyOrder, Binder};
+
+use super::Route;
+use crate::merge::Merging;
+use crate::{ItemCount, Primitives};
+
+pub fn merge_sort(
+    device: &Primitives,
+    len: &ItemCount,
+    order: &AnyOrder,
+    route: Route,
+) -> Result<()> {
+    let shape = device.tuning.staged(device.tuning.merge_sort, route.from.words());
+    let tiles = shape.tiles(len.bound());
+    let passes = tiles.next_power_of_two().ilog2() as usize;
+    let scratch = device.scratch(route.from.kinds(), len.bound())?;
+    let crossed = device.zeroed_words(passes.max(1))?;
+    // Where the items lie before each pass, counted back from where they must end.
+    let before = |pass: usize| match passes - pass {
+        0 => route.to,
+        left if left % 2 == 1 => &scratch,
+        _ => route.spare,
+    };
+    device.context.launch(tiles, |args| SortTiles {
+        shape,
+        len: len.bind(args),
+        input: route.from.bind(args),
+        order: order.bind(args),
+        output: before(0).bind(args),
+    })?;
+    for pass in 0..passes {
+        let items = before(pass).clone();
+        let count = len.clone();
+        let crossed = crossed.slot_binder();
+        let runs = Binder::new(move |args| Runs::Neighbours {
+            items: items.bind(args),
+            len: count.bind(args),
+            pass: args.length(pass),
+            crossed: crossed.bind(args),
+        });
+        Merging { len, runs, order, shape }.merge(device, before(pass + 1))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,122 @@
+//! Sorts, and the choice of their method: one cube for a few items, a radix sort for an order that
+//! has keys, and a merge sort for a comparator.
+
+mod digit_table;
+mod merge_sort;
+mod onesweep;
+mod radix;
+
+use impel_core::{Kind, Result, Shape};
+use impel_kernels::SmallSort;
+use impel_views::{AnyOrder, AnyView};
+use merge_sort::merge_sort;
+pub(crate) use radix::RadixSort;
+
+use crate::views::positions;
+use crate::{InnerViews, ItemCount, Primitives};
+
+/// Where the items of a sort in passes lie. Passes go back and forth between `spare` and scratch.
+#[derive(Clone, Copy)]
+pub(crate) struct Route<'a> {
+    /// What the first pass reads.
+    pub from: &'a AnyView,
+    /// What every other pass between the first and the last writes.
+    pub spare: &'a AnyView,
+    /// What gets the result. It may share memory with the other two.
+    pub to: &'a AnyView,
+}
+
+impl<'a> Route<'a> {
+    pub fn in_place(items: &'a AnyView) -> Self {
+        Self { from: items, spare: items, to: items }
+    }
+}
+
+pub fn sort(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Result<()> {
+    let len = items.item_count();
+    if let Some(shape) = one_cube(device, &len, items, order) {
+        return small_sort(device, shape, &len, items, order, items);
+    }
+    if items.is_lossy() {
+        // Each pass must read what the last one wrote.
+        let copy = device.store(items)?.clip(items);
+        device.sort(&copy, order)?;
+        return device.map(&len, &copy, items);
+    }
+    let route = Route::in_place(items);
+    match order.live_bits() {
+        Some(bits) => RadixSort::new(device, len, items.kinds(), order, bits).run(route),
+        None => merge_sort(device, &len, order, route),
+    }
+}
+
+pub fn argsort(
+    device: &Primitives,
+    items: &AnyView,
+    order: &AnyOrder,
+    output: &AnyView,
+) -> Result<()> {
+    let len = ItemCount::common([items, output])?;
+    let capacity = len.bound();
+    let numbers = positions(output.kinds()[0], items.bound());
+    let numbered = AnyView::zip([items, &numbers])?;
+    let item_order = order.clone().on_first(items.kinds().len());
+    if let Some(shape) = one_cube(device, &len, &numbered, order) {
+        return small_sort(device, shape, &len, &numbered, &item_order, output);
+    }
+
+    // What moves with each position is its item's radix key, or for a comparator the item.
+    let spare_numbers = device.scratch(output.kinds(), capacity)?;
+    let bits = order.live_bits();
+    let keys = device.scratch(
+        &bits.as_ref().map_or(items.kinds().to_vec(), |_| order.radix_kinds()),
+        capacity,
+    )?;
+    let spare = AnyView::zip([&keys, &spare_numbers])?;
+    let to = AnyView::zip([&keys, output])?;
+    let Some(bits) = bits else {
+        return merge_sort(
+            device,
+            &len,
+            &item_order,
+            Route { from: &numbered, spare: &spare, to: &to },
+        );
+    };
+    device.map(&len, &items.radix_keys(order), &keys)?;
+    let from = AnyView::zip([keys.clone(), numbers.clip(&keys)])?;
+    RadixSort::new(device, len, from.kinds(), &order.on_stored_keys(), bits).run(Route {
+        from: &from,
+        spare: &spare,
+        to: &to,
+    })
+}
+
+/// The shape of a sort in one cube, if the items fit it.
+fn one_cube(
+    device: &Primitives,
+    len: &ItemCount,
+    items: &AnyView,
+    order: &AnyOrder,
+) -> Option<Shape> {
+    let shape = device.tuning.small_sort(items.words(), Kind::total_words(order.key_kinds()));
+    (shape.tiles(len.bound()) == 1).then_some(shape)
+}
+
+/// Sorts in one launch. If `output` has fewer leaves than `input`, it gets the last of each item's.
+fn small_sort(
+    device: &Primitives,
+    shape: Shape,
+    len: &ItemCount,
+    input: &AnyView,
+    order: &AnyOrder,
+    output: &AnyView,
+) -> Result<()> {
+    device.context.launch(1, |args| SmallSort {
+        shape,
+        len: len.bind(args),
+        input: input.bind(args),
+        order: order.bind(args),
+        dropped: input.kinds().len() - output.kinds().len(),
+        output: output.bind(args),
+    })
+}

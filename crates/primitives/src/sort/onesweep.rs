@@ -1,0 +1,101 @@
+//! Onesweep: one reading of the items makes the digit histogram of every pass, and then each pass is
+//! one launch, whose tiles look back at those before them.
+
+use std::ops::Range;
+
+use impel_core::{Args, Kind, Result, Shape};
+use impel_kernels::{DIGITS, DigitChain, DigitOffsets, HistogramTarget, Schedule};
+use impel_runtime::Column;
+use impel_views::AnyView;
+
+use super::Route;
+use super::radix::{Counting, RadixSort};
+use crate::{InnerViews, ItemCount};
+
+pub fn sort(sort: &RadixSort, route: Route) -> Result<()> {
+    let state = match &sort.segment_tiles {
+        Some(tiles) => count_segments(sort, tiles, route.from)?,
+        None => count_whole(sort, route.from)?,
+    };
+    sort.for_each_pass(route, |pass, input, output| {
+        sort.scatter(pass, input, output, |args| {
+            DigitOffsets::Chained(chain(sort, pass, &state, args))
+        })
+    })
+}
+
+/// The look-back's scratch, with the histograms of all the items in it.
+fn count_whole(sort: &RadixSort, input: &AnyView) -> Result<Column> {
+    let tuning = &sort.device.tuning;
+    let len = sort.len.bound();
+    let (header, per_tile) = DigitChain::words(len, sort.passes(), false);
+    let state = sort.device.zeroed_words(header + sort.tiles() * per_tile)?;
+
+    let shape = tuning.in_registers(tuning.histogram, Kind::total_words(sort.kinds));
+    let rounds = shape.tiles(len).div_ceil(tuning.resident_cubes);
+    let cubes = shape.tiles(len).div_ceil(rounds);
+    for passes in histogram_batches(sort) {
+        let first = passes.start;
+        let copies = 1 << (tuning.histogram_counters / DIGITS / passes.len() as u32).ilog2();
+        sort.count_digits(input, Counting { shape, cubes, passes, copies }, |args| {
+            HistogramTarget::Whole(chain(sort, first, &state, args), args.length(rounds))
+        })?;
+    }
+
+    let can_schedule = sort.passes() <= Schedule::MAX_PASSES
+        && tuning.schedule.units <= sort.device.context.capabilities().max_units;
+    if can_schedule && sort.tiles() >= tuning.scheduled_tiles {
+        sort.device.context.launch(1, |args| Schedule {
+            shape: tuning.schedule,
+            len: sort.len.bind(args),
+            chain: chain(sort, 0, &state, args),
+        })?;
+    }
+    Ok(state)
+}
+
+/// The look-back's scratch, with the histograms of each segment in it. It has room for the most tiles
+/// that there can be, but only the part for those that there are is cleared.
+fn count_segments(sort: &RadixSort, tiles: &AnyView, input: &AnyView) -> Result<Column> {
+    let tuning = &sort.device.tuning;
+    let (header, per_tile) = DigitChain::words(sort.len.bound(), sort.passes(), true);
+    let in_use = ItemCount::exact(header).plus(&tiles.item_count().times(per_tile))?;
+    let state = Column::new(&sort.device.context, &[Kind::U32], in_use.bound())?;
+    let clearing = Shape { items: tuning.clear_items, ..tuning.in_registers(tuning.map, 1) };
+    sort.device.launch_map(
+        clearing,
+        &in_use,
+        &AnyView::constant(0u32, in_use.bound()),
+        &state.view(),
+    )?;
+
+    let cubes = sort.cubes();
+    for passes in histogram_batches(sort) {
+        let first = passes.start;
+        sort.count_digits(
+            input,
+            Counting { shape: sort.shape, cubes, passes, copies: 1 },
+            |args| HistogramTarget::BySegment(chain(sort, first, &state, args), args.length(cubes)),
+        )?;
+    }
+    Ok(state)
+}
+
+/// The passes that each launch of the histogram counts for.
+fn histogram_batches(sort: &RadixSort) -> impl Iterator<Item = Range<usize>> {
+    let passes = sort.passes();
+    let batch = sort.device.tuning.histogram_passes;
+    (0..passes).step_by(batch).map(move |first| first..passes.min(first + batch))
+}
+
+fn chain(sort: &RadixSort, pass: usize, state: &Column, args: &mut Args) -> DigitChain {
+    let status_words = DigitChain::status_words(sort.len.bound());
+    args.wide |= status_words > 1;
+    DigitChain {
+        state: state.slot(args),
+        pass: args.length(pass),
+        passes: args.length(sort.passes()),
+        status_words,
+        segment_tiles: sort.segment_tiles.as_ref().map(|tiles| tiles.bind(args)),
+    }
+}

@@ -1,0 +1,154 @@
+//! A least-significant-digit radix sort: what its two methods share, and the choice between them.
+
+use std::ops::Range;
+
+use impel_core::{Args, Kind, Result, Shape};
+use impel_kernels::{
+    DIGIT_BITS, DigitChain, DigitHistogram, DigitOffsets, HistogramTarget, RadixPass,
+};
+use impel_views::{AnyOrder, AnyView};
+
+use super::{Route, digit_table, onesweep};
+use crate::{ItemCount, Primitives};
+
+pub struct RadixSort<'a> {
+    pub(super) device: &'a Primitives,
+    pub(super) len: ItemCount,
+    /// The leaves of an item, key and value together.
+    pub(super) kinds: &'a [Kind],
+    order: &'a AnyOrder,
+    /// The bits of the radix key that count. The others are zero.
+    bits: Range<u32>,
+    /// The shape of a pass.
+    pub(super) shape: Shape,
+    /// For a sort of each segment alone, the table of their tiles: see `SegmentTile`.
+    pub(super) segment_tiles: Option<AnyView>,
+}
+
+/// How one launch of [`DigitHistogram`] divides its work.
+pub(super) struct Counting {
+    pub shape: Shape,
+    pub cubes: usize,
+    pub passes: Range<usize>,
+    pub copies: u32,
+}
+
+impl<'a> RadixSort<'a> {
+    pub fn new(
+        device: &'a Primitives,
+        len: ItemCount,
+        kinds: &'a [Kind],
+        order: &'a AnyOrder,
+        bits: Range<u32>,
+    ) -> Self {
+        let shape = device.tuning.sort(Kind::total_words(kinds));
+        Self { device, len, kinds, order, bits, shape, segment_tiles: None }
+    }
+
+    /// The items in a tile.
+    pub fn tile(&self) -> usize {
+        self.shape.tile() as usize
+    }
+
+    /// Makes it a sort of each of the segments that have these tiles.
+    pub fn of_segments(self, segment_tiles: AnyView) -> Self {
+        Self { segment_tiles: Some(segment_tiles), ..self }
+    }
+
+    pub fn run(&self, route: Route) -> Result<()> {
+        // The statuses of segments' tiles have one word, which cannot hold every position.
+        let statuses_suffice =
+            self.segment_tiles.is_none() || DigitChain::status_words(self.len.bound()) == 1;
+        match self.device.context.capabilities().cubes_may_wait && statuses_suffice {
+            true => onesweep::sort(self, route),
+            false => digit_table::sort(self, route),
+        }
+    }
+
+    /// A sort of zero key bits still runs one pass, which fills the output.
+    ///
+    /// A sort of segments takes an even number, since the items between segments are not in the
+    /// scratch and so it cannot be copied back whole. The extra pass has a digit that is always zero.
+    pub(super) fn passes(&self) -> usize {
+        let digits = self.bits.len().div_ceil(DIGIT_BITS as usize).max(1);
+        digits.next_multiple_of(if self.segment_tiles.is_some() { 2 } else { 1 })
+    }
+
+    /// The most tiles that there can be.
+    pub(super) fn tiles(&self) -> usize {
+        self.segment_tiles.as_ref().map_or(self.shape.tiles(self.len.bound()), AnyView::bound)
+    }
+
+    /// The cubes of a pass. Only the device knows how many tiles segments have, so a few cubes share
+    /// those.
+    pub(super) fn cubes(&self) -> usize {
+        match self.segment_tiles {
+            Some(_) => self.tiles().min(self.device.tuning.resident_cubes),
+            None => self.tiles(),
+        }
+    }
+
+    /// Runs `pass` with the number, the input and the output of each pass. Even passes write to
+    /// scratch, and odd ones read from it.
+    pub(super) fn for_each_pass(
+        &self,
+        route: Route,
+        pass: impl Fn(usize, &AnyView, &AnyView) -> Result<()>,
+    ) -> Result<()> {
+        let scratch = self.device.scratch(self.kinds, self.len.bound())?;
+        let passes = self.passes();
+        for number in 0..passes {
+            match number {
+                0 => pass(number, route.from, &scratch),
+                _ if number % 2 == 0 => pass(number, route.spare, &scratch),
+                _ if number + 1 == passes => pass(number, &scratch, route.to),
+                _ => pass(number, &scratch, route.spare),
+            }?;
+        }
+        if passes % 2 == 1 { self.device.map(&self.len, &scratch, route.to) } else { Ok(()) }
+    }
+
+    /// Moves the items by their digit for `pass`.
+    pub(super) fn scatter(
+        &self,
+        pass: usize,
+        input: &AnyView,
+        output: &AnyView,
+        offsets: impl FnOnce(&mut Args) -> DigitOffsets,
+    ) -> Result<()> {
+        self.device.context.launch(self.cubes(), |args| RadixPass {
+            shape: self.shape,
+            offsets: offsets(args),
+            len: self.len.bind(args),
+            input: input.bind(args),
+            order: self.order.bind(args),
+            first_bit: args.length(self.first_bit(pass)),
+            key_may_change: self.order.key_may_change(),
+            output: output.bind(args),
+        })
+    }
+
+    /// Counts the digits of `input`.
+    pub(super) fn count_digits(
+        &self,
+        input: &AnyView,
+        counting: Counting,
+        target: impl FnOnce(&mut Args) -> HistogramTarget,
+    ) -> Result<()> {
+        let Counting { shape, cubes, passes, copies } = counting;
+        self.device.context.launch(cubes, |args| DigitHistogram {
+            shape,
+            copies,
+            passes: passes.len() as u32,
+            len: self.len.bind(args),
+            input: input.bind(args),
+            order: self.order.bind(args),
+            first_bit: args.length(self.first_bit(passes.start)),
+            tally: target(args),
+        })
+    }
+
+    fn first_bit(&self, pass: usize) -> usize {
+        self.bits.start as usize + pass * DIGIT_BITS as usize
+    }
+}

@@ -1,0 +1,158 @@
+//! The views that primitives make of their arguments.
+
+use impel_core::{Args, Extent, Kind, Result};
+use impel_kernels::views::{Adjacent, Clipped, Neighbours, RadixKeys, Recast, Stretched, WriteIf};
+use impel_views::{AnyFunctor, AnyOrder, AnyView, Plan};
+
+/// How many items a launch works on, which perhaps only the device knows. Where the host knows it,
+/// its plan is the same for every view.
+#[derive(Clone)]
+pub struct ItemCount(AnyView);
+
+impl ItemCount {
+    /// Exactly `len`.
+    pub fn exact(len: usize) -> Self {
+        Self(AnyView::constant((), len))
+    }
+
+    /// The length of `views` side by side, which checks that they agree.
+    pub fn common<const N: usize>(views: [&AnyView; N]) -> Result<Self> {
+        match AnyView::zip_extents(views)? {
+            Extent::Exact(len) => Ok(Self::exact(len)),
+            _ => Ok(AnyView::zip(views)?.item_count()),
+        }
+    }
+
+    /// The most that it can be.
+    pub fn bound(&self) -> usize {
+        self.0.bound()
+    }
+
+    /// A view of that many `()`.
+    pub fn view(&self) -> &AnyView {
+        &self.0
+    }
+
+    /// Adds it to a launch.
+    pub fn bind(&self, args: &mut Args) -> Plan {
+        self.0.bind(args)
+    }
+
+    /// How many tiles of `size` that many items take.
+    pub fn div_ceil(&self, size: usize) -> Result<Self> {
+        Ok(self.0.step_by(size)?.item_count())
+    }
+
+    /// `factor` times as many.
+    pub fn times(&self, factor: usize) -> Self {
+        let most = self.bound() * factor;
+        let stretched = self.0.adapt(move |view, args| {
+            args.reach(most);
+            Plan::new(Stretched(view, factor as u32))
+        });
+        Self(stretched.with_extent(Extent::Counted(most)))
+    }
+
+    /// This many and then `other`.
+    pub fn plus(&self, other: &Self) -> Result<Self> {
+        Ok(self.0.chain(&other.0)?.item_count())
+    }
+}
+
+/// The adaptors that only algorithms use.
+pub trait InnerViews {
+    /// Its length.
+    fn item_count(&self) -> ItemCount;
+    /// It, cut to the length of `other` if that is shorter.
+    fn clip(&self, other: &AnyView) -> AnyView;
+    /// It with each leaf read and written as a number of another kind.
+    fn cast(&self, kinds: &[Kind]) -> AnyView;
+    /// The sink of a flag and an item, which writes the item to this one only if the flag is set.
+    fn write_if(&self) -> AnyView;
+    /// Whether each item starts a run, by `equality` or else by that of a sort.
+    fn heads(&self, equality: Option<AnyFunctor>) -> AnyView;
+    /// Whether each item belongs before the one before it.
+    fn descents(&self, order: &AnyOrder) -> AnyView;
+    /// The first item, and then `op` of each item and the one before it.
+    fn differences(&self, op: AnyFunctor) -> AnyView;
+    /// The radix key of each item, whose natural order is `order`.
+    fn radix_keys(&self, order: &AnyOrder) -> AnyView;
+}
+
+impl InnerViews for AnyView {
+    fn item_count(&self) -> ItemCount {
+        match self.extent() {
+            Extent::Exact(len) => ItemCount::exact(len),
+            _ => ItemCount(self.adapt(|view, _| Plan::new(Stretched(view, 1))).with_kinds([])),
+        }
+    }
+
+    fn clip(&self, other: &AnyView) -> AnyView {
+        match (self.extent(), other.extent()) {
+            (Extent::Exact(own), Extent::Exact(limit)) if own <= limit => self.clone(),
+            (Extent::Exact(_), Extent::Exact(limit)) => self.slice(..limit).expect("it is longer"),
+            (own, limit) => {
+                let len = other.item_count();
+                self.adapt(move |view, args| Plan::new(Clipped(view, len.bind(args))))
+                    .with_extent(Extent::Counted(own.bound().min(limit.bound())))
+            }
+        }
+    }
+
+    fn cast(&self, kinds: &[Kind]) -> AnyView {
+        assert_eq!(kinds.len(), self.kinds().len(), "a cast keeps the number of leaves");
+        if kinds == self.kinds() {
+            return self.clone();
+        }
+        let wanted = kinds.to_vec();
+        self.adapt(move |view, _| Plan::new(Recast(view, wanted.clone()))).with_kinds(kinds)
+    }
+
+    fn write_if(&self) -> AnyView {
+        self.adapt(|sink, _| Plan::new(WriteIf(sink)))
+            .with_kinds([&[Kind::Bool], self.kinds()].concat())
+    }
+
+    fn heads(&self, equality: Option<AnyFunctor>) -> AnyView {
+        let heads = self.adapt(move |view, args| {
+            let equality = equality.as_ref().map(|equality| equality.bind(args));
+            Plan::new(Adjacent(view, Neighbours::Head(equality)))
+        });
+        heads.with_kinds([Kind::Bool])
+    }
+
+    fn descents(&self, order: &AnyOrder) -> AnyView {
+        let order = order.clone();
+        self.adapt(move |view, args| {
+            Plan::new(Adjacent(view, Neighbours::Descent(order.bind(args))))
+        })
+        .with_kinds([Kind::Bool])
+    }
+
+    fn differences(&self, op: AnyFunctor) -> AnyView {
+        self.adapt(move |view, args| {
+            Plan::new(Adjacent(view, Neighbours::Difference(op.bind(args))))
+        })
+    }
+
+    fn radix_keys(&self, order: &AnyOrder) -> AnyView {
+        let kinds = order.radix_kinds();
+        let words = kinds.len();
+        let order = order.clone();
+        self.adapt(move |items, args| {
+            Plan::new(RadixKeys { items, order: order.bind(args), words })
+        })
+        .with_kinds(kinds)
+    }
+}
+
+/// The view of the positions below `len`, as `u32`s or as `u64`s.
+pub(crate) fn positions(kind: Kind, len: usize) -> AnyView {
+    if kind == Kind::U32 { AnyView::counter(0u32, len) } else { AnyView::counter(0u64, len) }
+}
+
+/// The view of one item with these leaves, all zero.
+pub(crate) fn zero(kinds: &[Kind]) -> AnyView {
+    let plan = Plan::new(impel_kernels::views::Zero(kinds.to_vec()));
+    AnyView::new(Extent::Exact(1), kinds, move |_| plan.clone())
+}

@@ -1,0 +1,128 @@
+//! Reads from a CUDA device that do not block: a copy to pinned memory, and an event behind it.
+
+use std::sync::{Arc, Mutex};
+
+use impel_core::Result;
+use impel_runtime::{Readback, lock};
+
+use crate::driver::{Handle, Outcome, PrimaryContext, Status, create_event, cuda, output};
+
+/// The least pinned memory that is allocated at once.
+const MIN_BYTES: usize = 8 << 10;
+
+/// The most pinned memory that is kept for reuse. Freeing some waits for the device.
+const MAX_KEPT_BYTES: usize = 64 << 20;
+
+/// Pinned memory, and the event that follows the device's last use of it.
+pub struct Pinned {
+    context: Arc<PrimaryContext>,
+    memory: Handle,
+    bytes: usize,
+    pub event: Handle,
+}
+
+impl Pinned {
+    /// The device's context must be the thread's.
+    pub fn new(context: &Arc<PrimaryContext>, bytes: usize) -> Outcome<Self> {
+        // SAFETY: it writes one pointer.
+        let memory = output(|memory| unsafe { cuda!(cuMemHostAlloc(memory, bytes, 0)) })?;
+        Ok(Self { context: context.clone(), memory, bytes, event: create_event()? })
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.memory.0.cast()
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        // SAFETY: both are its own, and freeing waits for queued work.
+        _ = self.context.run(|| unsafe {
+            cuda!(cuMemFreeHost(self.memory)).and(cuda!(cuEventDestroy_v2(self.event)))
+        });
+    }
+}
+
+/// The pinned memory that one stream's reads land in.
+pub struct Landings {
+    context: Arc<PrimaryContext>,
+    stream: Handle,
+    /// Any copy that is still queued to one of these comes before the next owner's.
+    free: Mutex<Vec<Pinned>>,
+}
+
+pub struct Landing {
+    pinned: Option<Pinned>,
+    home: Arc<Landings>,
+}
+
+impl Landings {
+    pub fn new(context: Arc<PrimaryContext>, stream: Handle) -> Arc<Self> {
+        Arc::new(Self { context, stream, free: Mutex::default() })
+    }
+
+    /// Queues a read of `bytes`.
+    ///
+    /// # Safety
+    ///
+    /// `from` must have that many.
+    pub unsafe fn read(self: &Arc<Self>, from: u64, bytes: usize) -> Outcome<Landing> {
+        let size =
+            if bytes > MAX_KEPT_BYTES { bytes } else { bytes.next_power_of_two().max(MIN_BYTES) };
+        let mut free = lock(&self.free);
+        let kept = free.iter().position(|pinned| pinned.bytes == size).map(|at| free.remove(at));
+        drop(free);
+        // SAFETY: the caller vouches for the source, and the pinned memory has room.
+        self.context.run(|| unsafe {
+            let pinned = kept.map_or_else(|| Pinned::new(&self.context, size), Ok)?;
+            if bytes > 0 {
+                cuda!(cuMemcpyDtoHAsync_v2(pinned.start(), from, bytes, self.stream))?;
+            }
+            cuda!(cuEventRecord(pinned.event, self.stream))?;
+            Ok(Landing { pinned: Some(pinned), home: self.clone() })
+        })
+    }
+}
+
+impl Landing {
+    fn pinned(&self) -> &Pinned {
+        self.pinned.as_ref().expect("it is taken only at the end")
+    }
+}
+
+impl Readback for Landing {
+    fn is_done(&self) -> Result<bool> {
+        // SAFETY: the event lives as long as its memory.
+        match self.home.context.run(|| unsafe { cuda!(cuEventQuery(self.pinned().event)) }) {
+            Ok(()) => Ok(true),
+            Err(Status::NOT_READY) => Ok(false),
+            Err(status) => Err(status.into()),
+        }
+    }
+
+    fn sleep(&self) -> Result<()> {
+        // SAFETY: the event lives as long as its memory.
+        Ok(self.home.context.run(|| unsafe { cuda!(cuEventSynchronize(self.pinned().event)) })?)
+    }
+
+    fn copy_to(&self, bytes: &mut [u8]) -> Result<()> {
+        assert!(bytes.len() <= self.pinned().bytes);
+        self.sleep()?;
+        // SAFETY: the device is done with the memory, which has that many bytes.
+        bytes.copy_from_slice(unsafe {
+            std::slice::from_raw_parts(self.pinned().start(), bytes.len())
+        });
+        Ok(())
+    }
+}
+
+impl Drop for Landing {
+    fn drop(&mut self) {
+        let mut free = lock(&self.home.free);
+        free.extend(self.pinned.take());
+        while free.iter().map(|pinned| pinned.bytes).sum::<usize>() > MAX_KEPT_BYTES {
+            let largest = (0..free.len()).max_by_key(|&at| free[at].bytes).expect("it has some");
+            free.remove(largest);
+        }
+    }
+}

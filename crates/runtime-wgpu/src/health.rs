@@ -1,0 +1,100 @@
+//! Turning wgpu's errors, its panics and its silence about a lost device into results.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use cubecl::future::block_on;
+use impel_core::{Error, Result};
+use wgpu::{BufferUsages, ErrorFilter, PollError, PollType};
+
+use crate::failed;
+
+/// A wgpu device, and whether it is lost.
+#[derive(Clone)]
+pub struct Guarded {
+    pub device: wgpu::Device,
+    /// Why the device was lost, if it was. wgpu then ignores work without an error.
+    lost: Arc<OnceLock<String>>,
+}
+
+impl Guarded {
+    pub fn new(device: wgpu::Device) -> Self {
+        Self { device, lost: Arc::default() }
+    }
+
+    /// A device has one such callback, so an application's own device keeps its own.
+    pub fn watch_for_loss(&self) {
+        let notice = self.lost.clone();
+        self.device.set_device_lost_callback(move |_, reason| _ = notice.set(reason));
+    }
+
+    /// Notes that the device is lost, and gives that error.
+    pub fn lose(&self, reason: impl ToString) -> Error {
+        Error::DeviceLost(self.lost.get_or_init(|| reason.to_string()).clone())
+    }
+
+    /// Fails if the device is known to be lost.
+    pub fn check_known_loss(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |reason| Err(Error::DeviceLost(reason.clone())))
+    }
+
+    /// Fails if the device is lost. A live one objects to a buffer with no usage, and a lost one
+    /// objects to nothing.
+    pub fn probe(&self) -> Result<()> {
+        self.check_known_loss()?;
+        let useless = || _ = self.create_buffer(4, BufferUsages::empty());
+        if self.objects_to(useless) { Ok(()) } else { Err(self.lose("wgpu no longer answers")) }
+    }
+
+    /// Whether `f` causes a validation error on this device.
+    fn objects_to(&self, f: impl FnOnce()) -> bool {
+        let scope = self.device.push_error_scope(ErrorFilter::Validation);
+        let finished = catch_unwind(AssertUnwindSafe(f)).is_ok();
+        block_on(scope.pop()).is_some() && finished
+    }
+
+    /// Fails unless `buffer`, which is not mapped, is this device's.
+    ///
+    /// wgpu knows a buffer by a number, which another instance gives to another buffer. But unmapping
+    /// one that is not mapped is an error on the device that it really belongs to.
+    pub fn check_owns(&self, buffer: &wgpu::Buffer) -> Result<()> {
+        if self.objects_to(|| buffer.unmap()) {
+            Ok(())
+        } else {
+            self.probe().and(Err(Error::WrongDevice))
+        }
+    }
+
+    pub fn create_buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.device.create_buffer(&descriptor)
+    }
+
+    /// Runs `f`, and returns the error that wgpu would panic with. `bytes` is what `f` allocates.
+    pub fn checked<T>(&self, bytes: u64, f: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.check_known_loss()?;
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let outcome = catch_unwind(AssertUnwindSafe(f));
+        let errors: Vec<_> =
+            scopes.into_iter().rev().filter_map(|scope| block_on(scope.pop())).collect();
+        let result = match (errors.first(), outcome) {
+            (Some(wgpu::Error::OutOfMemory { .. }), _) => Err(Error::out_of_memory(bytes)),
+            (Some(error), _) => Err(failed(error)),
+            (None, Ok(result)) => result,
+            (None, Err(_)) => Err(failed("a call panicked")),
+        };
+        if result.is_ok() { self.check_known_loss() } else { self.probe() }.and(result)
+    }
+
+    /// Lets wgpu run its callbacks. It panics there if the driver has lost the device.
+    pub fn poll(&self, how: PollType) -> Result<()> {
+        self.check_known_loss()?;
+        match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {
+            Ok(Ok(_) | Err(PollError::Timeout)) => Ok(()),
+            Ok(Err(error)) => Err(failed(error)),
+            Err(_) => Err(self.lose("the driver failed a wait")),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Reads from a wgpu device that do not block.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use impel_core::Result;
+use impel_runtime::{Readback, lock};
+use wgpu::{BufferUsages, PollType};
+
+use crate::failed;
+use crate::health::Guarded;
+
+/// The longest that a wait sleeps at once, since wgpu holds up other threads' submissions meanwhile.
+const NAP: Duration = Duration::from_millis(1);
+
+/// The largest staging buffer that is kept for reuse, and how many are.
+const MAX_KEPT_BYTES: u64 = 16 << 20;
+const MAX_KEPT: usize = 8;
+
+/// Staging buffers that are free.
+pub type Staging = Arc<Mutex<Vec<wgpu::Buffer>>>;
+
+pub struct Mapping {
+    gpu: Guarded,
+    /// What wgpu's callback has said: whether the work ended well.
+    outcome: Arc<OnceLock<bool>>,
+    /// Where the bytes land, and where that goes afterwards. A fence has none.
+    landing: Option<(wgpu::Buffer, Staging)>,
+}
+
+impl Mapping {
+    /// Queues a read of `bytes` of `from`. Errors come through the device's error scopes.
+    pub fn read(
+        gpu: &Guarded,
+        queue: &wgpu::Queue,
+        staging: &Staging,
+        from: (&wgpu::Buffer, u64),
+        bytes: u64,
+    ) -> Self {
+        let size = if bytes > MAX_KEPT_BYTES { bytes } else { bytes.next_power_of_two().max(256) };
+        let mut free = lock(staging);
+        let kept = free.iter().position(|buffer| buffer.size() == size).map(|at| free.remove(at));
+        drop(free);
+        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        let buffer = kept.unwrap_or_else(|| gpu.create_buffer(size, usage));
+
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(from.0, from.1, &buffer, 0, bytes);
+        queue.submit([encoder.finish()]);
+        let outcome = Arc::new(OnceLock::new());
+        let notice = outcome.clone();
+        buffer
+            .map_async(wgpu::MapMode::Read, ..bytes, move |result| _ = notice.set(result.is_ok()));
+        Self { gpu: gpu.clone(), outcome, landing: Some((buffer, staging.clone())) }
+    }
+
+    /// Is done when all that has been submitted is.
+    pub fn fence(gpu: &Guarded, queue: &wgpu::Queue) -> Self {
+        let outcome = Arc::new(OnceLock::new());
+        let notice = outcome.clone();
+        queue.on_submitted_work_done(move || _ = notice.set(true));
+        Self { gpu: gpu.clone(), outcome, landing: None }
+    }
+}
+
+impl Readback for Mapping {
+    fn is_done(&self) -> Result<bool> {
+        if self.outcome.get().is_none() {
+            self.gpu.poll(PollType::Poll)?;
+        }
+        match self.outcome.get() {
+            None => Ok(false),
+            Some(false) => self.gpu.probe().and(Err(failed("a buffer could not be mapped"))),
+            // On a lost device, all work counts as done.
+            Some(true) if self.landing.is_none() => self.gpu.probe().map(|()| true),
+            Some(true) => Ok(true),
+        }
+    }
+
+    fn sleep(&self) -> Result<()> {
+        self.gpu.poll(PollType::Wait { submission_index: None, timeout: Some(NAP) })
+    }
+
+    fn copy_to(&self, bytes: &mut [u8]) -> Result<()> {
+        let Some((buffer, _)) = &self.landing else { return Ok(()) };
+        self.gpu.checked(0, || {
+            bytes.copy_from_slice(&buffer.get_mapped_range(..bytes.len() as u64));
+            Ok(())
+        })
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        let Some((buffer, staging)) = self.landing.take() else { return };
+        let unmap = || {
+            buffer.unmap();
+            Ok(())
+        };
+        let is_reusable = self.outcome.get() == Some(&true) && buffer.size() <= MAX_KEPT_BYTES;
+        if is_reusable && self.gpu.checked(0, unmap).is_ok() {
+            let mut free = lock(&staging);
+            if free.len() == MAX_KEPT {
+                free.remove(0);
+            }
+            free.push(buffer);
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! Which call raised a fault, and who gets its error.
+//!
+//! Each call that can raise has a *record* of its own, in a *page* of device memory. The journal lists
+//! the calls with the blocks that they read and wrote. A wait reads the pages back and replays the
+//! journal, so that a fault follows the data from its call to every block that depends on it.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+
+use impel_core::{Fault, Result};
+
+use crate::pool::{Block, BlockId};
+use crate::{Context, Readback, lock};
+
+/// A word for each [`Fault`], and room to spare.
+const RECORD_WORDS: usize = 8;
+
+/// The calls in a full page, which is then read back with no wait.
+const PAGE_CALLS: usize = 256;
+
+/// Past this many blocks, a fault that nobody has taken counts as having reached them all.
+const MAX_TAINTED: usize = 1 << 16;
+
+/// Where the kernels of a call raise their faults.
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub page: &'a Block,
+    pub first_word: u32,
+    /// Whether the page has yet to be cleared.
+    pub is_first: bool,
+}
+
+/// What a call touched.
+#[derive(Default)]
+pub struct Footprint {
+    reads: Vec<BlockId>,
+    writes: Vec<BlockId>,
+    /// How many cubes it launched, wrapping.
+    pub cubes: u32,
+}
+
+impl Footprint {
+    pub fn note(&mut self, block: &Block, is_written: bool) {
+        self.reads.push(block.id());
+        if is_written {
+            self.writes.push(block.id());
+        }
+    }
+}
+
+/// Whose faults a wait takes.
+#[derive(Clone, Copy)]
+pub enum Reader {
+    /// Everybody's.
+    Sync,
+    /// Those of its own thread's calls, and those that the block depends on.
+    Of(BlockId),
+    /// Only those of its own thread's calls from this number on.
+    Since(u64),
+}
+
+/// A wait, as of the moment that it began.
+pub struct Ticket {
+    reader: Reader,
+    thread: ThreadId,
+    /// The number of the first call that came after it.
+    before: u64,
+    /// The pages that must have arrived before it can take a fault.
+    pub readbacks: Vec<Arc<dyn Readback>>,
+}
+
+struct Entry {
+    number: u64,
+    thread: ThreadId,
+    footprint: Footprint,
+    has_record: bool,
+}
+
+#[derive(Default)]
+struct Page {
+    entries: Vec<Entry>,
+    records: usize,
+    block: Option<Block>,
+    readback: Option<Arc<dyn Readback>>,
+}
+
+/// The calls of one thread that raised one kind of fault, which nobody has taken yet.
+struct Raised {
+    fault: Fault,
+    thread: ThreadId,
+    calls: Vec<u64>,
+    /// The blocks that depend on those calls, each with the first call that made it so.
+    tainted: HashMap<BlockId, u64>,
+}
+
+impl Raised {
+    fn taints(&self, block: BlockId, before: u64) -> bool {
+        self.tainted.len() > MAX_TAINTED || self.tainted.get(&block).is_some_and(|&it| it < before)
+    }
+
+    fn spread(&mut self, entry: &Entry) {
+        if self.tainted.len() <= MAX_TAINTED {
+            for &block in &entry.footprint.writes {
+                self.tainted.entry(block).or_insert(entry.number);
+            }
+        }
+    }
+
+    /// Forgets the calls whose fault `ticket` is to get, and says whether there were any.
+    fn give_to(&mut self, ticket: &Ticket) -> bool {
+        let is_own = self.thread == ticket.thread;
+        let first = match ticket.reader {
+            Reader::Sync => 0,
+            Reader::Of(block) if is_own || self.taints(block, ticket.before) => 0,
+            Reader::Since(number) if is_own => number,
+            _ => return false,
+        };
+        let count = self.calls.len();
+        self.calls.retain(|call| !(first..ticket.before).contains(call));
+        self.calls.len() < count
+    }
+}
+
+/// The calls of one context whose faults are not known yet, and the faults that nobody has taken.
+#[derive(Default)]
+pub struct Journal(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    next_call: u64,
+    /// The pages that are being read back, oldest first.
+    closed: VecDeque<Page>,
+    open: Page,
+    /// In the order of their kinds.
+    raised: Vec<Raised>,
+}
+
+impl Journal {
+    /// The number that the next call will have.
+    pub fn next_call(&self) -> u64 {
+        lock(&self.0).next_call
+    }
+
+    /// Runs `submit`, with a record if it `can_raise`, and enters the call. The lock is held
+    /// meanwhile, so the journal has the order of the queue.
+    pub fn submit(
+        &self,
+        context: &Context,
+        can_raise: bool,
+        submit: impl FnOnce(Option<Record>) -> Result<Footprint>,
+    ) -> Result<()> {
+        let state = &mut *lock(&self.0);
+        if state.open.entries.len() == PAGE_CALLS {
+            state.replay(context)?;
+            state.close_page(context)?;
+        }
+        let page = &mut state.open;
+        if can_raise && page.block.is_none() {
+            page.block = Some(context.pool().take((4 * RECORD_WORDS * PAGE_CALLS) as u64)?);
+        }
+        let record = page.block.as_ref().filter(|_| can_raise).map(|block| Record {
+            page: block,
+            first_word: (RECORD_WORDS * page.records) as u32,
+            is_first: page.records == 0,
+        });
+        let footprint = submit(record)?;
+        page.records += usize::from(can_raise);
+        // With no fault known or possible, there is none that the call could pass on.
+        if page.records > 0 || !state.closed.is_empty() || !state.raised.is_empty() {
+            let thread = thread::current().id();
+            page.entries.push(Entry {
+                number: state.next_call,
+                thread,
+                footprint,
+                has_record: can_raise,
+            });
+        }
+        state.next_call += 1;
+        Ok(())
+    }
+
+    /// Begins a wait, and starts to read back the records that it needs.
+    pub fn ticket(&self, context: &Context, reader: Reader) -> Result<Ticket> {
+        let mut state = lock(&self.0);
+        state.close_page(context)?;
+        let readbacks = state.closed.iter().filter_map(|page| page.readback.clone()).collect();
+        Ok(Ticket { reader, thread: thread::current().id(), before: state.next_call, readbacks })
+    }
+
+    /// Ends a wait whose readbacks are done, with the first kind of fault that is its to take.
+    /// Other kinds stay for later waits.
+    pub fn redeem(&self, context: &Context, ticket: &Ticket) -> Result<()> {
+        let mut state = lock(&self.0);
+        state.replay(context)?;
+        let mut taken = None;
+        for raised in &mut state.raised {
+            if taken.is_none_or(|fault| fault == raised.fault) && raised.give_to(ticket) {
+                taken = Some(raised.fault);
+            }
+        }
+        state.raised.retain(|raised| !raised.calls.is_empty());
+        taken.map_or(Ok(()), |fault| Err(fault.into()))
+    }
+}
+
+impl State {
+    fn close_page(&mut self, context: &Context) -> Result<()> {
+        let page = &mut self.open;
+        if page.entries.is_empty() {
+            return Ok(());
+        }
+        if let Some(block) = page.block.as_ref().filter(|_| page.records > 0) {
+            let bytes = 4 * RECORD_WORDS * page.records;
+            page.readback = Some(context.backend().read(block.start(), bytes as u64)?);
+        }
+        // The read is queued, so the pool may hand the block out again.
+        page.block = None;
+        self.closed.push_back(std::mem::take(page));
+        Ok(())
+    }
+
+    /// Replays the pages that have arrived.
+    fn replay(&mut self, context: &Context) -> Result<()> {
+        let counts_cubes = !context.capabilities().reports_dropped_work;
+        while let Some(page) = self.closed.front() {
+            let mut words = vec![0u32; RECORD_WORDS * page.records];
+            if let Some(readback) = &page.readback {
+                if !readback.is_done()? {
+                    break;
+                }
+                readback.copy_to(bytemuck::cast_slice_mut(&mut words))?;
+            }
+            let page = self.closed.pop_front().expect("it was seen above");
+            let mut records = words.chunks(RECORD_WORDS);
+            for entry in &page.entries {
+                self.pass_on(entry);
+                let Some(record) = entry.has_record.then(|| records.next()).flatten() else {
+                    continue;
+                };
+                let was_raised = |&fault: &Fault| match fault {
+                    Fault::Interrupted => {
+                        counts_cubes && record[fault as usize] != entry.footprint.cubes
+                    }
+                    _ => record[fault as usize] != 0,
+                };
+                Fault::ALL
+                    .into_iter()
+                    .filter(was_raised)
+                    .for_each(|fault| self.raise(fault, entry));
+            }
+        }
+        Ok(())
+    }
+
+    /// Taints what a call wrote with the faults of what it read.
+    fn pass_on(&mut self, entry: &Entry) {
+        for raised in &mut self.raised {
+            if entry.footprint.reads.iter().any(|&block| raised.taints(block, entry.number)) {
+                raised.spread(entry);
+            }
+        }
+    }
+
+    fn raise(&mut self, fault: Fault, entry: &Entry) {
+        let thread = entry.thread;
+        let known = self.raised.iter().position(|it| (it.fault, it.thread) == (fault, thread));
+        let position = known.unwrap_or_else(|| {
+            let position = self.raised.partition_point(|it| it.fault <= fault);
+            let raised = Raised { fault, thread, calls: Vec::new(), tainted: HashMap::new() };
+            self.raised.insert(position, raised);
+            position
+        });
+        self.raised[position].calls.push(entry.number);
+        self.raised[position].spread(entry);
+    }
+}

@@ -1,0 +1,141 @@
+//! The commands of a call, which are all built before any is submitted.
+//!
+//! A list belongs to the thread that makes the call. So a call within a call, and any method of a
+//! vector, joins it with no handle to pass around.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use impel_core::Result;
+
+use crate::Context;
+use crate::driver::KernelKey;
+use crate::pool::Block;
+
+/// The position of a block in [`CommandList::blocks`].
+pub type BlockNumber = usize;
+
+/// A command whose kernel may not be compiled yet.
+pub enum Step {
+    Zero { to: BlockNumber, bytes: u64 },
+    Copy { from: BlockNumber, to: BlockNumber, bytes: u64 },
+    Launch(Launch),
+}
+
+pub struct Launch {
+    pub key: KernelKey,
+    /// How many cubes were asked for.
+    pub cubes: usize,
+    /// The grid that has at least that many.
+    pub grid: [u32; 2],
+    /// The block of each slot.
+    pub buffers: Vec<BlockNumber>,
+    pub words: Vec<u32>,
+}
+
+#[derive(Default)]
+pub struct CommandList {
+    pub steps: Vec<Step>,
+    /// Each block that the steps use, once. None can go back to the pool before they are submitted,
+    /// or another thread's work on it could come between them and their own.
+    pub blocks: Vec<Arc<Block>>,
+}
+
+impl CommandList {
+    pub fn hold(&mut self, block: &Arc<Block>) -> BlockNumber {
+        self.blocks.iter().position(|held| Arc::ptr_eq(held, block)).unwrap_or_else(|| {
+            self.blocks.push(block.clone());
+            self.blocks.len() - 1
+        })
+    }
+}
+
+/// The list of a call that is in progress.
+struct OpenList {
+    /// The handle that the outermost call was made on.
+    context: Context,
+    list: CommandList,
+}
+
+thread_local! {
+    /// One list for each device on which this thread is inside a call.
+    static OPEN: RefCell<Vec<OpenList>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A call in progress. If it is dropped before it has finished, its commands never run.
+#[must_use]
+pub struct Call<'a> {
+    context: &'a Context,
+    /// How many steps the list had when the call began, unless this call opened it.
+    outer_steps: Option<usize>,
+}
+
+impl Call<'_> {
+    /// Ends the call. The outermost one submits the list, unless `result` is an error.
+    fn finish<R>(self, result: Result<R>) -> Result<R> {
+        let value = result?;
+        self.commit().map(|()| value)
+    }
+
+    /// Runs `body` as the call.
+    pub fn run<R>(self, body: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.finish(body())
+    }
+
+    fn commit(mut self) -> Result<()> {
+        match &mut self.outer_steps {
+            Some(kept) => *kept = usize::MAX,
+            None => self.context.flush()?,
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Call<'_> {
+    fn drop(&mut self) {
+        match self.outer_steps {
+            Some(kept) => _ = self.context.with_list(|open| open.list.steps.truncate(kept)),
+            None => drop(OPEN.with_borrow_mut(Vec::pop)),
+        }
+    }
+}
+
+impl Context {
+    fn with_list<R>(&self, f: impl FnOnce(&mut OpenList) -> R) -> Option<R> {
+        OPEN.with_borrow_mut(|open| open.iter_mut().find(|it| it.context.id() == self.id()).map(f))
+    }
+
+    /// Begins a call, whose commands are submitted together when it finishes.
+    pub fn begin_call(&self) -> Call<'_> {
+        let outer_steps = self.with_list(|open| open.list.steps.len());
+        if outer_steps.is_none() {
+            let list = OpenList { context: self.clone(), list: CommandList::default() };
+            OPEN.with_borrow_mut(|open| open.push(list));
+        }
+        Call { context: self, outer_steps }
+    }
+
+    /// Adds a step to the current call, or else makes a call of it.
+    pub(crate) fn push(&self, step: impl FnOnce(&mut CommandList) -> Step) -> Result<()> {
+        let call = self.begin_call();
+        self.with_list(|open| {
+            let step = step(&mut open.list);
+            open.list.steps.push(step);
+        });
+        call.finish(Ok(()))
+    }
+
+    /// Submits what the current call has built so far. It comes before each transfer and each wait.
+    pub(crate) fn flush(&self) -> Result<()> {
+        match self.with_list(|open| (open.context.clone(), std::mem::take(&mut open.list))) {
+            Some((context, list)) if !list.steps.is_empty() => context.submit(list),
+            _ => Ok(()),
+        }
+    }
+
+    /// Scratch for `bytes` that earlier steps of the current call are done with.
+    pub(crate) fn spent_scratch(&self, bytes: u64) -> Option<Arc<Block>> {
+        let is_free = |block: &&Arc<Block>| Arc::strong_count(block) == 1 && block.suits(bytes);
+        self.with_list(|open| open.list.blocks.iter().find(is_free).cloned())?
+    }
+}

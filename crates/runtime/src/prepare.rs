@@ -1,0 +1,148 @@
+//! Compiling the kernels of a command list, and fitting them to the device's bindings.
+
+use std::collections::HashSet;
+use std::num::NonZero;
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use impel_core::trace::{Binding, Packed, Source};
+use impel_core::{Error, Result};
+
+use crate::driver::{Compiled, KernelKey};
+use crate::list::{CommandList, Launch, Step};
+use crate::pool::Block;
+use crate::{Context, lock};
+
+/// A launch that is ready to be submitted.
+pub struct Prepared {
+    /// It has a program.
+    pub compiled: Arc<Compiled>,
+    /// Only a kernel with more buffers than the device can bind has these.
+    pub arenas: Option<Arenas>,
+}
+
+/// Where the copies of a launch's packed buffers lie.
+pub struct Arenas {
+    /// The kernel that takes them from there.
+    pub key: KernelKey,
+    /// The byte at which each packed buffer starts in its arena.
+    pub offsets: Vec<u64>,
+    /// The arena of the buffers that are only read, and that of the others.
+    pub blocks: [Option<Block>; 2],
+}
+
+impl Context {
+    /// Prepares each launch of `list`. Kernels that are not in the cache compile side by side.
+    pub(crate) fn prepare(&self, list: &CommandList) -> Result<Vec<Prepared>> {
+        let launches = list.steps.iter().filter_map(|step| match step {
+            Step::Launch(launch) => Some(launch),
+            _ => None,
+        });
+        let cached: Vec<_> =
+            launches.map(|launch| (launch, self.driver().cached(&launch.key))).collect();
+        let mut seen = HashSet::new();
+        let missing: Vec<&Launch> = (cached.iter())
+            .filter(|(launch, compiled)| compiled.is_none() && seen.insert(&launch.key))
+            .map(|&(launch, _)| launch)
+            .collect();
+        if missing.len() > 1 {
+            self.compile_in_parallel(&missing, list)?;
+        }
+        let prepare = |(launch, compiled): &(&Launch, Option<Arc<Compiled>>)| match compiled {
+            Some(compiled) if compiled.program.is_some() => {
+                Ok(Prepared { compiled: compiled.clone(), arenas: None })
+            }
+            _ => self.prepare_launch(launch, list),
+        };
+        cached.iter().map(prepare).collect()
+    }
+
+    fn compile_in_parallel(&self, launches: &[&Launch], list: &CommandList) -> Result<()> {
+        let queue = Mutex::new(launches.iter());
+        let span = tracing::Span::current();
+        let subscriber = tracing::dispatcher::get_default(Clone::clone);
+        let work = || {
+            let mut share = std::iter::from_fn(|| lock(&queue).next());
+            tracing::dispatcher::with_default(&subscriber, || {
+                span.in_scope(|| share.try_for_each(|it| self.prepare_launch(it, list).map(drop)))
+            })
+        };
+        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(launches.len());
+        thread::scope(|scope| {
+            let start =
+                |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+            // This thread works too, so one that cannot start costs only time.
+            let others: Vec<_> = (1..threads).flat_map(start).collect();
+            let outcomes =
+                others.into_iter().map(|it| it.join().expect("compiling catches panics"));
+            [work()].into_iter().chain(outcomes).fold(Ok(()), Result::and)
+        })
+    }
+
+    fn prepare_launch(&self, launch: &Launch, list: &CommandList) -> Result<Prepared> {
+        let compiled = self.compiled(&launch.key)?;
+        if compiled.program.is_some() {
+            return Ok(Prepared { compiled, arenas: None });
+        }
+        let bytes = |packed: &Packed| list.blocks[launch.buffers[packed.slot.0]].used_bytes();
+        let limit = self.capabilities().max_bindings;
+        let crowded = || {
+            let size = compiled.bindings.len() as u64;
+            Error::check_limit("buffers in one kernel", size, limit.into()).expect_err("too many")
+        };
+        let mut key = launch.key.clone();
+        key.target.packed =
+            choose_packed(&compiled.bindings, limit as usize, bytes).ok_or_else(crowded)?;
+
+        let mut sizes = [0u64; 2];
+        let mut offsets = Vec::new();
+        for packed in &key.target.packed {
+            let size = &mut sizes[usize::from(packed.written)];
+            offsets.push(*size);
+            *size += bytes(packed);
+        }
+        // An offset in an arena is one word.
+        let most_bytes = self.capabilities().max_buffer_bytes.min(u32::MAX.into());
+        if sizes.iter().any(|&size| size > most_bytes) {
+            return Err(crowded());
+        }
+        let mut blocks = [None, None];
+        for packed in &key.target.packed {
+            let arena = usize::from(packed.written);
+            if blocks[arena].is_none() {
+                blocks[arena] = Some(self.pool().take(sizes[arena])?);
+            }
+        }
+        let compiled = self.compiled(&key)?;
+        Ok(Prepared { compiled, arenas: Some(Arenas { key, offsets, blocks }) })
+    }
+}
+
+/// As much as a main thread has. Tracing recurses through the nesting of views and of functors.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The smallest buffers whose packing leaves at most `limit` bindings, if there are such.
+fn choose_packed(
+    bindings: &[Binding],
+    limit: usize,
+    bytes: impl Fn(&Packed) -> u64,
+) -> Option<Vec<Packed>> {
+    let candidate = |binding: &Binding| match binding.source {
+        Source::Argument(slot) if binding.can_be_packed() => {
+            Some(Packed { slot, written: binding.written })
+        }
+        _ => None,
+    };
+    let mut candidates: Vec<Packed> = bindings.iter().filter_map(candidate).collect();
+    candidates.sort_by_key(bytes);
+    (2..=candidates.len()).find_map(|count| {
+        // An arena takes a binding itself, so a buffer that would be alone in one stays out.
+        let smallest = &candidates[..count];
+        let members = |written: bool| smallest.iter().filter(|it| it.written == written).count();
+        let saved = members(false).saturating_sub(1) + members(true).saturating_sub(1);
+        let mut packed: Vec<Packed> =
+            smallest.iter().copied().filter(|it| members(it.written) > 1).collect();
+        packed.sort_by_key(|it| it.slot.0);
+        (bindings.len() - saved <= limit).then_some(packed)
+    })
+}

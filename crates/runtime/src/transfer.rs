@@ -1,0 +1,123 @@
+//! Moving a column's items to and from the host.
+
+use impel_core::{Element, Packing, Result, pack, unpack};
+
+use crate::faults::Reader;
+use crate::{Column, Place};
+
+/// Items that need converting cross to the device in pieces of this many, to bound the host's copy.
+const PIECE: usize = 1 << 18;
+
+/// # Safety
+///
+/// `T` must be verbatim: see [`Packing::is_verbatim`].
+unsafe fn bytes_of<T>(items: &mut [T]) -> &mut [u8] {
+    // SAFETY: a verbatim element has no padding, and any bytes are a value of it.
+    unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), size_of_val(items)) }
+}
+
+impl Column {
+    fn at(&self, offset: u64) -> Place<'_> {
+        Place { offset, ..self.block.start() }
+    }
+
+    fn holds<T: Element>(&self) -> bool {
+        Packing::of_layout(T::LAYOUT) == *self.packing
+    }
+
+    /// Queues a write of all items.
+    pub(crate) fn write<T: Element>(&mut self, items: &[T]) -> Result<()> {
+        assert!(items.len() == self.len() && self.holds::<T>());
+        self.context().flush()?;
+        if self.packing.is_verbatim::<T>() {
+            // SAFETY: a verbatim element has no padding.
+            return self.write_bytes(0, unsafe {
+                std::slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items))
+            });
+        }
+        let mut pieces = items.chunks(PIECE).enumerate();
+        pieces.try_for_each(|(n, piece)| self.write_bytes(self.bytes(n * PIECE), &pack(piece)))
+    }
+
+    /// Writes from the start of a word. The rest of the last word becomes zero.
+    fn write_bytes(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let backend = self.context().backend();
+        let (words, rest) = bytes.split_at(bytes.len() & !3);
+        backend.upload(self.at(offset), words)?;
+        if rest.is_empty() {
+            return Ok(());
+        }
+        backend.upload(self.at(offset + words.len() as u64), &[rest, &[0; 3]].concat()[..4])
+    }
+
+    /// Waits, and reads the items from `first` on. It leaves faults for a later wait.
+    pub(crate) fn peek<T: Element>(&self, first: usize, items: &mut [T]) -> Result<()> {
+        assert!(first + items.len() <= self.len() && self.holds::<T>());
+        self.context().flush()?;
+        let backend = self.context().backend();
+        // Backends move whole words, so only those go straight to `items`.
+        let is_direct = self.packing.is_verbatim::<T>() && self.bytes(first).is_multiple_of(4);
+        let group = 4 / self.packing.piece_bytes();
+        let (direct, rest) =
+            items.split_at_mut(if is_direct { items.len() / group * group } else { 0 });
+        if is_direct {
+            // SAFETY: the element is verbatim.
+            backend.download(self.at(self.bytes(first)), unsafe { bytes_of(direct) })?;
+        }
+        rest.chunks_mut(PIECE).enumerate().try_for_each(|(n, piece)| {
+            let start = self.bytes(first + direct.len() + n * PIECE);
+            let mut bytes =
+                vec![0; (start % 4 + self.bytes(piece.len())).next_multiple_of(4) as usize];
+            backend.download(self.at(start & !3), &mut bytes)?;
+            unpack(&bytes[start as usize % 4..], piece);
+            Ok(())
+        })
+    }
+
+    /// [`Self::peek`] of one item.
+    pub(crate) fn peek_item<T: Element>(&self, index: usize) -> Result<T> {
+        let mut item = [T::zeroed()];
+        self.peek(index, &mut item).map(|()| item[0])
+    }
+
+    /// Waits, and returns a fault of this thread's calls or one that the items depend on.
+    pub(crate) fn take_fault(&self) -> Result<()> {
+        self.context().take_fault(Reader::Of(self.block.id()))
+    }
+
+    /// Reads the items as they are now, without blocking. The future takes a fault only as it ends.
+    pub(crate) fn read_later<T: Element>(
+        &self,
+    ) -> impl Future<Output = Result<Vec<T>>> + Send + use<T> {
+        let context = self.context().clone();
+        let len = self.len();
+        let size = self.bytes(len).next_multiple_of(4);
+        let is_direct = self.packing.is_verbatim::<T>() && size == self.bytes(len);
+        let start = || {
+            let mut ticket = context.begin_wait(Reader::Of(self.block.id()))?;
+            let readback = match size {
+                0 => context.backend().fence()?,
+                _ => context.backend().read(self.at(0), size)?,
+            };
+            ticket.readbacks.push(readback.clone());
+            let arrival = context.driver().watcher.watch(std::mem::take(&mut ticket.readbacks))?;
+            Result::<_>::Ok((ticket, readback, arrival))
+        };
+        let started = start();
+        async move {
+            let (ticket, readback, arrival) = started?;
+            arrival.await?;
+            context.journal().redeem(&context, &ticket)?;
+            let mut items = vec![T::zeroed(); len];
+            if is_direct {
+                // SAFETY: the element is verbatim.
+                readback.copy_to(unsafe { bytes_of(&mut items) })?;
+            } else {
+                let mut bytes = vec![0; size as usize];
+                readback.copy_to(&mut bytes)?;
+                unpack(&bytes, &mut items);
+            }
+            Ok(items)
+        }
+    }
+}

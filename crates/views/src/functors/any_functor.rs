@@ -1,0 +1,93 @@
+//! A functor with its types erased: on the host, in a launch, and in a kernel.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use impel_core::trace::{Traced, Val, Value};
+use impel_core::{Args, Arithmetic, Element, Kind};
+
+use super::Inline;
+use crate::{AnyObject, ObjectPlan, Opened};
+
+/// The device code of a functor, given its captures and its argument.
+pub(super) type Body = fn(&[Opened], Value) -> Value;
+
+/// A functor as algorithms take it.
+#[derive(Clone)]
+pub struct AnyFunctor {
+    body: Body,
+    captures: Vec<AnyObject>,
+    output: Arc<[Kind]>,
+    /// Whether it captures anything whose memory it reads.
+    pub reads_memory: bool,
+    is_sum: bool,
+}
+
+impl AnyFunctor {
+    pub(super) fn new(body: Body, captures: Vec<AnyObject>, output: Vec<Kind>) -> Self {
+        Self { body, captures, output: output.into(), reads_memory: false, is_sum: false }
+    }
+
+    /// A functor that has no captures.
+    pub fn of<F: Inline<A>, A: Element>() -> Self {
+        let body: Body = |_, argument| F::lower(Val::from_value(argument)).value();
+        Self::new(body, Vec::new(), F::Output::LAYOUT.kinds())
+    }
+
+    /// The sum, by component, of two numbers with these leaves.
+    pub fn sum(kinds: Vec<Kind>) -> Self {
+        let body: Body = |_, pair| {
+            let operands = pair.parts(2);
+            operands[0].calculate(Arithmetic::Add, operands[1])
+        };
+        Self { is_sum: true, ..Self::new(body, Vec::new(), kinds) }
+    }
+
+    /// The operator that a fold by this one runs, whose [output](Self::output) is what the items
+    /// must be cast to. It is this one, except that the built-in sum carries halves in `f32`: in
+    /// their own type a long sum would stall.
+    pub fn for_folding(&self) -> Self {
+        let carried = |&kind: &Kind| if kind.is_float() { kind.promoted() } else { kind };
+        if self.is_sum {
+            Self::sum(self.output.iter().map(carried).collect())
+        } else {
+            self.clone()
+        }
+    }
+
+    /// The leaves of its result.
+    pub fn output(&self) -> &[Kind] {
+        &self.output
+    }
+
+    /// Adds its captures to a launch.
+    pub fn bind(&self, args: &mut Args) -> FunctorPlan {
+        let captures = self.captures.iter().map(|capture| capture.bind(args)).collect();
+        FunctorPlan { body: self.body, captures, output: self.output.clone() }
+    }
+}
+
+/// A bound functor.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(
+    unpredictable_function_pointer_comparisons,
+    reason = "bodies at one address are the same code, and one body at two only compiles twice"
+)]
+pub struct FunctorPlan {
+    body: Body,
+    captures: Vec<ObjectPlan>,
+    /// The leaves of its result.
+    pub output: Arc<[Kind]>,
+}
+
+/// Emits a call of a functor.
+pub type OpenFunctor = Rc<dyn Fn(Value) -> Value>;
+
+impl FunctorPlan {
+    /// Loads the captures in the current kernel.
+    pub fn open(&self) -> OpenFunctor {
+        let body = self.body;
+        let captures: Vec<Opened> = self.captures.iter().map(ObjectPlan::open).collect();
+        Rc::new(move |argument| body(&captures, argument))
+    }
+}
