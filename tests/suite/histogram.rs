@@ -63,6 +63,64 @@ proptest! {
 }
 
 #[test]
+fn an_item_on_an_edge_is_in_the_bin_above() -> impel::Result<()> {
+    let gpu = gpu();
+    let counts = gpu.histogram(counter(0f32, 50_000), even_bins(0.0..50_000.0, 50_000))?;
+    assert_same(&counts.to_vec()?, &[1; 50_000]);
+    let counts = gpu.histogram(
+        counter(f16::ZERO, 2_047),
+        even_bins(f16::ZERO..f16::from_f32(2_047.0), 9 * 2_047),
+    )?;
+    assert_same(&counts.to_vec()?, &[1, 0, 0, 0, 0, 0, 0, 0, 0].repeat(2_047));
+    Ok(())
+}
+
+macro_rules! floats_beside_edges {
+    ($($name:ident $T:ident),*) => {$(
+        #[test]
+        fn $name() {
+            let gpu = gpu();
+            let check = |data: &[$T], low: $T, high: $T, bins, expected: &[u32]| {
+                let counts = gpu.histogram(&gpu.upload(data).unwrap(), even_bins(low..high, bins));
+                assert_same(&counts.unwrap().to_vec().unwrap(), expected);
+            };
+            let ranges: [($T, $T, usize); 5] =
+                [(0.0, 1.0, 10), (-0.3, 0.7, 1_000), (1e-3, 77.7, 4_999), (-9e3, -0.1, 7), (1.0, 1.00001, 300_000)];
+            for (low, high, bins) in ranges {
+                let edges = (0..=bins).map(|n| low + (high - low) * (n as $T / bins as $T));
+                let mut data: Vec<$T> = edges.flat_map(|x| [x.next_down(), x, x.next_up()]).collect();
+                // Every number here is then a whole multiple of 2^-80.
+                data.retain(|x| *x == 0.0 || x.abs() > 1e-6);
+                let whole = |x: $T| (f64::from(x) * 2f64.powi(80)) as i128;
+                let bin = |&x: &$T| {
+                    let scaled = (whole(x) - whole(low)) * bins as i128;
+                    (low <= x && x < high).then(|| (scaled / (whole(high) - whole(low))) as usize)
+                };
+                check(&data, low, high, bins, &tally(bins, data.iter().map(bin)));
+            }
+            // The least float decides on which side of an edge an item is.
+            let tiny = $T::from_bits(1);
+            check(&[1.0, 2.0], tiny, 3.0, 3, &[1, 1, 0]);
+            check(&[1.0, 2.0], -tiny, 3.0, 3, &[0, 1, 1]);
+            check(&[-tiny, -0.0, tiny], -1e30, 1e30, 2, &[1, 2]);
+            check(&[0, 1, 2, 3, 5].map($T::from_bits), 0.0, $T::from_bits(6), 3, &[2, 2, 1]);
+        }
+    )*};
+}
+floats_beside_edges!(f32_beside_every_edge_is_binned_exactly f32, f64_beside_every_edge_is_binned_exactly f64);
+
+#[test]
+fn too_many_bins_are_refused() {
+    let gpu = gpu();
+    for bins in [1 << 32, (1 << 32) + 1] {
+        let of_floats = gpu.histogram(constant(0.5f32, 1), even_bins(0.0..1.0, bins));
+        assert!(matches!(of_floats, Err(Error::TooLarge { .. })), "{of_floats:?}");
+        let of_integers = gpu.histogram(constant(0u8, 1), even_bins(.., bins));
+        assert!(matches!(of_integers, Err(Error::TooLarge { .. })), "{of_integers:?}");
+    }
+}
+
+#[test]
 fn floats_outside_the_bins_and_nans_are_not_counted() {
     let gpu = gpu();
     let data = [

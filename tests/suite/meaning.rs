@@ -1,1 +1,5 @@
 //! A functor or a kernel means on the device what it means on the host.
+
+mod floats;
+mod functors;
+mod kernels;

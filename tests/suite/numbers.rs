@@ -213,7 +213,7 @@ fn f64_maths_functions_work_or_are_named_as_missing() {
     match gpu.collect(constant(1.0, 1).transform(functor!(|x: f64| x.exp()))) {
         Ok(e) => assert!((e.to_vec().unwrap()[0] - std::f64::consts::E).abs() < 1e-15),
         Err(error) => {
-            assert!(!gpu.capabilities().ieee_floats);
+            assert!(!gpu.capabilities().float64_functions);
             assert_eq!(
                 error.to_string(),
                 "this device lacks exponential and trigonometric functions of `f64`"

@@ -50,6 +50,9 @@ pub trait Number: Primitive + Numeric + num_traits::Num + Default {
     /// The absolute value, wrapping.
     #[doc(hidden)]
     fn magnitude(self) -> Self;
+    /// `div_euclid`, wrapping.
+    #[doc(hidden)]
+    fn euclidean_quotient(self, divisor: Self) -> Self;
 }
 
 /// An integer or a `bool`: what `&`, `|`, `^` and `!` work on.
@@ -132,6 +135,10 @@ macro_rules! integer {
             fn magnitude(self) -> Self {
                 self.abs_diff(0) as Self
             }
+
+            fn euclidean_quotient(self, divisor: Self) -> Self {
+                self.wrapping_div_euclid(divisor)
+            }
         }
 
         impl Bits for $T {}
@@ -170,6 +177,12 @@ macro_rules! float {
 
             fn magnitude(self) -> Self {
                 num_traits::Float::abs(self)
+            }
+
+            fn euclidean_quotient(self, divisor: Self) -> Self {
+                let quotient = num_traits::Float::trunc(self / divisor);
+                let was_rounded_up = self % divisor < Self::default();
+                if was_rounded_up { quotient - divisor.signum() } else { quotient }
             }
         }
 

@@ -4,13 +4,29 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprBlock, ExprRange, Ident, Item, Pat, Type, UnOp, parse_quote_spanned};
+use syn::{
+    Block, Expr, ExprBlock, ExprRange, Ident, Item, Pat, Stmt, Type, UnOp, parse_quote_spanned,
+};
 
 use crate::syntax::{Callee, associated, bundle, hidden, is_literal, operator, ranged, unborrowed};
 
 /// The operators and methods that `impel_views::host` replaces.
-const REPLACED: &[&str] =
-    &["add", "sub", "mul", "div", "rem", "shl", "shr", "abs", "pow", "min", "max"];
+const REPLACED: &[&str] = &[
+    "add",
+    "sub",
+    "mul",
+    "div",
+    "rem",
+    "shl",
+    "shr",
+    "abs",
+    "pow",
+    "min",
+    "max",
+    "clamp",
+    "div_euclid",
+    "rem_euclid",
+];
 
 /// Translates a body that the device translation has accepted, to the inside of a block. `tables`
 /// are the captured views.
@@ -54,6 +70,10 @@ fn is_table(expr: &Expr, tables: &[&Ident]) -> bool {
     match expr {
         Expr::Path(path) => tables.iter().any(|name| path.path.is_ident(*name)),
         Expr::MethodCall(call) => call.method == "part",
+        Expr::Paren(inner) => is_table(&inner.expr, &[]),
+        Expr::Block(block) => {
+            matches!(block.block.stmts.last(), Some(Stmt::Expr(last, None)) if is_table(last, &[]))
+        }
         _ => false,
     }
 }
@@ -67,8 +87,13 @@ fn replace(expr: &Expr, tables: &[&Ident]) -> Option<Expr> {
     let replaced = |name: &str| REPLACED.contains(&name).then(|| function(name));
     if let Some((whole, ExprRange { start, end, .. })) = ranged(expr) {
         let start = start.as_ref().map_or(quote!(0u32), |start| quote!(#start));
-        let end = end.as_ref().map_or(quote!(#whole.length()), |end| quote!(#end));
-        return Some(parse_quote_spanned!(span=> #whole.part(#start, #end)));
+        let view = hidden("view");
+        return Some(match end {
+            Some(end) => parse_quote_spanned!(span=> #whole.part(#start, #end)),
+            None => {
+                parse_quote_spanned!(span=> ({ let #view = #whole; #view.part(#start, #view.length()) }))
+            }
+        });
     }
     Some(match expr {
         Expr::Binary(binary) => {

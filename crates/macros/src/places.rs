@@ -1,12 +1,12 @@
 //! A rewrite that comes before both translations, which each name an assignment's target twice.
 
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Stmt, parse_quote};
+use syn::{Expr, Pat, Stmt, parse_quote};
 
 use crate::syntax::{hidden, is_literal, operator};
 
 /// Moves the subscripts of each assignment's target to `let`s, so that each runs once. As in Rust,
-/// they run after the right side.
+/// they run after the right side, and the parts of a tuple are assigned one after another.
 pub fn hoist_subscripts(body: &Expr) -> Expr {
     let mut body = body.clone();
     Hoister.visit_expr_mut(&mut body);
@@ -17,6 +17,14 @@ struct Hoister;
 
 impl VisitMut for Hoister {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Expr::Assign(assign) = expr
+            && matches!(bare(&mut assign.left), Expr::Tuple(_))
+        {
+            let mut assignments = Vec::new();
+            let pattern = destructure(&mut assign.left, &mut assignments);
+            let value = &assign.right;
+            *expr = parse_quote!({ let #pattern = #value; #(#assignments)* });
+        }
         visit_mut::visit_expr_mut(self, expr);
         let (target, value) = match expr {
             Expr::Assign(assign) => (&mut assign.left, &mut assign.right),
@@ -25,29 +33,58 @@ impl VisitMut for Hoister {
             }
             _ => return,
         };
-        let mut subscripts = Vec::new();
-        hoist(target, &mut subscripts);
-        if !subscripts.is_empty() {
-            let name = hidden("hoisted");
-            let value = std::mem::replace(value, parse_quote!(#name));
-            *expr = parse_quote!({ let #name = #value; #(#subscripts)* #expr; });
+        let mut subscripts = subscripts(target);
+        subscripts.retain(|subscript| !is_literal(subscript));
+        // A name may be read twice, unless another subscript can assign to it.
+        if subscripts.iter().all(|subscript| matches!(subscript, Expr::Path(_))) {
+            return;
+        }
+        let hoist = |(n, subscript): (usize, &mut Expr)| -> Stmt {
+            let name = hidden(&format!("subscript{n}"));
+            let subscript = std::mem::replace(subscript, parse_quote!(#name));
+            parse_quote!(let #name = #subscript;)
+        };
+        let subscripts: Vec<Stmt> = subscripts.into_iter().enumerate().map(hoist).collect();
+        let name = hidden("hoisted");
+        let value = std::mem::replace(value, parse_quote!(#name));
+        *expr = parse_quote!({ let #name = #value; #(#subscripts)* #expr; });
+    }
+}
+
+/// `expr` without its brackets.
+fn bare(expr: &mut Expr) -> &mut Expr {
+    match expr {
+        Expr::Paren(inner) => bare(&mut inner.expr),
+        Expr::Group(inner) => bare(&mut inner.expr),
+        _ => expr,
+    }
+}
+
+/// A pattern with a name for each place in `target`. `assignments` gives each place its value.
+fn destructure(target: &mut Expr, assignments: &mut Vec<Stmt>) -> Pat {
+    match bare(target) {
+        Expr::Infer(_) => parse_quote!(_),
+        Expr::Tuple(tuple) => {
+            let parts = tuple.elems.iter_mut().map(|part| destructure(part, assignments));
+            parse_quote!((#(#parts,)*))
+        }
+        place => {
+            let name = hidden(&format!("part{}", assignments.len()));
+            assignments.push(parse_quote!(#place = #name;));
+            parse_quote!(#name)
         }
     }
 }
 
-fn hoist(target: &mut Expr, subscripts: &mut Vec<Stmt>) {
-    match target {
-        Expr::Paren(inner) => hoist(&mut inner.expr, subscripts),
-        Expr::Group(inner) => hoist(&mut inner.expr, subscripts),
-        Expr::Field(access) => hoist(&mut access.base, subscripts),
+/// The subscripts of a place, in the order in which they run.
+fn subscripts(place: &mut Expr) -> Vec<&mut Expr> {
+    match bare(place) {
+        Expr::Field(access) => subscripts(&mut access.base),
         Expr::Index(index) => {
-            hoist(&mut index.expr, subscripts);
-            if !is_literal(&index.index) && !matches!(*index.index, Expr::Path(_)) {
-                let name = hidden(&format!("subscript{}", subscripts.len()));
-                let subscript = std::mem::replace(&mut index.index, parse_quote!(#name));
-                subscripts.push(parse_quote!(let #name = #subscript;));
-            }
+            let mut all = subscripts(&mut index.expr);
+            all.push(&mut index.index);
+            all
         }
-        _ => {}
+        _ => Vec::new(),
     }
 }

@@ -2,6 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Expr, ExprCall, ExprRange, Ident, Path, UnOp};
 
 /// An identifier of ours, which the user's code cannot see.
@@ -57,6 +58,27 @@ pub fn operator(op: &BinOp) -> Option<(&'static str, bool)> {
     let find = |text: &str| NAMES.iter().find(|entry| entry.0 == text).map(|entry| entry.1);
     let plain = find(&text).map(|name| (name, false));
     plain.or_else(|| Some((find(text.strip_suffix('=')?)?, true)))
+}
+
+/// Whether `expr` may change anything: it assigns, or calls a method of a list's item, as atomics do.
+pub fn has_effects(expr: &Expr) -> bool {
+    struct Finder(bool);
+
+    impl VisitMut for Finder {
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            self.0 |= match expr {
+                Expr::Assign(_) => true,
+                Expr::Binary(binary) => matches!(operator(&binary.op), Some((_, true))),
+                Expr::MethodCall(call) => matches!(*call.receiver, Expr::Index(_)),
+                _ => false,
+            };
+            visit_mut::visit_expr_mut(self, expr);
+        }
+    }
+
+    let mut finder = Finder(false);
+    finder.visit_expr_mut(&mut expr.clone());
+    finder.0
 }
 
 /// What a call expression calls.

@@ -14,10 +14,21 @@ pub type Binary<Op> = fn(BinaryOperator) -> Op;
 /// The type that holds a leaf while it is calculated with.
 pub fn ty(kind: Kind) -> Type {
     match kind {
+        // Such a device holds these in words, so only a mistake in the emulation asks for the type.
         Kind::U64 | Kind::I64 => require(|device| device.int64, "64-bit integers"),
-        Kind::F64 => require(|device| device.float64, "64-bit floats"),
+        Kind::F64 => require_f64(),
         _ => {}
     }
+    native_type(kind)
+}
+
+/// Fails the kernel on a device that cannot calculate in `f64`.
+pub fn require_f64() {
+    require(|device| device.float64, "`f64` arithmetic");
+}
+
+/// [`ty`], whether or not the device has it.
+pub fn native_type(kind: Kind) -> Type {
     Type::scalar(match kind {
         Kind::Bool => ElemType::Bool,
         Kind::U8 | Kind::U16 | Kind::U32 => ElemType::UInt(UIntKind::U32),

@@ -3,8 +3,6 @@
 use std::convert::identity;
 use std::f64::consts::{LOG2_E, LOG10_E, PI};
 
-use cubecl::ir::Arithmetic as Op;
-
 use super::leaf::Leaf;
 use super::val::Val;
 use crate::{Float, Integer, Kind, Number, Primitive};
@@ -97,7 +95,7 @@ methods! {
     fn round_ties_even(x) -> T = x.round_ties_even();
     fn fract(x) -> T = x - x.trunc();
     fn recip(x) -> T = x.float(1.0) / x;
-    fn sqrt(x) -> T = x.unary(Op::Sqrt);
+    fn sqrt(x) -> T = x.sqrt();
     fn mul_add(x, factor: T, term: T) -> T = x.mul_add(factor, term);
     fn powi(x, exponent: i32) -> T = {
         let power = x.power(exponent.abs().cast(Kind::U32));
@@ -106,22 +104,18 @@ methods! {
     fn to_degrees(x) -> T = x * x.float(180.0 / PI);
     fn to_radians(x) -> T = x * x.float(PI / 180.0);
     fn powf(x, y: T) -> T = x.powf(y);
-    fn exp(x) -> T = x.needing_library().unary(Op::Exp);
-    fn ln(x) -> T = x.needing_library().unary(Op::Log);
+    fn exp(x) -> T = x.exp();
+    fn ln(x) -> T = x.ln();
     fn log2(x) -> T = x.logarithm(2.0, LOG2_E);
     fn log10(x) -> T = x.logarithm(10.0, LOG10_E);
-    fn sin(x) -> T = x.needing_library().unary(Op::Sin);
-    fn cos(x) -> T = x.needing_library().unary(Op::Cos);
-    fn tan(x) -> T = x.needing_library().unary(Op::Tan);
-    fn asin(x) -> T = x.needing_library().unary(Op::ArcSin);
-    fn acos(x) -> T = x.needing_library().unary(Op::ArcCos);
-    fn atan(x) -> T = x.needing_library().unary(Op::ArcTan);
-    fn atan2(y, x: T) -> T = y.needing_library().binary(Op::ArcTan2, x);
-    fn sinh(x) -> T = x.needing_library().unary(Op::Sinh);
-    fn cosh(x) -> T = x.needing_library().unary(Op::Cosh);
-    // Some drivers divide one infinity by another for a large argument.
-    fn tanh(x) -> T = {
-        let saturated = x.float(20.0).less(x.abs());
-        saturated.select(x.signum(), x.needing_library().unary(Op::Tanh))
-    };
+    fn sin(x) -> T = x.sin();
+    fn cos(x) -> T = x.cos();
+    fn tan(x) -> T = x.tan();
+    fn asin(x) -> T = x.asin();
+    fn acos(x) -> T = x.acos();
+    fn atan(x) -> T = x.atan();
+    fn atan2(y, x: T) -> T = y.atan2(x);
+    fn sinh(x) -> T = x.sinh();
+    fn cosh(x) -> T = x.cosh();
+    fn tanh(x) -> T = x.tanh();
 }

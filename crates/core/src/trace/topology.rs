@@ -19,7 +19,7 @@ fn builtin(which: Builtin) -> Val<u32> {
 
 /// Vulkan does not say which units share a plane, so there units are numbered plane by plane.
 pub(super) fn locate_unit() {
-    let unit = match plane_width() > 1 && !capabilities().plane_barrier {
+    let unit = match plane_width() > 1 && !capabilities().consecutive_planes {
         true => builtin(Builtin::PlanePos) * builtin(Builtin::PlaneDim) + hardware_lane(),
         false => builtin(Builtin::UnitPosX),
     };
@@ -58,32 +58,33 @@ pub fn lane() -> Val<u32> {
 }
 
 fn hardware_lane() -> Val<u32> {
-    if capabilities().plane_barrier { lane() } else { builtin(Builtin::UnitPosPlane) }
+    if capabilities().consecutive_planes { lane() } else { builtin(Builtin::UnitPosPlane) }
 }
 
 /// Where this unit's plane starts within the hardware's.
 fn plane_start() -> Val<u32> {
-    if capabilities().plane_barrier { 0.into() } else { hardware_lane() - lane() }
+    if capabilities().consecutive_planes { 0.into() } else { hardware_lane() - lane() }
 }
 
 fn move_words(value: Value, op: ir::Binary<Plane>, operand: Val<u32>) -> Value {
-    if plane_width() == 1 {
-        return value;
-    }
     let operand = operand.leaf().native();
     value.map_words(|each| word(ir::binary(Kind::U32, op, each.leaf().native(), operand)))
 }
 
 /// The `value` of lane `from`.
 pub fn shuffle(value: Value, from: Val<u32>) -> Value {
+    // A device with no planes rejects a kernel that so much as names a lane.
+    if plane_width() == 1 {
+        return value;
+    }
     // Lavapipe's compiler can crash on a lane that does not exist, even if the result is unused.
-    let from = if capabilities().plane_barrier { from } else { from & (plane_width() - 1) };
+    let from = if capabilities().consecutive_planes { from } else { from & (plane_width() - 1) };
     move_words(value, Plane::Shuffle, from + plane_start())
 }
 
 /// The `value` of the lane `by` below this one. Lanes below `by` get an undefined value.
 pub fn shuffle_up(value: Value, by: u32) -> Value {
-    match capabilities().plane_barrier {
+    match plane_width() > 1 && capabilities().consecutive_planes {
         true => move_words(value, Plane::ShuffleUp, by.into()),
         false => shuffle(value, lane() - by),
     }

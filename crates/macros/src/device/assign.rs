@@ -4,7 +4,6 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, Expr, Result};
 
-use super::expr::field;
 use super::{Local, Lowering};
 use crate::syntax::hidden;
 
@@ -15,9 +14,6 @@ impl Lowering {
             Expr::Infer(_) => Ok(TokenStream::new()),
             Expr::Paren(inner) => self.assign(&inner.expr, value),
             Expr::Group(inner) => self.assign(&inner.expr, value),
-            Expr::Tuple(tuple) => (tuple.elems.iter().enumerate())
-                .map(|(position, part)| self.assign(part, field(value.clone(), &position.into())))
-                .collect(),
             Expr::Field(access) => {
                 let (whole, member, it) = (self.expr(&access.base)?, &access.member, hidden("it"));
                 self.assign(&access.base, quote!(#whole.with(|#it| &#it.#member, #value)))

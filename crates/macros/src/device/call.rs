@@ -55,7 +55,7 @@ impl Lowering {
         Ok(match callee {
             Callee::Constant => quote_spanned!(span=> __impel::lit(#call)),
             Callee::Number { ty, function } if function == "from" => {
-                quote_spanned!(span=> __impel::Val::cast::<#ty>(#(#args),*))
+                quote_spanned!(span=> __impel::from::<#ty, _>(#(#args),*))
             }
             Callee::Number { ty, function } => {
                 check_method(function)?;

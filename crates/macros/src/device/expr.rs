@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    BinOp, Error, Expr, ExprBinary, ExprPath, ExprStruct, Ident, Member, RangeLimits, Result, UnOp,
+    BinOp, Error, Expr, ExprBinary, ExprBlock, ExprCast, ExprGroup, ExprParen, ExprPath,
+    ExprStruct, Ident, Member, RangeLimits, Result, Stmt, UnOp,
 };
 
 use super::{Local, Lowering, unsupported};
@@ -31,6 +32,8 @@ impl Lowering {
             _ if is_literal(expr) => constant,
             Expr::Const(_) => constant,
             Expr::Cast(cast) if is_literal(&cast.expr) => constant,
+            // Rust gives the cast's type to a literal that ends the block.
+            Expr::Cast(cast) if let Some(block) = cast_inside_block(cast) => self.expr(&block)?,
             Expr::Path(path) => self.variable(path)?.unwrap_or(constant),
             Expr::Paren(inner) => self.expr(&inner.expr)?,
             Expr::Group(inner) => self.expr(&inner.expr)?,
@@ -61,6 +64,11 @@ impl Lowering {
                 quote_spanned!(span=> __impel::Pack::pack((#(#parts,)*)))
             }
             Expr::Struct(literal) => self.struct_literal(literal)?,
+            Expr::Index(index) if self.is_array(&index.expr) => {
+                let mut steps = Vec::new();
+                let read = self.place(expr, &mut steps)?;
+                quote!(({ #(#steps)* #read }))
+            }
             Expr::Index(index) => {
                 let whole = match self.named(&index.expr) {
                     Some(Local::Atomics) => {
@@ -94,6 +102,32 @@ impl Lowering {
                 let flow = self.flow(expr)?;
                 quote!((#flow))
             }
+        })
+    }
+
+    /// The code that reads `expr` after `steps`, which run its subscripts. As in Rust, a variable is
+    /// read after those, since they may assign to it.
+    pub(super) fn place(
+        &mut self,
+        expr: &Expr,
+        steps: &mut Vec<TokenStream>,
+    ) -> Result<TokenStream> {
+        let step = |steps: &mut Vec<TokenStream>, value: TokenStream| {
+            let name = hidden(&format!("step{}", steps.len()));
+            steps.push(quote!(let #name = #value;));
+            quote!(#name)
+        };
+        Ok(match expr {
+            Expr::Path(_) => self.expr(expr)?,
+            Expr::Paren(inner) => self.place(&inner.expr, steps)?,
+            Expr::Group(inner) => self.place(&inner.expr, steps)?,
+            Expr::Field(access) => field(self.place(&access.base, steps)?, &access.member),
+            Expr::Index(index) if self.is_array(&index.expr) => {
+                let whole = self.place(&index.expr, steps)?;
+                let position = step(steps, self.expr(&index.index)?);
+                quote_spanned!(expr.span()=> #whole.at(#position))
+            }
+            _ => step(steps, self.expr(expr)?),
         })
     }
 
@@ -147,8 +181,9 @@ impl Lowering {
             let mut end =
                 |end: &Option<Box<Expr>>, open| end.as_ref().map_or(Ok(open), |end| self.expr(end));
             let start = end(&range.start, quote!(__impel::lit(0u32)))?;
-            let end = end(&range.end, quote!(#whole.length()))?;
-            return Ok(quote!(#whole.part(#start, #end)));
+            let view = hidden("view");
+            let end = end(&range.end, quote!(#view.length()))?;
+            return Ok(quote!(({ let #view = &#whole; #view.part(#start, #end) })));
         }
         match self.named(expr) {
             Some(Local::Table) => Ok(quote!(#expr)),
@@ -195,6 +230,19 @@ impl Lowering {
         let rest = literal.rest.as_ref().map(|rest| self.expr(rest)).transpose()?;
         Ok(construct(&literal.path, members, values, rest))
     }
+}
+
+/// `{ ..; value as T }`, if `cast` is `{ ..; value } as T`.
+fn cast_inside_block(cast: &ExprCast) -> Option<Expr> {
+    let mut operand = &*cast.expr;
+    while let Expr::Paren(ExprParen { expr, .. }) | Expr::Group(ExprGroup { expr, .. }) = operand {
+        operand = expr;
+    }
+    let Expr::Block(block @ ExprBlock { label: None, .. }) = operand else { return None };
+    let mut block = block.clone();
+    let Some(Stmt::Expr(value, None)) = block.block.stmts.last_mut() else { return None };
+    *value = Expr::Cast(ExprCast { expr: Box::new(value.clone()), ..cast.clone() });
+    Some(Expr::Block(block))
 }
 
 /// A struct of type `path` with these members, and the others from `rest`.

@@ -1,12 +1,12 @@
 //! Blocks, branches, loops and jumps.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{Arm, Block, Error, Expr, Ident, Item, Label, Lifetime, Pat, RangeLimits, Result, Stmt};
 
-use super::pattern::test;
+use super::pattern::{alternatives, test};
 use super::{Lowering, unsupported};
-use crate::syntax::hidden;
+use crate::syntax::{has_effects, hidden};
 
 /// A loop or a labelled block.
 pub struct Target {
@@ -45,9 +45,12 @@ impl Lowering {
                 Ok(quote!(__impel::choose(#condition, || #yes, || #no)))
             }
             Expr::Match(choice) => {
-                let (value, name) = (self.expr(&choice.expr)?, hidden("matched"));
-                let arms = self.arms(&choice.arms, &quote!(#name))?;
-                Ok(quote!({ let #name = #value; #arms }))
+                let mut steps = Vec::new();
+                let read = self.place(&choice.expr, &mut steps)?;
+                let matched = hidden("matched");
+                let read = quote!(let #matched = #read;);
+                let arms = self.arms(&choice.arms, &read)?;
+                Ok(quote!({ #(#steps)* #read #arms }))
             }
             Expr::Loop(repeat) => {
                 let exit = break_exit(self.targets.len());
@@ -130,22 +133,38 @@ impl Lowering {
         }
     }
 
-    fn arms(&mut self, arms: &[Arm], value: &TokenStream) -> Result<TokenStream> {
+    /// The arms of a `match`. The statement `read` reads the matched value, which a guard may change.
+    fn arms(&mut self, arms: &[Arm], read: &TokenStream) -> Result<TokenStream> {
         let Some((arm, rest)) = arms.split_first() else { return Ok(quote!(__impel::never())) };
-        let mut condition = test(&arm.pat, value)?;
+        let value = hidden("matched").into_token_stream();
+        let guard = arm.guard.as_ref().map(|guard| &*guard.1);
+        let guard_has_effects = guard.is_some_and(has_effects);
+        let mut condition = test(&arm.pat, &value)?;
         let taken = self.scoped(|this| {
             let names = this.bind(&arm.pat, value.clone(), true)?;
-            if let Some((_, guard)) = &arm.guard {
+            if let Some(guard) = guard {
+                // Rust runs a guard for each alternative that matches, until it holds.
+                let tests = match guard_has_effects {
+                    true => alternatives(&arm.pat, &value)?,
+                    false => vec![condition.clone()],
+                };
                 let guard = this.expr(guard)?;
-                condition = quote!(__impel::choose(#condition, || { #names #guard }, || __impel::lit(false)));
+                let no = quote!(__impel::lit(false));
+                condition = tests.iter().fold(no.clone(), |earlier, test| {
+                    let holds = quote!(__impel::choose(#test, || { #names #guard }, || #no));
+                    quote!(__impel::choose(#earlier, || __impel::lit(true), || #holds))
+                });
             }
             this.expr(&arm.body).map(|body| quote!({ #names #body }))
         })?;
-        // The host's body proves that the arms are exhaustive, so the last needs no test.
+        // The host's body proves that the arms are exhaustive, so the last one's test never runs. Its
+        // pattern may still decide a type.
         if rest.is_empty() {
-            return Ok(taken);
+            return Ok(quote!({ let _ = || #condition; #taken }));
         }
-        self.arms(rest, value).map(|rest| quote!(__impel::choose(#condition, || #taken, || #rest)))
+        let rest = self.arms(rest, read)?;
+        let read_again = guard_has_effects.then_some(read);
+        Ok(quote!(__impel::choose(#condition, || #taken, || { #read_again #rest })))
     }
 
     /// The body of a loop or a labelled block.

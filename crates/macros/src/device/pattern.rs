@@ -95,6 +95,28 @@ impl Lowering {
     }
 }
 
+/// A [`test()`] for each choice among the `|`s in `pattern`.
+pub fn alternatives(pattern: &Pat, value: &TokenStream) -> Result<Vec<TokenStream>> {
+    if let Some(parts) = parts(pattern, value)? {
+        let mut tests = vec![quote!(__impel::lit(true))];
+        for (value, part) in parts {
+            let choices = alternatives(part, &value)?;
+            let extend = |test| choices.iter().map(move |choice| quote!((#test & #choice)));
+            tests = tests.into_iter().flat_map(extend).collect();
+        }
+        return Ok(tests);
+    }
+    match pattern {
+        Pat::Or(or) => {
+            let cases = or.cases.iter().map(|case| alternatives(case, value));
+            Ok(cases.collect::<Result<Vec<_>>>()?.concat())
+        }
+        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => alternatives(inner, value),
+        Pat::Paren(inner) => alternatives(&inner.pat, value),
+        _ => Ok(vec![test(pattern, value)?]),
+    }
+}
+
 /// A `Val<bool>` that says whether `value` matches `pattern`.
 pub fn test(pattern: &Pat, value: &TokenStream) -> Result<TokenStream> {
     let all = |tests: Vec<TokenStream>| quote!((__impel::lit(true) #(& #tests)*));

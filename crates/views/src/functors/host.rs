@@ -34,6 +34,26 @@ pub fn abs<T: Number>(x: T) -> T {
     x.magnitude()
 }
 
+pub fn div_euclid<T: Number>(a: T, b: T) -> T {
+    a.euclidean_quotient(b)
+}
+
+pub fn rem_euclid<T: Number>(a: T, b: T) -> T {
+    let rest = rem(a, b);
+    if rest < T::zero() { add(rest, abs(b)) } else { rest }
+}
+
+/// `std` panics if `low > high` or a bound is a NaN. This tests `low` first, as the device does.
+pub fn clamp<T: Number>(x: T, low: T, high: T) -> T {
+    if x < low {
+        low
+    } else if high < x {
+        high
+    } else {
+        x
+    }
+}
+
 pub fn pow<T: Integer>(x: T, exponent: u32) -> T {
     (0..u32::BITS).rev().fold(T::one(), |power, bit| {
         mul(mul(power, power), if exponent >> bit & 1 == 1 { x } else { T::one() })

@@ -3,7 +3,7 @@
 
 use impel_core::trace::{self, Label};
 pub use impel_core::trace::{Pack, Traced, Val, Var, choose, lit};
-use impel_core::{Bits, Element, Integer, Key, Number};
+use impel_core::{Bits, Element, Integer, Key, Number, Primitive};
 
 pub use crate::OrderPlan;
 
@@ -29,6 +29,11 @@ pub fn shl<T: Integer>(x: Val<T>, by: Val<impl Integer>) -> Val<T> {
 /// `x >> by`.
 pub fn shr<T: Integer>(x: Val<T>, by: Val<impl Integer>) -> Val<T> {
     x.wrapping_shr(by.cast())
+}
+
+/// `T::from(x)`. The bound decides the type of an `x` that has no other, as it does on the host.
+pub fn from<T: Primitive + From<S>, S: Primitive>(x: Val<S>) -> Val<T> {
+    x.cast()
 }
 
 /// `-x`.

@@ -2,7 +2,8 @@
 
 use cubecl::ir::Operator;
 
-use super::Leaf;
+use super::small::round_off;
+use super::{Leaf, is_native};
 use crate::Kind;
 use crate::trace::ir;
 
@@ -21,8 +22,63 @@ impl Leaf {
         }
     }
 
+    /// The device's own conversion. One to a float goes by bits if the device lacks either type.
     pub(super) fn convert(self, kind: Kind) -> Self {
-        Self::new(kind, ir::unary(kind, Operator::Cast, self.native()))
+        match self.kind {
+            _ if is_native(self.kind) && is_native(kind) => {
+                Self::new(kind, ir::unary(kind, Operator::Cast, self.hidden().native()))
+            }
+            Kind::F32 => self.widen_float(),
+            Kind::F64 => self.narrow_float(),
+            _ => {
+                let magnitude = self.abs().reinterpret(self.kind.unsigned()).cast(Kind::U64);
+                let float = magnitude.nearest_float(kind, Self::word(0));
+                self.is_negative().select(-float, float)
+            }
+        }
+    }
+
+    /// This `u64` times two to the power of `scale`, a word that wraps below zero, as a float. The
+    /// result is zero or normal.
+    fn nearest_float(self, kind: Kind, scale: Self) -> Self {
+        let zero = Self::from_bits(kind, 0);
+        let zeros = self.leading_zeros();
+        let normalised = self << zeros;
+        // Rounding needs a spare bit above, and the bit that makes way for it may break a tie.
+        let halved = normalised >> Self::word(1) | normalised & self.number(1);
+        let significand = round_off(halved, Self::word(62 - zero.fraction_bits()));
+        let bias = if kind == Kind::F32 { 127 } else { 1023 };
+        let exponent = Self::word(bias + 63) + scale - zeros;
+        let float = zero.compose(significand.cast(kind.unsigned()), exponent);
+        self.equals(self.number(0)).select(zero, float)
+    }
+
+    /// `f32 as f64`, by bits.
+    fn widen_float(self) -> Self {
+        let (significand, exponent) = self.decompose();
+        let scale = exponent - Self::word(127 + self.fraction_bits());
+        let wide = significand.cast(Kind::U64).nearest_float(Kind::F64, scale);
+        self.converted(wide, self.is_infinite())
+    }
+
+    /// `f64 as f32`, by bits.
+    fn narrow_float(self) -> Self {
+        const REBIAS: u32 = 1023 - 127;
+        let zero = Self::from_bits(Kind::F32, 0);
+        let (significand, exponent) = self.decompose();
+        // A subnormal result has the least exponent, and so keeps fewer bits.
+        let raised = exponent.max(Self::word(REBIAS + 1));
+        let dropped = raised - exponent + Self::word(self.fraction_bits() - zero.fraction_bits());
+        let significand = round_off(significand, dropped.min(Self::word(63))).cast(Kind::U32);
+        let narrow = zero.compose(significand, raised - Self::word(REBIAS));
+        self.converted(narrow, Self::word(REBIAS + 254).less(exponent))
+    }
+
+    /// `magnitude`, a float of another type, with this float's sign. It is infinite if it
+    /// `overflows`, and a NaN if this float is.
+    fn converted(self, magnitude: Self, overflows: Self) -> Self {
+        let magnitude = overflows.select(magnitude.float(f64::INFINITY), magnitude);
+        self.is_nan().select(magnitude.float(f64::NAN), magnitude).copysign(self)
     }
 
     /// Between integers this goes by words, since CubeCL's WGSL loses the sign of `i32 as u64`.

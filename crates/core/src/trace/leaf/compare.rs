@@ -2,7 +2,7 @@
 
 use cubecl::ir::Comparison as Op;
 
-use super::Leaf;
+use super::{Leaf, is_native};
 use crate::Kind;
 use crate::trace::{capabilities, ir};
 
@@ -24,7 +24,7 @@ impl Leaf {
         match self.kind {
             Kind::Bool => !(self ^ other),
             Kind::U32 => self.test(Op::Equal, other, u64::eq),
-            kind if kind.is_float() => self.test_floats(Op::Equal, other),
+            kind if kind.is_float() => self.test_floats(Op::Equal, other, Self::equals),
             _ => Self::all_equal(&self.words(), &other.words()),
         }
     }
@@ -36,7 +36,8 @@ impl Leaf {
         }
         match self.kind {
             Kind::Bool => !self & other,
-            kind if kind.is_float() => self.test_floats(Op::Lower, other),
+            kind if kind.is_float() => self.test_floats(Op::Lower, other, Self::less),
+            _ if self.is_emulated() => self.less_by_words(other),
             _ => self.test(Op::Lower, other, u64::lt),
         }
     }
@@ -49,9 +50,14 @@ impl Leaf {
     }
 
     /// Shader compilers assume that there are no NaNs, and may flush subnormals. There, floats
-    /// compare by their bits.
-    fn test_floats(self, op: ir::Binary<Op>, other: Self) -> Self {
-        if capabilities().ieee_floats {
+    /// compare by `test_bits`, and so does `f64` on a device without it.
+    fn test_floats(
+        self,
+        op: ir::Binary<Op>,
+        other: Self,
+        test_bits: fn(Self, Self) -> Self,
+    ) -> Self {
+        if capabilities().ieee_floats && is_native(self.kind) {
             return Self::new(
                 Kind::Bool,
                 ir::binary(Kind::Bool, op, self.native(), other.native()),
@@ -59,8 +65,7 @@ impl Leaf {
         }
         let [a, b] =
             [self, other].map(|x| Self::from_words(self.kind.unsigned(), &x.radix_words()));
-        let holds = Self::new(Kind::Bool, ir::binary(Kind::Bool, op, a.native(), b.native()));
-        holds & !self.is_nan() & !other.is_nan()
+        test_bits(a, b) & !self.is_nan() & !other.is_nan()
     }
 
     pub fn all_equal(a: &[Self], b: &[Self]) -> Self {

@@ -2,8 +2,7 @@
 
 use cubecl::ir::{Arithmetic as Op, FmaOperator};
 
-use super::Leaf;
-use crate::trace::tracer::require;
+use super::{Leaf, is_native};
 use crate::trace::{Val, Var, capabilities, choose, ir, repeat};
 use crate::{Arithmetic, Kind};
 
@@ -27,8 +26,6 @@ impl Leaf {
             Arithmetic::Div if self.kind == Kind::F32 && !capabilities().ieee_floats => {
                 self.rounded_quotient(other)
             }
-            // NVIDIA's shader compiler would multiply by a constant divisor's rounded reciprocal.
-            Arithmetic::Div if !capabilities().ieee_floats => self.binary(Op::Div, other.hidden()),
             Arithmetic::Div => self.binary(Op::Div, other),
             Arithmetic::Rem => self.remainder(other),
         }
@@ -64,13 +61,17 @@ impl Leaf {
         top.equals(infinity)
     }
 
+    pub(super) fn is_zero(self) -> Self {
+        self.against_infinity().0.equals(Self::word(0))
+    }
+
     pub fn copysign(self, sign: Self) -> Self {
         self.abs().map_top_word(|top| top | sign.top_word() & sign.sign_bit())
     }
 
     /// Lavapipe leaves an `f64` above 2^24 unrounded, so shaders round `f64` by its bits.
     fn rounds_by_bits(self) -> bool {
-        self.kind == Kind::F64 && !capabilities().ieee_floats
+        self.kind == Kind::F64 && !(capabilities().ieee_floats && is_native(self.kind))
     }
 
     pub fn trunc(self) -> Self {
@@ -103,13 +104,15 @@ impl Leaf {
     /// A float that the integer `kind` can hold, without its fraction. NVIDIA's shader compiler
     /// saturates the low word of a 64-bit result, so shaders make those from the bits.
     pub(super) fn whole_part(self, kind: Kind) -> Self {
-        if kind.words() == 1 || capabilities().ieee_floats {
+        let has_both_types = is_native(self.kind) && is_native(kind);
+        if has_both_types && (kind.words() == 1 || capabilities().ieee_floats) {
             return self.convert(kind);
         }
         let (significand, exponent) = self.decompose();
         let unit = Self::word(self.fraction_bits()) + self.float(1.0).decompose().1;
         let down = unit.saturating_sub(exponent).min(Self::word(63));
-        let magnitude = significand.cast(kind) >> down << exponent.saturating_sub(unit);
+        let magnitude = significand.cast(Kind::U64) >> down << exponent.saturating_sub(unit);
+        let magnitude = magnitude.cast(kind);
         self.is_negative().select(-magnitude, magnitude)
     }
 
@@ -121,53 +124,17 @@ impl Leaf {
     }
 
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
-        let operands = FmaOperator { a: self.native(), b: factor.native(), c: term.native() };
+        let [a, b, c] = [self, factor, term].map(|operand| operand.hidden().native());
+        let operands = FmaOperator { a, b, c };
         Self::new(self.kind, ir::emit(ir::ty(self.kind), Op::Fma(operands)))
     }
 
-    /// Marks the use of a maths library function. Vulkan has them for `f32` alone.
-    pub fn needing_library(self) -> Self {
-        if self.kind == Kind::F64 {
-            require(
-                |device| device.ieee_floats,
-                "exponential and trigonometric functions of `f64`",
-            );
-        }
-        self
-    }
-
-    /// Vulkan's `pow` is undefined unless the base is positive, so signs and zeros are done here.
-    pub fn powf(self, exponent: Self) -> Self {
-        if capabilities().ieee_floats {
-            return self.binary(Op::Powf, exponent);
-        }
-        let [zero, half, one] = [0.0, 0.5, 1.0].map(|value| self.float(value));
-        let is_whole = |x: Self| x.trunc().equals(x);
-        let base = self.needing_library().abs();
-        let of_zero = exponent.less(zero).select(self.float(f64::INFINITY), zero);
-        let magnitude = base.equals(zero).select(of_zero, base.binary(Op::Powf, exponent));
-        let magnitude = (exponent.equals(zero) | base.equals(one)).select(one, magnitude);
-        let is_odd = is_whole(exponent) & !is_whole(exponent * half);
-        let is_real = !self.less(zero) | is_whole(exponent);
-        is_real.select(is_odd.select(magnitude.copysign(self), magnitude), self.float(f64::NAN))
-    }
-
-    /// The logarithm to `base`, whose logarithm of e is `scale`. The IR has only the natural one,
-    /// so whole powers of the base are recognised and give whole numbers, as they do on the host.
-    pub fn logarithm(self, base: f64, scale: f64) -> Self {
-        let estimate = self.needing_library().unary(Op::Log) * self.float(scale);
-        let whole = estimate.round_ties_even();
-        let power = self.float(base).power(whole.abs().cast(Kind::U32));
-        let power = whole.is_negative().select(self.float(1.0) / power, power);
-        power.equals(self).select(whole, estimate)
-    }
-
-    fn fraction_bits(self) -> u32 {
+    pub(super) fn fraction_bits(self) -> u32 {
         if self.kind == Kind::F32 { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }
     }
 
     /// The magnitude as an integer significand and a biased `u32` exponent, which is at least 1.
-    fn decompose(self) -> (Self, Self) {
+    pub(super) fn decompose(self) -> (Self, Self) {
         let bits = self.abs().reinterpret(self.kind.unsigned());
         let point = Self::word(self.fraction_bits());
         let exponent = (bits >> point).cast(Kind::U32).max(Self::word(1));
@@ -176,14 +143,14 @@ impl Leaf {
 
     /// The magnitude whose parts these are. The significand's leading one, if it has one, carries
     /// into the exponent field.
-    fn compose(self, significand: Self, exponent: Self) -> Self {
+    pub(super) fn compose(self, significand: Self, exponent: Self) -> Self {
         let field = (exponent - Self::word(1)).cast(significand.kind);
         ((field << Self::word(self.fraction_bits())) + significand).reinterpret(self.kind)
     }
 
     /// `f32` division, correctly rounded. Vulkan's may be 2.5 units in the last place off, which is
     /// enough to move a `floor` of it to the next integer. Its estimate is mended by the exact
-    /// remainder. Zeros, subnormals, infinities and NaNs keep the device's own result.
+    /// remainder.
     fn rounded_quotient(self, divisor: Self) -> Self {
         let word = Self::word;
         let ((a, a_exponent), (b, b_exponent)) = (self.decompose(), divisor.decompose());
@@ -204,7 +171,18 @@ impl Leaf {
         let in_range = |exponent: Self| (exponent - word(1)).less(word(254));
         let is_normal = |x: Self| in_range(x.abs().top_word() >> word(23));
         let all_normal = is_normal(self) & is_normal(divisor) & in_range(exponent);
-        all_normal.select(magnitude.copysign(sign), self.binary(Op::Div, divisor))
+        all_normal.select(magnitude, self.special_quotient(divisor)).copysign(sign)
+    }
+
+    /// The magnitude of a quotient in which an operand or the result is not a normal number. A
+    /// device may multiply by a reciprocal that it has flushed to zero, so its own result is kept
+    /// only for operands that are finite and not zero.
+    fn special_quotient(self, divisor: Self) -> Self {
+        let is_infinite = self.is_infinite() | divisor.is_zero();
+        let is_zero = self.is_zero() | divisor.is_infinite();
+        let is_nan = self.is_nan() | divisor.is_nan() | is_infinite & is_zero;
+        let quotient = is_zero.select(self.float(0.0), self.binary(Op::Div, divisor));
+        is_nan.select(self.float(f64::NAN), is_infinite.select(self.float(f64::INFINITY), quotient))
     }
 
     /// Rust's exact `%`, by long division of the significands. The backends' own goes through a

@@ -26,6 +26,9 @@ impl Leaf {
                 .reinterpret(self.kind)
         };
         match op {
+            Arithmetic::Add if self.is_emulated() => self.add_words(other),
+            Arithmetic::Sub if self.is_emulated() => self.subtract_words(other),
+            Arithmetic::Mul if self.is_emulated() => self.multiply_words(other),
             Arithmetic::Add => wrapping(Op::Add),
             Arithmetic::Sub => wrapping(Op::Sub),
             Arithmetic::Mul => wrapping(Op::Mul),
@@ -41,15 +44,15 @@ impl Leaf {
         raise(Fault::DivisionByZero, Val::from_leaf(by_zero));
         let negates =
             if self.kind.is_signed() { divisor.equals(self.number(-1)) } else { Self::flag(false) };
-        let quotient = self.binary(Op::Div, (by_zero | negates).select(self.number(1), divisor));
+        let quotient = self.divide_unchecked((by_zero | negates).select(self.number(1), divisor));
         let quotient =
             if self.kind.is_signed() { negates.select(-self, quotient) } else { quotient };
         by_zero.select(self.number(0), quotient)
     }
 
-    /// The quotient of unsigned integers, where the caller knows that `divisor` is not zero.
+    /// The quotient of integers, where the caller knows that `divisor` is neither 0 nor -1.
     pub fn divide_unchecked(self, divisor: Self) -> Self {
-        self.binary(Op::Div, divisor)
+        if self.is_emulated() { self.divide_words(divisor) } else { self.binary(Op::Div, divisor) }
     }
 
     /// Raises to the power of a `u32` by squaring, in the order that `f32::powi` multiplies.
@@ -125,6 +128,8 @@ impl Leaf {
     fn bitwise(self, other: Self, op: ir::Binary<Bitwise>, fold: fn(u64, u64) -> u64) -> Self {
         match (self.constant(), other.constant()) {
             (Some(a), Some(b)) => Self::from_bits(self.kind, fold(a, b)),
+            _ if self.is_emulated() => self
+                .by_words(other, |a, b| a.fold_bitwise(b, fold).unwrap_or_else(|| a.binary(op, b))),
             _ => self.by_words(other, |a, b| a.binary(op, b)),
         }
     }
@@ -199,6 +204,9 @@ impl Shl for Leaf {
         if by.constant() == Some(0) {
             return self;
         }
+        if self.is_emulated() {
+            return self.shift_words_left(self.shift_count(by));
+        }
         let bits = self.reinterpret(self.kind.unsigned());
         bits.binary(Bitwise::ShiftLeft, self.shift_count(by)).reinterpret(self.kind)
     }
@@ -210,6 +218,9 @@ impl Shr for Leaf {
     fn shr(self, by: Self) -> Self {
         if by.constant() == Some(0) {
             return self;
+        }
+        if self.is_emulated() {
+            return self.shift_words_right(self.shift_count(by));
         }
         self.binary(Bitwise::ShiftRight, self.shift_count(by))
     }

@@ -2,9 +2,13 @@
 
 mod cast;
 mod compare;
+mod emulated;
 mod float;
 mod integer;
+mod library;
 mod small;
+
+use std::ops::{Add, BitXor};
 
 use cubecl::ir::{self as cube, Bitwise, ConstantValue, Operation, Operator, Variable};
 
@@ -35,15 +39,24 @@ impl Leaf {
     /// The leaf that a variable of type `ir::ty(kind)` gives.
     pub fn new(kind: Kind, variable: Variable) -> Self {
         let leaf = Self { kind: kind.promoted(), form: Form::Native(variable) };
-        let leaf =
-            if kind.is_float() && !capabilities().ieee_floats { leaf.hidden() } else { leaf };
+        let leaf = leaf.hidden();
         if kind.is_small() { leaf.demote(kind) } else { leaf }
     }
 
-    /// The same number, of which a compiler knows nothing. A shader compiler would otherwise fuse and
-    /// reorder float operations, and differently in two kernels that must agree on each key.
-    fn hidden(self) -> Self {
-        self.map_top_word(|top| top ^ unknown_zero().leaf())
+    /// The same number. If it is a float and floats are not IEEE's, the compiler knows nothing of it.
+    ///
+    /// Every operand and result is hidden. A shader compiler would otherwise fuse and reorder
+    /// operations, differently in two kernels that must agree on each key, and simplify `x * 0.0`
+    /// as if there were no NaNs or infinities.
+    pub fn hidden(self) -> Self {
+        self.hidden_by(Add::add)
+    }
+
+    fn hidden_by(self, combine: fn(Self, Self) -> Self) -> Self {
+        match self.kind.is_float() && !capabilities().ieee_floats {
+            true => self.map_top_word(|top| combine(top, unknown_zero().leaf())),
+            false => self,
+        }
     }
 
     pub fn word(value: u32) -> Self {
@@ -119,6 +132,10 @@ impl Leaf {
         if self.kind.words() == 1 {
             return reinterpret(low, self.kind);
         }
+        // An `f64` is made from a `u64`, but a device that has neither must be said to lack `f64`.
+        if self.kind == Kind::F64 {
+            ir::require_f64();
+        }
         let widen = |word| ir::unary(Kind::U64, Operator::Cast, word);
         let bits = match (ir::constant(low), ir::constant(high)) {
             (Some(low), Some(0)) => ir::ty(Kind::U64).constant(ConstantValue::UInt(low)),
@@ -167,11 +184,14 @@ impl Leaf {
     }
 
     pub fn unary<Op: Into<Operation>>(self, op: ir::Unary<Op>) -> Self {
-        Self::new(self.kind, ir::unary(self.kind, op, self.native()))
+        Self::new(self.kind, ir::unary(self.kind, op, self.hidden().native()))
     }
 
     pub fn binary<Op: Into<Operation>>(self, op: ir::Binary<Op>, other: Self) -> Self {
-        Self::new(self.kind, ir::binary(self.kind, op, self.native(), other.native()))
+        let left = self.hidden().native();
+        // The right is hidden in another way, or `x - x` and `x / x` would still be simplified.
+        let right = other.hidden_by(BitXor::bitxor).native();
+        Self::new(self.kind, ir::binary(self.kind, op, left, right))
     }
 
     /// `if self { yes } else { no }`, with both already computed.
@@ -236,6 +256,15 @@ impl Leaf {
         let top = words.len() - 1;
         words[top] = f(words[top]);
         Self::from_words(self.kind, &words)
+    }
+}
+
+/// Whether the device has a type to calculate `kind` in.
+pub fn is_native(kind: Kind) -> bool {
+    match kind {
+        Kind::U64 | Kind::I64 => capabilities().int64,
+        Kind::F64 => capabilities().float64,
+        _ => true,
     }
 }
 

@@ -45,9 +45,9 @@ impl Leaf {
 }
 
 /// `bits >> by`, rounded to nearest with ties to even.
-fn round_off(bits: Leaf, by: Leaf) -> Leaf {
-    let one = Leaf::word(1);
-    (bits + (one << (by - one)) - one + (bits >> by & one)) >> by
+pub(super) fn round_off(bits: Leaf, by: Leaf) -> Leaf {
+    let one = bits.number(1);
+    (bits + (one << (by - Leaf::word(1))) - one + (bits >> by & one)) >> by
 }
 
 /// The bits of an `f32` from those of an `f16` with no sign.

@@ -36,10 +36,10 @@ pub struct EvenBins<T> {
 
 /// `count` bins that share `range` evenly.
 ///
-/// Item `x` is in bin `(x - low) * count / width`, rounded down. That is exact for integers, whose
-/// `width` is how many the range has. Floats round at each step, and `low..=high` puts `high` in the
-/// last bin. An empty range or no bins is an error, and so is a range of floats with no finite
-/// `width * count`.
+/// Item `x` is in bin `(x - low) * count / width`, rounded down. No step of that is rounded, so an
+/// item on an edge is in the bin above. For integers, `width` is how many the range has. For floats,
+/// `low..=high` puts `high` in the last bin. An empty range or no bins is an error, and so is a range
+/// of floats with no finite `width * count`.
 pub fn even_bins<T: BinNumber>(range: impl RangeBounds<T>, count: usize) -> EvenBins<T> {
     EvenBins { range: (range.start_bound().cloned(), range.end_bound().cloned()), count }
 }

@@ -1,0 +1,169 @@
+//! The functions of the maths library.
+//!
+//! Vulkan leaves them undefined for NaNs, for infinities and outside their domains. Without IEEE
+//! floats, the results that IEEE 754 gives there are selected by the arguments' bits.
+
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+
+use cubecl::ir::Arithmetic as Op;
+
+use super::Leaf;
+use crate::Kind;
+use crate::trace::tracer::require;
+use crate::trace::{capabilities, ir};
+
+impl Leaf {
+    /// Marks the use of a maths library function. Vulkan has them for `f32` alone.
+    fn needing_library(self) -> Self {
+        if self.kind == Kind::F64 {
+            let feature = "exponential and trigonometric functions of `f64`";
+            require(|device| device.float64_functions, feature);
+        }
+        self
+    }
+
+    /// The device's function `op`. Without IEEE floats, `mend` takes its result and gives the right
+    /// one for each argument but a NaN.
+    fn function(self, op: ir::Unary<Op>, mend: impl FnOnce(Self) -> Self) -> Self {
+        let result = self.unary(op);
+        if capabilities().ieee_floats { result } else { self.is_nan().select(self, mend(result)) }
+    }
+
+    fn library_function(self, op: ir::Unary<Op>, mend: impl FnOnce(Self) -> Self) -> Self {
+        self.needing_library().function(op, mend)
+    }
+
+    fn nan_if(self, undefined: Self) -> Self {
+        undefined.select(self.float(f64::NAN), self)
+    }
+
+    fn is_below_zero(self) -> Self {
+        self.is_negative() & !self.is_zero()
+    }
+
+    fn exceeds(self, magnitude: f64) -> Self {
+        self.float(magnitude).less(self.abs())
+    }
+
+    /// Whether the exponential of the magnitude overflows, with room to spare.
+    fn overflows_exp(self) -> Self {
+        self.exceeds(if self.kind == Kind::F32 { 128.0 } else { 1024.0 })
+    }
+
+    pub fn sqrt(self) -> Self {
+        self.function(Op::Sqrt, |root| {
+            (self.is_zero() | self.is_infinite()).select(self, root).nan_if(self.is_below_zero())
+        })
+    }
+
+    pub fn exp(self) -> Self {
+        self.library_function(Op::Exp, |power| {
+            let limit = self.is_negative().select(self.float(0.0), self.float(f64::INFINITY));
+            self.overflows_exp().select(limit, power)
+        })
+    }
+
+    pub fn ln(self) -> Self {
+        self.library_function(Op::Log, |logarithm| {
+            let logarithm = self.is_zero().select(self.float(f64::NEG_INFINITY), logarithm);
+            self.is_infinite().select(self, logarithm).nan_if(self.is_below_zero())
+        })
+    }
+
+    /// The logarithm to `base`, whose logarithm of e is `scale`. The IR has only the natural one,
+    /// so whole powers of the base are recognised and give whole numbers, as they do on the host.
+    pub fn logarithm(self, base: f64, scale: f64) -> Self {
+        let estimate = self.ln() * self.float(scale);
+        let whole = estimate.round_ties_even();
+        let power = self.float(base).power(whole.abs().cast(Kind::U32));
+        let power = whole.is_negative().select(self.float(1.0) / power, power);
+        power.equals(self).select(whole, estimate)
+    }
+
+    pub fn sin(self) -> Self {
+        self.library_function(Op::Sin, |y| {
+            self.is_zero().select(self, y).nan_if(self.is_infinite())
+        })
+    }
+
+    pub fn cos(self) -> Self {
+        self.library_function(Op::Cos, |y| y.nan_if(self.is_infinite()))
+    }
+
+    pub fn tan(self) -> Self {
+        self.library_function(Op::Tan, |y| {
+            self.is_zero().select(self, y).nan_if(self.is_infinite())
+        })
+    }
+
+    pub fn asin(self) -> Self {
+        self.library_function(Op::ArcSin, |angle| {
+            self.is_zero().select(self, angle).nan_if(self.exceeds(1.0))
+        })
+    }
+
+    pub fn acos(self) -> Self {
+        self.library_function(Op::ArcCos, |angle| angle.nan_if(self.exceeds(1.0)))
+    }
+
+    pub fn atan(self) -> Self {
+        self.library_function(Op::ArcTan, |angle| {
+            let angle = self.is_zero().select(self, angle);
+            self.is_infinite().select(self.float(FRAC_PI_2), angle).copysign(self)
+        })
+    }
+
+    /// The angle of the point `(x, self)`.
+    pub fn atan2(self, x: Self) -> Self {
+        let angle = self.needing_library().binary(Op::ArcTan2, x);
+        if capabilities().ieee_floats {
+            return angle;
+        }
+        let by_side = |left, right| x.is_negative().select(x.float(left), x.float(right));
+        let angle = (x.is_zero() | self.is_infinite()).select(x.float(FRAC_PI_2), angle);
+        let angle = (self.is_zero() | x.is_infinite()).select(by_side(PI, 0.0), angle);
+        let diagonal = by_side(3.0 * FRAC_PI_4, FRAC_PI_4);
+        let angle = (self.is_infinite() & x.is_infinite()).select(diagonal, angle);
+        angle.copysign(self).nan_if(self.is_nan() | x.is_nan())
+    }
+
+    pub fn sinh(self) -> Self {
+        self.library_function(Op::Sinh, |y| {
+            self.overflows_exp().select(self.float(f64::INFINITY), y).copysign(self)
+        })
+    }
+
+    pub fn cosh(self) -> Self {
+        self.library_function(Op::Cosh, |y| {
+            self.overflows_exp().select(self.float(f64::INFINITY), y)
+        })
+    }
+
+    /// Some drivers divide one infinity by another for a large argument.
+    pub fn tanh(self) -> Self {
+        self.library_function(Op::Tanh, |y| {
+            self.exceeds(20.0).select(self.float(1.0), y).copysign(self)
+        })
+    }
+
+    /// Vulkan's `pow` is undefined unless the base is positive, so signs are done here too.
+    pub fn powf(self, exponent: Self) -> Self {
+        if capabilities().ieee_floats {
+            return self.needing_library().binary(Op::Powf, exponent);
+        }
+        let [zero, half, one] = [0.0, 0.5, 1.0].map(|value| self.float(value));
+        let base = self.needing_library().abs();
+        let vanishes = base.less(one) ^ exponent.is_negative();
+        let limit = vanishes.select(zero, self.float(f64::INFINITY));
+        let is_limit = base.is_zero() | base.is_infinite() | exponent.is_infinite();
+        let magnitude = is_limit.select(limit, base.binary(Op::Powf, exponent));
+        let magnitude = base.equals(one).select(one, magnitude);
+
+        let is_whole = |x: Self| x.trunc().equals(x);
+        let is_odd = is_whole(exponent) & !is_whole(exponent * half);
+        let is_complex = self.is_below_zero() & self.is_finite() & !is_whole(exponent);
+        let power = is_odd.select(magnitude.copysign(self), magnitude);
+        let power = power.nan_if(is_complex | self.is_nan() | exponent.is_nan());
+        (exponent.is_zero() | self.equals(one)).select(one, power)
+    }
+}
