@@ -22,6 +22,7 @@ test backend=env("IMPEL_BACKEND", "") *filter:
 # On lavapipe, test the paths that other devices take
 test-paths:
     scripts/test-webgpu
+    IMPEL_BACKEND=wgpu IMPEL_TEST_AS=webgpu cargo test --test model
     IMPEL_TEST_AS=weak just _suite families::as_opened the_operator_need_not segmented::any merge::any
     IMPEL_TEST_AS=single-pass LP_NUM_THREADS=1 just _look_back
     for bits in 128 256 512; do LP_NATIVE_VECTOR_WIDTH=$bits just _suite blocks::bitonic blocks::collective families::as_opened || exit; done
@@ -36,6 +37,14 @@ test-loaded:
     for _ in $(seq "$(nproc)"); do yes >/dev/null & done
     just _suite thousands_of_tiles_keep held_back families::as_opened::compactions
     IMPEL_TEST_AS=single-pass LP_NUM_THREADS=1 just _suite scan::thousands held_back
+
+# On lavapipe, test the look-back with cubes that really overlap
+test-overlap:
+    IMPEL_BACKEND=wgpu IMPEL_TEST_AS=single-pass LP_NUM_THREADS=2 cargo test --test model -- --ignored --nocapture --test-threads 1 overlap::
+
+# Compare thousands of seeded calls with host models; docs/testing.md has the settings
+test-model *cargo_options:
+    cargo test {{ cargo_options }} --test model -- --ignored --nocapture long::
 
 # Run the slow tests: those for any device, and with cuda those that need a large GPU
 test-huge backend="wgpu":
@@ -58,6 +67,10 @@ nvrtc:
 # Build and run the sample in a crate of its own, from the packages and from git
 test-package:
     scripts/test-package
+
+# Build and run the last release's examples against the current library
+test-release-examples:
+    scripts/test-release-examples
 
 # Check formatting, lints and docs
 lint:

@@ -1,0 +1,37 @@
+//! The device under test.
+
+use impel::{Capabilities, Device};
+
+/// A new device of the chosen backend. `IMPEL_TEST_AS` makes it take other paths:
+///
+/// - `webgpu`: a device with WebGPU's default limits and features.
+/// - `multi-pass`: no cube waits for another.
+/// - `single-pass`: cubes wait for each other's prefixes.
+pub fn open() -> Device {
+    let info = Device::open().unwrap().info();
+    let opened = match std::env::var("IMPEL_TEST_AS").as_deref() {
+        Err(_) => info.open(),
+        Ok("webgpu") => info.open_within(&Capabilities::BASELINE),
+        Ok("multi-pass") => info.open_adjusted(|device| device.cubes_may_wait = false),
+        Ok("single-pass") => info.open_adjusted(|device| device.cubes_may_wait = true),
+        Ok(other) => panic!("IMPEL_TEST_AS is `{other}`"),
+    };
+    opened.unwrap()
+}
+
+/// The same device with tiles of 64 items, so that a small input has hundreds of them, and with an
+/// index for every search.
+pub fn with_tiny_tiles(gpu: &Device) -> Device {
+    gpu.retuned(|tuning| {
+        for (_, row) in tuning.rows() {
+            row.units = 64;
+            row.items = 1;
+            row.words = 1;
+            row.residents = 1;
+            row.ahead = 3;
+        }
+        tuning.resident_cubes = 100;
+        tuning.indexed_needles = 1;
+        tuning.guided_keys = 1;
+    })
+}
