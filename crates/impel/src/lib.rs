@@ -155,6 +155,8 @@ pub mod prelude {
     /// |---|---|
     /// | `a: f32`, or any element | its value |
     /// | `total: &Scalar<f32>`, `n: &Count` | its value, read on the device with no wait |
+    /// | `best: &Found<f32>` | `best.is_some()`, `best.position()` and `best.item()`, with no wait |
+    /// | `index: &SearchIndex<u32>` | `index.lower_bound(x)`, `upper_bound`, `equal_range`, `binary_search` and `len` |
     /// | `table: [u32]`, for a vector or any view | `table[i]` and `table.len()` |
     /// | `order: impl Order<u32>` | the order of a search such as [`lower_bound`](crate::kernel::lower_bound()) |
     /// | `out: &mut [u32]`, `counts: &mut [Atomic<u32>]` | what [`for_each`](crate::Device::for_each) writes |
@@ -195,7 +197,7 @@ pub mod __private {
     pub use impel_kernels::{Row, Tuning};
     pub use impel_primitives::{Fold, ItemCount, Kernels, Methods, Primitives};
     pub use impel_views::{
-        AnyFunctor, AnyView, AsSink, ByAtomics, ByOrder, ByScalar, BySink, ByValue, ByView,
-        Closure, Counts, Erase, HostAtomic, Inline, Seal, Table, Unreachable, host, lower,
+        AnyFunctor, AnyView, AsSink, ByAtomics, ByObject, ByOrder, BySink, ByValue, ByView,
+        Closure, Counts, Erase, HostAtomic, Inline, Object, Seal, Table, Unreachable, host, lower,
     };
 }

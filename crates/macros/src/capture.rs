@@ -1,9 +1,8 @@
 //! The captures of `functor!`.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::spanned::Spanned;
 use syn::{Error, Ident, Path, PathArguments, Result, Token, Type, TypeParamBound};
 
 use crate::device::Local;
@@ -13,9 +12,8 @@ pub struct Capture {
     pub name: Ident,
     /// What the name stands for in the body.
     pub local: Local,
-    /// The type of a value, of a scalar's reference, or of the items of anything else.
+    /// The type of a value, of an object's reference, or of the items of anything else.
     ty: TokenStream,
-    is_scalar: bool,
 }
 
 /// The `T` of a path that ends in `name<T>`.
@@ -54,6 +52,7 @@ fn classify(ty: &Type) -> Result<(Local, TokenStream)> {
             }
             Ok((Local::Sink, slice.elem.to_token_stream()))
         }
+        Type::Reference(_) => Ok((Local::Object, ty.to_token_stream())),
         _ => Ok((Local::Value, ty.to_token_stream())),
     }
 }
@@ -69,15 +68,16 @@ impl Parse for Capture {
         }
         let written: Type = input.parse()?;
         let (local, ty) = classify(&written)?;
-        Ok(Self { name, local, ty, is_scalar: matches!(written, Type::Reference(_)) })
+        Ok(Self { name, local, ty })
     }
 }
 
 impl Capture {
     /// The expression that takes it from around the macro.
     pub fn taken(&self, is_read: bool) -> TokenStream {
-        let (Self { name, ty, .. }, private) = (self, quote!(::impel::__private));
-        // A method call borrows a vector or a scalar, and copies or reborrows a reference or a view.
+        let Self { name, ty, .. } = self;
+        let private = quote!(::impel::__private);
+        // A method call borrows a vector or an object, and copies or reborrows a reference or a view.
         let borrowed = quote!({ use #private::Table as _; #name.as_table() });
         let lent = quote!({ use #private::AsSink as _; #name.as_sink() });
         match self.local {
@@ -88,14 +88,17 @@ impl Capture {
             Local::Sink if is_read => quote!(#private::BySink::<#ty, _>::read(#lent)),
             Local::Sink => quote!(#private::BySink::<#ty, _>::written(#lent)),
             Local::Atomics => quote!(#private::ByAtomics::<#ty, _>::new(#lent)),
-            _ if self.is_scalar => quote!(#private::ByScalar::<#ty>(#borrowed)),
+            Local::Object => {
+                quote!(#private::ByObject::<#ty>({ use #private::Object as _; #name.as_object() }))
+            }
             _ => quote!(#private::ByValue::<#ty>(#name)),
         }
     }
 
     /// The statement that names it in the host's body.
     pub fn on_host(&self) -> TokenStream {
-        let (Self { name, ty, .. }, private) = (self, quote!(::impel::__private));
+        let Self { name, ty, .. } = self;
+        let private = quote!(::impel::__private);
         match self.local {
             Local::Table => quote!(let #name = *#name;),
             Local::Sink => {
@@ -104,23 +107,8 @@ impl Capture {
             Local::Atomics => {
                 quote!(let #name = #private::Unreachable::<#private::HostAtomic<#ty>>::capture(#name);)
             }
-            _ if self.is_scalar => quote!(let #name = #name.read();),
+            Local::Object => quote!(let #name = #private::Object::on_host(#name.0);),
             _ => quote!(let #name = #name.0;),
         }
-    }
-
-    /// The statement that names it in the device's body, where it is `captured`.
-    pub fn on_device(&self, captured: TokenStream) -> TokenStream {
-        let Self { name, ty, .. } = self;
-        let open = match self.local {
-            Local::Table | Local::Sink => quote!(view::<#ty>),
-            Local::Atomics => quote!(atomics::<#ty>),
-            Local::Order => quote!(order),
-            _ if self.is_scalar => {
-                quote_spanned!(ty.span()=> value::<<#ty as ::impel::Sequence>::Item>)
-            }
-            _ => quote!(value::<#ty>),
-        };
-        quote!(let #name = #captured.#open();)
     }
 }

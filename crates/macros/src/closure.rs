@@ -59,8 +59,6 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let names =
         captures.iter().map(|each| &each.name).rfold(quote!(()), |rest, one| quote!((#one, #rest)));
     let host_captures = captures.iter().map(Capture::on_host);
-    let device_captures =
-        captures.iter().enumerate().map(|(n, each)| each.on_device(quote!(#list[#n])));
     let (result, lints) = (hidden("result"), device::allow_lints());
     Ok(quote! {
         ::impel::__private::Closure::<_, #argument_type, #output>::new(
@@ -72,7 +70,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
             },
             |#list, #argument| {
                 #lints
-                let #result = { #imports #(#device_captures)* #device_body };
+                let #result = { #imports let #names = #list.typed(); #device_body };
                 #result
             },
         )

@@ -4,7 +4,7 @@
 // `functor!` names the crate `impel`, which is above this one. These stand in for it.
 extern crate self as impel;
 use impel_core::Result;
-use impel_views::{Functor, Sequence};
+use impel_views::Functor;
 mod __private {
     pub use impel_views::*;
 }

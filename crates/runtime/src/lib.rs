@@ -8,6 +8,7 @@ mod context;
 mod driver;
 mod faults;
 mod fill;
+mod found;
 mod list;
 mod pool;
 mod prepare;
@@ -24,10 +25,11 @@ pub use backend::{
 };
 pub use column::Column;
 pub use context::{Context, Statistics};
+pub use found::Found;
 pub use list::Call;
 pub use profile::{KernelRun, Profile};
 pub use read_only::ReadOnly;
-pub use scalar::{Count, Found, Scalar};
+pub use scalar::{Count, Scalar};
 pub use vec::DeviceVec;
 pub use vecs::{Columns, Vecs};
 

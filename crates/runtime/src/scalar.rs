@@ -41,7 +41,7 @@ impl<T: Element> Scalar<T> {
         async { Ok(items.await?[0]) }
     }
 
-    fn debug<U: fmt::Debug>(
+    pub(crate) fn debug<U: fmt::Debug>(
         &self,
         name: &str,
         show: fn(T) -> U,
@@ -112,44 +112,5 @@ impl Endpoint for &Count {
 impl fmt::Debug for Count {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.debug("Count", |count| count, f)
-    }
-}
-
-/// An item that the device has looked for, with its position.
-pub struct Found<T>(Scalar<(usize, T)>);
-
-impl<T: Element> Found<T> {
-    /// Takes the position plus one, or zero if there is none, and the item.
-    #[doc(hidden)]
-    pub fn new(result: Scalar<(usize, T)>) -> Self {
-        Self(result)
-    }
-
-    /// The position plus one, or zero, and the item.
-    #[doc(hidden)]
-    pub fn ordinal_and_item(&self) -> &Scalar<(usize, T)> {
-        &self.0
-    }
-
-    /// Waits for the device, and returns the position and the item, if there is one.
-    pub fn read(&self) -> Result<Option<(usize, T)>> {
-        self.0.read().map(located)
-    }
-
-    /// [`Self::read`] that does not block, and works with any executor.
-    pub fn read_async(&self) -> impl Future<Output = Result<Option<(usize, T)>>> + Send + use<T> {
-        let result = self.0.read_async();
-        async { result.await.map(located) }
-    }
-}
-
-fn located<T>((ordinal, item): (usize, T)) -> Option<(usize, T)> {
-    Some((ordinal.checked_sub(1)?, item))
-}
-
-/// Waits for the device, and shows what it found.
-impl<T: Element + fmt::Debug> fmt::Debug for Found<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.debug("Found", located, f)
     }
 }

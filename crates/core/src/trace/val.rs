@@ -46,7 +46,7 @@ impl<T: Element> Val<T> {
     }
 
     /// Which leaves the field that `pick` borrows takes up.
-    pub(super) fn locate<U: Element>(pick: fn(&T) -> &U) -> Range<usize> {
+    pub fn locate<U: Element>(pick: fn(&T) -> &U) -> Range<usize> {
         let whole = T::zeroed();
         let at = std::ptr::from_ref(pick(&whole)).addr().wrapping_sub((&raw const whole).addr());
         let inner = U::LAYOUT.leaves();

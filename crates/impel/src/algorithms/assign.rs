@@ -3,7 +3,7 @@
 use impel_core::{Element, Integer, RadixKey, Result};
 use impel_primitives::{InnerViews, ItemCount};
 use impel_runtime::Vecs;
-use impel_views::{AnyView, Condition, Functor, Sequence, Sink, View, ViewMut, erase};
+use impel_views::{AnyView, Condition, Functor, Sink, View, ViewMut, erase};
 
 use super::equals;
 use crate::Device;
@@ -46,7 +46,7 @@ impl Device {
         self.primitives.copy(&items.transform(f)?, &items)
     }
 
-    /// The items at `indices`. See [`Sequence::permute`].
+    /// The items at `indices`. See [`permute`](crate::Sequence::permute).
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -73,7 +73,7 @@ impl Device {
         self.copy(items.permute(indices), out)
     }
 
-    /// Sets each `out[indices[i]]` to `items[i]`. See [`Sequence::permute`].
+    /// Sets each `out[indices[i]]` to `items[i]`. See [`permute`](crate::Sequence::permute).
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -153,7 +153,7 @@ impl Device {
         self.primitives.copy(&erase(&(&a, &b))?, &erase(&(&b, &a))?)
     }
 
-    /// Reverses the items in place. [`Sequence::rev`] does that lazily.
+    /// Reverses the items in place. [`rev`](crate::Sequence::rev) does that lazily.
     ///
     /// ```
     /// # use impel::prelude::*;

@@ -4,7 +4,7 @@ use impel_core::{Element, Integer, Result};
 use impel_kernels::unit::require;
 use impel_primitives::{Ends, InnerViews};
 use impel_runtime::{Columns, Count, DeviceVec, Vecs};
-use impel_views::{AnyView, Keys, Plus, Sequence, Sink, View, constant, erase};
+use impel_views::{AnyView, Keys, Plus, Sink, View, constant, erase};
 
 use super::{Rank, check_count, check_positions};
 use crate::Device;

@@ -3,7 +3,7 @@
 use cubecl::prelude::Scope;
 use impel_core::{Element, Error, RadixKey, Result};
 use impel_views::{
-    AnyObject, Ascending, Counts, Erase, Functor, Opened, Order, Sink, View, ViewMut,
+    AnyObject, Ascending, Counts, Erase, Functor, Object, Opened, Order, Sink, View, ViewMut,
 };
 
 use super::bridge::Handle;

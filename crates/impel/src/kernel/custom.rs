@@ -34,6 +34,21 @@ use impel_views::View;
 /// assert_eq!(trace.read()?, 5.0);
 /// # Ok::<(), impel::Error>(())
 /// ```
+///
+/// Such a type can only be read, since it may hold a shared borrow:
+///
+/// ```compile_fail,E0046
+/// # use impel::kernel::DefineView;
+/// # use impel::prelude::*;
+/// #[derive(Clone, Copy, View)]
+/// struct Shared<'a>(&'a DeviceVec<f32>);
+/// # impl DefineView for Shared<'_> {
+/// #     type Item = f32;
+/// #     fn define(&self) -> impel::Result<impl View<Item = f32>> { Ok(self.0) }
+/// # }
+///
+/// impl Sink for Shared<'_> {}
+/// ```
 pub trait DefineView {
     /// The type of each item.
     type Item: Element;

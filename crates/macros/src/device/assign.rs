@@ -4,26 +4,32 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, Expr, Result};
 
+use super::expr::field;
 use super::{Local, Lowering};
 use crate::syntax::hidden;
 
 impl Lowering {
-    /// The statements that assign `value` to `target`. A part is assigned by replacing its whole.
+    /// The statements that assign `value` to `target`. A part of a variable is assigned by replacing
+    /// the whole variable, and a part of a sink's item is written alone.
     pub(super) fn assign(&mut self, target: &Expr, value: TokenStream) -> Result<TokenStream> {
         match target {
             Expr::Infer(_) => Ok(TokenStream::new()),
             Expr::Paren(inner) => self.assign(&inner.expr, value),
             Expr::Group(inner) => self.assign(&inner.expr, value),
-            Expr::Field(access) => {
-                let (whole, member, it) = (self.expr(&access.base)?, &access.member, hidden("it"));
-                self.assign(&access.base, quote!(#whole.with(|#it| &#it.#member, #value)))
-            }
             Expr::Index(index) if matches!(self.named(&index.expr), Some(Local::Sink)) => {
                 let (sink, position) = (&index.expr, self.expr(&index.index)?);
                 Ok(quote!(#sink.set_at(#position, #value);))
             }
+            _ if let Some(part) = self.item_part(target)? => Ok(quote!(#part.set(#value);)),
+            Expr::Field(access) => {
+                let whole = self.expr(&access.base)?;
+                let member = &access.member;
+                let it = hidden("it");
+                self.assign(&access.base, quote!(#whole.with(|#it| &#it.#member, #value)))
+            }
             Expr::Index(index) if self.is_array(&index.expr) => {
-                let (whole, position) = (self.expr(&index.expr)?, self.expr(&index.index)?);
+                let whole = self.expr(&index.expr)?;
+                let position = self.expr(&index.index)?;
                 self.assign(&index.expr, quote!(#whole.with_at(#position, #value)))
             }
             _ if matches!(self.named(target), Some(Local::Variable)) => {
@@ -34,5 +40,29 @@ impl Lowering {
                 "a functor can assign only to its own `mut` variables, and to the items of a capture such as `out: &mut [u32]`",
             )),
         }
+    }
+
+    /// The `ItemPart` that `place` names, if it lies in an item of a captured sink.
+    fn item_part(&mut self, place: &Expr) -> Result<Option<TokenStream>> {
+        Ok(match place {
+            Expr::Paren(inner) => self.item_part(&inner.expr)?,
+            Expr::Group(inner) => self.item_part(&inner.expr)?,
+            Expr::Field(access) => {
+                self.item_part(&access.base)?.map(|whole| field(whole, &access.member))
+            }
+            Expr::Index(index) if matches!(self.named(&index.expr), Some(Local::Sink)) => {
+                let sink = &index.expr;
+                // Behind a functor an item has no parts in memory, so it is read and written back.
+                self.read_sinks.push(syn::parse_quote!(#sink));
+                let position = self.expr(&index.index)?;
+                Some(quote!(#sink.item(#position)))
+            }
+            Expr::Index(index) => {
+                let Some(array) = self.item_part(&index.expr)? else { return Ok(None) };
+                let position = self.expr(&index.index)?;
+                Some(quote!(#array.at(#position)))
+            }
+            _ => None,
+        })
     }
 }

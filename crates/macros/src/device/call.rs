@@ -39,8 +39,13 @@ impl Lowering {
                 (&index.expr, self.expr(&index.index)?, self.exprs(&call.args)?);
             return Ok(quote_spanned!(method.span()=> #atomics.at(#position).#method(#(#args),*)));
         }
+        if matches!(self.named(receiver), Some(Local::Object)) && check_method(method).is_err() {
+            let args = self.exprs(&call.args)?;
+            return Ok(quote_spanned!(method.span()=> #receiver.#method(#(#args),*)));
+        }
         check_method(method)?;
-        let (receiver, args) = (self.expr(receiver)?, self.exprs(&call.args)?);
+        let receiver = self.expr(receiver)?;
+        let args = self.exprs(&call.args)?;
         Ok(quote_spanned!(method.span()=> __impel::Val::#method(#receiver, #(#args),*)))
     }
 

@@ -137,7 +137,7 @@ impl Lowering {
             return Ok(None);
         };
         match self.local(name) {
-            Some(Local::Value) => Ok(Some(quote!(#name))),
+            Some(Local::Value | Local::Object) => Ok(Some(quote!(#name))),
             Some(Local::Variable) => Ok(Some(quote!(#name.get()))),
             Some(Local::Order) => unsupported(name, "a captured order except in a search"),
             Some(Local::Table | Local::Sink | Local::Atomics) => {
@@ -156,7 +156,7 @@ impl Lowering {
     /// Whether `expr` must be an array, if it can be indexed: it is not a capture that has items.
     pub(super) fn is_array(&self, expr: &Expr) -> bool {
         match (self.named(expr), expr) {
-            (Some(local), _) => matches!(local, Local::Value | Local::Variable),
+            (Some(local), _) => matches!(local, Local::Value | Local::Variable | Local::Object),
             (None, Expr::Path(path)) => path.path.get_ident().is_none_or(is_capitalised),
             _ => ranged(expr).is_none(),
         }

@@ -9,7 +9,7 @@ use super::{Lowering, unsupported};
 use crate::syntax::{has_effects, hidden};
 
 /// A loop or a labelled block.
-pub struct Target {
+pub struct JumpTarget {
     label: Option<Ident>,
     is_loop: bool,
     continued: bool,
@@ -176,7 +176,7 @@ impl Lowering {
     ) -> Result<TokenStream> {
         let exit = continue_exit(self.targets.len());
         let label = label.as_ref().map(|label| label.name.ident.clone());
-        self.targets.push(Target { label, is_loop, continued: false });
+        self.targets.push(JumpTarget { label, is_loop, continued: false });
         let body = self.block(body)?;
         let continued = self.targets.pop().is_some_and(|target| target.continued);
         Ok(if continued { quote!(__impel::block(|#exit| #body)) } else { body })

@@ -20,6 +20,8 @@ use crate::syntax::hidden;
 pub enum Local {
     Value,
     Variable,
+    /// A captured reference: a scalar, which stands for its value, or something with methods.
+    Object,
     /// A captured view.
     Table,
     /// A captured sink.
@@ -36,7 +38,7 @@ pub struct Lowering {
     /// The names in scope, innermost last.
     locals: Vec<(Ident, Local)>,
     /// The loops and labelled blocks around the current expression, innermost last.
-    targets: Vec<flow::Target>,
+    targets: Vec<flow::JumpTarget>,
     returns: bool,
     /// The captured sinks that the body reads.
     pub read_sinks: Vec<Ident>,

@@ -3,24 +3,40 @@
 use std::marker::PhantomData;
 
 use impel_core::trace::{Traced, Val};
-use impel_core::{Element, Result};
+use impel_core::{Element, Extent, Result};
 
-use super::effect::TracedAtomics;
-use super::{ByView, TracedView};
-use crate::{AnyObject, Comparer, Counts, OpenObject, Opened, Order, Plan, View};
+use super::ByView;
+use crate::{AnyObject, Counts, OpenObject, Opened, Order, Plan, Port, View};
 
 /// A captured value.
 #[derive(Clone, Copy)]
 pub struct ByValue<T>(pub T);
 
-/// A captured `&Scalar` or `&Count`.
+/// A captured reference to something on a device.
 #[derive(Clone, Copy)]
-pub struct ByScalar<S>(pub S);
+pub struct ByObject<O>(pub O);
 
-impl<S: View> ByScalar<S> {
-    /// Waits for its value.
-    pub fn read(&self) -> S::Item {
-        self.0.fetch(0).expect("a captured scalar could not be read")
+/// What a functor can capture by shared reference.
+#[diagnostic::on_unimplemented(
+    message = "a functor cannot capture `{Self}`",
+    note = "it can borrow a `Scalar`, a `Count`, a `Found` or a `SearchIndex`; a vector is `[T]`"
+)]
+pub trait Object: Copy {
+    /// What its name stands for in the host's body.
+    type OnHost;
+    /// What its name stands for in the device's body, which has the same methods.
+    type OnDevice;
+
+    /// Checks it, and takes a snapshot of it.
+    fn erase_object(self) -> Result<AnyObject>;
+    /// Takes it into the host's body, which may wait for the device.
+    fn on_host(self) -> Self::OnHost;
+    /// Takes what [`Self::erase_object`] opened as into the device's body.
+    fn on_device(opened: &Opened) -> Self::OnDevice;
+
+    /// Returns `self`. Called as a method, it borrows an object and copies a reference.
+    fn as_object(self) -> Self {
+        self
     }
 }
 
@@ -72,20 +88,44 @@ impl<T: Element> Capture for ByValue<T> {
     }
 }
 
-/// The only item of a view, which opens as a `Value`.
+/// The first item of a view, which opens as a `Value`.
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct OnlyItem(Plan);
+struct FirstItem {
+    view: Plan,
+    may_be_empty: bool,
+}
 
-impl OpenObject for OnlyItem {
+impl OpenObject for FirstItem {
     fn open_object(&self) -> Opened {
-        Opened::new(self.0.open().read(0.into()))
+        let view = self.view.open();
+        let read = if self.may_be_empty { Port::read_checked } else { Port::read };
+        Opened::new(read(&view, 0.into()))
     }
 }
 
-impl<S: View + Copy> Capture for ByScalar<S> {
+/// A `&Scalar` or a `&Count` stands for its value.
+impl<S: View + Copy> Object for S {
+    type OnHost = S::Item;
+    type OnDevice = Val<S::Item>;
+
+    fn erase_object(self) -> Result<AnyObject> {
+        let view = self.erase(Counts::Unread)?;
+        let may_be_empty = !matches!(view.extent(), Extent::Exact(1..));
+        Ok(AnyObject::object(move |args| FirstItem { view: view.bind(args), may_be_empty }))
+    }
+
+    fn on_host(self) -> S::Item {
+        self.fetch(0).expect("a captured scalar could not be read")
+    }
+
+    fn on_device(opened: &Opened) -> Val<S::Item> {
+        Val::from_value(opened.get())
+    }
+}
+
+impl<O: Object> Capture for ByObject<O> {
     fn erase_capture(&self) -> Result<AnyObject> {
-        let view = self.0.erase(Counts::Unread)?;
-        Ok(AnyObject::object(move |args| OnlyItem(view.bind(args))))
+        self.0.erase_object()
     }
 }
 
@@ -100,29 +140,5 @@ impl<T: Copy, O: Order<T>> Capture for ByOrder<T, O> {
     fn erase_capture(&self) -> Result<AnyObject> {
         let order = self.0.erase_order()?;
         Ok(AnyObject::object(move |args| order.bind(args)))
-    }
-}
-
-/// The forms in which a functor's body takes its captures.
-impl Opened {
-    /// The captured value.
-    pub fn value<T: Element>(&self) -> Val<T> {
-        Val::from_value(self.get())
-    }
-
-    /// The captured view.
-    pub fn view<T>(&self) -> TracedView<T> {
-        TracedView(self.get(), PhantomData)
-    }
-
-    /// The captured atomics.
-    pub fn atomics<T>(&self) -> TracedAtomics<T> {
-        let (slot, len) = self.get();
-        TracedAtomics(slot, len, PhantomData)
-    }
-
-    /// The captured order.
-    pub fn order(&self) -> Comparer {
-        self.get()
     }
 }

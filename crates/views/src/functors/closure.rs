@@ -7,19 +7,21 @@ use impel_core::{Element, Result};
 
 use super::any_functor::Body;
 use super::capture::Captures;
+use super::opened::OpenedCaptures;
 use super::{AnyFunctor, Functor, Procedure};
-use crate::Opened;
+
+type DeviceBody<C, A, R> = fn(OpenedCaptures<'_, C>, Val<A>) -> Val<R>;
 
 /// A closure with the captures `C`, a list of the form `(first, (second, ()))`.
 pub struct Closure<C, A, R> {
     captures: C,
     host: fn(&C, A) -> R,
-    device: fn(&[Opened], Val<A>) -> Val<R>,
+    device: DeviceBody<C, A, R>,
 }
 
 impl<C, A, R> Closure<C, A, R> {
     /// Joins the parts.
-    pub fn new(captures: C, host: fn(&C, A) -> R, device: fn(&[Opened], Val<A>) -> Val<R>) -> Self {
+    pub fn new(captures: C, host: fn(&C, A) -> R, device: DeviceBody<C, A, R>) -> Self {
         Self { captures, host, device }
     }
 
@@ -68,9 +70,9 @@ impl<C: Captures, A: Element, R: Element> Closure<C, A, R> {
     fn erase(&self) -> Result<AnyFunctor> {
         let mut captures = Vec::new();
         self.captures.erase_all(&mut captures)?;
-        // SAFETY: a `Val` is a transparent `Value`, so the two signatures have one ABI.
-        let body =
-            unsafe { std::mem::transmute::<fn(&[Opened], Val<A>) -> Val<R>, Body>(self.device) };
+        // SAFETY: a `Val` is a transparent `Value`, and `OpenedCaptures` a transparent slice, so the
+        // two signatures have one ABI.
+        let body = unsafe { std::mem::transmute::<DeviceBody<C, A, R>, Body>(self.device) };
         let mut functor = AnyFunctor::new(body, captures, R::LAYOUT.kinds());
         functor.reads_memory = C::READS_MEMORY;
         Ok(functor)

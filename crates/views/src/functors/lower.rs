@@ -91,8 +91,13 @@ pub fn block<T: Element>(body: impl FnOnce(Exit<T>) -> Val<T>) -> Val<T> {
     value.get()
 }
 
-/// `loop`.
+/// `loop`, which may never end.
 pub fn repeat<T: Element>(body: impl FnOnce(Exit<T>) -> Val<()>) -> Val<T> {
+    trace::note_open_loop();
+    repeat_until_exit(body)
+}
+
+fn repeat_until_exit<T: Element>(body: impl FnOnce(Exit<T>) -> Val<()>) -> Val<T> {
     let value = Var::new(never());
     trace::repeat(|label| {
         body(Exit { label, value });
@@ -126,8 +131,9 @@ impl<T: Integer> Steps<T> {
 
     /// Runs `body` for each number.
     pub fn for_each(self, body: impl FnOnce(Exit<()>, Val<T>) -> Val<()>) -> Val<()> {
-        let (next, done) = (Var::new(self.first), Var::new(self.empty));
-        repeat(|exit| {
+        let next = Var::new(self.first);
+        let done = Var::new(self.empty);
+        repeat_until_exit(|exit| {
             exit.leave_unless(!done.get());
             let now = next.get();
             done.set(now.eq(self.last));

@@ -6,14 +6,16 @@ mod capture;
 mod closure;
 mod effect;
 pub mod host;
+mod item_part;
 pub mod lower;
+mod opened;
 mod table;
 
 use std::cell::Cell;
 
 pub use any_functor::{AnyFunctor, FunctorPlan, OpenFunctor};
 pub use builtin::*;
-pub use capture::{ByOrder, ByScalar, ByValue, Capture};
+pub use capture::{ByObject, ByOrder, ByValue, Capture, Object};
 pub use closure::Closure;
 pub use effect::{AsSink, ByAtomics, BySink, HostAtomic, Storage, Unreachable};
 use impel_core::trace::Val;

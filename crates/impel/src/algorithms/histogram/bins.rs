@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use impel_core::{Error, RadixKey, Result};
 use impel_kernels::unit::require;
 use impel_primitives::InnerViews;
-use impel_views::{AnyView, Ascending, Sequence, View, erase};
+use impel_views::{AnyView, Ascending, View, erase};
 
 use super::BinNumber;
 use crate::Device;

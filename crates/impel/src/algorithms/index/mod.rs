@@ -1,16 +1,15 @@
 //! Sorted keys, laid out for many searches.
 
+mod capture;
+
 use std::fmt;
 use std::marker::PhantomData;
 
 use impel_core::{Element, Float, Kind, Number, Result};
-use impel_kernels::{Haystack, IndexLayout, SearchKind};
+use impel_kernels::{IndexLayout, SearchKind};
 use impel_primitives::{Primitives, StoredIndex, check_haystack};
 use impel_runtime::Scalar;
-use impel_views::{
-    AnyObject, AnyView, Ascending, Counts, Erase, OpenObject, Opened, Order, OrderPlan, Sequence,
-    View, erase,
-};
+use impel_views::{AnyView, Ascending, Counts, Erase, Order, Sequence, View, erase};
 
 use crate::Device;
 
@@ -26,6 +25,12 @@ use crate::Device;
 /// let needles = gpu.upload(&[20, 5, 25])?;
 /// assert_eq!(gpu.collect(index.lower_bound(&needles))?.to_vec()?, [1, 0, 3]);
 /// assert_eq!(gpu.copy_if(&needles, index.binary_search(&needles))?.to_vec()?, [20]);
+///
+/// // A functor can capture the index, and search it for one needle at a time.
+/// let within_ten = functor!([index: &SearchIndex<u32>] |x: u32| {
+///     index.upper_bound(x + 10) - index.lower_bound(x)
+/// });
+/// assert_eq!(gpu.collect(needles.transform(within_ten))?.to_vec()?, [3, 1, 1]);
 /// # Ok::<(), impel::Error>(())
 /// ```
 pub struct SearchIndex<T, O = Ascending> {
@@ -114,23 +119,6 @@ impl<T: Element, O: Order<T>> SearchIndex<T, O> {
         kind: SearchKind,
     ) -> impl View<Item = R> + Copy {
         Lookup { index: self, needles, kind, result: PhantomData }
-    }
-
-    /// It as a functor or a kernel takes it.
-    pub(crate) fn erase_object(&self) -> Result<AnyObject> {
-        let haystack = self.stored.haystack();
-        let order = self.order.erase_order()?;
-        Ok(AnyObject::object(move |args| IndexPlan(haystack.bind(args), order.bind(args))))
-    }
-}
-
-/// A bound index, which opens as `SortedKeys`.
-#[derive(Debug, PartialEq, Eq, Hash)]
-struct IndexPlan(Haystack, OrderPlan);
-
-impl OpenObject for IndexPlan {
-    fn open_object(&self) -> Opened {
-        Opened::new(self.0.open(&self.1))
     }
 }
 

@@ -1,0 +1,114 @@
+//! The result of a search for one item, on the host and in a functor.
+
+use std::fmt;
+
+use impel_core::trace::{Val, lit, raise, select};
+use impel_core::{Element, Fault, Result};
+use impel_views::{AnyObject, Object, Opened};
+
+use crate::Scalar;
+
+/// An item that the device has looked for, with its position.
+///
+/// A functor can capture `&Found<T>` with no wait, and call `is_some()`, `position()` and `item()`.
+/// If nothing was found, the last two are like an index out of range.
+pub struct Found<T>(Scalar<(usize, T)>);
+
+impl<T: Element> Found<T> {
+    /// Takes the position plus one, or zero if there is none, and the item.
+    #[doc(hidden)]
+    pub fn new(result: Scalar<(usize, T)>) -> Self {
+        Self(result)
+    }
+
+    /// Waits for the device, and returns the position and the item, if there is one.
+    pub fn read(&self) -> Result<Option<(usize, T)>> {
+        self.0.read().map(located)
+    }
+
+    /// [`Self::read`] that does not block, and works with any executor.
+    pub fn read_async(&self) -> impl Future<Output = Result<Option<(usize, T)>>> + Send + use<T> {
+        let result = self.0.read_async();
+        async { result.await.map(located) }
+    }
+}
+
+fn located<T>((ordinal, item): (usize, T)) -> Option<(usize, T)> {
+    Some((ordinal.checked_sub(1)?, item))
+}
+
+/// Waits for the device, and shows what it found.
+impl<T: Element + fmt::Debug> fmt::Debug for Found<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.debug("Found", located, f)
+    }
+}
+
+impl<T: Element> Object for &Found<T> {
+    type OnHost = HostFound<T>;
+    type OnDevice = TracedFound<T>;
+
+    fn erase_object(self) -> Result<AnyObject> {
+        (&self.0).erase_object()
+    }
+
+    fn on_host(self) -> HostFound<T> {
+        HostFound(located((&self.0).on_host()))
+    }
+
+    fn on_device(opened: &Opened) -> TracedFound<T> {
+        let result = <&Scalar<(usize, T)>>::on_device(opened);
+        TracedFound { ordinal: result.field(|pair| &pair.0), item: result.field(|pair| &pair.1) }
+    }
+}
+
+/// A captured [`Found`] in a functor's host body.
+pub struct HostFound<T>(Option<(usize, T)>);
+
+impl<T: Copy> HostFound<T> {
+    /// Whether an item was found.
+    pub fn is_some(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Its position.
+    #[track_caller]
+    pub fn position(&self) -> usize {
+        self.0.expect("a functor asked for the position of an item that was not found").0
+    }
+
+    /// The item.
+    #[track_caller]
+    pub fn item(&self) -> T {
+        self.0.expect("a functor asked for an item that was not found").1
+    }
+}
+
+/// A captured [`Found`] in a functor's device body.
+pub struct TracedFound<T> {
+    /// The position plus one, or zero.
+    ordinal: Val<usize>,
+    item: Val<T>,
+}
+
+impl<T: Element> TracedFound<T> {
+    /// Whether an item was found.
+    pub fn is_some(&self) -> Val<bool> {
+        self.ordinal.ne(0)
+    }
+
+    /// Its position. If there is none that is zero, and a fault.
+    pub fn position(&self) -> Val<usize> {
+        self.or_fault(self.ordinal - 1)
+    }
+
+    /// The item. If there is none that is zero, and a fault.
+    pub fn item(&self) -> Val<T> {
+        self.or_fault(self.item)
+    }
+
+    fn or_fault<U: Element>(&self, value: Val<U>) -> Val<U> {
+        raise(Fault::OutOfBounds, !self.is_some());
+        select(self.is_some(), value, lit(U::zeroed()))
+    }
+}
