@@ -1,10 +1,12 @@
-//! Impel's device code, in layers that each use only those below: `unit`, `plane`, `cube` and
-//! `grid`. `views` has the lazy views that algorithms fuse into those kernels. Depend on `impel`, not on this crate.
+//! Impel's device code, in four layers: `unit`, `plane`, `cube` and `grid`. Each uses only the
+//! layers before it. `views` has the lazy views that algorithms fuse into the kernels. Depend on
+//! `impel`, not on this crate.
 //!
 //! A unit is CUDA's thread, a plane its warp and a cube its block. The code here runs once for each
 //! kernel, to build it: see [`impel_core::trace`].
 
-// `#[functor]` names the crate `impel`, which is above this one. These stand in for it.
+// The output of `#[functor]` names the crate `impel`, which depends on this crate. These items
+// stand in for the paths that it uses.
 extern crate self as impel;
 use impel_core::Result;
 use impel_views::Functor;

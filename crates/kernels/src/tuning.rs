@@ -11,7 +11,8 @@ const EYTZINGER_BYTES: usize = 64 << 10;
 const TREE4_BYTES: usize = 2 << 20;
 const TREE8_BYTES: usize = 640 << 20;
 
-/// The wanted shape of one kernel family, before it is fitted to an element and a device.
+/// A row of the tuning table: one kernel's preferred shape, before it is fitted to an element type
+/// and a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
     /// Units in a cube: a power of two from 64, or above 256 any multiple of 32.
@@ -63,23 +64,24 @@ pub struct Tuning {
     pub set_operation: Row,
     /// Enough cubes to fill the device, for kernels whose cubes each take many tiles.
     pub resident_cubes: usize,
-    /// The most counters, copies included, in one of those cubes.
+    /// The most shared counters, copies included, in one cube of a histogram.
     pub histogram_counters: u32,
-    /// The fewest tiles for which a sort spends a launch on looking for passes to leave out.
+    /// The fewest tiles for which a radix sort launches `Schedule`, to skip passes.
     pub scheduled_tiles: usize,
     /// The fewest needles for which a search builds an index.
     pub indexed_needles: usize,
-    /// That index has one key in this many.
+    /// The index that such a search builds samples one key in this many.
     pub index_block: u32,
-    /// The fewest keys for which such a search first looks whether its needles are in order.
+    /// The fewest keys for which such a search first checks whether its needles are sorted.
     pub guided_keys: usize,
     /// The most tiles that one cube of a `find` takes, which keeps its loop short.
     pub find_rounds: usize,
-    /// The same for a histogram, where it also keeps a cube's counts within 32 bits.
+    /// The most tiles that one cube of a histogram takes, which keeps its loop short and its counts
+    /// within 32 bits.
     pub histogram_rounds: usize,
     /// The most passes of a sort that one launch makes digit histograms for.
     pub histogram_passes: usize,
-    /// A selection first rules out whole tiles, if that leaves at most one item in this many.
+    /// A top-k selection first prunes whole tiles, if that leaves at most one item in this many.
     pub pruning_ratio: usize,
     /// The items for each unit of a kernel that only clears memory.
     pub clear_items: u32,
@@ -197,7 +199,7 @@ impl Tuning {
     /// The shape of a kernel that stages items of `words` words in shared memory. Each unit has an
     /// odd number of items.
     pub fn staged(&self, row: Row, words: usize) -> Shape {
-        // Scans over the cube take up to one item for each unit, and a few words more.
+        // Cube-wide scans need shared memory for up to one item per unit, and a few words more.
         let scans = |units: u32| (units + 4) * words as u32 + 5 * units;
         let shape = self.fit(row, words, |shape| shape.tile() * words as u32, scans);
         Shape { items: (shape.items - 1) | 1, ..shape }
@@ -210,7 +212,7 @@ impl Tuning {
 
     /// The shape of a sort of items of `words` words.
     pub fn sort(&self, words: usize) -> Shape {
-        // Beside the tile, the ranker's counters and an index for each digit.
+        // Shared memory holds the tile, the ranker's counters, and an output offset for each digit.
         let shared =
             |shape: Shape| shape.tile() * words as u32 + (shape.units / GROUP + 2) * DIGITS;
         self.fit(self.sort, words, shared, |units| 4 * units.min(DIGITS))
@@ -221,7 +223,7 @@ impl Tuning {
         self.network(self.small_sort, words + key_words + 1)
     }
 
-    /// The shape of a sort of short segments, as for [`Self::small_sort`].
+    /// The shape of a sort of short segments. The parameters are those of [`Self::small_sort`].
     pub fn segment_sort(&self, words: usize, key_words: usize) -> Shape {
         self.network(self.segment_sort, words + key_words + 1)
     }
@@ -242,9 +244,9 @@ impl Tuning {
         }
     }
 
-    /// Shrinks `row` until its `shared` words, and the most that its `scans` may take for that many
-    /// units, fit the device. If even the smallest shape is too large, building its kernel gives the
-    /// error.
+    /// Shrinks `row` until it fits the device. `shared(shape)` is the kernel's own words of shared
+    /// memory, and `scans(units)` is the most that its cube-wide scans add. If even the smallest
+    /// shape is too large, building the kernel reports the error.
     fn fit(
         &self,
         row: Row,
@@ -253,10 +255,11 @@ impl Tuning {
         scans: impl Fn(u32) -> u32,
     ) -> Shape {
         let items = (row.words / words.max(1) as u32).clamp(1, row.items);
-        // Wide elements need their registers more than they need neighbours.
+        // For wide elements, registers matter more than occupancy.
         let residents = if words <= 4 { row.residents } else { 1 };
         let mut shape = Shape { units: row.units, items, residents, ahead: row.ahead };
-        // A device that says how large a multiprocessor is has planes of 32, whose scans take little.
+        // A device that reports its shared memory per multiprocessor has planes of 32, so its scans
+        // keep only one total for every 32 units.
         let share = self.multiprocessor_words.map_or(u32::MAX, |words| words / residents);
         while shape.items > 1 && shared(shape) + scans(shape.units / 32) + RESERVED_WORDS > share {
             shape.items -= 1;

@@ -1,5 +1,5 @@
-//! Merging sorted runs of a tile in shared memory. Each unit finds its piece of the merge path, and
-//! walks it.
+//! Merging sorted runs of a tile in shared memory, like CUB's `BlockMergeSort`. Each unit searches
+//! the merge path for its diagonal, and merges serially from there.
 
 use impel_core::trace::{
     Index, SharedAtomics, SharedItems, Val, Value, Var, for_range, lit, repeat, select, sync_cube,
@@ -10,8 +10,8 @@ use impel_views::{Comparer, Port};
 use super::Staged;
 use crate::unit::MergePath;
 
-/// A place in a run of a filled tile, with the item there. Past the end that is some other real
-/// item, so an order never sees anything else.
+/// A position in a run of a filled tile, with the item there and its key's form. Past the run's end
+/// the item is another real item of the tile, so a comparator never sees undefined memory.
 #[derive(Clone, Copy)]
 pub struct Head {
     pub position: Val<u32>,
@@ -19,7 +19,7 @@ pub struct Head {
     form: Value,
 }
 
-/// One unit's walk through the runs `start..middle` and `middle..end` of a filled tile.
+/// One unit's serial merge of the runs `start..middle` and `middle..end` of a filled tile.
 pub struct Walk<'a> {
     tile: &'a Staged,
     order: &'a Comparer,
@@ -42,7 +42,7 @@ fn either(condition: Val<bool>, yes: Head, no: Head) -> Head {
 }
 
 impl<'a> Walk<'a> {
-    /// Starts at the cut that `cut` makes where this unit's run of the tile starts.
+    /// Starts at this unit's diagonal, where `cut` splits the merge path.
     pub fn new(
         tile: &'a Staged,
         order: &'a Comparer,
@@ -65,32 +65,32 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Where in the merge it has come to.
+    /// The position in the tile of the next merged item.
     pub fn position(&self) -> Val<u32> {
         self.a.position + self.b.position - self.bounds[1]
     }
 
-    /// Whether the next item is from the first run, and before all that the second has left.
+    /// Whether run `a` has an item left that is strictly before every remaining item of run `b`.
     pub fn a_leads(&self) -> Val<bool> {
         let ahead =
             self.b.position.ge(self.bounds[2]) | self.order.before(self.a.form, self.b.form);
         self.a.position.lt(self.bounds[1]) & ahead
     }
 
-    /// The same for the second run.
+    /// Whether run `b` has an item left that is strictly before every remaining item of run `a`.
     pub fn b_leads(&self) -> Val<bool> {
         let ahead =
             self.a.position.ge(self.bounds[1]) | self.order.before(self.b.form, self.a.form);
         self.b.position.lt(self.bounds[2]) & ahead
     }
 
-    /// Steps in neither run, in one or in both.
+    /// Steps past the current item of run `a` if `in_a`, and of run `b` if `in_b`.
     pub fn advance(&mut self, in_a: Val<bool>, in_b: Val<bool>) {
         self.a = head(self.tile, self.order, self.a.position + in_a.cast::<u32>());
         self.b = head(self.tile, self.order, self.b.position + in_b.cast::<u32>());
     }
 
-    /// Takes the merge's next item.
+    /// Takes the next merged item. Run `a` wins ties, which keeps the merge stable.
     fn take(&mut self) -> Value {
         let from_b = self.b_leads();
         let taken = either(from_b, self.b, self.a);
@@ -104,13 +104,14 @@ impl<'a> Walk<'a> {
 pub struct Merger<'a> {
     tile: &'a Staged,
     order: &'a Comparer,
-    /// Where each unit's walk starts, and whether any walk has ended elsewhere than the next starts.
-    /// Only a comparator that is no order does that. Items then stay in place, so that none is lost.
+    /// Each unit's start in run `a`, and a flag that is set if a unit's merge does not end where
+    /// the next unit's starts. That happens only if the comparator is not a strict weak order. The
+    /// merge then leaves the tile unchanged, so that no item is lost.
     guard: Option<(SharedItems, SharedAtomics)>,
 }
 
 impl<'a> Merger<'a> {
-    /// A barrier must come before the other calls.
+    /// A barrier must come between this and [`Self::merge`] or [`Self::sort`].
     pub fn new(tile: &'a Staged, order: &'a Comparer, keeps_every_item: bool) -> Self {
         let guard = keeps_every_item
             .then(|| (SharedItems::new(tile.tile.shape.units, 1), SharedAtomics::new(1)));
@@ -118,15 +119,15 @@ impl<'a> Merger<'a> {
         Self { tile, order, guard }
     }
 
-    /// Merges `start..middle` and `middle..end`, which the units with runs in there agree on. All
-    /// units can see the result.
+    /// Merges the runs `start..middle` and `middle..end`. All units whose items lie in `start..end`
+    /// must pass the same bounds. It ends with a barrier.
     pub fn merge(&self, bounds: [Val<u32>; 3]) {
         let (first, rows) = (self.tile.run_start(), self.tile.tile.shape.items);
         let mut walk =
             Walk::new(self.tile, self.order, bounds, |path, diagonal| path.cut(diagonal));
         self.guard.inspect(|(starts, _)| starts.set(unit(), walk.a.position));
         let merged: Vec<Value> = (0..rows).map(|_| walk.take()).collect();
-        // Every unit has read before any writes.
+        // Every unit must have read its items before any unit overwrites the tile.
         sync_cube();
         let is_whole = self.guard.map_or(lit(true), |(starts, broken)| {
             when((first + rows).lt(bounds[2]), || {
@@ -143,7 +144,7 @@ impl<'a> Merger<'a> {
         sync_cube();
     }
 
-    /// Sorts the tile stably. All units can see the result.
+    /// Sorts the tile stably. It ends with a barrier.
     pub fn sort(&self) {
         self.sort_own_run();
         let (live, rows) = (self.tile.tile.live, self.tile.tile.shape.items);
@@ -157,7 +158,7 @@ impl<'a> Merger<'a> {
         });
     }
 
-    /// An odd-even transposition sort, in registers.
+    /// Sorts this unit's consecutive items in registers, by odd-even transposition.
     fn sort_own_run(&self) {
         let (first, rows) = (self.tile.run_start(), self.tile.tile.shape.items);
         let run: Vec<Var<Value>> =

@@ -1,4 +1,4 @@
-//! What the units of a cube do together. Every unit of the cube must reach each of these.
+//! Cube-wide primitives: CUB's block level. Every unit of the cube must reach each call.
 
 mod merge;
 mod rank;

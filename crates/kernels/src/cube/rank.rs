@@ -1,9 +1,9 @@
-//! The stable order of a tile's items by one digit.
+//! Stable ranking of a tile's items by one digit, like CUB's `BlockRadixRank`.
 //!
-//! Units work in groups of [`GROUP`]. A group takes a stretch of the tile, one row of items at a
-//! time, and has a counter for each digit. A counter's high half is the next rank to give out. Its
-//! low half has a bit for each unit of the group, so one atomic addition both takes a rank and tells
-//! the units with equal digits of each other. No plane operations are needed.
+//! Units work in groups of [`GROUP`]. A group takes a contiguous range of the tile, one row of
+//! items at a time, and has a counter for each digit. A counter's high half is the next rank to
+//! give out. Its low half is a match mask with a bit for each unit of the group. So one atomic
+//! addition both takes a rank and shows which units hold the same digit, with no plane operations.
 
 use impel_core::Shape;
 use impel_core::trace::{
@@ -16,10 +16,10 @@ use crate::unit::DIGITS;
 /// Units in a group, and so the bits in half a counter.
 pub const GROUP: u32 = 16;
 
-/// One item, in a counter's high half.
+/// A count of one in a counter's high half.
 const ONE: u32 = 1 << GROUP;
 
-/// Shares the digits among the first units of a cube.
+/// Assigns each digit value to one of the first units of a cube, its owner.
 #[derive(Clone, Copy)]
 pub struct DigitOwner {
     owners: u32,
@@ -31,8 +31,8 @@ impl DigitOwner {
         Self { owners: shape.units.min(DIGITS) }
     }
 
-    /// Runs `f` with each digit that this unit owns, and with its number among those. A unit that
-    /// owns none gets zeros like `zero`.
+    /// Runs `f(n, digit)` for the `n`th digit that this unit owns, for each `n`, and returns the
+    /// results. A unit that owns no digits gets `zero` for each result.
     pub fn map<V: Traced>(self, zero: V, f: impl Fn(usize, Val<u32>) -> V) -> Vec<V> {
         let each = DIGITS / self.owners;
         let owned =
@@ -44,7 +44,7 @@ impl DigitOwner {
         self.map((), f);
     }
 
-    /// For each digit that this unit owns, the sum of the `counts` of all lower digits.
+    /// The exclusive sum of the digit histogram `counts`, at each digit that this unit owns.
     pub fn starts<V: Traced>(self, counts: &[V]) -> Vec<V> {
         let sum = |a: V, b: &V| V::from_value(crate::unit::add(a.value(), b.value()));
         let zero = V::from_value(Value::zero(&counts[0].value().kinds()));
@@ -53,7 +53,7 @@ impl DigitOwner {
     }
 }
 
-/// Ranks a full tile. Its steps are called in the order that they are defined.
+/// Ranks a full tile. Call `new`, `count` and `place` in that order, and then `rank` for each row.
 pub struct Ranker {
     shape: Shape,
     counters: SharedAtomics,
@@ -68,7 +68,7 @@ impl Ranker {
         Self { shape, counters }
     }
 
-    /// The positions of this unit's items.
+    /// The positions in the tile of this unit's items, one for each row.
     pub fn positions(&self) -> Vec<Val<u32>> {
         let first = unit() / GROUP * (GROUP * self.shape.items) + unit() % GROUP;
         (0..self.shape.items).map(|row| first + row * GROUP).collect()
@@ -82,8 +82,8 @@ impl Ranker {
         (0..self.shape.units / GROUP).map(move |group| self.counters.at(digit + group * DIGITS))
     }
 
-    /// Takes the digit of each of this unit's items, and returns the tile's count of each digit
-    /// that it owns.
+    /// Builds the tile's digit histogram from the digit of each of this unit's items. Returns the
+    /// counts of the digits that this unit owns.
     pub fn count(&self, digits: impl Iterator<Item = Val<u32>>) -> Vec<Val<u32>> {
         digits.for_each(|digit| _ = self.own_counter(digit).fetch_add(lit(1)));
         sync_cube();
@@ -92,7 +92,8 @@ impl Ranker {
         DigitOwner::new(self.shape).map(lit(0), total)
     }
 
-    /// Takes those counts, and returns the first rank of each digit that this unit owns.
+    /// Takes the `counts` from [`Self::count`], and sets each group's counters to their first
+    /// ranks. Returns the first rank of each digit that this unit owns.
     pub fn place(&self, counts: &[Val<u32>]) -> Vec<Val<u32>> {
         let owner = DigitOwner::new(self.shape);
         let starts = owner.starts(counts);
@@ -108,17 +109,17 @@ impl Ranker {
         starts
     }
 
-    /// The rank of this unit's item in the next row, which has this digit.
+    /// The rank in the tile of this unit's item in the next row, whose digit is `digit`.
     pub fn rank(&self, digit: Val<u32>) -> Val<u32> {
         let (counter, member) = (self.own_counter(digit), unit() % GROUP);
         counter.fetch_add(lit(1) << member | ONE);
         sync_planes();
         let state = counter.load();
-        // The group has read its counters before any of their bits are cleared,
+        // The whole group must have read its counters before a match mask is cleared.
         sync_planes();
         let from_here = (state & (ONE - 1)) >> member;
         when(from_here.eq(1), || counter.store(state & !(ONE - 1)));
-        // and they are cleared before the next row sets them.
+        // The match masks must be clear before the next row sets bits in them.
         sync_planes();
         (state >> GROUP) - from_here.count_ones()
     }

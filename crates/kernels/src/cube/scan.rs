@@ -1,4 +1,4 @@
-//! A scan of one value from each unit.
+//! A cube-wide scan of one value from each unit, like CUB's `BlockScan`.
 
 use impel_core::Kind;
 use impel_core::trace::{
@@ -9,8 +9,9 @@ use impel_core::trace::{
 use crate::plane::{doublings, plane_scan};
 use crate::unit::{Combine, Maybe, Scanned, add};
 
-/// Scans the `value`s of the first `live` units, where `live` is at most `units`. The order of the
-/// operations depends on nothing but those counts.
+/// Scans the `value`s of the first `live` units, where `live` is at most `units`. The order in
+/// which `op` is applied depends only on `live`, `units` and the plane width, so floats are
+/// reproducible.
 pub fn cube_scan(value: Value, live: Val<u32>, units: u32, op: Combine) -> Scanned {
     let width = plane_width();
     let (kinds, planes) = (value.kinds(), units.div_ceil(width));
@@ -22,7 +23,7 @@ pub fn cube_scan(value: Value, live: Val<u32>, units: u32, op: Combine) -> Scann
     when(has_value & (lane().eq(width - 1) | unit().eq(live - 1)), || totals.set(plane, inclusive));
     sync_cube();
 
-    // Each position is clamped, since an absent value is still read.
+    // Positions are clamped, because a unit reads a prefix even where it has none.
     let clamp = |position: Val<u32>| position.min(lit(planes - 1));
     let (earlier_planes, total) = if planes <= width {
         let scanned =
@@ -42,20 +43,22 @@ pub fn cube_scan(value: Value, live: Val<u32>, units: u32, op: Combine) -> Scann
     Scanned { before, total }
 }
 
-/// The inclusive scan of the first `live` of `len` shared items, for planes too narrow to do it.
+/// The inclusive scan of the first `live` of `len` shared items. It scans the plane totals when
+/// there are more of them than a plane has lanes.
 fn scan_in_place(items: SharedItems, kinds: &[Kind], live: Val<u32>, len: u32, op: Combine) {
     for distance in doublings(len) {
         let changes = unit().ge(distance) & unit().lt(live);
         let combined = || op(items.get(kinds, unit() - distance), items.get(kinds, unit()));
         let fold = choose(changes, combined, || Value::zero(kinds));
-        // Every unit has read before any writes, and has written before any reads again.
+        // The first barrier keeps the writes after all reads. The second keeps the next round's
+        // reads after all writes.
         sync_cube();
         when(changes, || items.set(unit(), fold));
         sync_cube();
     }
 }
 
-/// The sum of the `count`s before this unit's, and of all, over the first `units` units.
+/// The exclusive sum of `count` over the first `units` units, and the total.
 pub fn cube_sum<V: Traced>(count: V, units: u32) -> (V, V) {
     let Scanned { before, total } = cube_scan(count.value(), lit(units), units, &add);
     (V::from_value(before.or_zero()), V::from_value(total))

@@ -1,7 +1,8 @@
-//! Gathering the flagged items of a tile.
+//! Compacting the flagged items of a tile into shared memory.
 //!
-//! Each plane takes a stretch of the tile, one row of items at a time, and moves them to its own
-//! stretch of shared memory. So no item stays in a register, and no plane waits for another.
+//! Each plane takes a contiguous range of the tile, one row of items at a time, and compacts it
+//! into the same range of shared memory. So no item stays in a register, and no plane waits for
+//! another.
 
 use impel_core::Kind;
 use impel_core::trace::{
@@ -11,40 +12,40 @@ use impel_core::trace::{
 
 use super::Tile;
 
-/// How many words of items a unit reads before it uses any.
+/// How many words of items a unit loads as one batch, so that the loads are in flight together.
 const BATCH_WORDS: usize = 16;
 
 /// Which of a tile's items a [`Sieve`] keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Retain {
-    /// None: it only counts.
+    /// No items: the flags are only counted.
     Nothing,
-    /// Those that are flagged.
+    /// The flagged items.
     Flagged,
-    /// The others too.
+    /// The flagged and the unflagged items, as a partition needs.
     All,
 }
 
-/// A plane's items, parted by their flags.
+/// One plane's range of a tile, partitioned by flag.
 pub struct Sieve {
     kinds: Vec<Kind>,
-    /// The flagged items from the front of each stretch, and the others from its back.
+    /// Flagged items fill each plane's range from the front, and unflagged items from the back.
     items: SharedItems,
     len: u32,
-    /// Where this plane's stretch starts in the tile.
+    /// Where this plane's range starts in the tile.
     pub start: Val<u32>,
-    /// How many of its items are flagged.
+    /// How many items of the range are flagged.
     pub flagged: Val<u32>,
-    /// How many are not.
+    /// How many items of the range are not flagged.
     pub others: Val<u32>,
-    /// The flags of the `shape.items` positions from `unit() * shape.items` on, as the low bits of a
-    /// word, if they fit.
+    /// This unit's flags in the blocked arrangement: bit `n` is the flag of position
+    /// `unit() * shape.items + n`. It is `None` if a unit has more than 32 items.
     pub run: Option<Val<u32>>,
 }
 
 impl Sieve {
-    /// Reads a flag and an item with these leaves for each position. A barrier must come before
-    /// the items are read back.
+    /// Calls `read` for the flag and the item at each position of the tile. Items have the leaves
+    /// `kinds`. A barrier must come before [`Self::drain`].
     pub fn load(
         tile: &Tile,
         kinds: &[Kind],
@@ -92,15 +93,15 @@ impl Sieve {
         });
         let [flagged, low, high] = [0, 1, 2].map(|n| tallies.words()[n]);
 
-        // Two shifts, since one by 32 would wrap to none.
+        // `high << (32 - run_start)` takes two shifts, because shift counts are modulo 32.
         let run = (rows <= 32)
             .then(|| (low >> run_start | high << 1 << !run_start) & (u32::MAX >> (32 - rows)));
         let live = tile.live.saturating_sub(start).min(lit(len));
         Self { kinds: kinds.to_vec(), items, len, start, flagged, others: live - flagged, run }
     }
 
-    /// Has the plane run `write` with the first `room` of its flagged items, or of its others, and
-    /// with each one's rank among them.
+    /// Has the plane run `write(rank, item)` for its flagged items, or for its unflagged items if
+    /// `flagged` is false. Only ranks below `room` are written.
     pub fn drain(&self, flagged: bool, room: Index, write: impl Fn(Val<u32>, Value)) {
         let count = room.min(if flagged { self.flagged } else { self.others }).low();
         for_range(lane(), count, plane_width(), |rank| {

@@ -1,4 +1,4 @@
-//! Bitonic sorts across a cube, whose planes trade entries through shared memory.
+//! Bitonic sorts across a cube, whose planes exchange entries through shared memory.
 
 use impel_core::trace::{
     SharedItems, Traced, Val, Value, choose, lit, plane_width, sync_cube, sync_memory, unit, when,
@@ -9,12 +9,12 @@ use impel_views::{Comparer, Port};
 use super::Staged;
 use crate::plane::{Network, trade_in_plane};
 
-/// Sorts the positions of items, in groups of consecutive units.
+/// Computes the permutation that sorts some items. Each group of consecutive units sorts alone.
 struct Sorter<'a> {
     order: &'a Comparer,
     form: Vec<Kind>,
     units: u32,
-    /// The positions that each unit holds: a power of two.
+    /// The entries that each unit holds: a power of two.
     height: u32,
     post: SharedItems,
 }
@@ -33,7 +33,7 @@ impl<'a> Sorter<'a> {
     }
 
     fn trade_by_post(&self, rows: &[Value], mask: Val<u32>) -> Vec<Value> {
-        // Everyone has collected the last trade before this one is left.
+        // Every unit must have read the previous exchange before it is overwritten.
         sync_cube();
         (0..).zip(rows).for_each(|(row, &entry)| self.post.set(unit() + row * self.units, entry));
         sync_cube();
@@ -43,7 +43,8 @@ impl<'a> Sorter<'a> {
             .collect()
     }
 
-    /// Where the items come from that a sort of `count` puts at this `member`'s positions.
+    /// Sorts `count` items among `members` units. Returns the original position of the item that
+    /// belongs at each of this `member`'s positions.
     fn sources(
         &self,
         member: Val<u32>,
@@ -79,8 +80,8 @@ impl<'a> Sorter<'a> {
 }
 
 impl Staged {
-    /// Sorts the items stably, and moves those of each of `followers`, which have the same shape,
-    /// in the same way. All units can see the result.
+    /// Sorts the items stably, and permutes each tile of `values` in the same way. Those tiles must
+    /// have this tile's shape. It ends with a barrier.
     pub fn sort(&self, order: &Comparer, followers: &[&Self]) {
         let (sorter, live) = (Sorter::new(order, &self.kinds, self.tile.shape), self.tile.live);
         let height = sorter.height;
@@ -102,8 +103,8 @@ impl Staged {
     }
 }
 
-/// Has each group of `members` units sort its own `segment` stably and in place. `members` is a power
-/// of two that is the same throughout the cube, and has room for every segment.
+/// Has each group of `members` units sort its own `segment` stably and in place. `members` is a
+/// power of two, the same throughout the cube, and no segment may exceed `members * shape.items`.
 ///
 /// Where a group lies within a plane, the sort stays in registers.
 pub fn sort_segments(segment: &Port, members: Val<u32>, order: &Comparer, shape: Shape) {
@@ -111,8 +112,8 @@ pub fn sort_segments(segment: &Port, members: Val<u32>, order: &Comparer, shape:
         (Sorter::new(order, &segment.kinds, shape), unit() & (members - 1), segment.len.low());
     let sources = sorter.sources(member, members, count, |position| segment.read(position.into()));
 
-    // Neighbouring units take neighbouring positions, as memory likes best. The exclusive or spreads
-    // a plane's writes over the banks.
+    // Transposes the sources from blocked to striped, so that the stores are coalesced. The XOR
+    // swizzle avoids bank conflicts.
     let slot = |position: Val<u32>| position ^ (position >> 5 & (shape.items - 1));
     sync_cube();
     (0..)

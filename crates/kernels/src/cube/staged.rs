@@ -1,4 +1,5 @@
-//! A tile in shared memory, where each unit can walk a run of consecutive items.
+//! A tile in shared memory, in which each unit has a *run* of consecutive items: CUB's blocked
+//! arrangement.
 
 use impel_core::Kind;
 use impel_core::trace::{SharedItems, Val, Value, choose, lit, sync_cube, unit, when};
@@ -7,11 +8,11 @@ use impel_views::Port;
 use super::{Tile, striped};
 use crate::unit::Combine;
 
-/// A tile's items in shared memory. Unit `u`'s run starts at `u * shape.items`. Kernels that
-/// walk runs make that stride odd, so that the units of a plane are never in one bank.
+/// A tile's items in shared memory. Unit `u`'s run starts at `u * shape.items`. Kernels that walk
+/// runs make that stride odd, to avoid bank conflicts.
 #[derive(Clone)]
 pub struct Staged {
-    /// Which items it holds.
+    /// The range of the input that is staged.
     pub tile: Tile,
     /// The leaves of an item.
     pub kinds: Vec<Kind>,
@@ -19,7 +20,7 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// Reads the tile, and waits until all units can see it.
+    /// Loads the tile from `input`. It ends with a barrier.
     pub fn load(tile: &Tile, input: &Port) -> Self {
         let items = SharedItems::new(tile.shape.tile(), Kind::total_words(&input.kinds));
         tile.read_then(|i| input.read(i), |position, item| items.set(position, item));
@@ -27,14 +28,15 @@ impl Staged {
         Self { tile: *tile, kinds: input.kinds.clone(), items }
     }
 
-    /// Room for a tile and one item more, with nothing in it yet.
+    /// Uninitialised shared memory for a tile, and for one more item that a serial merge reads past
+    /// the end.
     pub fn empty(tile: Tile, kinds: Vec<Kind>) -> Self {
         let items = SharedItems::new(tile.shape.tile() + 1, Kind::total_words(&kinds));
         Self { tile, kinds, items }
     }
 
-    /// Reads the items of an [`Self::empty`] tile by their positions, and waits until all units can
-    /// see them. There is at least one, and the last is repeated to fill the tile.
+    /// Fills an [`Self::empty`] tile with `read(position)`, and ends with a barrier. The tile must
+    /// have at least one live item. The last live item pads the remaining positions.
     pub fn fill(&self, read: impl Fn(Val<u32>) -> Value) {
         let (positions, last) = (striped(self.tile.shape), self.tile.live - 1);
         let items: Vec<Value> = positions.iter().map(|at| read(at.min(last))).collect();
@@ -58,7 +60,7 @@ impl Staged {
         unit() * self.tile.shape.items
     }
 
-    /// How many units have a run with items in it.
+    /// How many units have at least one live item in their run.
     pub fn live_units(&self) -> Val<u32> {
         let items = self.tile.shape.items;
         (self.tile.live + (items - 1)) / items
@@ -69,8 +71,8 @@ impl Staged {
         self.walk(self.get(self.run_start()), 1, |fold, _, position| op(fold, self.get(position)))
     }
 
-    /// Folds this unit's run from `seed`, where `step(fold, row, item)` gives the next fold and
-    /// what replaces the item. Then it waits until all units can see the replacements.
+    /// Folds this unit's run from `seed`, where `step(fold, row, item)` gives the next fold and the
+    /// item's replacement. It ends with a barrier.
     pub fn rewrite_run(&self, seed: Value, step: impl Fn(Value, u32, Value) -> (Value, Value)) {
         self.walk(seed, 0, |fold, row, position| {
             let (fold, replacement) = step(fold, row, self.get(position));
@@ -95,7 +97,7 @@ impl Staged {
         })
     }
 
-    /// Writes the tile out.
+    /// Stores the live items to `output`, in the striped arrangement.
     pub fn store(&self, output: &Port) {
         let start = self.tile.start;
         self.tile

@@ -1,4 +1,4 @@
-//! A cube's share of the items, and how it reads and writes them.
+//! A cube's tile of the input, and how it is loaded.
 
 use impel_core::trace::{
     Index, SharedItems, Traced, Val, Value, Var, choose, cube_position, for_range, lit, repeat,
@@ -7,19 +7,20 @@ use impel_core::trace::{
 use impel_core::{Kind, Shape};
 use impel_views::Port;
 
-/// The words that one prefetch brings.
+/// The words in a cache line, which is what one prefetch brings.
 const LINE_WORDS: u32 = 32;
 
 /// The items that one cube works on. Positions within it are `u32`s.
 #[derive(Clone, Copy)]
 pub struct Tile {
-    /// How its cube is laid out.
+    /// The units in the cube, and the items for each unit.
     pub shape: Shape,
-    /// Its position among the tiles.
+    /// The tile's index among all tiles.
     pub number: Val<u32>,
     /// The index of its first item.
     pub start: Index,
-    /// How many items it has. Only the last tile that has any can have fewer than its size.
+    /// How many items the tile has. Only the last non-empty tile can have fewer than
+    /// `shape.tile()`.
     pub live: Val<u32>,
     /// Whether no items come after it.
     pub is_last: Val<bool>,
@@ -28,12 +29,13 @@ pub struct Tile {
 /// Says whether a position in a tile holds an item.
 pub type Holds<'a> = &'a dyn Fn(Val<u32>) -> Val<bool>;
 
-/// This unit's positions when neighbouring units take neighbouring items, as memory likes best.
+/// This unit's positions in the striped arrangement, in which accesses to memory are coalesced.
 pub fn striped(shape: Shape) -> Vec<Val<u32>> {
     (0..shape.items).map(|row| unit() + row * shape.units).collect()
 }
 
-/// Runs `work` with every `cubes`th number below `count`, from this cube's position on.
+/// A grid-stride loop: runs `work` with every `cubes`th number below `count`, from this cube's
+/// position on. A cube whose position is `cubes` or more does nothing.
 pub fn stride(cubes: Val<u32>, count: Val<u32>, work: impl FnOnce(Val<u32>)) {
     let next = Var::new(select(cube_position().lt(cubes), cube_position(), count));
     repeat(|exit| {
@@ -41,12 +43,12 @@ pub fn stride(cubes: Val<u32>, count: Val<u32>, work: impl FnOnce(Val<u32>)) {
         exit.leave_if(number.ge(count));
         work(number);
         next.set(number + cubes);
-        // Shared memory is free for the next turn.
+        // The next iteration reuses shared memory.
         sync_cube();
     });
 }
 
-/// Has the first unit compute a word, and gives it to all.
+/// Has the first unit compute a word, and gives the word to every unit. It includes a barrier.
 pub fn broadcast(compute: impl FnOnce() -> Val<u32>) -> Val<u32> {
     let shared = SharedItems::new(1, 1);
     when(unit().eq(0), || shared.set(lit(0), compute()));
@@ -62,8 +64,8 @@ impl Tile {
         Self { shape, number, start, live, is_last: left.lt(shape.tile() + 1) }
     }
 
-    /// Has the cache fetch a later tile of the first `len` items of `views`, so that memory stays
-    /// busy while cubes wait for each other.
+    /// Prefetches the tile `shape.ahead` after this one from each of `views`, which have `len`
+    /// items. That keeps memory busy while cubes wait in a look-back.
     pub fn prefetch_ahead(&self, len: Index, views: &[&Port]) {
         if self.shape.ahead == 0 {
             return;
@@ -77,19 +79,21 @@ impl Tile {
         }
     }
 
-    /// Whether it has work to do. The first tile always has: someone must report on no items.
+    /// Whether the tile has work to do. The first tile always has, because an empty input still
+    /// needs its count or its result written.
     pub fn is_needed(&self) -> Val<bool> {
         self.live.ne(0) | self.number.eq(0)
     }
 
-    /// Emits `body` twice: for a full tile, where its tests of positions vanish and reads can be
-    /// issued together, and for any other.
+    /// Emits `body` twice: for a full tile, where the bounds checks vanish and loads can be issued
+    /// together, and for a partial tile.
     pub fn specialised<V: Traced>(&self, body: impl Fn(Holds) -> V) -> V {
         let full = self.live.eq(self.shape.tile());
         choose(full, || body(&|_| lit(true)), || body(&|position| position.lt(self.live)))
     }
 
-    /// Reads all of this unit's striped items, and then runs `visit` with the position of each.
+    /// Runs `visit(position, item)` for each of this unit's striped items. In a full tile, all the
+    /// loads are issued before the first visit.
     pub fn read_then(&self, read: impl Fn(Index) -> Value, visit: impl Fn(Val<u32>, Value)) {
         let full = self.live.eq(self.shape.tile());
         let whole = || {
@@ -103,7 +107,7 @@ impl Tile {
         when_else(full, whole, part);
     }
 
-    /// This unit's striped items, with zero for each position that holds none.
+    /// This unit's striped items, with zero for each position past the tile's live items.
     pub fn load(&self, kinds: &[Kind], read: impl Fn(Index) -> Value) -> Vec<Value> {
         let all = self.specialised(|holds| {
             let item = |at| choose(holds(at), || read(self.start + at), || Value::zero(kinds));

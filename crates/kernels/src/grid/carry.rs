@@ -1,4 +1,4 @@
-//! How a tile gets the fold of all tiles before it.
+//! How a tile gets its exclusive prefix: the fold of all tiles before it.
 
 use impel_core::Shape;
 use impel_core::trace::{Index, Value, choose, cube_position, unit, when};
@@ -8,24 +8,25 @@ use super::LookBack;
 use crate::cube::{Retain, Tile};
 use crate::unit::{Combine, Maybe};
 
-/// How a kernel's tiles get the fold of those before them.
+/// How a kernel's tiles get their exclusive prefixes.
 ///
-/// Where cubes may wait, one launch with `LookBack` does it. Elsewhere the kernel is launched with
-/// `Gather`, the totals are scanned, and it is launched again with `Given`.
+/// Where cubes may wait for each other, one launch with `LookBack` is enough. Other devices use
+/// reduce-then-scan: a launch with `Gather`, a scan of the tile totals, and a launch with `Given`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Carry {
     /// There is one tile.
     Alone,
-    /// Tiles publish their totals, and wait for those before them.
+    /// Decoupled look-back: each tile publishes its total, and waits for earlier tiles.
     LookBack(LookBack),
     /// Each tile writes its total to this view, and stops there.
     Gather(Plan),
-    /// This view has the inclusive scan of the totals.
+    /// This view holds the inclusive scan of the tile totals.
     Given(Plan),
 }
 
 impl Carry {
-    /// Runs `work` with this cube's tile, if that is needed. It will read all of that in `views`.
+    /// Runs `work` with this cube's tile of `len` items, unless the tile has no work. `views` are
+    /// the inputs that `work` reads in full, and are prefetched.
     pub(crate) fn with_tile(
         &self,
         len: Index,
@@ -42,12 +43,13 @@ impl Carry {
         when(tile.is_needed(), || work(&tile));
     }
 
-    /// What is `wanted`, unless this launch needs only the tiles' totals.
+    /// `wanted`, or `Retain::Nothing` if this launch only computes the tile totals.
     pub(crate) fn retain(&self, wanted: Retain) -> Retain {
         if let Self::Gather(_) = self { Retain::Nothing } else { wanted }
     }
 
-    /// Takes the tile's `total`, and runs `finish` with the fold of the tiles before it.
+    /// Takes the tile's `total`, and runs `finish` with the tile's exclusive prefix. With `Gather`,
+    /// `finish` does not run.
     pub(crate) fn with_prefix(
         &self,
         tile: &Tile,
@@ -59,14 +61,15 @@ impl Carry {
         self.after_announcing(tile, total, op, finish);
     }
 
-    /// The first half of [`Self::with_prefix`], which lets later tiles go on.
+    /// The first half of [`Self::with_prefix`]: publishes the total, so that later tiles can
+    /// proceed.
     pub(crate) fn announce(&self, tile: &Tile, total: Value) {
         if let Self::LookBack(look_back) = self {
             look_back.announce(tile.number, total);
         }
     }
 
-    /// The second half of [`Self::with_prefix`].
+    /// The second half of [`Self::with_prefix`]: gets the prefix, and runs `finish` with it.
     pub(crate) fn after_announcing(
         &self,
         tile: &Tile,

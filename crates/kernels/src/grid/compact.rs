@@ -1,4 +1,4 @@
-//! Keeping the items that are flagged.
+//! Stream compaction and partition, like CUB's `DeviceSelect` and `DevicePartition`.
 
 use impel_core::trace::{Index, Traced, Val, Value, choose, lane, lit, plane_width, select, when};
 use impel_core::{Kind, Shape};
@@ -10,8 +10,8 @@ use crate::cube::{Retain, Sieve, cube_sum};
 use crate::unit::add;
 
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
-/// how many there are to `count`. The others go to `rejected`, or are not read. Tiles carry a
-/// `counter`.
+/// the number of set flags to `count`. Unflagged items go to `rejected`, and without it need not be
+/// read. The prefix that tiles carry is an integer of kind `counter`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Compact {
@@ -21,7 +21,7 @@ pub struct Compact {
     pub len: Plan,
     pub input: Plan,
     pub flags: Plan,
-    /// Whether reading a flag reads its item, so that nothing is saved by leaving that out.
+    /// Whether a flag is computed from its item, so that skipping unflagged items saves no reads.
     pub flags_read_items: bool,
     pub output: Plan,
     pub rejected: Option<Plan>,
@@ -41,7 +41,8 @@ impl Compact {
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile| {
             let sieve = Sieve::load(tile, &input.kinds, retain, read);
-            // A plane's last lane speaks for it, so that all its lanes get the sum of the planes before.
+            // Only a plane's last lane contributes the plane's count, so the exclusive sum gives
+            // every lane the count of the earlier planes.
             let own = select(lane().eq(plane_width() - 1), sieve.flagged, lit(0));
             let (before, kept) = cube_sum(own, self.shape.units);
             self.carry.with_prefix(tile, kept.value().cast(self.counter), &add, |prefix| {

@@ -1,4 +1,4 @@
-//! Counting the items in each of any number of bins.
+//! A histogram with any number of bins, like CUB's `DeviceHistogram`.
 
 use impel_core::trace::{
     Index, SharedAtomics, Traced, Val, Var, choose, cube_position, for_range, lit, sync_cube, unit,
@@ -9,18 +9,20 @@ use impel_views::Plan;
 
 use crate::cube::Tile;
 
-/// How a cube uses its words of shared memory.
+/// How a cube keeps its private counters in shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Counters {
-    /// Each bin has `1 << n` counters, so that fewer units meet in one bank.
+    /// Each bin has `1 << n` counters, where `n` is this value, to reduce bank conflicts.
     Copies(Length),
-    /// Bins share the counters, and the first to come keeps one. The rest count in device memory. A
-    /// crowded bin is likely to come early, so it does not queue there.
+    /// A direct-mapped cache of counters: the first bin that hashes to a line keeps it, and other
+    /// bins count in device memory. A frequent bin is likely to claim its line early, and so avoids
+    /// contention on a global atomic.
     Cache,
 }
 
-/// Adds one to item `n` of `counts` for each `n` in `input` that is below `bins`. A count is a
-/// `counter`. Each cube takes `rounds` tiles, and has `words` of `counters`, a power of two.
+/// Adds one to item `n` of `counts` for each `n` in `input` that is below `bins`. A count is an
+/// integer of kind `counter`. Each cube takes `rounds` tiles, and keeps its `counters` in `words`
+/// words of shared memory, a power of two.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct CountBins {
@@ -58,7 +60,8 @@ impl CountBins {
                 });
             }
             Counters::Cache => {
-                // The first half holds each counter's bin plus one.
+                // The first half of the words are tags: a line's bin plus one, or zero while the
+                // line is free. The second half are the counts.
                 let lines = self.words / 2;
                 self.for_each_bin(|bin| {
                     let line = (bin * 0x9e37_79b9) >> (32 - lines.ilog2());
@@ -81,7 +84,7 @@ impl CountBins {
         }
     }
 
-    /// Runs `visit` with each bin in this cube's tiles, and waits for all units.
+    /// Runs `visit` with the bin of each item in this cube's tiles. It ends with a barrier.
     fn for_each_bin(&self, visit: impl Fn(Val<u32>)) {
         let (input, len, bins) = (self.input.open(), self.len.open().len, self.bins.get().low());
         let (rounds, cube) = (self.rounds.get().low(), cube_position());
@@ -97,6 +100,7 @@ impl CountBins {
         sync_cube();
     }
 
+    /// Adds `count` to a bin in device memory, carrying into the high word of a 64-bit counter.
     fn add(&self, bin: Val<u32>, count: Val<u32>) {
         let word = |n: u32| self.counts.atomic(Index::from(bin) * self.counter.words() as u32 + n);
         when(count.ne(0), || {

@@ -1,4 +1,4 @@
-//! Cutting merges into tiles.
+//! Merge-path partitioning: cutting merges into tiles.
 
 use impel_core::trace::{
     Atomic, Index, SharedItems, Traced, Val, Value, choose, cube_position, lit, select, sync_cube,
@@ -15,27 +15,28 @@ use crate::unit::MergePath;
 pub enum Runs {
     /// Two views.
     Two(Plan, Plan),
-    /// Each pair of neighbouring runs in a pass of a merge sort.
+    /// Each pair of adjacent runs in a pass of a merge sort.
     Neighbours {
-        /// The view that they lie in.
+        /// The view that holds the runs.
         items: Plan,
-        /// How many of its items are being sorted.
+        /// A plan whose length is the number of items being sorted.
         len: Plan,
         /// A run is `1 << pass` tiles.
         pass: Length,
-        /// A word for each pass, which starts as zero, and is set if the cuts cross each other. Only
-        /// a comparator that is no order does that. The pass then cuts where no item is lost.
+        /// A flag for each pass, which starts as zero and is set if the cuts of adjacent tiles
+        /// cross. That happens only if the comparator is not a strict weak order. The pass then
+        /// cuts as if each first run came wholly before the second, so that no item is lost.
         crossed: Slot,
     },
 }
 
-/// The merge that a tile is part of.
+/// The merge of two runs that a tile is part of.
 struct Share {
     a: Port,
     b: Port,
-    /// Where in the merge the tile starts and ends.
+    /// The merge path's diagonals at the start and at the end of the tile.
     diagonals: [Index; 2],
-    /// Reads from the first run or from the second, by a position in each.
+    /// `read(from_a, i, j)` is item `i` of `a` if `from_a`, and else item `j` of `b`.
     read: Box<dyn Fn(Val<bool>, Index, Index) -> Value>,
 }
 
@@ -78,7 +79,7 @@ impl Runs {
         Some(crossed.atomic(pass.get()))
     }
 
-    /// The items of `tile` from each run, as a tile that has yet to be filled.
+    /// The parts of both runs that lie between `tile`'s cuts. They are not loaded yet.
     pub(super) fn window(
         &self,
         cuts: &Port,
@@ -95,7 +96,7 @@ impl Runs {
             let straight = [diagonal.min(a.len), diagonal.saturating_sub(a.len)];
             [0, 1].map(|side| select(in_order, straight[side], Index::from_value(cut[side])))
         });
-        // Runs that are not sorted can give any cuts.
+        // Unsorted runs can give arbitrary cuts, so the parts are clamped to the tile's capacity.
         let room = diagonals[1] - diagonals[0] + u32::from(is_balanced);
         let middle = a_end.saturating_sub(a_start).min(room);
         let len = middle + b_end.saturating_sub(b_start).min(room - middle);
@@ -108,7 +109,7 @@ impl Runs {
     }
 }
 
-/// A piece of each run, one after the other.
+/// A tile's input in shared memory: its part of run `a`, and then its part of run `b`.
 pub(super) struct Window {
     pub items: Staged,
     middle: Val<u32>,
@@ -116,15 +117,17 @@ pub(super) struct Window {
 }
 
 impl Window {
-    /// Reads the items, of which there are some, and gives the bounds of the two pieces.
+    /// Loads the window, which must not be empty, and returns `[start, middle, end]` of its two
+    /// parts.
     pub fn fill(&self) -> [Val<u32>; 3] {
         self.items.fill(&self.read);
         [lit(0), self.middle, self.items.tile.live]
     }
 }
 
-/// Writes to `cuts`, for the start of each tile of `tile` items, how many items of each of its
-/// `runs` come before it. A cube makes one cut more than it writes, to compare neighbours.
+/// Searches the merge path at the start of each tile of `tile` items, and writes to `cuts` how many
+/// items of each run come before that tile. A cube's last unit repeats the next cube's first search
+/// and writes nothing, so that every pair of adjacent cuts can be checked for crossing.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Cut {
@@ -132,7 +135,7 @@ pub struct Cut {
     pub tile: u32,
     pub runs: Runs,
     pub order: OrderPlan,
-    /// Whether the cuts are for a set operation.
+    /// Whether to use the balanced path, as a set operation needs.
     pub is_balanced: bool,
     pub cuts: Plan,
 }

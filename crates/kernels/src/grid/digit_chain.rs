@@ -1,7 +1,7 @@
-//! The scratch of a onesweep sort, and how a tile learns from it where each digit's items go.
+//! The digit histograms and tile statuses of a onesweep sort, and the look-back over them.
 //!
-//! This differs from [`LookBack`](super::LookBack) in shape: there are 256 small sums and not one
-//! fold, so each unit walks back alone along its digit, and their order does not matter.
+//! This is not a [`LookBack`](super::LookBack), because a tile has 256 integer sums and not one
+//! fold. Each unit looks back alone along its own digit, and may add the counts in any order.
 
 use impel_core::trace::{Atomic, Index, Val, Var, lit, repeat, select, when};
 use impel_core::{Length, Slot};
@@ -10,31 +10,31 @@ use impel_views::Plan;
 use crate::cube::broadcast;
 use crate::unit::DIGITS;
 
-/// The bits of a status word that hold a count. The two above hold its state.
+/// The low bits of a status word hold a count. The top two hold its state, where zero is empty.
 const COUNT_BITS: u32 = 30;
 const COUNT_MASK: u32 = (1 << COUNT_BITS) - 1;
 
-/// The count is of this tile's items with the digit.
+/// The status holds the number of this tile's items with the digit.
 const PARTIAL: u32 = 1;
-/// The count is the output position after this tile's last item with the digit.
+/// The status holds the output position after this tile's last item with the digit.
 const COMPLETE: u32 = 2;
 
-/// How many tiles a unit reads at once.
+/// How many tile statuses a unit reads in one step of the look-back.
 const WINDOW: u32 = 4;
 
-/// The words for each pass: a histogram of two-word counts, and a ticket counter and an assignment, each
-/// on its own line.
+/// The words in the header of each pass: a digit histogram of two-word counts, and then the ticket
+/// counter and the pass's assignment, each on its own cache line.
 const PASS_WORDS: u32 = 2 * DIGITS + 64;
 const TICKET: u32 = 2 * DIGITS;
 const ASSIGNMENT: u32 = TICKET + 32;
 
-/// Scratch that starts as zeros: a part for each pass, and then a status for each tile and digit.
+/// Scratch that starts as zeros: a header for each pass, and then a status for each tile and digit.
 ///
-/// All passes share the statuses. A pass leaves each `COMPLETE`, so odd passes flip that bit of the
-/// state, and what the last pass left reads as empty.
+/// All passes share the statuses, which are never cleared. A pass leaves every status `COMPLETE`,
+/// and odd passes invert that bit of the state, so the previous pass's statuses read as empty.
 ///
-/// With `segment_tiles`, each tile's statuses are followed by room for a histogram of each pass, which the
-/// first tile of a segment uses.
+/// With `segment_tiles`, each tile's statuses are followed by room for a digit histogram of each
+/// pass. A segment keeps its histograms in its first tile.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DigitChain {
     /// The scratch.
@@ -45,25 +45,28 @@ pub struct DigitChain {
     pub passes: Length,
     /// Words in a status: see [`Self::status_words`].
     pub status_words: u32,
-    /// As for [`DigitTable`](super::DigitTable). A status then has one word.
+    /// See [`DigitTable::segment_tiles`](super::DigitTable::segment_tiles). A segmented sort has
+    /// statuses of one word.
     pub segment_tiles: Option<Plan>,
 }
 
 impl DigitChain {
-    /// How many words a status needs, to sort `len` items. With two, indices must be wide.
+    /// How many words a status needs, to sort `len` items. Two words need 64-bit indices.
     ///
-    /// A position can equal `len`, and so wrap in one word, only when its digit has no items left.
+    /// A position that equals `len` may overflow one word, but no item with that digit is left to
+    /// use it.
     pub fn status_words(len: usize) -> u32 {
         if len > 1 << COUNT_BITS { 2 } else { 1 }
     }
 
-    /// The words of scratch to sort `len` items: those before the first tile's, and each tile's.
+    /// The words of scratch to sort `len` items: the total of all pass headers, and the words per
+    /// tile.
     pub fn words(len: usize, passes: usize, is_segmented: bool) -> (usize, usize) {
         let rows = if is_segmented { 1 + passes } else { Self::status_words(len) as usize };
         (passes * PASS_WORDS as usize, rows * DIGITS as usize)
     }
 
-    /// Word `digit` of one of a tile's rows.
+    /// Word `digit` of a tile's `row`. The status words come first, and then any histograms.
     fn tile_word(&self, tile: Val<u32>, row: Val<u32>, digit: Val<u32>) -> Atomic {
         let rows = if self.segment_tiles.is_some() {
             self.passes.get() + 1
@@ -82,7 +85,7 @@ impl DigitChain {
         }
     }
 
-    /// Word `word` of the part for `pass`.
+    /// Word `word` of the header of `pass`.
     fn word(&self, pass: Val<u32>, word: Val<u32>) -> Atomic {
         self.state.atomic(Index::from(pass) * PASS_WORDS + word)
     }
@@ -91,12 +94,13 @@ impl DigitChain {
         self.pass.get().low()
     }
 
-    /// What [`Schedule`](super::Schedule) has `pass` do.
+    /// The work that [`Schedule`](super::Schedule) assigns to `pass`.
     pub(crate) fn assignment(&self, pass: Val<u32>) -> Atomic {
         self.word(pass, lit(ASSIGNMENT))
     }
 
-    /// Adds to a digit's count in the histogram of the pass that comes `later` than the current one.
+    /// Adds to a digit's count in the histogram of the current pass plus `later`. `first` is the
+    /// segment's first tile.
     pub(crate) fn tally(&self, first: Val<u32>, later: u32, digit: Val<u32>, count: Val<u32>) {
         let low = self.count(first, self.current() + later, digit).fetch_add(count);
         if self.status_words > 1 {
@@ -106,7 +110,7 @@ impl DigitChain {
         }
     }
 
-    /// A digit's count in the histogram of `pass`.
+    /// A digit's count in the histogram of `pass`, for the segment whose first tile is `first`.
     pub(crate) fn histogram(&self, first: Val<u32>, pass: Val<u32>, digit: Val<u32>) -> Index {
         let low = Index::from(self.count(first, pass, digit).load());
         if self.status_words == 1 {
@@ -116,11 +120,13 @@ impl DigitChain {
         }
     }
 
-    /// This cube's tile. Tiles go out in the order that cubes start.
+    /// Takes this cube's tile from the ticket counter. Tiles go out in the order that cubes start,
+    /// so a look-back waits only for running cubes.
     pub(crate) fn claim(&self) -> Val<u32> {
         broadcast(|| self.word(self.current(), lit(TICKET)).fetch_add(lit(1)))
     }
 
+    /// The bits of a status's state that the current pass inverts.
     fn flip(&self) -> Val<u32> {
         (self.current() & 1) * COMPLETE
     }
@@ -133,7 +139,8 @@ impl DigitChain {
         }
     }
 
-    /// A status's state and count. One whose words are from different writes is empty.
+    /// A status's state and count. A torn status, whose words have different states, reads as
+    /// empty.
     fn peek(&self, tile: Val<u32>, digit: Val<u32>) -> (Val<u32>, Index) {
         let words = (0..self.status_words).rev().map(|word| {
             let status = self.tile_word(tile, lit(word), digit).load();
@@ -145,8 +152,9 @@ impl DigitChain {
         words.reduce(join).expect("a status has a word")
     }
 
-    /// Lets later tiles go on, before this one knows its place. A segment's first tile never does
-    /// this, so no look-back passes it.
+    /// Publishes the tile's count of `digit`, so that later tiles can look back past it. A
+    /// segment's first tile publishes only its end, so no look-back crosses into the previous
+    /// segment.
     pub(crate) fn publish_count(&self, tile: Val<u32>, digit: Val<u32>, count: Val<u32>) {
         self.publish(tile, digit, PARTIAL, count.into());
     }
@@ -156,8 +164,8 @@ impl DigitChain {
         self.publish(tile, digit, COMPLETE, end);
     }
 
-    /// Waits for the output position of the first item with `digit` in `tile`, which is not the
-    /// first of its segment.
+    /// The look-back: waits for the output position of the first item with `digit` in `tile`, which
+    /// must not be the first tile of its segment.
     pub(crate) fn wait_for_start(&self, tile: Val<u32>, digit: Val<u32>) -> Index {
         let (sum, next) = (Var::new(Index::from(0)), Var::new(tile - 1));
         repeat(|exit| {

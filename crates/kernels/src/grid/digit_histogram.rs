@@ -1,4 +1,4 @@
-//! Counting the digits of sort keys.
+//! The digit histograms of a radix sort.
 
 use impel_core::trace::{SharedAtomics, Val, cube_position, for_range, lit, sync_cube, unit, when};
 use impel_core::{Length, Shape};
@@ -11,20 +11,21 @@ use crate::unit::{DIGIT_BITS, DIGITS};
 
 const WORD_DIGITS: u32 = u32::BITS / DIGIT_BITS;
 
-/// Where the counts go.
+/// Where the digit counts go.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum HistogramTarget {
-    /// They are added to the histograms of the chain's pass and those after it. Each cube takes this
-    /// many tiles.
+    /// Onesweep: the counts are added to the histograms of the chain's pass and of later passes.
+    /// The length is the number of tiles that each cube takes.
     Whole(DigitChain, Length),
-    /// The same for a chain that has segment_tiles, which this many cubes share.
+    /// Segmented onesweep: the counts are added to each segment's histograms. The length is the
+    /// number of cubes that share the tiles.
     BySegment(DigitChain, Length),
-    /// Each tile's go to its entries. There is one pass.
+    /// Each tile writes its counts for one pass to its own entries of the table.
     ByTile(DigitTable),
 }
 
 /// Counts the digits of `input`'s keys for `passes` passes, the first of which starts at
-/// `first_bit`. A cube keeps `copies` of each counter, so that fewer units meet in one bank.
+/// `first_bit`. A cube keeps `copies` of each counter, to reduce bank conflicts.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct DigitHistogram {
@@ -78,7 +79,8 @@ impl DigitHistogram {
         }
     }
 
-    /// Counts the tiles that `tiles` adds, and runs `report` with each pass, digit and count.
+    /// Builds one set of histograms in shared memory. `tiles` calls its argument with each tile to
+    /// count, and `report(pass, digit, count)` receives the result.
     fn count(&self, tiles: impl FnOnce(&dyn Fn(&Tile)), report: impl Fn(u32, Val<u32>, Val<u32>)) {
         let (input, order, first_bit) =
             (self.input.open(), self.order.open(), self.first_bit.get().low());
@@ -107,7 +109,7 @@ impl DigitHistogram {
         sync_cube();
         DigitOwner::new(self.shape).for_each(|_, digit| {
             for pass in 0..self.passes {
-                // Each unit starts at another copy, and so in another bank.
+                // Adjacent units start at different copies, to avoid bank conflicts.
                 let copies =
                     (0..self.copies).map(|copy| counter(pass, digit, unit() + copy).load());
                 report(pass, digit, copies.fold(lit(0), |sum, count| count + sum));

@@ -1,5 +1,5 @@
-//! The table from which the tiles of a radix pass learn their places, where they cannot wait for
-//! each other.
+//! The digit offsets of a radix pass by upsweep, scan and downsweep, for devices whose cubes cannot
+//! wait for each other.
 
 use impel_core::trace::{Index, Traced, Val, cube_position, when};
 use impel_core::{Length, Shape};
@@ -9,16 +9,16 @@ use super::segment_tile::SegmentTile;
 use crate::cube::{Tile, stride};
 use crate::unit::DIGITS;
 
-/// An entry for each digit of each tile: first its count, and after an exclusive scan its place.
-/// Entries lie segment by segment, then digit by digit, and then tile by tile.
+/// An entry for each digit of each tile: first the tile's count of the digit, and after an
+/// exclusive scan its offset. Entries are ordered by segment, then by digit, and then by tile.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct DigitTable {
     /// The entries.
     pub entries: Plan,
-    /// How many cubes share the tiles. If there are no `segment_tiles`, each has one.
+    /// How many cubes share the tiles. Without `segment_tiles`, each cube takes one tile.
     pub cubes: Length,
-    /// For each tile, where its segment starts, that segment's length, and the tile's rank in it.
-    /// Without these, all items are one segment.
+    /// For each tile: the start of its segment, the segment's length, and the tile's index within
+    /// the segment. `None` means that all items are one segment.
     pub segment_tiles: Option<Plan>,
 }
 
@@ -29,7 +29,9 @@ pub(super) struct Entries {
     origin: Index,
     /// The segment's first entry.
     first: Index,
+    /// How many tiles the segment has.
     tiles: Index,
+    /// The tile's index within its segment.
     rank: Index,
 }
 

@@ -1,4 +1,4 @@
-//! Finding the first flag that is set, without reading all the rest.
+//! Finding the first set flag, with an early exit.
 
 use impel_core::trace::{
     Index, Traced, Update, Val, Value, Var, choose, cube_position, lit, repeat, select, sync_cube,
@@ -9,19 +9,21 @@ use impel_views::{Node, Plan, Port};
 
 use crate::cube::{Tile, broadcast, striped};
 
-/// Scratch that starts as zeros: a word for the first tile that has a flag set, and one for each
-/// cube's first such position among its own tiles. Each holds the complement, so the greatest wins.
+/// Scratch that starts as zeros. Word 0 is the first tile that has a set flag. Word `1 + cube` is
+/// that cube's first set flag, as a position among the cube's own tiles. Every word is stored
+/// complemented, so that an atomic maximum keeps the earliest and zero means none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FindState {
     /// The scratch.
     pub state: Slot,
-    /// How many cubes share the tiles. Each takes every `cubes`th, in order.
+    /// How many cubes share the tiles. Each takes every `cubes`th tile, in ascending order.
     pub cubes: Length,
     /// The items in a tile.
     pub tile: u32,
 }
 
-/// Records in `state` where the first of `flags` is set. Cubes stop once they are past it.
+/// Records in `state` the position of the first set flag of `flags`. A cube stops once its next
+/// tile is past a tile that has one.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Find {
@@ -51,30 +53,31 @@ impl Find {
                 let start = round.get() * size;
                 let earlier =
                     !state.atomic((cube + 1).into()).update(Update::Max, !(start + first));
-                // One unit of the cube tells the other cubes.
+                // Only the cube's first unit to find a flag publishes the tile.
                 when(earlier.ge(start + size), || {
                     _ = state.atomic(0.into()).update(Update::Max, !tile.number)
                 });
             });
             round.set(round.get() + 1);
-            // Every unit has read the broadcast before the next.
+            // Every unit must have read this broadcast before the next overwrites it.
             sync_cube();
         });
     }
 }
 
-/// What is wanted of the first flag that is set.
+/// What to report about the first set flag.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Finding {
-    /// This if there is one, and else the opposite.
+    /// This `bool` if any flag is set, and else its negation.
     Verdict(bool),
-    /// Its position as a `u64`, or else the length of this view.
+    /// The flag's position as a `u64`, or this view's length if no flag is set.
     Position(Plan),
-    /// Its position plus one as a `u64`, and the item of this view there. Else zeros.
+    /// The flag's position plus one as a `u64`, and this view's item at that position. Both are
+    /// zero if no flag is set.
     Item(Plan),
 }
 
-/// The view of the one result of a [`Find`].
+/// A view of one item: the result of a [`Find`].
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct First(pub FindState, pub Finding);
 

@@ -1,12 +1,14 @@
-//! Single-pass prefixes, in an order that does not depend on timing.
+//! Decoupled look-back, with an order of operations that does not depend on timing.
 //!
-//! Tiles come in groups of one plane's width. A tile's prefix is the fold of the groups before its
-//! own, and then the fold of the earlier tiles in its group. One plane gets each, at the same time:
+//! Tiles form groups of one plane's width. A tile's exclusive prefix is the fold of the groups
+//! before its own, and then of the earlier tiles in its group. Two planes compute these at the same
+//! time:
 //!
-//! - The first waits for those tiles' totals and scans them, always in the same tree. The last tile
-//!   of a group thereby has the group's total, and publishes it.
-//! - The second finds the nearest group whose inclusive prefix is published, and folds the totals
-//!   after it from left to right. Wherever it starts, that is the serial fold of the groups.
+//! - The first plane waits for the totals of the group's earlier tiles and scans them, always in
+//!   the same tree. The last tile of a group thereby has the group's total, and publishes it.
+//! - The second plane finds the nearest group whose inclusive prefix is published, and folds the
+//!   later groups' totals onto it from left to right. Wherever it starts, the result is the serial
+//!   fold of the groups.
 //!
 //! So floats give the same bits on every run, and one read sees a thousand tiles back.
 
@@ -29,13 +31,14 @@ const WRITTEN: u32 = 1 << 31;
 /// Scratch that starts as zeros: a ticket counter, a cell for each tile's total, and then a cell for
 /// each group's total and one for its inclusive prefix.
 ///
-/// Each cell is written once. Atomics order no other memory, so every word of a cell has its own
-/// `WRITTEN` bit, and the payload bits that those displace are gathered in extra words.
+/// A cell is a tile status that is written once. Atomics order no other memory, so every word of a
+/// cell has its own `WRITTEN` bit. The payload bits that these flags displace are gathered in extra
+/// words.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct LookBack {
     /// The scratch.
     pub state: Slot,
-    /// How many tiles it was sized for.
+    /// How many tiles the scratch was sized for.
     pub tiles: Length,
 }
 
@@ -50,8 +53,8 @@ impl LookBack {
         HEADER as usize + cells * cell_words(Kind::total_words(kinds))
     }
 
-    /// This cube's tile. Tiles go out in the order that cubes start, so a cube waits only for cubes
-    /// that are running.
+    /// Takes this cube's tile from the ticket counter. Tiles go out in the order that cubes start,
+    /// so a cube waits only for cubes that are running.
     pub(crate) fn claim(&self) -> Val<u32> {
         broadcast(|| self.state.atomic(0.into()).fetch_add(lit(1)))
     }
@@ -61,7 +64,7 @@ impl LookBack {
         when(unit().eq(0), || self.publish(tile.into(), total));
     }
 
-    /// Waits for the fold of the tiles before `tile`, which has announced its `total`.
+    /// Waits for the exclusive prefix of `tile`, which must have published its `total`.
     pub(crate) fn prefix(&self, tile: Val<u32>, total: Value, op: Combine) -> Maybe {
         let (width, kinds) = (plane_width(), total.kinds());
         let (group, place) = (tile / width, tile % width);
@@ -87,7 +90,7 @@ impl LookBack {
         groups.then(Maybe { present: place.ne(0), value: found.get(&kinds, earlier_tiles) }, op)
     }
 
-    /// In each lane up to the tile's place in its group, the fold of the group's tiles to there.
+    /// The inclusive scan of the totals of `tile`'s group, one tile to a lane, up to `tile` itself.
     fn scan_group(&self, tile: Val<u32>, total: Value, op: Combine) -> Value {
         let width = plane_width();
         let place = tile % width;
@@ -106,9 +109,10 @@ impl LookBack {
         inclusive
     }
 
-    /// The fold of the groups before `group`, which is not the first.
+    /// The fold of the groups before `group`, which must not be the first group.
     fn fold_groups(&self, group: Val<u32>, kinds: &[Kind], op: Combine) -> Value {
-        // Lane 0 has the nearest group. Lanes past the first group repeat it, to no effect.
+        // Lane 0 reads the nearest group. Lanes that would pass group 0 read group 0 again,
+        // harmlessly.
         let cell = self.group_total((group - 1).saturating_sub(lane()));
         let (mine, farthest) = (Var::new(Value::zero(kinds)), Var::new(lit(0)));
         repeat(|exit| {
@@ -127,7 +131,7 @@ impl LookBack {
         fold.get()
     }
 
-    /// The cell of a group's total. Its prefix is in the next.
+    /// The cell of a group's total. The next cell holds the group's inclusive prefix.
     fn group_total(&self, group: Val<u32>) -> Index {
         self.tiles.get() + group * 2
     }

@@ -1,4 +1,4 @@
-//! Copying, which with views is every algorithm that treats each item alone.
+//! The copy kernel. With lazy views as its input and output, it runs every elementwise algorithm.
 
 use impel_core::trace::{Index, Traced, Val, Value, choose, cube_position, unit, when};
 use impel_core::{Kind, Shape};
@@ -49,7 +49,7 @@ impl Measure {
     }
 }
 
-/// Has the cube's first unit write a `Count`.
+/// Has the cube's first unit write `value` to `count`, as a `u64`.
 pub fn write_count(count: &Plan, value: Index) {
     when(unit().eq(0), || count.open().write(0.into(), value.value().cast(Kind::U64)));
 }

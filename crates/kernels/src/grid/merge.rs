@@ -7,7 +7,8 @@ use impel_views::{OrderPlan, Plan};
 use super::Runs;
 use crate::cube::{Merger, Staged, Tile};
 
-/// Merges `runs` stably to `output`, by the `cuts` that [`Cut`](super::Cut) made.
+/// Merges `runs` stably to `output`. Each cube merges between two of the `cuts` that
+/// [`Cut`](super::Cut) made.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Merge {
@@ -36,7 +37,7 @@ impl Merge {
     }
 }
 
-/// Sorts each tile of `input` stably to `output`. The two may be the same memory.
+/// Sorts each tile of `input` stably to `output`, which may be the same memory.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct SortTiles {

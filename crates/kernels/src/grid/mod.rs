@@ -1,7 +1,7 @@
-//! Whole kernels, and how their cubes learn of each other's results.
+//! Whole kernels, which are CUB's device level, and the state that their cubes share.
 //!
-//! Each kernel has a `len`: a plan whose length, and nothing else, says how many items there are.
-//! The views that it reads or writes by position are at least that long.
+//! A kernel's `len` is a plan that is never read: its length is the number of items to process. The
+//! views that the kernel reads or writes by position are at least that long.
 
 mod carry;
 mod compact;

@@ -12,16 +12,16 @@ use super::{DigitChain, DigitTable};
 use crate::cube::{DigitOwner, Ranker, Tile, striped};
 use crate::unit::{DIGIT_BITS, DIGITS};
 
-/// How a tile learns where its first item with each digit goes.
+/// Where a tile gets the output position of its first item with each digit.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum DigitOffsets {
-    /// From the tiles before it, in the same launch: onesweep.
+    /// From a look-back over earlier tiles of the same launch: onesweep.
     Chained(DigitChain),
     /// From a table that earlier launches made.
     Table(DigitTable),
 }
 
-/// Copies `input` to `output` in the stable order of the digit of their keys that starts at `first_bit`.
+/// Copies `input` to `output`, sorted stably by the key digit that starts at `first_bit`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct RadixPass {
@@ -31,8 +31,8 @@ pub struct RadixPass {
     pub input: Plan,
     pub order: OrderPlan,
     pub first_bit: Length,
-    /// Whether a key may differ each time that it is computed. Digits then disagree with their counts,
-    /// so ranks and positions are kept in range.
+    /// Whether a key may differ each time that it is computed. Digits can then disagree with the
+    /// digit histogram, so ranks are clamped and writes are bounds-checked.
     pub key_may_change: bool,
     pub output: Plan,
 }
@@ -88,7 +88,8 @@ impl RadixPass {
         });
     }
 
-    /// Only the device knows how many segment_tiles there are, so a few cubes take one after another.
+    /// Only the device knows how many tiles the segments have, so a fixed number of cubes claim
+    /// tiles until none is left.
     fn run_segments(&self, chain: &DigitChain, segment_tiles: &Port) {
         repeat(|exit| {
             let (ranker, number) = (Ranker::new(self.shape), chain.claim());
@@ -99,12 +100,12 @@ impl RadixPass {
                 &SegmentTile::read(segment_tiles, number, self.shape),
                 &ranker,
             );
-            // Shared memory is free for the next turn.
+            // The next iteration reuses shared memory.
             sync_cube();
         });
     }
 
-    /// Orders a piece by the digit of `pass`.
+    /// Scatters a tile by the digit of `pass`, with a look-back for its digit offsets.
     fn scatter_in_chain(
         &self,
         chain: &DigitChain,
@@ -112,8 +113,8 @@ impl RadixPass {
         piece: &SegmentTile,
         ranker: &Ranker,
     ) {
-        // Later tiles get this one's counts before it ranks, so that they seldom have to wait. The
-        // counts of a segment's last tile include its padding, and no tile reads those.
+        // A tile publishes its digit counts before it ranks, so that later tiles seldom wait. The
+        // counts of a segment's last tile include its padding, but no tile looks back at them.
         let announce = |counts: &[Val<u32>]| {
             let publish = |n: usize, digit| chain.publish_count(piece.number(), digit, counts[n]);
             when(piece.tile.number.ne(0), || DigitOwner::new(self.shape).for_each(publish));
@@ -124,8 +125,9 @@ impl RadixPass {
         });
     }
 
-    /// Ranks a tile and writes it out. Both functions take the tile's count of each digit that this
-    /// unit owns, and `locate` gives the output position of its first item with each.
+    /// Ranks a tile and scatters it to the output. Both callbacks take the tile's counts of the
+    /// digits that this unit owns. `publish` runs before the ranking. `locate` runs after it, and
+    /// returns the output position of the tile's first item with each of those digits.
     fn scatter(
         &self,
         tile: &Tile,
@@ -139,8 +141,9 @@ impl RadixPass {
         let digit = |item: Value| order.radix(order.key(item)).bits_from(first_bit) % DIGITS;
 
         let ranked = SharedItems::new(shape.tile(), Kind::total_words(&input.kinds));
-        // For each digit, what turns a rank in the tile into a position in the output.
+        // For each digit, the offset from an item's rank in the tile to its position in the output.
         let shifts = SharedItems::new(DIGITS, Index::kind().words());
+        // The rank of the tile's last position. The padding has the ranks that end here.
         let last_rank = SharedItems::new(1, 1);
         when(tile.live.ne(0), || {
             let items = load_padded(tile, &ranker.positions(), &input);
@@ -163,7 +166,8 @@ impl RadixPass {
             sync_cube();
 
             let (padding, last_rank) = (lit(shape.tile()) - tile.live, last_rank.word(lit(0)));
-            // Full tiles take this test too. Without it the stores go out in one burst, which is slower.
+            // The test skips the padding. Full tiles take it too, because without it the stores go
+            // out in one burst, which is slower.
             for rank in striped(shape) {
                 let item = ranked.get(&input.kinds, rank);
                 let position = Index::from_value(shifts.get(&[Index::kind()], digit(item))) + rank;
@@ -176,8 +180,9 @@ impl RadixPass {
     }
 }
 
-/// Waits for the output position of the piece's first item with each digit that this unit owns, and
-/// tells later tiles where those end.
+/// The output position of the tile's first item with each digit that this unit owns. A segment's
+/// first tile scans the digit histogram, and any other tile looks back. It then publishes where its
+/// items end.
 fn locate(
     chain: &DigitChain,
     pass: Val<u32>,

@@ -8,7 +8,7 @@ use crate::cube::{Staged, Tile, cube_scan};
 use crate::unit::{Maybe, Operator};
 
 /// Folds each tile of `input` with `op`, in order, to one item of `output`. The last level has one
-/// tile, and the only item of `init` to put in front.
+/// tile, and folds the single item of `init` in front of it.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Reduce {

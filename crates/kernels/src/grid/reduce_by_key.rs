@@ -1,4 +1,4 @@
-//! Folding each run of equal keys.
+//! Folding each run of equal keys, like CUB's `DeviceReduce::ReduceByKey`.
 
 use impel_core::trace::{
     Index, Traced, Val, Value, Var, choose, for_range, lit, select, shuffle, sync_cube, unit, when,
@@ -11,9 +11,10 @@ use super::map::write_count;
 use crate::cube::{Retain, Sieve, Staged, cube_scan};
 use crate::unit::{Maybe, Operator};
 
-/// For each run that `heads` marks, writes the first of its `keys` to `run_keys` and the fold of its
-/// `values` by `op` to `run_values`, as far as they have room, and their number to `count`.
-/// Tiles carry an operand of [`Operator::Runs`] that starts with a `counter`.
+/// For each run that `heads` marks, writes its first key to `run_keys` and the fold of its `values`
+/// by `op` to `run_values`, as far as they have room. Writes the number of runs to `count`. The
+/// prefix that tiles carry is an operand of [`Operator::Runs`], whose run count has the kind
+/// `counter`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct ReduceByKey {
@@ -57,7 +58,8 @@ impl ReduceByKey {
             };
             let fold = items.walk(own[0], 1, |fold, row, _| step(fold, row));
             let run = Value::join([own_heads.count_ones().value(), fold]);
-            // Its barrier also keeps the writes below after every unit's reads of its own values.
+            // The scan's barrier also keeps the writes below after every unit's reads of its
+            // values.
             let scanned = cube_scan(run, items.live_units(), self.shape.units, &runs);
             let [earlier_heads, all_heads] = [scanned.before.or_zero(), scanned.total]
                 .map(|fold| Val::<u32>::from_value(fold.split(1).0));
@@ -69,8 +71,8 @@ impl ReduceByKey {
                 let room = run_keys.len.saturating_sub(first_key);
                 sieve.drain(true, room, |rank, key| run_keys.write(first_key + rank, key));
 
-                // Each head leaves at its rank the fold of the run that ends just before it. Only
-                // the very first item has nothing before it, and it is a head.
+                // Each head stores, at its rank among the tile's heads, the fold of the run that it
+                // ends. Only the input's first item has no prefix, and that item is a head.
                 let before = Maybe { value: widen(scanned.before.value), ..scanned.before };
                 let (_, seed) = prefix.then(before, &runs).value.split(1);
                 let rank = Var::new(earlier_heads);
@@ -83,7 +85,8 @@ impl ReduceByKey {
                 });
                 sync_cube();
                 let count = select(tile.live.ne(0), all_heads, lit(0));
-                // Before the first run, this wraps past the end of any view.
+                // The input's first head ends no run. Its index wraps around, so the write is
+                // dropped.
                 for_range(unit(), count, self.shape.units, |rank| {
                     run_values.write_if_room(first + rank - 1, items.get(rank))
                 });

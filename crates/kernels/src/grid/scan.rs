@@ -8,9 +8,9 @@ use super::Carry;
 use crate::cube::{Staged, cube_scan};
 use crate::unit::{Maybe, Operator};
 
-/// Scans `input` with `op` to `output`: exclusively from the only item of `init` if there is one,
-/// and else inclusively. A cube reads its whole tile before it writes, so the two may be the same
-/// memory.
+/// Scans `input` with `op` to `output`. With `init`, the scan is exclusive and starts from its
+/// single item. Without, it is inclusive. A cube reads its whole tile before it writes, so `input`
+/// and `output` may be the same memory.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Scan {

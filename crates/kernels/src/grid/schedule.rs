@@ -1,8 +1,9 @@
-//! Leaving out the passes of a sort whose digit is the same in every key, with no word to the host.
+//! Skipping the passes of a radix sort whose digit is the same in every key, without a wait on the
+//! host.
 //!
-//! The host has queued every pass, and each has its own input and output. Two passes in a row can do
-//! nothing, since the items are then where they would be after both. If an odd number has no work,
-//! the last copies.
+//! The host has already queued every pass, each with a fixed input and output buffer. Passes can
+//! therefore be skipped only in pairs, which leave the items in the same buffer. If an odd number
+//! of passes have no work, the last pass copies.
 
 use impel_core::Shape;
 use impel_core::trace::{
@@ -12,12 +13,13 @@ use impel_views::Plan;
 
 use super::DigitChain;
 
-/// A pass's assignment is zero for its own digit, one more than the number of another, or one of these.
+/// A pass's assignment is 0 to sort by its own digit, `n + 1` to sort by digit `n`, `COPY` or
+/// `IDLE`.
 pub(super) const COPY: u32 = u32::MAX - 1;
 pub(super) const IDLE: u32 = u32::MAX;
 
-/// Sets the assignment of each pass of `chain` from its histograms, which are of `len` items. Its
-/// one cube has a unit for each digit.
+/// Sets the assignment of each pass of `chain` from the digit histograms of `len` items. It runs as
+/// one cube, with a unit for each digit value.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Schedule {
@@ -29,7 +31,7 @@ pub struct Schedule {
 super::kernel!(Schedule, "schedule");
 
 impl Schedule {
-    /// The most passes that it can plan.
+    /// The most passes that can be scheduled: each has one bit of a word.
     pub const MAX_PASSES: usize = u32::BITS as usize;
 
     fn run(&self) {
@@ -47,7 +49,8 @@ impl Schedule {
         when(unit().eq(0), || self.assign(varying.at(lit(0)).load(), passes));
     }
 
-    /// The first pass always runs, since it alone reads the sort's input.
+    /// `varying` has a bit for each pass whose digit differs among the keys. The first pass always
+    /// runs, because only it reads the sort's input.
     fn assign(&self, varying: Val<u32>, passes: Val<u32>) {
         let (idle, left) = ((passes - varying.count_ones().max(lit(1))) & !1, Var::new(varying));
         for_range(lit(0), passes, 1, |pass| {

@@ -6,11 +6,11 @@ use impel_views::{OrderPlan, Plan};
 
 use crate::cube::{sort_segments, stride};
 
-/// Sorts in place those segments of `items` that a group of units has room for.
+/// Sorts in place each segment of `items` that is short enough for one cube.
 ///
-/// A segment of class `c` needs `1 << c` units. `list` has the segments' numbers class by class,
-/// `class_starts` says where in it each class starts, and `bounds` where in `items` each segment
-/// does. The `cubes` share the work, and each takes segments of one class at a time.
+/// A segment of size class `c` needs `1 << c` units. `list` has the segments' indices grouped by
+/// class, `class_starts` has the start of each class in `list`, and `bounds` has the start of each
+/// segment in `items`. `cubes` cubes share the work, each taking segments of one class at a time.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct SegmentSort {
@@ -38,7 +38,7 @@ impl SegmentSort {
             (self.items.open(), self.order.open(), Self::classes(self.shape));
         let starts: Vec<Val<u32>> =
             (0..=classes).map(|class| Val::from_value(class_starts.read(class.into()))).collect();
-        // A batch is as many segments of one class as a cube takes together.
+        // A batch is the segments of one class that a cube sorts at the same time.
         let mut first_batches = vec![lit(0u32)];
         for (class, pair) in (0..).zip(starts.windows(2)) {
             let per_batch = self.shape.units >> class;

@@ -1,4 +1,4 @@
-//! The tiles of a radix sort, which may be of several segments.
+//! The tiles of a radix sort, plain or segmented. A tile never spans two segments.
 
 use impel_core::Shape;
 use impel_core::trace::{Index, Traced, Val, lit};
@@ -6,14 +6,14 @@ use impel_views::Port;
 
 use crate::cube::Tile;
 
-/// A tile, whose own number counts from the start of its segment.
+/// A tile of one segment. `tile.number` counts from the segment's first tile.
 pub struct SegmentTile {
     pub tile: Tile,
-    /// The number of its segment's first tile among all.
+    /// The index of the segment's first tile among the tiles of all segments.
     pub first: Val<u32>,
-    /// Where its segment starts among the items.
+    /// Where the segment starts among the items.
     pub origin: Index,
-    /// How many items its segment has.
+    /// The segment's length.
     pub len: Index,
 }
 
@@ -23,7 +23,8 @@ impl SegmentTile {
         Self { tile: Tile::new(number, len, shape), first: lit(0), origin: 0.into(), len }
     }
 
-    /// Tile `number` of `segment_tiles`, each of which is a segment's start, its length, and a rank in it.
+    /// Reads entry `number` of `segment_tiles`: the segment's start, the segment's length, and the
+    /// tile's index within the segment.
     pub fn read(segment_tiles: &Port, number: Val<u32>, shape: Shape) -> Self {
         let piece = segment_tiles.read(number.into()).parts(3);
         let [origin, len, rank] = [0, 1, 2].map(|n| Index::from_value(piece[n]));
@@ -36,7 +37,7 @@ impl SegmentTile {
         }
     }
 
-    /// Its number among all tiles.
+    /// The tile's index among the tiles of all segments.
     pub fn number(&self) -> Val<u32> {
         self.tile.number + self.first
     }

@@ -16,16 +16,17 @@ use crate::unit::add;
 /// in the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Keep {
-    /// Those of the first run that have no match.
+    /// Keep the items of run `a` that have no match.
     pub only_a: bool,
-    /// Those of the first run that have a match.
+    /// Keep the items of run `a` that have a match.
     pub matched: bool,
-    /// Those of the second run that have no match.
+    /// Keep the items of run `b` that have no match.
     pub only_b: bool,
 }
 
-/// Merges `runs` by their balanced `cuts`, copies the items to `keep` to `output` as far as it has
-/// room, and writes how many there are to `count`. Tiles carry a `counter`.
+/// Merges `runs` between their balanced-path `cuts`, and copies the items that `keep` selects to
+/// `output`, as far as it has room. Writes the number of selected items to `count`. The prefix that
+/// tiles carry is an integer of kind `counter`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct SetOperation {
@@ -60,7 +61,7 @@ impl SetOperation {
         });
     }
 
-    /// Moves the items to keep to the start of the window, and counts them.
+    /// Merges the window, moves the items to keep to its start, and returns their number.
     fn sift(&self, window: &Window, order: &Comparer) -> Val<u32> {
         let (items, Keep { only_a, matched, only_b }) = (&window.items, self.keep);
         let mut walk =

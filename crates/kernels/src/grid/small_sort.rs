@@ -7,7 +7,7 @@ use impel_views::{OrderPlan, Plan, Port};
 use crate::cube::{Staged, Tile};
 
 /// Sorts `input`, which fits one tile, to `output`, leaving out the first `dropped` leaves of each
-/// item. The two may be the same memory.
+/// item. `input` and `output` may be the same memory.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct SmallSort {

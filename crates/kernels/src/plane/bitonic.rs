@@ -2,26 +2,26 @@
 //!
 //! Every comparison puts the earlier entry at the lower position: a merge starts by comparing one
 //! run with the mirror image of the next. Missing entries at the end therefore never move, and any
-//! count sorts with no sentinel. Ties go by the entries' first positions, so the sort is stable.
+//! count sorts with no sentinel. Ties go by the entries' original positions, so the sort is stable.
 
 use impel_core::trace::{Traced, Val, Value, Var, lane, lit, repeat, select, shuffle};
 use impel_views::Comparer;
 
 use super::doublings;
 
-/// Gives each unit the rows of the unit whose number differs from its own in the bits of a mask.
+/// A butterfly exchange: `exchange(rows, mask)` gives each unit the rows of unit `self ^ mask`.
 pub type Trade<'a> = &'a dyn Fn(&[Value], Val<u32>) -> Vec<Value>;
 
-/// A `Trade` between lanes.
+/// An `Exchange` within a plane, by shuffles.
 pub fn trade_in_plane(rows: &[Value], mask: Val<u32>) -> Vec<Value> {
     rows.iter().map(|&entry| shuffle(entry, lane() ^ mask)).collect()
 }
 
-/// One sort. An entry is its first position, its key's form, and then whatever moves with it.
+/// One sort. An entry is an item's original position, the form of its key, and then any payload.
 pub struct Network<'a> {
-    /// This unit's number among those that take part.
+    /// This unit's index among the *members*: the units that take part in the sort.
     pub member: Val<u32>,
-    /// At least the number of members that hold entries, and the same in every unit that trades.
+    /// An upper bound on the members that hold entries. All units that exchange must agree on it.
     pub members: Val<u32>,
     /// How many entries there are.
     pub count: Val<u32>,
@@ -29,12 +29,13 @@ pub struct Network<'a> {
     pub order: &'a Comparer,
     /// How many leaves a form has.
     pub form_leaves: usize,
-    /// How members reach each other.
+    /// How members exchange entries.
     pub trade: Trade<'a>,
 }
 
 impl Network<'_> {
-    /// Sorts. Each member has the same number of `rows`, a power of two.
+    /// Sorts the entries, of which `rows` are this member's. Every member must pass the same number
+    /// of rows, a power of two.
     pub fn sort(&self, mut rows: Vec<Value>) -> Vec<Value> {
         let height = rows.len();
         for run in doublings(height as u32) {
@@ -86,7 +87,8 @@ impl Network<'_> {
         }
     }
 
-    /// Both members of a pair come to one decision, so no entry is lost whatever a comparator says.
+    /// A compare-exchange step between members. Both members of a pair make the same decision, so
+    /// no entry is lost even if the comparator is inconsistent.
     fn step_across(&self, rows: &mut [Value], mask: Val<u32>, mirrored: bool) {
         let (height, partner) = (rows.len() as u32, self.member ^ mask);
         let (theirs, is_low) = ((self.trade)(rows, mask), self.member.lt(partner));

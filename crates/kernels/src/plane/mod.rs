@@ -1,4 +1,4 @@
-//! What the units of a plane do together. Every unit of the plane must reach each of these.
+//! Plane-wide primitives: CUB's warp level. Every unit of the plane must reach each call.
 
 mod bitonic;
 mod scan;

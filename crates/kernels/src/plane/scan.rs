@@ -4,8 +4,8 @@ use impel_core::trace::{Val, Value, choose, lane, lit, plane_width, shuffle, shu
 
 use crate::unit::{Combine, Maybe, Scanned};
 
-/// The inclusive scan of `value` over the lanes where `live` holds. They come first in the plane,
-/// and there are at most `lanes` of them.
+/// The inclusive scan of `value` over the lanes where `live` holds. The live lanes must be the
+/// first of the plane, and at most `lanes` in number.
 pub fn plane_scan(value: Value, live: Val<bool>, lanes: u32, op: Combine) -> Value {
     doublings(lanes).fold(value, |fold, distance| {
         let earlier = shuffle_up(fold, distance);

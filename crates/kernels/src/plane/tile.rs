@@ -1,4 +1,4 @@
-//! A few items in the registers of a plane.
+//! A tile in the registers of one plane.
 
 use impel_core::trace::{
     Traced, Val, Value, Var, choose, lane, lit, plane_width, raise, select, when,
@@ -8,13 +8,13 @@ use impel_views::{Comparer, Port};
 
 use super::{Network, trade_in_plane};
 
-/// Items that the lanes of a plane hold, each lane some consecutive ones.
+/// A tile in registers, in the blocked arrangement: each lane holds consecutive items.
 #[derive(Clone)]
 pub struct Registers {
     rows: Vec<Var<Value>>,
     /// How many items there are.
     pub len: Val<u32>,
-    /// How many there may be.
+    /// The most items that the tile can hold.
     pub capacity: u32,
 }
 
@@ -42,12 +42,12 @@ impl Registers {
         }
     }
 
-    /// Reads the items from the start of `input`, which has at least as many.
+    /// Loads the tile from the start of `input`, which must have at least `len` items.
     pub fn load(&self, input: &Port) {
         self.for_each_item(|position, item| item.set(input.read(position.into())));
     }
 
-    /// Writes the items to the start of `output`. Any that pass its end are a fault.
+    /// Stores the tile to the start of `output`. An item past the end of `output` raises a fault.
     pub fn store(&self, output: &Port) {
         self.for_each_item(|position, item| output.write_checked(position.into(), item.get()));
     }
@@ -65,7 +65,7 @@ impl Registers {
         (0..).zip(&self.rows).for_each(|(n, item)| when(row.eq(n), || item.set(value)));
     }
 
-    /// Sorts the items stably, and moves those of each of `followers` in the same way.
+    /// Sorts the items stably, and permutes each tile of `values` in the same way.
     pub fn sort(&self, order: &Comparer, followers: &[&Self]) {
         let tiles = [&[self], followers].concat();
         let form_kinds = order.form_kinds(&self.rows[0].get().kinds());

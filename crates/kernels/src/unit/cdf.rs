@@ -21,7 +21,8 @@ fn fraction<F: Float>(low: Value, x: Value, high: Value) -> Val<F> {
         return span(x) / span(high);
     }
     let [low, x, high] = [low, x, high].map(float::<F>);
-    // Halves cannot overflow. Next to an infinity or a NaN, the result is the limit.
+    // Where the difference overflows, halved operands do not. Next to an infinity or a NaN, the
+    // result is the limit.
     let scale = select((high - low).is_finite(), constant(1.0), constant(0.5));
     let ratio = (x * scale - low * scale) / (high * scale - low * scale);
     let limit = (x.ne(low) & low.is_infinite()).cast::<F>();
@@ -41,7 +42,7 @@ fn interpolate<F: Float>(low: Value, high: Value, fraction: Value) -> Value {
 fn locate<F: Float>(p: Value, last: Index) -> (Index, Value) {
     let (p, one) = (float::<F>(p), constant::<F>(1.0));
     let place = p * float::<F>(last.value());
-    // `last` may have been rounded down.
+    // Converting `last` to a float may round it down, so `p == 1` is handled apart.
     let whole = select(p.eq(one), last, Index::from_value(place.value()).min(last));
     (whole, place.fract().value())
 }

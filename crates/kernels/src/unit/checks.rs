@@ -1,5 +1,4 @@
-//! Functors that take whether something holds. If it does not, the host panics and the device
-//! raises a fault.
+//! Assertions for functors. Given `false`, the host panics and the device raises a fault.
 
 use impel_core::trace::{Val, lit, raise};
 use impel_core::{Error, Fault, Result};
@@ -34,8 +33,8 @@ macro_rules! checks {
 }
 
 checks! {
-    /// That the arguments are within a function's domain.
+    /// Asserts that the arguments are within a function's domain.
     require OutOfDomain,
-    /// That segments lie in order within their items.
+    /// Asserts that segments are in order, and within the bounds of their items.
     require_segments BadSegments,
 }

@@ -1,7 +1,8 @@
 //! The Eytzinger layout: a complete binary search tree, stored level by level.
 //!
-//! The last level fills from the left. In the perfect tree of the same height, numbered in order
-//! from 1, its nodes have the odd numbers, and the formulas go through those numbers.
+//! The last level fills from the left. The formulas convert between position and rank through a
+//! node's in-order number, from 1, in the perfect tree of the same height. The nodes of the last
+//! level have the odd numbers.
 
 use impel_core::trace::{Index, Pack, Traced, Val, Value, Var, choose, for_range, lit};
 use impel_core::{Integer, Kind};
@@ -80,8 +81,8 @@ impl Node for LaidOut {
     }
 }
 
-/// The first rank whose item in `tree` fails `is_before`, or the length. Every unit takes the same
-/// steps through the full levels, whatever the answers.
+/// The first rank whose item in `tree` fails `is_before`, or the length. The loop over the full
+/// levels has a fixed trip count, so units do not diverge.
 pub fn partition_point(tree: &Port, is_before: &dyn Fn(Value) -> Val<bool>) -> Index {
     let step = |position: Index| is_before(tree.read(position)).cast::<u32>();
     let len = tree.len;

@@ -1,11 +1,11 @@
-//! Where the merge of two sorted runs can be cut, so that each piece can be merged alone.
+//! Merge path: where the merge of two sorted runs can be cut into parts that merge independently.
 
 use impel_core::trace::{Index, Traced, Val, Value, Var, choose, lit, repeat};
 use impel_views::{Comparer, Port};
 
 use super::partition_point;
 
-/// Two runs of items in an order. Whatever the order says, a cut lies within both.
+/// Two sorted runs. A cut lies within both runs even if the comparator is inconsistent.
 pub struct MergePath<'a> {
     /// The run that wins ties.
     pub a: Port,
@@ -15,8 +15,8 @@ pub struct MergePath<'a> {
     pub order: &'a Comparer,
 }
 
-/// How many of the numbers below `limit` come before the first where `holds` fails. The cost grows
-/// with the logarithm of the answer, not of `limit`.
+/// Exponential search: the first number below `limit` for which `holds` fails, or `limit`. The cost
+/// grows with the logarithm of the answer, not of `limit`.
 fn gallop(limit: Index, holds: impl Fn(Index) -> Val<bool>) -> Index {
     let known = Var::new(Index::from(0));
     repeat(|exit| {
@@ -43,8 +43,9 @@ impl MergePath<'_> {
         [from_a, diagonal - from_a]
     }
 
-    /// A cut for set operations, which match the `k`th copy of an item in one run with the `k`th in
-    /// the other. Matched copies stay together, so the cut may take one item more than `diagonal`.
+    /// The balanced path, for set operations, which match the `k`th copy of an item in one run with
+    /// the `k`th copy in the other. Matched copies stay together, so the cut may take one item more
+    /// than `diagonal`.
     pub fn balanced_cut(&self, diagonal: Index) -> [Index; 2] {
         let [i, j] = self.cut(diagonal);
         let join = |cut: [Index; 2]| Value::join(cut.map(Index::value));
@@ -54,7 +55,8 @@ impl MergePath<'_> {
         [0, 1].map(|side| Index::from_value(cut[side]))
     }
 
-    /// Takes as many copies of `b[j]` as the cut at `i` and `j` does, but evenly from both runs.
+    /// Moves the cut at `i` and `j`, which falls among copies of `b[j]`, so that it takes those
+    /// copies evenly from both runs.
     fn share_tie(&self, i: Index, j: Index) -> [Index; 2] {
         let tied = self.b.read(j);
         let in_a = gallop(i, |n| !self.before(self.a.read(i - 1 - n), tied));

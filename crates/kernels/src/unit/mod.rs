@@ -1,4 +1,4 @@
-//! What one unit does alone.
+//! Primitives that one unit runs alone: CUB's thread level.
 
 mod cdf;
 mod checks;

@@ -4,7 +4,7 @@ use impel_core::trace::{Comparison, Val, Value, choose, lit, select};
 use impel_core::{Arithmetic, Kind};
 use impel_views::{FunctorPlan, OrderPlan};
 
-/// Emits `left ⊕ right`. It must never be given anything but folds of real, adjacent items.
+/// Emits `left ⊕ right`. Both operands must be folds of real, adjacent items, never padding.
 pub type Combine<'a> = &'a dyn Fn(Value, Value) -> Value;
 
 /// An associative operator.
@@ -14,13 +14,14 @@ pub enum Operator {
     Add,
     /// A user's functor of a pair.
     Functor(FunctorPlan),
-    /// A fold that restarts at each run. An operand is how many runs start in a stretch of items,
-    /// or whether any does, and then the fold of its items from the last start on.
+    /// The operator of a segmented scan. An operand stands for a range of items: the number of run
+    /// heads in the range, or a flag for whether it has any, and then the fold from its last head
+    /// on.
     Runs(FunctorPlan),
-    /// The least operand, and the first of equals. One is a position plus one, and then an item. A
-    /// first leaf of zero stands for no item.
+    /// Arg-min, where the first of equal items wins. An operand is a position plus one, and then an
+    /// item. Zero in place of the position means that there is no item.
     Least(OrderPlan),
-    /// As [`Self::Least`], but the greatest.
+    /// Arg-max, with the operands of [`Self::Least`].
     Greatest(OrderPlan),
     /// The item that comes first in an order.
     First(OrderPlan),
@@ -36,7 +37,7 @@ fn is_zero(number: Value) -> Val<bool> {
 }
 
 impl Operator {
-    /// Opens it in the current kernel.
+    /// Opens the operator in the current kernel.
     pub fn open(&self) -> Box<dyn Fn(Value, Value) -> Value> {
         match self {
             Self::Add => Box::new(add),
@@ -106,9 +107,9 @@ impl Maybe {
     }
 }
 
-/// What a scan across units gives each of them.
+/// One unit's results from a scan across units.
 pub struct Scanned {
-    /// The fold of the values of the units before this one. It is absent for units with no value.
+    /// The exclusive prefix. It is absent in the first unit, and in units that have no value.
     pub before: Maybe,
     /// The fold of all values. It is undefined if there are none.
     pub total: Value,

@@ -22,13 +22,13 @@ pub fn partition_point(len: Index, is_before: impl Fn(Index) -> Val<bool>) -> In
     first.get()
 }
 
-/// Says whether a key comes before the place that is sought.
+/// Says whether a key comes before the partition point of a search.
 pub type IsBefore<'a> = &'a dyn Fn(Value) -> Val<bool>;
 
-/// Gives the first rank whose key is not before the place that is sought, or the length.
+/// A layout's search: the first rank whose key fails `IsBefore`, or the length.
 type Partition = dyn Fn(IsBefore) -> Index;
 
-/// Keys in an order, in any layout. Needles are items, of which the order takes the keys.
+/// Sorted keys, in any layout. A needle is a whole item, and the order extracts its key.
 #[derive(Clone)]
 pub struct SortedKeys {
     /// The keys by rank.
@@ -46,7 +46,7 @@ impl SortedKeys {
         Self { keys, order, partition: Rc::new(partition) }
     }
 
-    /// The keys of `items`, which lie in their order.
+    /// The keys of `items`, which are sorted.
     pub fn plain(items: Port, order: Comparer) -> Self {
         let keys = keys_of(items, &order);
         Self::new(keys.clone(), order, move |is_before| {
@@ -65,7 +65,9 @@ impl SortedKeys {
         })
     }
 
-    /// The keys of `items`, which lie in their order, where these are the last of each whole `block`.
+    /// The keys of the sorted `items`, searched in two levels. `self` must hold the last key of
+    /// each whole `block` of items: it selects a block, and a binary search within the block
+    /// finishes.
     pub(crate) fn refined(self, items: Port, block: u32) -> Self {
         let keys = keys_of(items, &self.order);
         Self::new(keys.clone(), self.order, move |is_before| {
@@ -77,8 +79,8 @@ impl SortedKeys {
         })
     }
 
-    /// The same keys. Where `is_likely`, a search tries the ranks from `low` to `high` first, and
-    /// reads nothing but the keys by rank.
+    /// The same keys, with a hint. Where `is_likely`, a search tries the ranks from `low` to `high`
+    /// first, and then all ranks, by plain binary search: it never reads a search index.
     pub(crate) fn within(&self, is_likely: Val<bool>, [low, high]: [Index; 2]) -> Self {
         let (keys, elsewise) = (self.keys.clone(), self.partition.clone());
         Self::new(keys.clone(), self.order.clone(), move |is_before| {
@@ -86,7 +88,7 @@ impl SortedKeys {
                 first + partition_point(end - first, |n| is_before(keys.read(first + n)))
             };
             let near = || {
-                // A key more on each side shows whether the place is beyond them.
+                // One more key on each side shows whether the result lies outside the hinted ranks.
                 let (first, end) =
                     (low.saturating_sub(1), high.saturating_add(1.into()).min(keys.len));
                 let rank = between(first, end);

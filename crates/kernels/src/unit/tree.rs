@@ -1,8 +1,8 @@
 //! A search tree whose nodes are a few keys wide, so that one memory access takes several steps.
 //!
-//! The last level holds every key, in order. Each key of another level is the last of one node of
-//! the level below. Levels are stored from the root down, and a short node repeats the last key, so
-//! there is no sentinel.
+//! The last level holds every key, in order. Each key of a higher level is the last key of one node
+//! of the level below. Levels are stored from the root down, and a short node repeats the last key,
+//! so there is no sentinel.
 
 use impel_core::Length;
 use impel_core::trace::{Index, Val, Value, Var, choose, lit, repeat, select};
@@ -29,7 +29,8 @@ struct Level {
 }
 
 impl Tree {
-    /// How many nodes `len` keys take, and the log of the ranks that a key of the root stands for.
+    /// How many nodes `len` keys take, and the root's shift: a key of the root stands for
+    /// `1 << shift` ranks.
     pub fn measure(len: usize, fan_out: u32) -> (usize, usize) {
         let (mut level, mut nodes, mut shift) = (len.div_ceil(fan_out as usize), 0, 0);
         while level > 1 {
@@ -82,7 +83,8 @@ impl Tree {
         };
         repeat(|exit| {
             exit.leave_if(level.shift.get().eq(0));
-            // What is past all but a node's last key lies in its last child.
+            // An inner node's last key need not be compared: a needle past all the other keys
+            // belongs to the last child.
             node.set(skip(self.fan_out - 1).min(self.last_key(level)));
             self.descend(level);
         });

@@ -4,25 +4,26 @@ use impel_core::Kind;
 use impel_core::trace::{Comparison, Traced, Val, Value, choose, select};
 use impel_views::{FunctorPlan, Node, OrderPlan, Plan, Port};
 
-/// What [`Adjacent`] makes of an item and the one before it.
+/// What [`Adjacent`] computes from an item and its predecessor.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Neighbours {
-    /// Whether it starts a run, by this equality or else by that of a sort. The first item does.
+    /// A head flag: whether the item starts a run of equal items. `None` compares radix keys, as a
+    /// sort does. The first item is a head.
     Head(Option<FunctorPlan>),
-    /// Whether it belongs before the other. The first item does not.
+    /// Whether the item sorts strictly before its predecessor. It is false for the first item.
     Descent(OrderPlan),
-    /// This function of it and the other. The first item stays as it is.
+    /// `f(item, predecessor)`. The first item is unchanged.
     Difference(FunctorPlan),
 }
 
-/// The view of what each item is to the one before it.
+/// The view of a function of each item and its predecessor.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Adjacent(pub Plan, pub Neighbours);
 
 type Rule = Box<dyn Fn(Val<bool>, Value, Value) -> Value>;
 
 impl Neighbours {
-    /// A function of whether an item is the first, the one before it, and the item.
+    /// The function `(is_first, predecessor, item)`.
     fn open(&self) -> Rule {
         match self {
             Self::Head(None) => Box::new(|first, a, b| {
@@ -62,15 +63,16 @@ impl Node for Adjacent {
     }
 }
 
-/// The operands of [`Operator::Runs`](crate::Operator::Runs) whose exclusive scan starts from `init`
-/// in each run: a run's last value gives way to the next run's `init`.
+/// The operands of [`Operator::Runs`](crate::Operator::Runs) for an exclusive scan that restarts
+/// from `init` in each run. The last value of a run is replaced by `init` and flagged as a head, so
+/// the next run's first prefix is `init`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Restarts {
     /// Whether each value starts a run.
     pub heads: Plan,
     /// The values.
     pub values: Plan,
-    /// A view of one item.
+    /// A view of one item: the initial value of every run.
     pub init: Plan,
 }
 

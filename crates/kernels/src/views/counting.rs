@@ -24,7 +24,8 @@ impl Node for Recast {
     }
 }
 
-/// The sink of a flag and an item, which writes the item to this one only if the flag is set.
+/// A sink of `(flag, item)` pairs, which writes the item to the wrapped sink only if the flag is
+/// set.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct WriteIf(pub Plan);
 
@@ -40,7 +41,7 @@ impl Node for WriteIf {
     }
 }
 
-/// The view of each item after its position plus one, as an integer of this kind.
+/// The view of `(position + 1, item)` pairs, where the first is an integer of this kind.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Ordinals(pub Plan, pub Kind);
 
@@ -76,7 +77,7 @@ impl Node for Clipped {
     }
 }
 
-/// A view of nothing that is this many times as long as another.
+/// A view of `()` items, whose length is the wrapped view's times this factor.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Stretched(pub Plan, pub u32);
 

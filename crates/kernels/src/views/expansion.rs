@@ -8,15 +8,15 @@ use crate::unit::partition_point;
 
 /// A load-balanced search: the view of each position's segment and its rank there, as `u64`s.
 ///
-/// Each block of positions has had its first segment found, so a position searches only among the
-/// segments that end in its own block.
+/// The segment of each block's first position is computed beforehand, so a position searches only
+/// among the segments that end in its own block.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Expanded {
     /// Where each segment ends.
     pub ends: Plan,
     /// The segment of every [`Self::BLOCK`]th position, up to one past `capacity`.
     pub firsts: Plan,
-    /// The most positions.
+    /// An upper bound on the view's length.
     pub capacity: Length,
 }
 
@@ -43,7 +43,7 @@ impl Node for Expanded {
     }
 }
 
-/// `bool`s that take a bit each, and start as `false`. A write can only set one.
+/// A view of `bool`s that take a bit each, and start as `false`. Writing `false` does nothing.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Bitmap {
     /// The words.

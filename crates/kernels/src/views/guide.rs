@@ -1,15 +1,18 @@
-//! The ranks of a few evenly spaced needles. If those ascend, the needles are likely in order, and
-//! each is first sought between the ranks on either side of it.
+//! A fast path for sorted needles. A *guide* holds the ranks of a few evenly spaced needles. If the
+//! ranks ascend, the needles are probably sorted, and each needle is first sought between the ranks
+//! of the two samples around it.
 
 use impel_core::trace::{Index, Traced, Val, Value, choose};
 use impel_views::{Node, Plan, Port};
 
-/// A view of the rank of every [`Self::STEP`]th needle, and then of how many of those ascend.
+/// A view of the rank of every [`Self::STEP`]th needle. One more item follows: the length of the
+/// ascending prefix of those ranks.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Guide(pub Plan);
 
 impl Guide {
-    /// It is prime, so that needles whose order has a short period are not taken for sorted.
+    /// The distance between sampled needles. It is prime, so that needles with a short period are
+    /// not mistaken for sorted.
     pub const STEP: u32 = 251;
 
     /// Whether all the ranks ascend.
@@ -18,7 +21,8 @@ impl Guide {
         Index::from_value(ranks.read(ranks.len - 1)).eq(ranks.len - 1)
     }
 
-    /// The ranks on either side of needle `i`, among `len` keys.
+    /// A function of needle `i` and the number of keys, which gives the ranks of the samples around
+    /// that needle.
     pub(super) fn bracket(&self) -> impl Fn(Index, Index) -> [Index; 2] + use<> {
         let ranks = self.0.open();
         move |i, len| {
@@ -34,7 +38,7 @@ impl Guide {
 pub struct GuideRanks {
     /// The rank of every needle.
     pub ranks: Plan,
-    /// What takes the search's results. A needle whose result it drops is not read.
+    /// The search's output. A needle whose result it masks out is not read.
     pub sink: Plan,
 }
 
@@ -49,7 +53,8 @@ impl Node for GuideRanks {
     }
 }
 
-/// A view of nothing, which is empty if the guide's ranks ascend and else endless.
+/// A view of `()` items, which is empty if the guide's ranks ascend and else endless. As a bound on
+/// a length, it skips work that only an unguided search needs.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Unguided(pub Guide);
 

@@ -42,7 +42,7 @@ pub enum Haystack {
 }
 
 impl Haystack {
-    /// Opens it in the current kernel.
+    /// Opens the keys in the current kernel.
     pub fn open(&self, order: &OrderPlan) -> SortedKeys {
         match self {
             Self::Sorted(items) => SortedKeys::plain(items.open(), order.open()),
@@ -68,22 +68,22 @@ impl Node for KeysOf {
 /// What a search finds for a needle, and the kind of number that it gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SearchKind {
-    /// How many items come before it.
+    /// How many items come before the needle.
     LowerBound(Kind),
-    /// How many items come before it or equal it.
+    /// How many items come before the needle or equal it.
     UpperBound(Kind),
-    /// Both of those.
+    /// The lower and the upper bound.
     EqualRange(Kind),
-    /// Whether an item equals it.
+    /// Whether an item equals the needle.
     Presence,
-    /// The distribution function there.
+    /// The empirical distribution function at the needle.
     Cdf(Kind),
-    /// The quantile for that probability.
+    /// The quantile whose probability is the needle.
     Quantile(Kind),
 }
 
 impl SearchKind {
-    /// The leaves of what it gives.
+    /// The leaves of a result.
     pub fn result_kinds(self) -> Vec<Kind> {
         match self {
             Self::Presence => vec![Kind::Bool],
@@ -101,11 +101,11 @@ impl SearchKind {
 pub struct Search {
     /// What to search, sorted by `order`.
     pub haystack: Haystack,
-    /// Where to look first. If its ranks ascend, any index in `haystack` is not read.
+    /// Hints for sorted needles. If the guide's ranks ascend, no index in `haystack` is read.
     pub guide: Option<Guide>,
     /// The items to look for.
     pub needles: Plan,
-    /// How both compare.
+    /// How needles and keys compare.
     pub order: OrderPlan,
     /// What to find.
     pub kind: SearchKind,

@@ -1,7 +1,8 @@
 //! Radix selection: the key of a given rank, found one digit at a time from the top.
 //!
-//! Keys are tuples of `u32`s. The *goal* is one item: the rank that is sought among the keys that
-//! start with the digits found so far, as a `u64`, and then those digits.
+//! Keys are tuples of `u32`s. The state between passes is the *goal*, a view of one item: the
+//! wanted rank, as a `u64`, and then the key prefix that has been found so far. The rank counts
+//! only the keys that have this prefix.
 
 use impel_core::trace::{Comparison, Index, Traced, Val, Value, choose, lit, select};
 use impel_core::{Kind, Uniform};
@@ -12,12 +13,13 @@ use crate::unit::partition_point;
 /// The bits that one pass of a selection decides.
 pub const SELECT_BITS: u32 = 11;
 
-/// Which bits of a key a pass looks at. They lie in one word.
+/// The bits of a key that one pass examines. They lie in one word.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SelectDigit {
-    /// For each word, the bits that earlier passes decided, and then those of this pass.
+    /// For each word of a key, two masks: the bits that earlier passes decided, and this pass's
+    /// digit.
     pub masks: Vec<Uniform>,
-    /// The lowest of those in their word.
+    /// The position of the digit's lowest bit in its word.
     pub shift: Uniform,
 }
 
@@ -35,7 +37,8 @@ fn read_goal(goal: &Plan) -> (Index, Value) {
     (Index::from_value(rank), digits)
 }
 
-/// The view of the `digit` of each of `keys` that starts as the `goal` does, and else of `u32::MAX`.
+/// The view of each key's `digit`, as a histogram bin. A key that lacks the `goal`'s prefix gives
+/// `u32::MAX`, which no bin counts.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Candidates {
@@ -60,7 +63,7 @@ impl Node for Candidates {
     }
 }
 
-/// The view of the next `goal`, from the running `totals` of the counts of each value of `digit`.
+/// The view of the next pass's goal. `totals` is the inclusive sum of the histogram of `digit`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Narrowed {
@@ -89,7 +92,8 @@ impl Node for Narrowed {
     }
 }
 
-/// The view of whether each of `keys` equals the key that `goal` has found, or else is below it.
+/// The view that compares each of `keys` with the key that `goal` has found: by `==` if `equal` is
+/// set, and else by `<`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Against {
