@@ -13,7 +13,7 @@ const NARROW_LIMIT: usize = 1 << 31;
 /// The buffers and values of one launch.
 pub struct Args {
     device: u64,
-    /// Each buffer once, in the order of their [`Slot`]s.
+    /// The distinct buffers, in the order of their [`Slot`]s.
     pub buffers: Vec<Arc<dyn Any + Send + Sync>>,
     /// The words of all values.
     pub words: Vec<u32>,
@@ -27,7 +27,7 @@ pub struct Args {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot(pub usize);
 
-/// The position of a value in [`Args`].
+/// The position in [`Args`] of a value that is the same in every unit: a kernel parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Uniform {
     pub(crate) first: usize,
@@ -50,8 +50,8 @@ impl Args {
         }
     }
 
-    /// Adds a buffer of the device `owner`. One that is added twice is bound once, since CUDA
-    /// takes a read-only binding to have no alias.
+    /// Adds a buffer of the device `owner`. A buffer that is added twice is bound once, because
+    /// CUDA assumes that a read-only binding has no alias.
     pub fn buffer(&mut self, owner: u64, buffer: Arc<dyn Any + Send + Sync>) -> Slot {
         self.has_foreign_buffer |= owner != self.device;
         let known = self.buffers.iter().position(|other| Arc::ptr_eq(other, &buffer));
@@ -68,7 +68,8 @@ impl Args {
         Uniform { first, layout: T::LAYOUT }
     }
 
-    /// Adds a length or an offset, and widens the kernel's indices if it needs that.
+    /// Adds a length or an offset, and switches the kernel to 64-bit indices if the value needs
+    /// them.
     pub fn length(&mut self, len: usize) -> Length {
         self.reach(len);
         Length(self.uniform(len as u64))
@@ -85,14 +86,14 @@ impl Args {
 pub enum Extent {
     /// This many items.
     Exact(usize),
-    /// A length that only the device knows, and that is at most this.
+    /// A length that only the device knows, with this upper bound.
     Counted(usize),
     /// This many items, and then a `discard()` that takes any number.
     Endless(usize),
 }
 
 impl Extent {
-    /// The most items that there can be.
+    /// An upper bound on the length.
     pub fn bound(self) -> usize {
         match self {
             Self::Exact(len) | Self::Counted(len) => len,
@@ -106,7 +107,7 @@ impl Extent {
         len
     }
 
-    /// The same sort of extent with another number.
+    /// The same variant, with `f` applied to its length.
     pub fn map(self, f: impl FnOnce(usize) -> usize) -> Self {
         match self {
             Self::Exact(len) => Self::Exact(f(len)),
@@ -115,8 +116,8 @@ impl Extent {
         }
     }
 
-    /// The extent of two views side by side. Exact lengths must be equal. A counted length takes
-    /// the lead, and the device checks that the other view is long enough for it.
+    /// The extent of the zip of two views. Exact lengths must be equal. If either length is
+    /// counted, so is the result, and the device checks that the other view is long enough.
     pub fn zip(self, other: Self) -> Result<Self> {
         match (self, other) {
             (Self::Exact(a), Self::Exact(b)) if a != b => Err(Error::length_mismatch(a, b)),

@@ -77,7 +77,7 @@ impl Capabilities {
         max_buffer_bytes: 128 << 20,
     };
 
-    /// What both can do.
+    /// The capabilities that both `self` and `limits` have.
     #[doc(hidden)]
     pub fn within(&self, limits: &Self) -> Self {
         let plane_width = self

@@ -19,7 +19,7 @@ pub unsafe trait Element: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const LAYOUT: Layout;
 
-    /// `F::Of<Self>`, except that a tuple gives a tuple of its parts' columns.
+    /// `F::Of<Self>`, except that a tuple gives a tuple of its fields' columns.
     #[doc(hidden)]
     type Columns<F: Family>;
 

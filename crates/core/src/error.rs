@@ -142,7 +142,7 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// Every fault, in the order of their words. One that may cause another comes first.
+    /// Every fault, in the order of their words. A fault comes before any fault that it may cause.
     pub const ALL: [Self; 6] = [
         Self::Interrupted,
         Self::LoopLimit,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 /// `Eq` and `Hash` in a form that `dyn` traits can have as a supertrait.
 pub trait Identity: Any + Debug + Send + Sync {
-    /// Itself, for [`Self::same_as`].
+    /// Upcasts to `Any`, for [`Self::same_as`].
     fn as_any(&self) -> &dyn Any;
     /// Whether `other` has this type and an equal value.
     fn same_as(&self, other: &dyn Any) -> bool;

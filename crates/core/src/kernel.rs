@@ -5,11 +5,11 @@ use crate::Identity;
 /// A kernel, ready to be built. Its value is its key in the kernel cache, so its code must depend
 /// on nothing but its fields.
 pub trait Kernel: Identity {
-    /// What profilers and error messages call it.
+    /// The kernel's name in profiles and error messages.
     fn name(&self) -> &'static str;
-    /// How its cubes are laid out.
+    /// The size of a cube and of its tile.
     fn shape(&self) -> Shape;
-    /// Emits its device code.
+    /// Emits the device code.
     fn emit(&self);
 }
 
@@ -20,9 +20,10 @@ pub struct Shape {
     pub units: u32,
     /// Items for each unit.
     pub items: u32,
-    /// How many cubes should fit one multiprocessor. A compiler may limit registers to suit.
+    /// How many cubes should fit one multiprocessor, as in CUDA's `__launch_bounds__`. A compiler
+    /// may limit registers to suit.
     pub residents: u32,
-    /// How many tiles ahead of its own a cube has the cache fetch, or zero for none.
+    /// The prefetch distance in tiles, or zero for no prefetching.
     pub ahead: u32,
 }
 
@@ -32,7 +33,8 @@ impl Shape {
         self.units * self.items
     }
 
-    /// How many tiles `len` items take. Even no items take one, so that a launch is never empty.
+    /// How many tiles `len` items take. An empty input takes one tile, so that a launch is never
+    /// empty.
     pub fn tiles(self, len: usize) -> usize {
         len.div_ceil(self.tile() as usize).max(1)
     }

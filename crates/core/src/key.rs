@@ -30,7 +30,8 @@ pub trait RadixKey: Element {
     note = "it can compare numbers, `bool`, and tuples and arrays of them; compare a struct's fields"
 )]
 pub trait Key: RadixKey + PartialOrd {
-    /// Each leaf is `other`'s where that compares as `wanted` to this one's, and else this one's.
+    /// For each leaf, `other`'s if it compares as `wanted` to `self`'s, and else `self`'s: the
+    /// minimum or maximum by component.
     #[doc(hidden)]
     fn extreme(self, other: Self, wanted: Ordering) -> Self {
         if other.to_radix().cmp(&self.to_radix()) == wanted { other } else { self }

@@ -1,4 +1,4 @@
-//! The types of an element's leaves.
+//! The types of an element's *leaves*: the numbers and `bool`s that it is made of.
 
 /// The type of one leaf of an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +35,7 @@ impl Kind {
         self.bytes().div_ceil(4)
     }
 
-    /// How many words a list of leaves takes there.
+    /// How many words a list of leaves takes in registers and in shared memory.
     pub fn total_words(kinds: &[Self]) -> usize {
         kinds.iter().map(|kind| kind.words()).sum()
     }
@@ -75,7 +75,7 @@ impl Kind {
         }
     }
 
-    /// The type that a device calculates it in.
+    /// The type that a device does this type's arithmetic in.
     pub const fn promoted(self) -> Self {
         match self {
             Self::U8 | Self::U16 => Self::U32,
@@ -85,7 +85,7 @@ impl Kind {
         }
     }
 
-    /// The bits that it uses of each of its words.
+    /// The mask of the bits that a leaf uses in each of its words.
     pub const fn word_mask(self) -> u32 {
         u32::MAX >> (self.bits().wrapping_neg() % 32)
     }

@@ -23,11 +23,11 @@ pub enum Layout {
     },
     /// An array, which collects to one vector.
     Array {
-        /// What it holds.
+        /// The layout of an item.
         item: &'static Layout,
-        /// How many it holds.
+        /// The number of items.
         len: usize,
-        /// The bytes from each to the next, on the host.
+        /// The bytes from one item to the next, on the host.
         stride: usize,
     },
 }
@@ -37,7 +37,7 @@ pub enum Layout {
 pub struct Field {
     /// Bytes from the start of its parent, on the host.
     pub offset: usize,
-    /// What lies there.
+    /// The field's own layout.
     pub layout: Layout,
 }
 
@@ -88,7 +88,7 @@ impl Layout {
         }
     }
 
-    /// The parts that collect to a vector each.
+    /// The parts of the element that each collect to their own vector.
     pub fn columns(self) -> Vec<Self> {
         match self {
             Self::Tuple(fields) => fields.iter().flat_map(|field| field.layout.columns()).collect(),

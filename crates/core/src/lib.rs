@@ -1,5 +1,5 @@
-//! The ground that Impel stands on: elements, errors, kernel arguments, and a typed layer over
-//! CubeCL's IR. Depend on `impel`, not on this crate.
+//! Impel's foundation: elements, errors, kernel arguments, and a typed layer over CubeCL's IR.
+//! Depend on `impel`, not on this crate.
 
 mod args;
 mod capabilities;

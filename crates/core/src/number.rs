@@ -72,7 +72,7 @@ pub trait Integer: Number + Bits + num_traits::PrimInt + num_traits::AsPrimitive
     #[doc(hidden)]
     type Unsigned: Integer;
 
-    /// This as a position in `len` items, if it is one.
+    /// The integer as a position, if it lies in `0..len`.
     #[doc(hidden)]
     fn to_position(self, len: usize) -> Option<usize> {
         self.to_usize().filter(|&position| position < len)

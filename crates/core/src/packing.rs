@@ -56,17 +56,18 @@ impl Packing {
         self.leaves.iter().map(|leaf| leaf.1).collect()
     }
 
-    /// The bytes in each of the pieces that a kernel moves it by: 4, 2 or 1.
+    /// The size in bytes of the *pieces* in which a kernel loads and stores an element: 4, 2 or 1.
     pub fn piece_bytes(&self) -> usize {
         1 << self.bytes.trailing_zeros().min(2)
     }
 
-    /// How many of those pieces it has.
+    /// How many pieces an element has.
     pub fn pieces(&self) -> usize {
         self.bytes / self.piece_bytes()
     }
 
-    /// Whether `T` is the same bytes on the host, with no padding and every bit pattern a value.
+    /// Whether `T` has the same bytes on the host and on the device, with no padding and no invalid
+    /// bit patterns, so that it can be copied as it is.
     pub fn is_verbatim<T: Element>(&self) -> bool {
         T::LAYOUT.leaves() == self.leaves
             && [size_of::<T>(), T::LAYOUT.filled_bytes()] == [self.bytes; 2]

@@ -12,7 +12,7 @@ use crate::{Plan, Sequence, View};
 pub enum Counts {
     /// Give a bound, and never wait.
     Unread,
-    /// Wait for it, so that the bound is the length.
+    /// Wait for the device, so that the bound is the exact length.
     Read,
 }
 
@@ -34,16 +34,18 @@ impl<V: Erase + ?Sized> Erase for &mut V {
     }
 }
 
-/// More than any call can finish, and little enough that sums of lengths cannot overflow.
+/// A limit on lengths that no call could finish, and that keeps sums of lengths from overflowing.
 const MAX_LEN: u64 = 1 << 60;
 
-/// The erased form of one of a call's views. A call takes it once, so all its launches agree on it.
+/// Erases one of a call's views. A call does this once for each view, so that all its launches see
+/// the same snapshot.
 pub fn erase(view: &dyn Erase) -> Result<AnyView> {
     let view = view.erase(Counts::Unread)?;
     Error::check_limit("items in one call", view.extent.known() as u64, MAX_LEN).map(|()| view)
 }
 
-/// Puts buffers and values in a launch's arguments, and gives a `T` that has their positions.
+/// A deferred binding: it adds buffers and values to a launch's arguments, and returns a `T` that
+/// holds their positions.
 pub struct Binder<T>(Rc<dyn Fn(&mut Args) -> T>);
 
 impl<T> Binder<T> {
@@ -52,7 +54,7 @@ impl<T> Binder<T> {
         Self(Rc::new(bind))
     }
 
-    /// Adds it to a launch.
+    /// Adds the buffers and values to a launch.
     pub fn bind(&self, args: &mut Args) -> T {
         (self.0)(args)
     }
@@ -64,8 +66,8 @@ impl<T> Clone for Binder<T> {
     }
 }
 
-/// A view or a sink that has been checked. It owns all that it needs, and runs no code of a user's
-/// on the host. Each adaptor is one of its methods, in that adaptor's file.
+/// A checked view or sink, with its item type erased. It borrows nothing, and runs no user code on
+/// the host. Each adaptor is a method, defined in that adaptor's file.
 #[derive(Clone)]
 pub struct AnyView {
     extent: Extent,
@@ -75,7 +77,7 @@ pub struct AnyView {
 }
 
 impl AnyView {
-    /// The view of items with these leaves whose plan `bind` makes.
+    /// A view with this extent and these leaves, for which `bind` makes the plan of each launch.
     pub fn new(
         extent: Extent,
         kinds: impl Into<Rc<[Kind]>>,
@@ -84,33 +86,34 @@ impl AnyView {
         Self { extent, kinds: kinds.into(), is_lossy: false, plan: Binder::new(bind) }
     }
 
-    /// The view that `wrap` makes of this one's plan, with the same extent and items.
+    /// An adaptor of this view, whose plan `wrap` makes from this view's. The extent and leaves
+    /// stay.
     pub fn adapt(&self, wrap: impl Fn(Plan, &mut Args) -> Plan + 'static) -> Self {
         let inner = self.plan.clone();
         Self { plan: Binder::new(move |args| wrap(inner.bind(args), args)), ..self.clone() }
     }
 
-    /// Declares its extent.
+    /// Sets the extent.
     pub fn with_extent(self, extent: Extent) -> Self {
         Self { extent, ..self }
     }
 
-    /// Declares the leaves of its items.
+    /// Sets the leaves of an item.
     pub fn with_kinds(self, kinds: impl Into<Rc<[Kind]>>) -> Self {
         Self { kinds: kinds.into(), ..self }
     }
 
-    /// Declares it [lossy](Self::is_lossy), if `is_lossy`.
+    /// Marks the view [lossy](Self::is_lossy) if `is_lossy`, and else leaves it unchanged.
     pub(crate) fn or_lossy(self, is_lossy: bool) -> Self {
         Self { is_lossy: self.is_lossy || is_lossy, ..self }
     }
 
-    /// What the host knows of its length.
+    /// What the host knows of the length.
     pub fn extent(&self) -> Extent {
         self.extent
     }
 
-    /// The most items that it can have.
+    /// An upper bound on the length.
     pub fn bound(&self) -> usize {
         self.extent.bound()
     }
@@ -125,17 +128,18 @@ impl AnyView {
         Kind::total_words(&self.kinds)
     }
 
-    /// Whether it may read back something other than what was written to it.
+    /// Whether an item may read back as something other than what was written.
     pub fn is_lossy(&self) -> bool {
         self.is_lossy
     }
 
-    /// Adds it to a launch.
+    /// Adds the view's buffers and values to a launch.
     pub fn bind(&self, args: &mut Args) -> Plan {
         self.plan.bind(args)
     }
 
-    /// It as a view of `T`, for a functor to capture. Its items must have the leaves of a `T`.
+    /// The view with item type `T`, for a functor to capture. Its items must have the leaves of a
+    /// `T`.
     pub fn typed<T: Element>(&self) -> Typed<T> {
         assert_eq!(self.kinds(), T::LAYOUT.kinds(), "a view is taken as another type");
         Typed(self.clone(), PhantomData)

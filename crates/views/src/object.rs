@@ -1,7 +1,8 @@
-//! The one way in which anything on a device reaches a functor or a user's kernel.
+//! Objects: the values, views, orders and functors that a functor captures or a user's kernel
+//! takes.
 //!
-//! A new sort of object needs only a plan that implements [`OpenObject`]. Whoever declares the
-//! capture or the parameter knows what that opens as, and asks [`Opened::get`] for it.
+//! A new sort of object needs only a plan that implements [`OpenObject`]. The code that declares
+//! the capture or the parameter knows the object's opened type, and asks [`Opened::get`] for it.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use crate::{Binder, FunctorPlan, OrderPlan, Plan};
 
 /// A bound object. Its device code must depend on nothing but its fields.
 pub trait OpenObject: Identity {
-    /// Loads it in the current kernel.
+    /// Opens the object in the current kernel.
     fn open_object(&self) -> Opened;
 }
 
@@ -21,7 +22,7 @@ pub trait OpenObject: Identity {
 pub struct ObjectPlan(Erased<dyn OpenObject>);
 
 impl ObjectPlan {
-    /// Loads it in the current kernel.
+    /// Opens the object in the current kernel.
     pub fn open(&self) -> Opened {
         self.0.0.open_object()
     }
@@ -41,12 +42,12 @@ impl AnyObject {
 pub struct Opened(Box<dyn Any>);
 
 impl Opened {
-    /// Wraps what an object opens as.
+    /// Wraps an object's opened form.
     pub fn new(opened: impl Any) -> Self {
         Self(Box::new(opened))
     }
 
-    /// What it opened as, which is a `T`.
+    /// The opened form. It panics unless that is a `T`.
     pub fn get<T: Any + Clone>(&self) -> T {
         self.0.downcast_ref::<T>().expect("an object opens as it was declared").clone()
     }

@@ -33,16 +33,17 @@ impl Plan {
     }
 }
 
-/// An item lies in registers, and the time to compile a kernel grows faster than their number.
+/// Items live in registers, and a kernel's compile time grows faster than linearly with their size.
 const MAX_ITEM_WORDS: u64 = 256;
 
-/// Writes those leaves of an item that are wanted.
+/// Writes the leaves of an item whose flags are set.
 type WriteLeaves = Rc<dyn Fn(Index, Value, &[Val<bool>])>;
 
-/// A view inside a kernel.
+/// A view inside a kernel: its length, and the code that reads and writes an item. It plays the
+/// part of an iterator in CUB.
 #[derive(Clone)]
 pub struct Port {
-    /// How many items it has.
+    /// The number of items.
     pub len: Index,
     /// Whether `len` was computed on the device, so that the host could not check it.
     pub counted: bool,
@@ -57,7 +58,8 @@ pub struct Port {
 }
 
 impl Port {
-    /// A port that can neither read nor write yet. The view traits keep both from being tried.
+    /// A port that can neither read nor write yet. The view traits ensure that an accessor which is
+    /// never set is never called.
     pub fn new(len: Index, kinds: Vec<Kind>) -> Self {
         let words = Kind::total_words(&kinds) as u64;
         Error::check_limit("words in one item", words, MAX_ITEM_WORDS).unwrap_or_else(reject);
@@ -73,27 +75,29 @@ impl Port {
         }
     }
 
-    /// Sets how it reads.
+    /// Sets the code that reads an item.
     pub fn reading(self, read: impl Fn(Index) -> Value + 'static) -> Self {
         Self { read: Rc::new(read), ..self }
     }
 
-    /// Sets how it writes.
+    /// Sets the code that writes an item.
     pub fn writing(self, write: impl Fn(Index, Value) + 'static) -> Self {
         Self { write: Rc::new(write), write_leaves: None, ..self }
     }
 
-    /// Sets how it writes some leaves of an item alone. This comes after [`Self::writing`].
+    /// Sets the code that writes only some leaves of an item. Call it after [`Self::writing`],
+    /// which resets it.
     pub fn writing_leaves(self, write: impl Fn(Index, Value, &[Val<bool>]) + 'static) -> Self {
         Self { write_leaves: Some(Rc::new(write)), ..self }
     }
 
-    /// Sets how it prefetches.
+    /// Sets the code that prefetches an item.
     pub fn prefetching(self, prefetch: impl Fn(Index) + 'static) -> Self {
         Self { prefetch: Rc::new(prefetch), ..self }
     }
 
-    /// Notes that each of its items is made of the one at the same position in `source`.
+    /// Inherits `counted` and prefetching from `source`, for a view whose item `i` is computed from
+    /// item `i` of `source`.
     pub fn following(self, source: &Self) -> Self {
         Self { counted: source.counted, prefetch: source.prefetch.clone(), ..self }
     }
@@ -114,7 +118,8 @@ impl Port {
             .writing_leaves(move |i, item, wanted| patched.write_leaves(position(i), item, wanted))
     }
 
-    /// The items from `start` to `end`. A range that is not within the view is cut, and a fault.
+    /// The items from `start` to `end`. A range that is not within the view is clamped, and raises
+    /// a fault.
     pub fn slice_checked(self, start: Index, end: Index) -> Self {
         raise(Fault::OutOfBounds, self.len.lt(end) | end.lt(start));
         let end = end.min(self.len);
@@ -127,7 +132,7 @@ impl Port {
         (self.read)(index)
     }
 
-    /// Has the cache fetch what a read of item `index` would. That is below the length.
+    /// Prefetches the memory that a read of item `index`, which is below the length, would touch.
     pub fn prefetch(&self, index: Index) {
         (self.prefetch)(index);
     }
@@ -138,7 +143,7 @@ impl Port {
     }
 
     /// Writes the `wanted` leaves of item `index`, which is below the length. Where leaves have no
-    /// memory of their own, as behind a functor, the others are read and written back.
+    /// memory of their own, as behind a functor, this is a read-modify-write of the whole item.
     pub fn write_leaves(&self, index: Index, item: Value, wanted: &[Val<bool>]) {
         if let Some(write) = &self.write_leaves {
             return write(index, item, wanted);
@@ -151,20 +156,21 @@ impl Port {
         });
     }
 
-    /// [`Self::write_leaves`] that past the end is dropped, and a fault.
+    /// [`Self::write_leaves`] with a bounds check. A write past the end is dropped, and raises a
+    /// fault.
     pub fn write_leaves_checked(&self, index: Index, item: Value, wanted: &[Val<bool>]) {
         raise(Fault::OutOfBounds, !index.lt(self.len));
         when(index.lt(self.len), || self.write_leaves(index, item, wanted));
     }
 
-    /// Item `index`. Past the end that is zero, and a fault.
+    /// Reads item `index`. A read past the end gives zero, and raises a fault.
     pub fn read_checked(&self, index: Index) -> Value {
         let inside = index.lt(self.len);
         raise(Fault::OutOfBounds, !inside);
         choose(inside, || self.read(index), || Value::zero(&self.kinds))
     }
 
-    /// Writes item `index`. Past the end that is dropped, and a fault.
+    /// Writes item `index`. A write past the end is dropped, and raises a fault.
     pub fn write_checked(&self, index: Index, item: Value) {
         raise(Fault::OutOfBounds, !index.lt(self.len));
         self.write_if_room(index, item);

@@ -174,7 +174,8 @@ pub trait Sink: Sequence {
     const SEAL: Seal<Self>;
 }
 
-/// Proof that whatever `S` writes, it has borrowed mutably. Safe code outside this crate has none.
+/// Proof that `S` has exclusive access to all that it writes. Safe code outside this crate cannot
+/// make one.
 pub struct Seal<S>(PhantomData<fn(S) -> S>);
 
 impl<S> Seal<S> {
@@ -223,7 +224,7 @@ impl<S: Sink> Sink for &mut S {
 
 impl<S: ViewMut> ViewMut for &mut S {}
 
-/// The exact length of a view, waiting for the device if only that knows it.
+/// The exact length of a view. It waits for the device if the host does not know the length.
 pub(crate) fn read_len(view: &impl Erase) -> Result<usize> {
     Ok(view.erase(crate::Counts::Read)?.bound())
 }

@@ -15,7 +15,7 @@ impl<T: Element, const N: usize> Val<[T; N]> {
         lit(N)
     }
 
-    /// Each item, and whether it is the one at `index`. If none is, that is a fault.
+    /// Each item, and whether it is at `index`. An `index` past the end raises a fault.
     fn candidates(self, index: Val<usize>) -> impl Iterator<Item = (Val<bool>, Value)> {
         let index = Index::saturating_from(index.value());
         raise(Fault::OutOfBounds, !index.lt(N as u32));

@@ -13,8 +13,8 @@ use super::val::{Val, lit};
 use super::value::Traced;
 use crate::{Element, Fault, Kind};
 
-/// What memory with atomics of this kind is bound as. WGSL has none of floats, so there they are
-/// updated by their bits.
+/// The type that a buffer of atomics of this kind is bound as. WGSL has no float atomics, so there
+/// floats are updated as `u32` bits.
 fn stored_kind(kind: Kind) -> Kind {
     if kind == Kind::F32 && !capabilities().float_atomics { Kind::U32 } else { kind }
 }
@@ -36,8 +36,9 @@ pub fn raise(fault: Fault, condition: Val<bool>) {
     when(condition & !with(|tracer| tracer.guest), || fault_word(fault).store(lit(1)));
 }
 
-/// Counts this cube as run, on a device that may drop work without a word. Every kernel ends with
-/// this, unless it has called it before: one that may return early does so at its start.
+/// Counts this cube as run, on a device that may drop work silently. Only the first call in a
+/// kernel emits code. The tracer makes a call at the end of every kernel, so a kernel that may
+/// return early must make its own at its start.
 pub fn count_cube() {
     let is_counted = with(|tracer| std::mem::replace(&mut tracer.counts_cubes, true));
     if !is_counted && !capabilities().reports_dropped_work {
@@ -75,7 +76,7 @@ impl Atomic {
         Val::from_leaf(Leaf::new(self.stored, ir::emit(ir::ty(self.stored), op)))
     }
 
-    /// Reads it.
+    /// An atomic load.
     pub fn read<T: Element>(self) -> Val<T> {
         self.run(AtomicOp::Load(UnaryOperator { input: self.pointer }))
     }
@@ -93,12 +94,12 @@ impl Atomic {
         );
     }
 
-    /// Adds to a `u32`, and returns what it held.
+    /// Adds to a `u32`, and returns the old value.
     pub fn fetch_add(self, value: Val<u32>) -> Val<u32> {
         self.update(Update::Add, value)
     }
 
-    /// Updates it, and returns what it held.
+    /// An atomic read-modify-write, which returns the old value.
     pub fn update<T: Element>(self, update: Update, operand: Val<T>) -> Val<T> {
         if operand.leaf().kind != self.stored {
             return Val::from_value(self.add_by_bits(Val::from_value(operand.value())).value());
@@ -115,13 +116,13 @@ impl Atomic {
         self.run(op(BinaryOperator { lhs: self.pointer, rhs: operand.leaf().native() }))
     }
 
-    /// Writes `new` if it holds `current`, and returns what it held.
+    /// Writes `new` if the atomic holds `current`, and returns the old value.
     pub fn compare_and_swap<T: Element>(self, current: Val<T>, new: Val<T>) -> Val<T> {
         require(|device| device.compare_and_swap, "a compare-and-swap that reports its outcome");
         self.exchange_if(current, new)
     }
 
-    /// Writes `new` if it holds `current`, though on some devices that may fail for no reason.
+    /// A weak compare-and-swap: on some devices it may fail spuriously.
     pub fn try_replace(self, current: Val<u32>, new: Val<u32>) {
         self.exchange_if(current, new);
     }

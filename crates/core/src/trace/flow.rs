@@ -17,7 +17,7 @@ use crate::{Fault, Kind};
 #[derive(Clone, Copy)]
 pub struct Var<V>(Value, PhantomData<V>);
 
-/// What a variable holds a leaf in: its words, or itself for a `bool`.
+/// The IR variables that hold a leaf: its words, or the leaf itself for a `bool`.
 fn cells(leaf: Leaf) -> Vec<Leaf> {
     if leaf.kind == Kind::Bool { vec![leaf] } else { leaf.words() }
 }
@@ -45,12 +45,12 @@ impl<V: Traced> Var<V> {
         variable
     }
 
-    /// What it holds now. Later assignments do not change that.
+    /// The current value. Later assignments do not change the result.
     pub fn get(self) -> V {
         V::from_value(Value::new(self.0.leaves().into_iter().map(|leaf| map_cells(leaf, ir::copy))))
     }
 
-    /// Assigns to it.
+    /// Assigns to the variable.
     pub fn set(self, value: V) {
         self.0.zip(value.value(), |to, from| {
             for (to, from) in cells(to).into_iter().zip(cells(from)) {
@@ -61,7 +61,7 @@ impl<V: Traced> Var<V> {
     }
 }
 
-/// Runs `body` with `scope` taking its instructions.
+/// Runs `body`, and emits its instructions into `scope`.
 pub(super) fn inside<R>(scope: Scope, body: impl FnOnce() -> R) -> (Scope, R) {
     with(|tracer| tracer.scopes.push(scope));
     let result = body();
@@ -116,7 +116,7 @@ pub fn select<V: Traced>(condition: Val<bool>, yes: V, no: V) -> V {
 
 /// A loop that is being built.
 pub(super) struct Frame {
-    /// The outer loops that code in this one leaves.
+    /// The outer loops that code inside this loop breaks out of.
     escapes: Vec<Label>,
 }
 
@@ -188,8 +188,9 @@ pub fn for_range(start: Val<u32>, end: Val<u32>, step: u32, body: impl FnOnce(Va
     });
 }
 
-/// Lavapipe gives a unit a number of turns, and after those leaves each loop at once, with no word.
-/// This ends a kernel with a loop whose result shows whether it ran.
+/// Lavapipe limits the loop iterations of a unit, and after the limit silently leaves every loop at
+/// once. This emits a final loop with a known result, and raises a fault if that loop was cut
+/// short.
 pub(super) fn check_loops_ran() {
     let power = Var::new(lit(1u32));
     for_range(lit(0), unknown_zero() + 2, 1, |_| power.set(power.get() * 3));

@@ -8,7 +8,7 @@ use super::val::Val;
 use super::value::{Traced, Value};
 use crate::{Kind, Length};
 
-/// A position or a length on the device. All those of one kernel have the same width.
+/// A position or a length on the device. All indices of one kernel have the same width.
 #[derive(Clone, Copy, Debug)]
 pub struct Index(Value);
 
@@ -48,7 +48,7 @@ impl Index {
         Self(fits.select(integer.cast(Self::kind()), Self::endless().leaf()).value())
     }
 
-    /// It as a functor sees a position.
+    /// The index as a `usize`, which is a functor's type for a position.
     pub fn to_usize(self) -> Val<usize> {
         Val::from_value(self.0.cast(Kind::U64))
     }
@@ -127,7 +127,7 @@ macro_rules! operators {
 operators!(Add add, Sub sub, Mul mul, Shl shl, Shr shr);
 
 impl Length {
-    /// The length that the launch carries here.
+    /// Loads the length from the launch's arguments.
     pub fn get(self) -> Index {
         Index::from_value(self.0.get())
     }

@@ -11,10 +11,10 @@ use crate::Kind;
 pub type Unary<Op> = fn(UnaryOperator) -> Op;
 pub type Binary<Op> = fn(BinaryOperator) -> Op;
 
-/// The type that holds a leaf while it is calculated with.
+/// The IR type in which arithmetic on a leaf is done.
 pub fn ty(kind: Kind) -> Type {
     match kind {
-        // Such a device holds these in words, so only a mistake in the emulation asks for the type.
+        // A device without `int64` keeps these in words, so only a bug in the emulation gets here.
         Kind::U64 | Kind::I64 => require(|device| device.int64, "64-bit integers"),
         Kind::F64 => require_f64(),
         _ => {}

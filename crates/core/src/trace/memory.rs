@@ -15,7 +15,8 @@ use super::val::{Val, lit};
 use super::value::Value;
 use crate::{Kind, Packing, Slot};
 
-/// CubeCL's IR has no prefetch. A backend that has one makes it of the reads between these comments.
+/// CubeCL's IR has no prefetch. A backend that has one turns the loads between these two IR
+/// comments into prefetches.
 pub const PREFETCH: [&str; 2] = ["prefetch", "end prefetch"];
 
 pub(super) fn word_type() -> Type {
@@ -26,7 +27,8 @@ pub(super) fn word(variable: Variable) -> Val<u32> {
     Val::from_leaf(Leaf::new(Kind::U32, variable))
 }
 
-/// The widest access that divides an element of `words` words, and how many of those it takes.
+/// The widest vector type that divides an element of `words` words, and how many accesses of that
+/// type the element takes.
 fn accesses(words: usize) -> (Type, u32) {
     let width = [4, 2, 1].into_iter().find(|&width| words.is_multiple_of(width)).unwrap_or(1);
     (word_type().with_vector_size(width), (words / width) as u32)
@@ -56,7 +58,7 @@ impl Subword {
         lit((1 << (8 * self.bytes)) - 1)
     }
 
-    /// The word that it is in, and its first bit there.
+    /// The word that holds the piece, and the piece's first bit in that word.
     fn locate(self) -> (Index, Val<u32>) {
         (self.index >> (4 / self.bytes).ilog2(), self.index.low() * (8 * self.bytes) % 32)
     }
@@ -82,8 +84,9 @@ impl Subword {
             let piece = ir::emit(self.ty(), Operator::Cast(UnaryOperator { input }));
             return ir::index_assign(self.slot.array(self.ty(), true), address(self.index), piece);
         }
-        // Other units have the rest of the word. Only bits that must change are cleared, so units
-        // that write one value to one place leave that value.
+        // Other units may write the rest of the word. Only bits that are zero in `value` are
+        // cleared, so units that race to store the same value at the same place still leave that
+        // value.
         with(|tracer| tracer.make_atomic(self.slot));
         let (at, shift) = self.locate();
         let whole = self.slot.atomic(at);
@@ -97,7 +100,8 @@ impl Slot {
         with(|tracer| tracer.binding(Source::Argument(self), ty, written))
     }
 
-    /// Its position among the kernel's packed buffers and whether it is written, if it is packed.
+    /// If this buffer is packed into an arena: its position among the packed buffers, and whether
+    /// the kernel writes to it.
     fn packing_entry(self) -> Option<(usize, bool)> {
         with(|tracer| {
             let packed = &tracer.target.packed;
@@ -106,7 +110,7 @@ impl Slot {
         })
     }
 
-    /// The array of `ty`, which is one word wide, that holds its word `index`, and the subscript.
+    /// The array and the subscript that hold this buffer's word `index`. `ty` is one word wide.
     fn word_place(self, ty: Type, written: bool, index: Index) -> (Variable, Variable) {
         let Some((position, written)) = self.packing_entry() else {
             return (self.array(ty, written), address(index));
@@ -116,7 +120,7 @@ impl Slot {
         (arena, address(index + start))
     }
 
-    /// Whether every access to it goes through atomic words.
+    /// Whether every access to this buffer goes through atomic words.
     fn is_atomic(self) -> bool {
         with(|tracer| tracer.atomic.contains(&self))
             || self.packing_entry().is_some_and(|(_, written)| written)
@@ -194,7 +198,7 @@ impl Slot {
         Value::from_words(&packing.kinds(), words)
     }
 
-    /// Has the cache fetch the memory around element `index`, where the device can.
+    /// Prefetches the memory around element `index`, where the device can.
     pub fn prefetch(self, packing: &Packing, index: Index) {
         if capabilities().prefetch && !self.is_atomic() {
             let [start, end] =

@@ -7,7 +7,7 @@ use super::leaf::Leaf;
 use super::val::Val;
 use crate::{Float, Integer, Kind, Number, Primitive};
 
-/// Defines methods whose bodies work on leaves, as `$prepare` leaves them.
+/// Defines methods whose bodies work on leaves. `$prepare` is applied to each operand first.
 macro_rules! methods {
     ($Bound:ident, $prepare:path: $(fn $name:ident($x:ident $(, $arg:ident: $Arg:ty)*) -> $Out:ty = $body:expr;)*) => {
         impl<T: $Bound> Val<T> {$(

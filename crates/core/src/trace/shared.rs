@@ -10,8 +10,8 @@ use super::val::Val;
 use super::value::Value;
 use crate::Kind;
 
-/// WGSL allows a barrier only under conditions that it can see are the same in every unit, and
-/// CubeCL's IR cannot say that of a read. A backend that can, says it of the read after this comment.
+/// WGSL allows a barrier only in control flow that it can prove uniform, and CubeCL's IR cannot
+/// mark a load as uniform. A backend that can, marks the load that follows this IR comment.
 pub const UNIFORM_LOAD: &str = "uniform load";
 
 fn shared_array(ty: Type, words: u32) -> Variable {
@@ -61,7 +61,7 @@ impl SharedItems {
         self.get(&[Kind::U32], index).words()[0]
     }
 
-    /// Waits for the cube's units, and gives them all the first word.
+    /// A barrier, and then a load of the first word that the compiler knows to be uniform.
     pub fn uniform_word(self) -> Val<u32> {
         super::sync_cube();
         ir::statement(NonSemantic::Comment { content: UNIFORM_LOAD.into() });

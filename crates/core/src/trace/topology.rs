@@ -1,8 +1,8 @@
-//! Where a unit is, and how it meets the others in its plane and its cube.
+//! A unit's position, and the shuffles, ballots and barriers of its plane and its cube.
 //!
-//! A plane here is [`plane_width`] consecutive units. The hardware's plane may hold several of
-//! them, since some drivers choose its width for each kernel. Plane operations and barriers must
-//! be reached by all of their units together.
+//! A plane here is [`plane_width`] consecutive units. A hardware plane may hold several of these,
+//! since some drivers choose its width for each kernel. Every unit of a plane or a cube must reach
+//! its operations and barriers together.
 
 use cubecl::ir::{Builtin, Plane, Synchronization, UnaryOperator, Variable};
 
@@ -17,7 +17,8 @@ fn builtin(which: Builtin) -> Val<u32> {
     word(ir::copy(Variable::builtin(which, ir::ty(Kind::U32).storage_type())))
 }
 
-/// Vulkan does not say which units share a plane, so there units are numbered plane by plane.
+/// Computes [`unit()`]. Vulkan does not say which units share a plane, so there units are numbered
+/// plane by plane.
 pub(super) fn locate_unit() {
     let unit = match plane_width() > 1 && !capabilities().consecutive_planes {
         true => builtin(Builtin::PlanePos) * builtin(Builtin::PlaneDim) + hardware_lane(),
@@ -36,8 +37,8 @@ pub fn cube_position() -> Val<u32> {
     builtin(Builtin::CubePosY) * builtin(Builtin::CubeCountX) + builtin(Builtin::CubePosX)
 }
 
-/// Zero, which no compiler can see: launches have one cube along their third axis. Those that
-/// CubeCL makes may not, and get a plain zero.
+/// A zero that no compiler can fold: the cube's position along the third axis, where Impel's
+/// launches have one cube. CubeCL's own launches may have more, so they get a literal zero.
 pub(super) fn unknown_zero() -> Val<u32> {
     if with(|tracer| tracer.guest) { 0.into() } else { builtin(Builtin::CubePosZ) }
 }
@@ -73,7 +74,7 @@ fn move_words(value: Value, op: ir::Binary<Plane>, operand: Val<u32>) -> Value {
 
 /// The `value` of lane `from`.
 pub fn shuffle(value: Value, from: Val<u32>) -> Value {
-    // A device with no planes rejects a kernel that so much as names a lane.
+    // A device with no planes rejects any kernel that names a lane.
     if plane_width() == 1 {
         return value;
     }
@@ -113,8 +114,8 @@ pub fn sync_memory() {
     ir::statement(Synchronization::SyncStorage);
 }
 
-/// Does for each plane what [`sync_cube`] does for the cube. The whole cube must reach it, since a
-/// device with no barrier for planes uses the cube's.
+/// A barrier within each plane, like `__syncwarp`. The whole cube must reach it, since a device
+/// with no plane barrier uses [`sync_cube`].
 pub fn sync_planes() {
     match capabilities().plane_barrier {
         true => ir::statement(Synchronization::SyncPlane),

@@ -33,14 +33,14 @@ impl Target {
         Self { capabilities, units, words: 0, wide: false, packed: Vec::new() }
     }
 
-    /// The position among the launch's words of where the call's fault record starts. Before it
-    /// come the values, and then where each packed buffer starts in its arena.
+    /// The index of the launch word that holds the start of the call's fault record. The words
+    /// before it are the values, and then the start of each packed buffer in its arena.
     pub fn fault_record_word(&self) -> usize {
         self.words + self.packed.len()
     }
 }
 
-/// A buffer of which the kernel gets a copy, in an arena that it shares with others.
+/// A buffer that is copied into a shared arena, because the kernel has too many buffers to bind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Packed {
     /// The buffer.
@@ -54,9 +54,9 @@ pub struct Packed {
 pub enum Source {
     /// The launch's arguments.
     Argument(Slot),
-    /// The arena of the [`Packed`] buffers that are written, or that of the others.
+    /// One of the two arenas of [`Packed`] buffers.
     Arena {
-        /// Which of the two it is.
+        /// Whether it is the arena of the written buffers, or of the read-only buffers.
         written: bool,
     },
     /// The page that the call's fault record is in.
@@ -74,7 +74,7 @@ pub struct Binding {
 }
 
 impl Binding {
-    /// Whether the kernel takes it as words, which an arena can hold.
+    /// Whether the kernel accesses the buffer as words, as an arena requires.
     pub fn can_be_packed(&self) -> bool {
         self.ty.elem_type() == ElemType::UInt(UIntKind::U32)
     }
@@ -86,13 +86,13 @@ pub struct Trace {
     pub definition: KernelDefinition,
     /// Its buffers, in order.
     pub bindings: Vec<Binding>,
-    /// Whether it has a loop of a user's that may never end.
+    /// Whether the kernel has a loop in user code that may never end.
     pub has_open_loops: bool,
 }
 
 pub(super) struct Tracer {
     pub target: Target,
-    /// The root scope first, and last the one that takes instructions.
+    /// The open scopes, from the root to the scope that instructions are emitted into.
     pub scopes: Vec<Scope>,
     /// The loops around the current instruction.
     pub frames: Vec<Frame>,
@@ -103,7 +103,8 @@ pub(super) struct Tracer {
     bindings: Vec<Binding>,
     /// The buffers that are written by parts of words, and so must be read as atomics too.
     pub atomic: Vec<Slot>,
-    /// Whether one of those was read before that was known, so that the kernel must be built again.
+    /// Whether a buffer was bound before it joined `atomic`, so that the kernel must be traced
+    /// again.
     stale: bool,
     /// Whether the kernel may have a loop.
     pub has_loops: bool,
@@ -113,7 +114,7 @@ pub(super) struct Tracer {
     pub counts_cubes: bool,
     /// The first reason why the kernel cannot run.
     error: Option<Error>,
-    /// Whether CubeCL launches the kernel, which then has no fault words.
+    /// Whether CubeCL itself launches the kernel, which then has no fault record.
     pub guest: bool,
 }
 
@@ -142,12 +143,12 @@ pub fn reject(error: Error) {
     with(|tracer| _ = tracer.error.get_or_insert(error));
 }
 
-/// Notes that the kernel has a loop of a user's that may never end.
+/// Notes that the kernel has a loop in user code that may never end.
 pub fn note_open_loop() {
     with(|tracer| tracer.has_open_loops = true);
 }
 
-/// Word `position` of those that the launch carries.
+/// Loads word `position` of the launch's values.
 pub(super) fn launch_word(position: usize) -> Val<u32> {
     let ty = ir::ty(Kind::U32).storage_type();
     let scalar = with(|tracer| *tracer.scope().scalar(position as u32, ty));

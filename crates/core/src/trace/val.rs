@@ -45,7 +45,7 @@ impl<T: Element> Val<T> {
         Leaf::from_value(self.0)
     }
 
-    /// Which leaves the field that `pick` borrows takes up.
+    /// The range of leaves of the field that `pick` borrows.
     pub(super) fn locate<U: Element>(pick: fn(&T) -> &U) -> Range<usize> {
         let whole = T::zeroed();
         let at = std::ptr::from_ref(pick(&whole)).addr().wrapping_sub((&raw const whole).addr());

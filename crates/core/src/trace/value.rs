@@ -171,7 +171,7 @@ impl Value {
 }
 
 impl Uniform {
-    /// The value that the launch carries here.
+    /// Loads the value from the launch's arguments.
     pub fn get(self) -> Value {
         let ty = super::ir::ty(Kind::U32).storage_type();
         let words = (self.first..).map(|position| {

@@ -10,9 +10,9 @@ use crate::AnyFunctor;
 /// An order that has been checked.
 #[derive(Clone)]
 pub struct AnyOrder {
-    /// How many of an item's first leaves it looks at, if not all.
+    /// How many of an item's leading leaves the order reads, or `None` for all.
     leaves: Option<usize>,
-    /// What gives an item's key, unless that is the item.
+    /// The functor that extracts an item's key, or `None` if the item is its own key.
     key: Option<AnyFunctor>,
     key_kinds: Vec<Kind>,
     descending: bool,
@@ -56,7 +56,7 @@ impl AnyOrder {
         Self { live_bits: 0..bits, ..Self::natural(&[kind]) }.on_first(1)
     }
 
-    /// The same order, for items whose first `leaves` leaves are what it compares.
+    /// The same order, for wider items of which only the first `leaves` leaves are compared.
     pub fn on_first(self, leaves: usize) -> Self {
         Self { leaves: self.leaves.or(Some(leaves)), ..self }
     }
@@ -67,7 +67,7 @@ impl AnyOrder {
         Self { live_bits: self.live_bits.clone(), ..natural }.on_first(self.radix_kinds().len())
     }
 
-    /// The leaves of what it compares.
+    /// The leaves of a key.
     pub fn key_kinds(&self) -> &[Kind] {
         &self.key_kinds
     }
@@ -77,17 +77,18 @@ impl AnyOrder {
         vec![Kind::U32; Kind::total_bits(&self.key_kinds).div_ceil(32) as usize]
     }
 
-    /// The bits of the radix key that count, unless the order is a comparator's. All others are zero.
+    /// The *live* bits of the radix key: the range that is compared. All other bits are zero. An
+    /// order by a comparator has no radix key, and gives `None`.
     pub fn live_bits(&self) -> Option<Range<u32>> {
         self.comparator.is_none().then(|| self.live_bits.clone())
     }
 
-    /// Whether an item's key may change while it is being sorted, since it comes from other memory.
+    /// Whether an item's key may change during a sort, because the key functor reads device memory.
     pub fn key_may_change(&self) -> bool {
         self.key.as_ref().is_some_and(|key| key.reads_memory)
     }
 
-    /// Adds it to a launch.
+    /// Adds the order's buffers and values to a launch.
     pub fn bind(&self, args: &mut Args) -> OrderPlan {
         let words = if self.is_masked { self.radix_kinds().len() as u32 } else { 0 };
         OrderPlan {

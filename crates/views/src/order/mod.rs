@@ -22,7 +22,7 @@ use crate::{Functor, Identity};
     note = "use `Ascending` or `Descending`; for a struct, add `.on(key)` with a functor that gives its key, or use `By(comparator)`"
 )]
 pub trait Order<T>: Copy {
-    /// Checks it, and takes a snapshot of it.
+    /// Checks the order, and takes a snapshot of it.
     #[doc(hidden)]
     fn erase_order(&self) -> Result<AnyOrder>;
 
@@ -98,7 +98,7 @@ impl<F> KeyOrder<F> {
 }
 
 impl<F> KeyOrder<F> {
-    /// The bits that count, in a key of this type.
+    /// The range of bits to compare, in a key of this type.
     fn live_bits(&self, key: Layout) -> Result<Range<u32>> {
         let width = Kind::total_bits(&key.kinds());
         let start = match self.bits.0 {

@@ -8,16 +8,16 @@ use impel_core::{Kind, Uniform};
 use super::{Radix, mask};
 use crate::{FunctorPlan, OpenFunctor};
 
-/// A bound order. The default is the natural one.
+/// An order that is bound to a launch. The default is the natural, ascending order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct OrderPlan {
-    /// How many of an item's first leaves it looks at, if not all.
+    /// How many of an item's leading leaves the order reads, or `None` for all.
     pub(super) leaves: Option<usize>,
     pub(super) key: Option<FunctorPlan>,
     pub(super) descending: bool,
     /// The live bits of each word. There are no masks if all bits are live.
     pub(super) masks: Vec<Uniform>,
-    /// What compares two keys, in place of their radices.
+    /// The user's comparator of two keys. Without one, radix keys are compared.
     pub(super) comparator: Option<FunctorPlan>,
 }
 
@@ -40,7 +40,8 @@ impl OrderPlan {
     }
 }
 
-/// An open order. An item has a *key*, and a key has a *form* that is ready to compare.
+/// An order inside a kernel. An item has a *key*, and a key has a *form* that is ready to compare:
+/// its radix key, or under a comparator the key itself.
 #[derive(Clone)]
 pub struct Comparer {
     leaves: Option<usize>,
@@ -78,7 +79,8 @@ impl Comparer {
     pub fn radix(&self, key: Value) -> Radix {
         let Radix(mut words) = Radix::of(key);
         if self.descending {
-            // The bits above the key stay zero, as a selection expects of all that are not live.
+            // Bits above the key's width stay zero, because radix selection expects every bit that
+            // is not live to be zero.
             let key_bits = 0..Kind::total_bits(&key.kinds());
             (0..).zip(&mut words).for_each(|(n, word)| *word = *word ^ mask(&key_bits, 32 * n));
         }
@@ -96,7 +98,8 @@ impl Comparer {
         self.form_of_key(self.key(item))
     }
 
-    /// Whether forms are numbers, so that any two can be compared, and consistently.
+    /// Whether forms are radix keys and not a comparator's operands. Any two forms can then be
+    /// compared, padding included, and the order is consistent.
     pub fn is_total(&self) -> bool {
         self.comparator.is_none()
     }
@@ -109,8 +112,8 @@ impl Comparer {
         }
     }
 
-    /// Whether form `a` comes before form `b`, where a tie goes to the lower position. It is false,
-    /// and a comparator does not run, unless both are `real`.
+    /// Whether form `a` comes before form `b`, where a tie goes to the lower position. `real` says
+    /// that neither is padding. Otherwise the result is false, and no comparator runs.
     pub fn stably_before(
         &self,
         real: Val<bool>,
@@ -128,7 +131,8 @@ impl Comparer {
     }
 }
 
-/// A tuple of words as one of `u64`s where the device has those. It orders alike, in fewer steps.
+/// Packs a tuple of words into `u64`s, where the device has them. The order is the same, and takes
+/// fewer comparisons.
 fn paired(words: Value) -> Value {
     if !capabilities().int64 {
         return words;

@@ -37,7 +37,7 @@ impl Radix {
         };
         match self.0[..] {
             [only] => only >> start,
-            // Two shifts, since one by 32 would wrap to none.
+            // The shift by `32 - start % 32` takes two steps, because shift counts are modulo 32.
             _ => word(start >> 5) >> start | word((start >> 5) + 1) << 1 << !start,
         }
     }

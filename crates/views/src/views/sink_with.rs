@@ -38,7 +38,8 @@ impl<T: Element, P: Procedure<(usize, T)>> Erase for SinkWith<T, P> {
 }
 
 impl AnyView {
-    /// The sink of `len` items that calls `procedure` with each, after its position if `numbered`.
+    /// The sink of `len` items that calls `procedure` with each item, or with `(position, item)` if
+    /// `numbered`.
     pub fn calls(len: usize, procedure: AnyFunctor, item: Layout, numbered: bool) -> Self {
         Self::new(Extent::Exact(len), item.kinds(), move |args| {
             Plan::new(CallsNode {

@@ -19,13 +19,13 @@ impl Endpoint for usize {
 
 /// An [`Endpoint`] of either sort.
 pub enum AnyEndpoint {
-    /// The host passes it.
+    /// A position that the host passes as a value.
     Fixed(usize),
-    /// It is the `u64` in a buffer.
+    /// A position that the device reads from a buffer, as a `u64`.
     Counted {
-        /// That buffer.
+        /// The buffer that holds the position.
         slot: Binder<Slot>,
-        /// Its value, if the host has waited for that.
+        /// The position, if the host has waited for it.
         known: Option<usize>,
     },
 }

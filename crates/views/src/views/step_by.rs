@@ -53,7 +53,7 @@ impl AnyView {
 struct StepByNode {
     view: Plan,
     step: Length,
-    /// For an endless sink, a position from which on it discards.
+    /// For an endless sink, a position from which all writes are discarded.
     endless: Option<Length>,
 }
 
@@ -64,7 +64,7 @@ impl Node for StepByNode {
         match self.endless {
             None => view.remap(len.div_ceil(step), move |i| i * step),
             Some(stored) => {
-                // Positions stop at the first that discards, so that none wraps around.
+                // Positions are clamped to the first discarded one, so that `i * step` cannot wrap.
                 let last = stored.get().div_ceil(step);
                 view.remap(len, move |i| i.min(last) * step)
             }

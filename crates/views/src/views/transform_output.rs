@@ -64,7 +64,8 @@ impl<M: ViewMut, R: Functor<M::Item>, W: Functor<R::Output>> Erase for Transform
     }
 }
 
-/// The view of items of type `item` that are converted on their way to `sink`, and from it.
+/// The view of `sink` with items of type `item`: `write` converts each item that is stored, and
+/// `read` each item that is loaded.
 fn converted(sink: &AnyView, item: Layout, read: Option<AnyFunctor>, write: AnyFunctor) -> AnyView {
     let view = sink.adapt(move |sink, args| {
         let read = read.as_ref().map(|read| read.bind(args));

@@ -92,7 +92,8 @@ impl Node for ZipNode {
     }
 }
 
-/// A port with the length and the leaves of `views` side by side.
+/// A port with the length and the leaves of the zip of `views`, and no accessors yet. It raises a
+/// fault if a length that only the device knows exceeds the length of another view.
 pub(super) fn side_by_side(views: &[Port]) -> Port {
     let len = views.iter().map(|view| view.len).reduce(Index::min).unwrap_or(Index::endless());
     for view in views.iter().filter(|view| view.counted) {

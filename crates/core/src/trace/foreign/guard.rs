@@ -1,5 +1,5 @@
-//! The pass over foreign code. Kernels are compiled with no checks, so this adds them, and refuses
-//! each instruction that it does not know to be safe.
+//! The pass that makes foreign (`#[cube]`) code safe. Kernels are compiled with no checks, so this
+//! pass adds them, and refuses each instruction that it does not know to be safe.
 //!
 //! The matches that admit instructions have no wildcard, so a new operation of CubeCL's does not
 //! compile until it is judged here.
@@ -68,7 +68,7 @@ impl Guard {
             Operation::Arithmetic(Arithmetic::Remainder(ref operands)) if is_integer => {
                 checked_division(instruction.out(), operands, floored_remainder);
             }
-            // An atomic operation takes a pointer, which a confined subscript gave.
+            // An atomic operation's pointer comes from a subscript that is already bounds-checked.
             Operation::Copy(_)
             | Operation::Arithmetic(_)
             | Operation::Comparison(_)

@@ -1,4 +1,5 @@
-//! Foreign code's subscripts. CubeCL checks none of a shared array, a local array or a vector.
+//! Bounds checks for foreign code. CubeCL checks no subscript of a shared array, a local array or a
+//! vector.
 
 use cubecl::ir::{ConstantValue, Variable, VariableKind};
 
@@ -19,7 +20,7 @@ pub fn static_len(list: Variable) -> Option<usize> {
     }
 }
 
-/// Counts a shared array against the device's limit, and keeps it apart from the others.
+/// Registers a shared array, so that it counts against the device's limit and overlaps no other.
 pub fn note_shared(list: Variable) {
     with(|tracer| {
         if matches!(list.kind, VariableKind::SharedArray { .. }) && !tracer.shared.contains(&list) {
@@ -28,8 +29,9 @@ pub fn note_shared(list: Variable) {
     });
 }
 
-/// Makes a subscript past the end of `list` a fault, and moves it to the start. In an array it
-/// counts vectors of `width` numbers, or the array's own items if that is zero.
+/// Bounds-checks a subscript of `list`: an `index` past the end raises a fault, and becomes zero.
+/// In an array, `index` counts vectors of `width` numbers, or the array's own items if `width` is
+/// zero.
 pub fn confine(list: Variable, width: usize, index: Variable) -> Variable {
     note_shared(operands::stored(list));
     let len = match static_len(list) {

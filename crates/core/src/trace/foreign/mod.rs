@@ -1,4 +1,4 @@
-//! Code that CubeCL's `#[cube]` macro has made, and calls from it back into traced code.
+//! *Foreign* code, which CubeCL's `#[cube]` macro makes, and its calls back into traced code.
 
 mod guard;
 mod memory;
@@ -32,7 +32,7 @@ pub fn run_foreign(body: impl FnOnce(&mut Scope)) {
     ir::statement(Branch::If(Box::new(If { cond: ir::opaque(ir::flag(true)), scope })));
 }
 
-/// Runs traced code on behalf of foreign code, with that code's `scope` taking the instructions.
+/// Runs traced code on behalf of foreign code, and emits the instructions into that code's `scope`.
 pub fn in_foreign_scope<R>(scope: &mut Scope, body: impl FnOnce() -> R) -> R {
     let stand_in = scope.child();
     if TRACER.with_borrow(Option::is_none) {
@@ -52,7 +52,8 @@ pub fn in_foreign_scope<R>(scope: &mut Scope, body: impl FnOnce() -> R) -> R {
     result
 }
 
-/// The source location that marks traced code among foreign code. It makes its own checks.
+/// The source location that marks traced instructions among foreign ones. Traced code makes its own
+/// checks, so the guard pass leaves it alone.
 const TRACED: SourceLoc = SourceLoc {
     line: 0,
     column: 0,
@@ -65,12 +66,12 @@ const TRACED: SourceLoc = SourceLoc {
     },
 };
 
-/// Whether `instruction` was marked as traced.
+/// Removes the mark of traced code from `instruction`, and returns whether it had the mark.
 fn unmark(instruction: &mut Instruction) -> bool {
     instruction.source_loc.take_if(|location| *location == TRACED).is_some()
 }
 
-/// Removes a guest's tracer, after a panic too.
+/// Removes the temporary tracer of a kernel that CubeCL builds, even after a panic.
 struct Guest;
 
 impl Drop for Guest {

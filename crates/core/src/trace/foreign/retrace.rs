@@ -1,5 +1,5 @@
 //! The operations of foreign code that are traced again: integer division, which must be checked,
-//! and those on a 64-bit type that the device lacks.
+//! and operations on a 64-bit type that the device lacks.
 
 use cubecl::ir::{
     Arithmetic, BinaryOperator, Bitwise, Comparison, Operation, OperationReflect, Operator, Plane,
@@ -118,7 +118,7 @@ fn across_plane(op: &Plane, operands: &[Leaf]) -> Option<Leaf> {
         | Plane::ShuffleDown(_) => Some(join(on_word(low)?, on_word(high)?)),
         _ if value.kind.is_float() => None,
         Plane::Sum(_) | Plane::InclusiveSum(_) | Plane::ExclusiveSum(_) => {
-            // The sums of the low word's halves lose no carry.
+            // The low word is summed in 16-bit halves, so that no carry is lost.
             let middle = on_word(low >> Leaf::word(16))?.cast(value.kind) << Leaf::word(16);
             Some(join(on_word(low & Leaf::word(0xffff))?, on_word(high)?) + middle)
         }

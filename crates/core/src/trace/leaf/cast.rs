@@ -22,7 +22,8 @@ impl Leaf {
         }
     }
 
-    /// The device's own conversion. One to a float goes by bits if the device lacks either type.
+    /// The device's own conversion. A conversion to a float is emulated on the bits if the device
+    /// lacks either type.
     pub(super) fn convert(self, kind: Kind) -> Self {
         match self.kind {
             _ if is_native(self.kind) && is_native(kind) => {
@@ -38,13 +39,14 @@ impl Leaf {
         }
     }
 
-    /// This `u64` times two to the power of `scale`, a word that wraps below zero, as a float. The
-    /// result is zero or normal.
+    /// The float nearest to this `u64` times `2^scale`. `scale` is a word in two's complement. The
+    /// result must be zero or normal.
     fn nearest_float(self, kind: Kind, scale: Self) -> Self {
         let zero = Self::from_bits(kind, 0);
         let zeros = self.leading_zeros();
         let normalised = self << zeros;
-        // Rounding needs a spare bit above, and the bit that makes way for it may break a tie.
+        // Rounding needs a spare top bit. The bit that is shifted out is kept as a sticky bit,
+        // since it may break a tie.
         let halved = normalised >> Self::word(1) | normalised & self.number(1);
         let significand = round_off(halved, Self::word(62 - zero.fraction_bits()));
         let bias = if kind == Kind::F32 { 127 } else { 1023 };
@@ -74,14 +76,15 @@ impl Leaf {
         self.converted(narrow, Self::word(REBIAS + 254).less(exponent))
     }
 
-    /// `magnitude`, a float of another type, with this float's sign. It is infinite if it
-    /// `overflows`, and a NaN if this float is.
+    /// Finishes a conversion between float types: `magnitude` with the sign of `self`. The result
+    /// is infinite if `overflows`, and a NaN if `self` is a NaN.
     fn converted(self, magnitude: Self, overflows: Self) -> Self {
         let magnitude = overflows.select(magnitude.float(f64::INFINITY), magnitude);
         self.is_nan().select(magnitude.float(f64::NAN), magnitude).copysign(self)
     }
 
-    /// Between integers this goes by words, since CubeCL's WGSL loses the sign of `i32 as u64`.
+    /// A cast between integers. It works on words, since CubeCL's WGSL loses the sign of
+    /// `i32 as u64`.
     fn resize(self, kind: Kind) -> Self {
         if kind.words() == self.kind.words() && kind != Kind::Bool {
             return self.reinterpret(kind);

@@ -49,8 +49,9 @@ impl Leaf {
         }
     }
 
-    /// Shader compilers assume that there are no NaNs, and may flush subnormals. There, floats
-    /// compare by `test_bits`, and so does `f64` on a device without it.
+    /// Shader compilers assume that there are no NaNs, and may flush subnormals. Without IEEE
+    /// floats, and for `f64` on a device that lacks it, `test_bits` therefore compares the radix
+    /// keys.
     fn test_floats(
         self,
         op: ir::Binary<Op>,

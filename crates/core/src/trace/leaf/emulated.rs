@@ -119,8 +119,8 @@ impl Leaf {
         )
     }
 
-    /// Divides two words by the divisor's leading 32 bits. That is exact for a divisor of one word,
-    /// and for a longer one it gives the quotient or one more.
+    /// Divides by the divisor's leading 32 bits. That is exact for a divisor of one word. For a
+    /// longer divisor it gives the quotient or the quotient plus one, which the last step corrects.
     fn long_division(self, divisor: Self) -> Self {
         let (zero, one) = (Self::word(0), Self::word(1));
         let (low, high) = self.halves();
@@ -129,7 +129,7 @@ impl Leaf {
         let zeros = is_short.select(divisor_low, divisor_high).leading_zeros();
         let leading = is_short.select(divisor_low << zeros, (divisor << zeros).top_word());
 
-        // Either dividend has a high word below `leading`, so its quotient fits a word.
+        // In both cases the dividend's high word is below `leading`, so the quotient fits a word.
         let quotient_high = word_quotient(high, divisor_low);
         let rest = Self::from_words(Kind::U64, &[low, high - quotient_high * divisor_low]);
         let quotient_low = divide_by_word(is_short.select(rest << zeros, self >> one), leading);

@@ -31,8 +31,8 @@ impl Leaf {
         }
     }
 
-    /// The top word of the magnitude, and that of infinity. A low word that is not zero sets the
-    /// lowest bit, so the two compare as the whole numbers do.
+    /// The top word of the magnitude, and the top word of infinity. A non-zero low word sets the
+    /// first's lowest bit, so that the two words compare as the full bit patterns do.
     fn against_infinity(self) -> (Self, Self) {
         let words = self.abs().words();
         let top = match words[..] {
@@ -42,7 +42,7 @@ impl Leaf {
         (top, self.float(f64::INFINITY).top_word())
     }
 
-    /// Goes by bits, since shader compilers fold `x != x` to false.
+    /// Tests the bits, since shader compilers fold `x != x` to false.
     pub fn is_nan(self) -> Self {
         if !self.kind.is_float() {
             return Self::flag(false);
@@ -101,8 +101,8 @@ impl Leaf {
         ((self - whole).abs().equals(half) & is_even).select(whole, self.round())
     }
 
-    /// A float that the integer `kind` can hold, without its fraction. NVIDIA's shader compiler
-    /// saturates the low word of a 64-bit result, so shaders make those from the bits.
+    /// Truncates a float that is within the range of the integer `kind`. NVIDIA's shader compiler
+    /// saturates the low word of a 64-bit result, so shaders build such results from the bits.
     pub(super) fn whole_part(self, kind: Kind) -> Self {
         let has_both_types = is_native(self.kind) && is_native(kind);
         if has_both_types && (kind.words() == 1 || capabilities().ieee_floats) {
@@ -141,23 +141,23 @@ impl Leaf {
         (bits - ((exponent - Self::word(1)).cast(bits.kind) << point), exponent)
     }
 
-    /// The magnitude whose parts these are. The significand's leading one, if it has one, carries
-    /// into the exponent field.
+    /// The inverse of [`Self::decompose`], as a float of `self`'s type. The significand's leading
+    /// one, if it has one, carries into the exponent field.
     pub(super) fn compose(self, significand: Self, exponent: Self) -> Self {
         let field = (exponent - Self::word(1)).cast(significand.kind);
         ((field << Self::word(self.fraction_bits())) + significand).reinterpret(self.kind)
     }
 
-    /// `f32` division, correctly rounded. Vulkan's may be 2.5 units in the last place off, which is
-    /// enough to move a `floor` of it to the next integer. Its estimate is mended by the exact
-    /// remainder.
+    /// `f32` division, correctly rounded. Vulkan's division may be off by 2.5 units in the last
+    /// place, which is enough to move a `floor` of it to the next integer. The exact remainder
+    /// corrects that estimate.
     fn rounded_quotient(self, divisor: Self) -> Self {
         let word = Self::word;
         let ((a, a_exponent), (b, b_exponent)) = (self.decompose(), divisor.decompose());
         let doubled = a.less(b).cast(Kind::U32);
         let a = a << doubled;
-        // a / b is in [1, 2), so `bits`, its first 25 bits, has one more than an `f32` holds. The
-        // estimate is lowered past its error, which leaves a small, positive remainder.
+        // `a / b` is in [1, 2), and `bits` is its first 25 bits: one more than an `f32` holds. The
+        // estimate is lowered by more than its error, which leaves a small, positive remainder.
         let ratio = a.cast(Kind::F32).binary(Op::Div, b.cast(Kind::F32));
         let (estimate, scale) = ratio.decompose();
         let estimate = (estimate << (scale - word(126))) - word(32);
@@ -185,7 +185,7 @@ impl Leaf {
         is_nan.select(self.float(f64::NAN), is_infinite.select(self.float(f64::INFINITY), quotient))
     }
 
-    /// Rust's exact `%`, by long division of the significands. The backends' own goes through a
+    /// Rust's exact `%`, by long division of the significands. The backends' `%` goes through a
     /// rounded quotient.
     fn remainder(self, divisor: Self) -> Self {
         let valid = self.is_finite() & self.float(0.0).less(divisor.abs());

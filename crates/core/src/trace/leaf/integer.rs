@@ -145,7 +145,7 @@ impl Leaf {
     }
 }
 
-/// Sums `count` over the words that come last, up to and including the last that is not zero.
+/// Counts leading zeros across `words`, which come low word first. `count` does so for one word.
 fn zeros_before_a_one(words: impl Iterator<Item = Leaf>, count: impl Fn(Leaf) -> Leaf) -> Leaf {
     let counts = words.map(count);
     let all = Leaf::word(32);

@@ -22,8 +22,8 @@ impl Leaf {
         self
     }
 
-    /// The device's function `op`. Without IEEE floats, `mend` takes its result and gives the right
-    /// one for each argument but a NaN.
+    /// The device's function `op`. Without IEEE floats, `fix_up` takes the device's result and
+    /// returns the correct result for every argument except a NaN.
     fn function(self, op: ir::Unary<Op>, mend: impl FnOnce(Self) -> Self) -> Self {
         let result = self.unary(op);
         if capabilities().ieee_floats { result } else { self.is_nan().select(self, mend(result)) }
@@ -70,8 +70,9 @@ impl Leaf {
         })
     }
 
-    /// The logarithm to `base`, whose logarithm of e is `scale`. The IR has only the natural one,
-    /// so whole powers of the base are recognised and give whole numbers, as they do on the host.
+    /// The logarithm to `base`, where `scale` is `1 / ln(base)`. The IR has only the natural
+    /// logarithm, so exact powers of the base are detected and give whole numbers, as they do on
+    /// the host.
     pub fn logarithm(self, base: f64, scale: f64) -> Self {
         let estimate = self.ln() * self.float(scale);
         let whole = estimate.round_ties_even();
@@ -146,7 +147,7 @@ impl Leaf {
         })
     }
 
-    /// Vulkan's `pow` is undefined unless the base is positive, so signs are done here too.
+    /// Vulkan's `pow` is undefined unless the base is positive, so the sign is handled here too.
     pub fn powf(self, exponent: Self) -> Self {
         if capabilities().ieee_floats {
             return self.needing_library().binary(Op::Powf, exponent);

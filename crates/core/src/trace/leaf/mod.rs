@@ -43,7 +43,7 @@ impl Leaf {
         if kind.is_small() { leaf.demote(kind) } else { leaf }
     }
 
-    /// The same number. If it is a float and floats are not IEEE's, the compiler knows nothing of it.
+    /// The same number, hidden from the optimiser if it is a float on a device without IEEE floats.
     ///
     /// Every operand and result is hidden. A shader compiler would otherwise fuse and reorder
     /// operations, differently in two kernels that must agree on each key, and simplify `x * 0.0`
@@ -118,7 +118,7 @@ impl Leaf {
         self.words()[self.kind.words() - 1]
     }
 
-    /// The sign bit of that word.
+    /// The mask of the sign bit within [`Self::top_word`].
     fn sign_bit(self) -> Self {
         Self::word(self.kind.word_mask() / 2 + 1)
     }
@@ -132,7 +132,8 @@ impl Leaf {
         if self.kind.words() == 1 {
             return reinterpret(low, self.kind);
         }
-        // An `f64` is made from a `u64`, but a device that has neither must be said to lack `f64`.
+        // An `f64` is made from a `u64`, but on a device that has neither the error must name
+        // `f64`.
         if self.kind == Kind::F64 {
             ir::require_f64();
         }
@@ -189,7 +190,8 @@ impl Leaf {
 
     pub fn binary<Op: Into<Operation>>(self, op: ir::Binary<Op>, other: Self) -> Self {
         let left = self.hidden().native();
-        // The right is hidden in another way, or `x - x` and `x / x` would still be simplified.
+        // The right operand is hidden by a different operation, or `x - x` and `x / x` would still
+        // be simplified.
         let right = other.hidden_by(BitXor::bitxor).native();
         Self::new(self.kind, ir::binary(self.kind, op, left, right))
     }

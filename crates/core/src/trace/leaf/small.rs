@@ -1,7 +1,7 @@
 //! Numbers of 8 and 16 bits, which WGSL lacks.
 //!
-//! Each is kept as its bits in the low end of a word, with zeros above. It is calculated with in 32
-//! bits, and then wrapped or rounded. For floats that is what the `half` crate does on the host.
+//! Each is kept as its bits in the low end of a word, with zeros above. Arithmetic is done in 32
+//! bits, and the result is wrapped or rounded. The `half` crate does the same on the host.
 
 use super::Leaf;
 use crate::Kind;
@@ -11,7 +11,7 @@ const F16_REBIAS: u32 = (127 - 15) << 23;
 const F16_INFINITY: u32 = 0x7c00;
 
 impl Leaf {
-    /// The same number in the type that it is calculated in.
+    /// The same number in the 32-bit type that its arithmetic is done in.
     pub fn promoted(self) -> Self {
         if !self.kind.is_small() {
             return self;
@@ -50,7 +50,7 @@ pub(super) fn round_off(bits: Leaf, by: Leaf) -> Leaf {
     (bits + (one << (by - Leaf::word(1))) - one + (bits >> by & one)) >> by
 }
 
-/// The bits of an `f32` from those of an `f16` with no sign.
+/// The bits of an `f32` from the bits of a non-negative `f16`.
 fn widen_f16(bits: Leaf) -> Leaf {
     let word = Leaf::word;
     let rebias = bits.less(word(F16_INFINITY)).select(word(F16_REBIAS), word(2 * F16_REBIAS));
@@ -59,7 +59,7 @@ fn widen_f16(bits: Leaf) -> Leaf {
     bits.less(word(0x400)).select(subnormal, (bits << word(13)) + rebias)
 }
 
-/// The bits of an `f16` from those of an `f32` with no sign that is not a NaN.
+/// The bits of an `f16` from the bits of a non-negative `f32` that is not a NaN.
 fn narrow_f16(bits: Leaf) -> Leaf {
     let word = Leaf::word;
     let normal = round_off(bits - word(F16_REBIAS), word(13)).min(word(F16_INFINITY));
