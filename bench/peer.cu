@@ -139,7 +139,8 @@ void halves(int n) {
   measure(reset, run, [&] { return checksum(out, count); });
 }
 
-// Segments of `width`, or as many items with four in each and the rest in the middle one.
+// `count` segments of `width` items. If `skewed`, the total is the same, but each segment has four
+// items and the middle segment has all the rest.
 void segmented(int count, int width, bool skewed = false) {
   int n = count * width;
   Vec<int> starts(count + 1);

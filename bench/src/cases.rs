@@ -66,7 +66,7 @@ pub const CASES: &[(&str, Case)] = &[
 
 const ALL: u32 = u32::MAX;
 
-/// Times a call that writes all of a vector like `like`.
+/// Times a call that writes all of an output vector as long as `like`.
 pub fn filling(
     gpu: &Device,
     like: &DeviceVec<u32>,
@@ -101,7 +101,7 @@ fn scan(gpu: &Device, len: usize) -> Result<Timing> {
     filling(gpu, &keys, |out| gpu.inclusive_scan_into(&keys, Plus, out))
 }
 
-/// Times a call that writes the start of a vector like `like`.
+/// Times a call that writes a counted prefix of an output vector as long as `like`.
 fn counting(
     gpu: &Device,
     like: &DeviceVec<u32>,
@@ -180,13 +180,14 @@ fn sort_keys(gpu: &Device, keys: DeviceVec<u32>, order: impl Order<u32>) -> Resu
     measure(gpu, keys.try_clone()?, |out| gpu.copy(&keys, out), run, |out, ()| checksum(gpu, out))
 }
 
-/// Each power of two holds as many keys, so a key's frequency falls as its reciprocal.
+/// Each power-of-two range holds equally many keys, so a key's frequency is inverse to its value.
 fn sort_zipf(gpu: &Device, len: usize) -> Result<Timing> {
     let key = functor!(|x: u64| (x as u32 | 1 << 31) >> (x >> 59));
     sort_keys(gpu, gpu.collect(random_u64(len, 1).transform(key))?, Ascending)
 }
 
-/// The sum of four uniform numbers is near enough to normal, and is the same bits in the peer.
+/// The sum of four uniform numbers is near enough to normal, and the peer can compute the same
+/// bits.
 fn sort_normal(gpu: &Device, len: usize) -> Result<Timing> {
     let key =
         functor!(|x: u64| ((x & 0xffff) + (x >> 16 & 0xffff) + (x >> 32 & 0xffff) + (x >> 48))

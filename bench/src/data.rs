@@ -63,8 +63,8 @@ pub fn clear<T: Number>(gpu: &Device, items: &mut DeviceVec<T>) -> impel::Result
     gpu.copy(constant(T::zero(), items.len()), items)
 }
 
-/// The median time of `run` and a wait. Before each run `reset` restores or clears `state`, and
-/// after each `check` must give the same checksum.
+/// The median time of `run` and a wait for the device. `reset` restores or clears `state` before
+/// each run, and `check` must give the same checksum after each run.
 pub fn measure<S, R>(
     gpu: &Device,
     mut state: S,

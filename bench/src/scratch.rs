@@ -22,7 +22,7 @@ pub fn run() -> Result<()> {
     let first = crate::open()?;
     println!("case,percent_of_input");
     for (name, call) in CALLS {
-        // Each opening has a peak of its own.
+        // Each case opens the device again, to start from a fresh peak.
         let gpu = first.info().open()?;
         let (mut keys, mut out) = (random(&gpu, LEN, 1, u32::MAX)?, random(&gpu, LEN, 1, 0)?);
         let before = gpu.statistics().peak_bytes;

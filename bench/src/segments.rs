@@ -10,7 +10,7 @@ pub fn even(gpu: &Device, segments: usize, width: u32) -> Result<DeviceVec<u32>>
     Ok(gpu.collect(counter(0, segments + 1).transform(functor!([width: u32] |i: u32| i * width)))?)
 }
 
-/// As many items as segments of 20 have: four in each, and the rest in the middle one.
+/// The offsets of segments that average 20 items: four in each, and the rest in the middle segment.
 pub fn skewed(gpu: &Device, segments: usize) -> Result<DeviceVec<u32>> {
     let start = functor!([segments: usize] |i: usize| (4 * i + if i > segments / 2 { 16 * segments } else { 0 }) as u32);
     Ok(gpu.collect(counter(0, segments + 1).transform(start))?)

@@ -88,7 +88,7 @@ fn same_bits<T: Element>(a: T, b: T) -> bool {
         return words[..words.len() / 2] == words[words.len() / 2..];
     }
     let (a, b) = ((&raw const a).cast::<u8>(), (&raw const b).cast::<u8>());
-    // SAFETY: each value has `size` bytes, and none of those is padding.
+    // SAFETY: each value has `size` bytes, and none of them is padding.
     unsafe {
         match size {
             4 => a.cast::<u32>().read_unaligned() == b.cast::<u32>().read_unaligned(),

@@ -1,9 +1,9 @@
 //! How `#[cube]` code calls traced code.
 //!
-//! `#[cube]` keeps a function as it is written, only so that Rust checks its types, and adds a
-//! second that builds the kernel. In that one a value of type `T` is a `T::ExpandType`, `f(..)` is
-//! `f::expand(scope, ..)`, and `x.f(..)` is `x.__expand_f_method(scope, ..)`. The macros here define
-//! both sides from one signature and one body of traced code.
+//! `#[cube]` keeps a function as it is written, only so that Rust checks its types, and adds an
+//! *expansion* that builds the kernel. In the expansion a value of type `T` is a `T::ExpandType`,
+//! `f(..)` is `f::expand(scope, ..)`, and `x.f(..)` is `x.__expand_f_method(scope, ..)`. The macros
+//! here define both functions from one signature and one body of traced code.
 
 use std::rc::Rc;
 
@@ -51,8 +51,8 @@ impl Bridge for Fixed {
     }
 }
 
-/// What `#[cube]` code holds for one of Impel's types. It is opened at each use, since a conversion
-/// to it has no scope to emit to.
+/// What `#[cube]` code holds for one of Impel's types. The traced form is made lazily at each use,
+/// because a `From` conversion has no scope to emit instructions into.
 pub struct Handle<B: Bridge>(Rc<dyn Fn() -> B::Traced>);
 
 impl<B: Bridge> Handle<B> {
@@ -86,7 +86,7 @@ impl<B: Bridge> IntoMut for Handle<B> {
 
 impl<B: Bridge> CubeDebug for Handle<B> {}
 
-/// A field that keeps a type from having values, so that no host code can hold one.
+/// An uninhabited field, so that no host code can hold a value of the type that has it.
 pub(super) struct OnDevice<T>(std::convert::Infallible, std::marker::PhantomData<T>);
 
 impl<T> OnDevice<T> {
@@ -120,7 +120,7 @@ pub(super) fn narrow(index: Val<usize>) -> Val<u32> {
 /// The type that `#[cube]` code holds for `B`.
 pub type Foreign<B> = <B as Bridge>::Foreign;
 
-/// Makes a type one that kernels hold by a [`Handle`].
+/// Lets kernels hold `$Type` by a [`Handle`], with `$Traced` as its traced form.
 macro_rules! handle {
     ([$($generics:tt)*] $Type:ty => $Traced:ty) => {
         impl<$($generics)*> cubecl::prelude::CubeType for $Type {
@@ -149,7 +149,7 @@ macro_rules! first {
     };
 }
 
-/// The side of a function that builds the kernel.
+/// Defines a function's expansion: the variant that `#[cube]` code calls to build the kernel.
 macro_rules! expansion {
     ($name:ident [$($generics:tt)*] [$($receiver:tt)*] ($($arg:ident: $Arg:ty),*) -> $Out:ty $body:block) => {
         #[doc(hidden)]

@@ -30,7 +30,7 @@ cube_functions! {
     }
 }
 
-/// One scan across units, from which each of the results follows.
+/// One scan across a plane or a cube, from which the reduction and both scans follow.
 struct Across {
     value: Value,
     /// Whether any unit has a value.
@@ -50,7 +50,7 @@ impl Across {
         let scanned = match level {
             Level::Plane => scan_lanes(value, live, &op),
             Level::Cube => {
-                // In a loop, the last turn's totals may still be being read.
+                // In a loop, other units may still be reading the previous iteration's totals.
                 sync_cube();
                 cube_scan(value, live, units, &op)
             }

@@ -111,14 +111,14 @@ impl Kernel for UserKernel {
     }
 
     fn emit(&self) {
-        // It may return early, or never.
+        // A user's kernel may return early, or never end.
         count_cube();
         note_open_loop();
         (self.body.1)(&self.arguments.iter().map(ObjectPlan::open).collect::<Vec<_>>());
     }
 }
 
-/// A kernel's code. A function's type has one value, so that type identifies it.
+/// A user kernel's code. Each function item has its own type, so the `TypeId` identifies the code.
 struct Body(TypeId, Arc<Emit>);
 
 type Emit = dyn Fn(&[Opened]) + Send + Sync;

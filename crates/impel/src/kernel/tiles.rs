@@ -13,12 +13,13 @@ use super::bridge::{
 };
 use super::{Comparator, CubeValue, Input, Items, Output, Readable};
 
-/// The most items in a [`PlaneTile`]. Its network is unrolled over each lane's share.
+/// The most items in a [`PlaneTile`]. Its sorting network is unrolled over each lane's items.
 const MAX_PLANE_ITEMS: usize = 1 << 10;
-/// More than any device's shared memory holds, which has its own check.
+/// More items than any device's shared memory holds. The device's own limit is checked separately.
 const MAX_CUBE_ITEMS: usize = 1 << 16;
 
-/// A capacity that is within `limit`, and a length that is within that capacity.
+/// A tile's length and capacity. A `capacity` above `limit` rejects the kernel. A `len` above the
+/// capacity is clamped, and raises a fault.
 fn fit(len: Index, capacity: usize, limit: usize) -> (Val<u32>, u32) {
     let checked = Error::check_limit("items in a tile", capacity as u64, limit as u64);
     let capacity = checked.map_err(reject).map_or(0, |()| capacity as u32);
@@ -26,7 +27,8 @@ fn fit(len: Index, capacity: usize, limit: usize) -> (Val<u32>, u32) {
     (len.min(capacity).low(), capacity)
 }
 
-/// Whether two tiles can be sorted together. Their lengths are known only on the device.
+/// Whether two tiles have the same capacity, without which the kernel is rejected. Their lengths
+/// are known only on the device, where a mismatch raises a fault.
 fn are_alike(
     (len, capacity): (Val<u32>, u32),
     (other_len, other_capacity): (Val<u32>, u32),
@@ -64,7 +66,7 @@ fn in_registers(items: &Port, capacity: usize) -> Registers {
 fn in_shared_memory(items: &Port, capacity: usize) -> (Staged, u32) {
     let ((len, capacity), units) = (fit(items.len, capacity, MAX_CUBE_ITEMS), cube_units());
     let shape = Shape { units, items: capacity.div_ceil(units).max(1), residents: 1, ahead: 0 };
-    // In a loop, the last turn's items may still be being read.
+    // In a loop, other units may still be reading the previous iteration's items.
     sync_cube();
     (Staged::load(&Tile::new(lit(0), len.into(), shape), items), capacity)
 }

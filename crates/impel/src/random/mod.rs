@@ -48,7 +48,7 @@ fn round((x, y): (u32, u32), rotation: u32) -> (u32, u32) {
     (x + y, y.rotate_left(rotation) ^ (x + y))
 }
 
-/// More random bits for an item that needs over 64. No view is long enough to reach their index.
+/// A second 64 random bits for item `index`. No view is long enough to reach the index `!index`.
 #[impel::functor]
 fn more_bits(seed: u64, index: u64) -> u64 {
     random_bits(seed, !index)

@@ -83,7 +83,7 @@ impl NormalFloat for f64 {
     }
 }
 
-// Vulkan has no logarithm or sine of `f64`.
+// Vulkan has no logarithm or sine of `f64`, so both are computed here by series.
 
 /// The natural logarithm of a normal, positive number, by the series of `atanh`.
 #[impel::functor]

@@ -46,8 +46,8 @@ impl DefineView for RandomPermutation {
     }
 }
 
-/// A random order of the positions of `like`, which has at most `most` items. Only that many of the
-/// result's items may be read.
+/// A random permutation of the positions of `like`, which has at most `most` items. The result has
+/// `most` items, of which only the first `like.len()` may be read.
 pub(crate) fn shuffled(
     like: impl View<Item = ()> + Copy,
     most: usize,
@@ -57,7 +57,8 @@ pub(crate) fn shuffled(
     counter(0, most).transform(functor!([like: [()], key: u64] |i: u64| {
         let len = like.len() as u64;
         let bits = floor_log2((len - 1) | 8) + 1;
-        // The network permutes a power of two. Following its cycle back into range permutes `len`.
+        // The network permutes `0..1 << bits`. Cycle walking restricts that to a permutation of
+        // `0..len`.
         let mut position = feistel(i, bits, key);
         while position >= len {
             position = feistel(position, bits, key);
@@ -66,8 +67,8 @@ pub(crate) fn shuffled(
     }))
 }
 
-/// A permutation of the numbers of `bits` bits. Halves are added, since with exclusive or it could
-/// only be an even one.
+/// A permutation of the integers of `bits` bits. The rounds add and do not XOR, because XOR would
+/// give only even permutations.
 #[impel::functor]
 fn feistel(x: u64, bits: u32, key: u64) -> u64 {
     let low_bits = bits / 2;

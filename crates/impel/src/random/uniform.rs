@@ -60,7 +60,7 @@ pub trait UniformNumber: Number {
     fn draws(view: &Uniform<Self>) -> Option<impl View<Item = Self>>;
 }
 
-/// A number up to `last`. No two differ in likelihood by more than one part in 2^32.
+/// A random integer in `0..=last`. No two differ in probability by more than one part in 2^32.
 #[impel::functor]
 pub(crate) fn up_to(last: u64, seed: u64, index: u64) -> u64 {
     let (bits, count) = (random_bits(seed, index), last + 1);
