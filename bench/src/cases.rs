@@ -82,7 +82,8 @@ fn copy(gpu: &Device, len: usize) -> Result<Timing> {
 
 /// The peer is the same kernel, written by hand.
 fn fusion(gpu: &Device, len: usize) -> Result<Timing> {
-    let (a, b) = (random(gpu, len, 1, ALL)?, random(gpu, len, 2, ALL)?);
+    let a = random(gpu, len, 1, ALL)?;
+    let b = random(gpu, len, 2, ALL)?;
     let factor = 3u32;
     let chain = ((&a).rev().transform(functor!([factor: u32] |x: u32| x * factor)), &b)
         .transform(Plus)
@@ -158,8 +159,8 @@ fn histogram(gpu: &Device, len: usize, log_bins: u32, mask: u32) -> Result<Timin
 }
 
 fn reduce_by_key(gpu: &Device, len: usize) -> Result<Timing> {
-    let (keys, values) =
-        (sorted(gpu, random(gpu, len, 1, len as u32 / 8 - 1)?)?, random(gpu, len, 2, ALL)?);
+    let keys = sorted(gpu, random(gpu, len, 1, len as u32 / 8 - 1)?)?;
+    let values = random(gpu, len, 2, ALL)?;
     measure(
         gpu,
         (keys.try_clone()?, values.try_clone()?),

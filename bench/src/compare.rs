@@ -39,7 +39,8 @@ pub fn run(
     };
     let cases: Vec<_> = requests.iter().map(find).collect::<std::result::Result<_, _>>()?;
 
-    let (device, peer) = (crate::open()?, peer.map_or_else(peer::build, Ok)?);
+    let device = crate::open()?;
+    let peer = peer.map_or_else(peer::build, Ok)?;
     println!("case,impel_ms,peer_ms,ratio");
     for &log2 in &sizes {
         let names = cases.iter().map(|case| case.0).collect();

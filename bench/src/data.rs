@@ -20,7 +20,8 @@ impl Timing {
         if self.checksum != peer.checksum {
             return Err(format!("the result of `{case}` differs from the peer's").into());
         }
-        let (ours, theirs) = (self.milliseconds, peer.milliseconds);
+        let ours = self.milliseconds;
+        let theirs = peer.milliseconds;
         println!("{case},{ours:.4},{theirs:.4},{:.3}", theirs / ours);
         Ok(())
     }
@@ -72,7 +73,8 @@ pub fn measure<S, R>(
     run: impl Fn(&mut S) -> impel::Result<R>,
     check: impl Fn(&S, R) -> Result<u64>,
 ) -> Result<Timing> {
-    let (mut times, mut sums) = (Vec::new(), Vec::new());
+    let mut times = Vec::new();
+    let mut sums = Vec::new();
     for _ in 0..WARM_UPS + RUNS {
         reset(&mut state)?;
         gpu.sync()?;

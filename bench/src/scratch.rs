@@ -24,7 +24,8 @@ pub fn run() -> Result<()> {
     for (name, call) in CALLS {
         // Each case opens the device again, to start from a fresh peak.
         let gpu = first.info().open()?;
-        let (mut keys, mut out) = (random(&gpu, LEN, 1, u32::MAX)?, random(&gpu, LEN, 1, 0)?);
+        let mut keys = random(&gpu, LEN, 1, u32::MAX)?;
+        let mut out = random(&gpu, LEN, 1, 0)?;
         let before = gpu.statistics().peak_bytes;
         call(&gpu, &mut keys, &mut out)?;
         gpu.sync()?;

@@ -79,7 +79,8 @@ fn run<R: Runtime>(len: u64, cases: &[String]) -> Outcome<()> {
             "sort" => checked(measure(&gpu, sort)?)?,
             "sort_comparator" => checked(measure(&gpu, || vector::sort(&gpu, keys(), Less))?)?,
             "lower_bound" => {
-                let (sorted, needles) = (sort()?, random(len / 4, 2));
+                let sorted = sort()?;
+                let needles = random(len / 4, 2);
                 let search =
                     || vector::lower_bound(&gpu, sorted.slice(..), needles.slice(..), Less);
                 checked(measure(&gpu, search)?)?

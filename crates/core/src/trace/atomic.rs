@@ -128,7 +128,8 @@ impl Atomic {
     }
 
     fn exchange_if<T: Element>(self, current: Val<T>, new: Val<T>) -> Val<T> {
-        let (cmp, val) = (current.leaf().native(), new.leaf().native());
+        let cmp = current.leaf().native();
+        let val = new.leaf().native();
         self.run(AtomicOp::CompareAndSwap(CompareAndSwapOperator { input: self.pointer, cmp, val }))
     }
 

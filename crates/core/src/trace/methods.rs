@@ -69,7 +69,8 @@ methods! { Integer, identity:
     fn rotate_right(x, by: u32) -> T = x.rotate_left(-by);
     fn is_power_of_two(x) -> bool = x.count_ones().equals(Leaf::word(1));
     fn is_multiple_of(x, y: T) -> bool = {
-        let (zero, divisor) = (x.number(0), y.max(x.number(1)));
+        let zero = x.number(0);
+        let divisor = y.max(x.number(1));
         y.equals(zero).select(x, x - x.divide_unchecked(divisor) * divisor).equals(zero)
     };
 }

@@ -66,7 +66,8 @@ impl<T: Element> Val<T> {
     /// A copy in which the field that `pick` borrows is `field`.
     pub fn with<U: Element>(self, pick: fn(&T) -> &U, field: Val<U>) -> Self {
         let leaves = Self::locate(pick);
-        let (before, after) = (self.0.split(leaves.start).0, self.0.split(leaves.end).1);
+        let before = self.0.split(leaves.start).0;
+        let after = self.0.split(leaves.end).1;
         Self::from_value(Value::join([before, field.0, after]))
     }
 }

@@ -133,7 +133,8 @@ impl Value {
 
     /// Compares as Rust compares tuples.
     pub fn compare(self, op: Comparison, other: Self) -> Val<bool> {
-        let (a, b) = (self.leaves(), other.leaves());
+        let a = self.leaves();
+        let b = other.leaves();
         Val::from_leaf(match op {
             Comparison::Eq => Leaf::all_equal(&a, &b),
             Comparison::Ne => !Leaf::all_equal(&a, &b),

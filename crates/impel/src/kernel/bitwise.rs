@@ -87,7 +87,8 @@ fn same_bits<T: Element>(a: T, b: T) -> bool {
         encode(&[a, b], &mut words);
         return words[..words.len() / 2] == words[words.len() / 2..];
     }
-    let (a, b) = ((&raw const a).cast::<u8>(), (&raw const b).cast::<u8>());
+    let a = (&raw const a).cast::<u8>();
+    let b = (&raw const b).cast::<u8>();
     // SAFETY: each value has `size` bytes, and none of them is padding.
     unsafe {
         match size {

@@ -57,7 +57,8 @@ impl<T: CubePrimitive> Readable<T> for &SharedMemory<T> {}
 
 /// The host's search: the first position below `len` where `is_before` fails, or `len`.
 fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
-    let (mut first, mut left) = (0, len);
+    let mut first = 0;
+    let mut left = len;
     while left > 0 {
         let half = left / 2;
         (first, left) = if is_before(first + half) {

@@ -64,7 +64,8 @@ fn in_registers(items: &Port, capacity: usize) -> Registers {
 }
 
 fn in_shared_memory(items: &Port, capacity: usize) -> (Staged, u32) {
-    let ((len, capacity), units) = (fit(items.len, capacity, MAX_CUBE_ITEMS), cube_units());
+    let (len, capacity) = fit(items.len, capacity, MAX_CUBE_ITEMS);
+    let units = cube_units();
     let shape = Shape { units, items: capacity.div_ceil(units).max(1), residents: 1, ahead: 0 };
     // In a loop, other units may still be reading the previous iteration's items.
     sync_cube();

@@ -22,7 +22,8 @@ use crate::{Result, Sequence, View};
 /// ```
 #[impel::functor]
 pub fn random_bits(seed: u64, index: u64) -> u64 {
-    let (a, b) = (seed as u32, (seed >> 32) as u32);
+    let a = seed as u32;
+    let b = (seed >> 32) as u32;
     let c = a ^ b ^ 0x1bd1_1bda;
     let mut state = (index as u32 + a, (index >> 32) as u32 + b);
     state = rounds(state, EVEN, (b, c + 1));

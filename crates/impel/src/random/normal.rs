@@ -90,7 +90,8 @@ impl NormalFloat for f64 {
 fn logarithm(x: f64) -> f64 {
     let exponent = ((x * SQRT_2).to_bits() >> 52) as i64 - 1023;
     let near_one = f64::from_bits(x.to_bits() - (exponent << 52) as u64);
-    let (t, mut sum) = ((near_one - 1.0) / (near_one + 1.0), 0.0);
+    let t = (near_one - 1.0) / (near_one + 1.0);
+    let mut sum = 0.0;
     for n in (0..11).rev() {
         sum = sum * t * t + 1.0 / f64::from(2 * n + 1);
     }

@@ -72,7 +72,8 @@ pub(crate) fn shuffled(
 #[impel::functor]
 fn feistel(x: u64, bits: u32, key: u64) -> u64 {
     let low_bits = bits / 2;
-    let (low_mask, high_mask) = (u32::MAX >> (32 - low_bits), u32::MAX >> (32 - (bits - low_bits)));
+    let low_mask = u32::MAX >> (32 - low_bits);
+    let high_mask = u32::MAX >> (32 - (bits - low_bits));
     let (mut low, mut high) = (x as u32 & low_mask, (x >> low_bits) as u32);
     for round in 0..12u32 {
         high = (high + scramble(low, key, 2 * round)) & high_mask;

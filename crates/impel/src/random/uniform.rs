@@ -63,7 +63,8 @@ pub trait UniformNumber: Number {
 /// A random integer in `0..=last`. No two differ in probability by more than one part in 2^32.
 #[impel::functor]
 pub(crate) fn up_to(last: u64, seed: u64, index: u64) -> u64 {
-    let (bits, count) = (random_bits(seed, index), last + 1);
+    let bits = random_bits(seed, index);
+    let count = last + 1;
     match last {
         u64::MAX => bits,
         0..=0xffff_ffff => high_product(bits, count),
@@ -78,10 +79,8 @@ pub(crate) fn closed<T: Integer>(range: (Bound<T>, Bound<T>)) -> Option<(T, T)> 
         Bound::Excluded(end) => step(&end, &T::one()),
         Bound::Unbounded => Some(open),
     };
-    let (first, last) = (
-        end(range.0, T::min_value(), T::checked_add)?,
-        end(range.1, T::max_value(), T::checked_sub)?,
-    );
+    let first = end(range.0, T::min_value(), T::checked_add)?;
+    let last = end(range.1, T::max_value(), T::checked_sub)?;
     (first <= last).then_some((first, last))
 }
 
@@ -114,7 +113,8 @@ macro_rules! floats {
                     Bound::Excluded(end) => Some((end, inwards(end))),
                     Bound::Unbounded => None,
                 };
-                let ((start, low), (end, high)) = (end(range.0, Self::next_up)?, end(range.1, Self::next_down)?);
+                let (start, low) = end(range.0, Self::next_up)?;
+                let (end, high) = end(range.1, Self::next_down)?;
                 let width = end - start;
                 let draw = functor!([start: $T, width: $T, low: $T, high: $T, seed: u64] |i: u64| {
                     (start + width * $fraction(random_bits(seed, i))).clamp(low, high)

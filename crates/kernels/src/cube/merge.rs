@@ -122,7 +122,8 @@ impl<'a> Merger<'a> {
     /// Merges the runs `start..middle` and `middle..end`. All units whose items lie in `start..end`
     /// must pass the same bounds. It ends with a barrier.
     pub fn merge(&self, bounds: [Val<u32>; 3]) {
-        let (first, rows) = (self.tile.run_start(), self.tile.tile.shape.items);
+        let first = self.tile.run_start();
+        let rows = self.tile.tile.shape.items;
         let mut walk =
             Walk::new(self.tile, self.order, bounds, |path, diagonal| path.cut(diagonal));
         self.guard.inspect(|(starts, _)| starts.set(unit(), walk.a.position));
@@ -147,7 +148,8 @@ impl<'a> Merger<'a> {
     /// Sorts the tile stably. It ends with a barrier.
     pub fn sort(&self) {
         self.sort_own_run();
-        let (live, rows) = (self.tile.tile.live, self.tile.tile.shape.items);
+        let live = self.tile.tile.live;
+        let rows = self.tile.tile.shape.items;
         let units = Var::new(lit(1u32));
         repeat(|exit| {
             let width = units.get() * rows;
@@ -160,13 +162,15 @@ impl<'a> Merger<'a> {
 
     /// Sorts this unit's consecutive items in registers, by odd-even transposition.
     fn sort_own_run(&self) {
-        let (first, rows) = (self.tile.run_start(), self.tile.tile.shape.items);
+        let first = self.tile.run_start();
+        let rows = self.tile.tile.shape.items;
         let run: Vec<Var<Value>> =
             (0..rows).map(|row| Var::new(self.tile.get(first + row))).collect();
         for_range(lit(0), lit(rows), 2, |_| {
             for high in (1..rows).step_by(2).chain((2..rows).step_by(2)) {
                 let [low_slot, high_slot] = [run[high as usize - 1], run[high as usize]];
-                let (a, b) = (low_slot.get(), high_slot.get());
+                let a = low_slot.get();
+                let b = high_slot.get();
                 let swap = (first + high).lt(self.tile.tile.live)
                     & self.order.before(self.order.form(b), self.order.form(a));
                 low_slot.set(select(swap, b, a));

@@ -111,7 +111,8 @@ impl Ranker {
 
     /// The rank in the tile of this unit's item in the next row, whose digit is `digit`.
     pub fn rank(&self, digit: Val<u32>) -> Val<u32> {
-        let (counter, member) = (self.own_counter(digit), unit() % GROUP);
+        let counter = self.own_counter(digit);
+        let member = unit() % GROUP;
         counter.fetch_add(lit(1) << member | ONE);
         sync_planes();
         let state = counter.load();

@@ -14,8 +14,10 @@ use crate::unit::{Combine, Maybe, Scanned, add};
 /// reproducible.
 pub fn cube_scan(value: Value, live: Val<u32>, units: u32, op: Combine) -> Scanned {
     let width = plane_width();
-    let (kinds, planes) = (value.kinds(), units.div_ceil(width));
-    let (plane, has_value) = (unit() / width, unit().lt(live));
+    let kinds = value.kinds();
+    let planes = units.div_ceil(width);
+    let plane = unit() / width;
+    let has_value = unit().lt(live);
     let live_planes = (live + (width - 1)) / width;
 
     let inclusive = plane_scan(value, has_value, width, op);

@@ -52,12 +52,15 @@ impl Sieve {
         retain: Retain,
         read: impl Fn(Index) -> (Val<bool>, Value),
     ) -> Self {
-        let (width, rows) = (plane_width(), tile.shape.items);
-        let (start, len) = ((unit() - lane()) * rows, width * rows);
+        let width = plane_width();
+        let rows = tile.shape.items;
+        let start = (unit() - lane()) * rows;
+        let len = width * rows;
         let words = Kind::total_words(kinds);
         let room = if retain == Retain::Nothing { 0 } else { tile.shape.tile() };
         let items = SharedItems::new(room, words);
-        let (below, run_start) = ((lit(1u32) << lane()) - 1, lane() * rows);
+        let below = (lit(1u32) << lane()) - 1;
+        let run_start = lane() * rows;
         let offsets: Vec<u32> = (0..rows).map(|row| row * width).collect();
 
         let tallies = tile.specialised(|holds| {
@@ -69,7 +72,8 @@ impl Sieve {
                 };
                 choose(holds(at), held, || Value::zero(&[&[Kind::Bool], kinds].concat())).split(1)
             };
-            let (mut next, mut run_words) = (start, [lit(0u32); 2]);
+            let mut next = start;
+            let mut run_words = [lit(0u32); 2];
             for batch in offsets.chunks((BATCH_WORDS / words.max(1)).max(1)) {
                 let loaded: Vec<_> = batch.iter().map(load).collect();
                 for (&offset, (flag, item)) in batch.iter().zip(loaded) {

@@ -21,8 +21,9 @@ struct Sorter<'a> {
 
 impl<'a> Sorter<'a> {
     fn new(order: &'a Comparer, item: &[Kind], shape: Shape) -> Self {
-        let (form, units, height) =
-            (order.form_kinds(item), shape.units, shape.items.next_power_of_two());
+        let form = order.form_kinds(item);
+        let units = shape.units;
+        let height = shape.items.next_power_of_two();
         Self {
             order,
             units,
@@ -83,7 +84,8 @@ impl Staged {
     /// Sorts the items stably, and permutes each tile of `values` in the same way. Those tiles must
     /// have this tile's shape. It ends with a barrier.
     pub fn sort(&self, order: &Comparer, followers: &[&Self]) {
-        let (sorter, live) = (Sorter::new(order, &self.kinds, self.tile.shape), self.tile.live);
+        let sorter = Sorter::new(order, &self.kinds, self.tile.shape);
+        let live = self.tile.live;
         let height = sorter.height;
         let sources = sorter
             .sources(unit(), (live + (height - 1)) / height, live, |position| self.get(position));
@@ -108,8 +110,9 @@ impl Staged {
 ///
 /// Where a group lies within a plane, the sort stays in registers.
 pub fn sort_segments(segment: &Port, members: Val<u32>, order: &Comparer, shape: Shape) {
-    let (sorter, member, count) =
-        (Sorter::new(order, &segment.kinds, shape), unit() & (members - 1), segment.len.low());
+    let sorter = Sorter::new(order, &segment.kinds, shape);
+    let member = unit() & (members - 1);
+    let count = segment.len.low();
     let sources = sorter.sources(member, members, count, |position| segment.read(position.into()));
 
     // Transposes the sources from blocked to striped, so that the stores are coalesced. The XOR

@@ -38,7 +38,8 @@ impl Staged {
     /// Fills an [`Self::empty`] tile with `read(position)`, and ends with a barrier. The tile must
     /// have at least one live item. The last live item pads the remaining positions.
     pub fn fill(&self, read: impl Fn(Val<u32>) -> Value) {
-        let (positions, last) = (striped(self.tile.shape), self.tile.live - 1);
+        let positions = striped(self.tile.shape);
+        let last = self.tile.live - 1;
         let items: Vec<Value> = positions.iter().map(|at| read(at.min(last))).collect();
         positions.into_iter().zip(items).for_each(|(at, item)| self.set(at, item));
         when(unit().eq(0), || self.set(lit(self.tile.shape.tile()), read(last)));

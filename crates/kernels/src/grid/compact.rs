@@ -31,7 +31,8 @@ super::kernel!(Compact, "compact");
 
 impl Compact {
     fn run(&self) {
-        let (input, flags) = (self.input.open(), self.flags.open());
+        let input = self.input.open();
+        let flags = self.flags.open();
         let reads_all = self.flags_read_items || self.rejected.is_some();
         let read = |i: Index| {
             let keep = Val::from_value(flags.read(i));

@@ -41,7 +41,8 @@ super::kernel!(CountBins, "count_bins");
 
 impl CountBins {
     fn run(&self) {
-        let (shared, units) = (SharedAtomics::new(self.words), self.shape.units);
+        let shared = SharedAtomics::new(self.words);
+        let units = self.shape.units;
         for_range(unit(), lit(self.words), units, |n| shared.at(n).store(lit(0)));
         sync_cube();
         match self.counters {
@@ -86,8 +87,11 @@ impl CountBins {
 
     /// Runs `visit` with the bin of each item in this cube's tiles. It ends with a barrier.
     fn for_each_bin(&self, visit: impl Fn(Val<u32>)) {
-        let (input, len, bins) = (self.input.open(), self.len.open().len, self.bins.get().low());
-        let (rounds, cube) = (self.rounds.get().low(), cube_position());
+        let input = self.input.open();
+        let len = self.len.open().len;
+        let bins = self.bins.get().low();
+        let rounds = self.rounds.get().low();
+        let cube = cube_position();
         for_range(cube * rounds, (cube + 1) * rounds, 1, |number| {
             Tile::new(number, len, self.shape).read_then(
                 |i| input.read(i),

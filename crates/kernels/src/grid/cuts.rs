@@ -45,7 +45,8 @@ impl Runs {
         let (a, b, first_tile, read): (Port, Port, Val<u32>, Box<dyn Fn(_, _, _) -> _>) = match self
         {
             Self::Two(a, b) => {
-                let (a, b) = (a.open(), b.open());
+                let a = a.open();
+                let b = b.open();
                 (
                     a.clone(),
                     b.clone(),
@@ -54,9 +55,11 @@ impl Runs {
                 )
             }
             Self::Neighbours { items, len, pass, .. } => {
-                let (items, len, pass) = (items.open(), len.open().len, pass.get().low());
-                let (first_tile, width) =
-                    (tile >> pass >> 1 << 1 << pass, Index::from(size) << pass);
+                let items = items.open();
+                let len = len.open().len;
+                let pass = pass.get().low();
+                let first_tile = tile >> pass >> 1 << 1 << pass;
+                let width = Index::from(size) << pass;
                 let start = (Index::from(first_tile) * size).min(len);
                 let middle = start + width.min(len - start);
                 let run =
@@ -90,8 +93,8 @@ impl Runs {
         let Share { a, b, diagonals, read } = self.share(tile, shape.tile());
         let crossed = self.crossed().map_or(lit(false), |word| word.load().ne(0));
         let [[a_start, b_start], [a_end, b_end]] = [0, 1].map(|next| {
-            let (diagonal, cut) =
-                (diagonals[next as usize], cuts.read((tile + next).into()).parts(2));
+            let diagonal = diagonals[next as usize];
+            let cut = cuts.read((tile + next).into()).parts(2);
             let in_order = crossed | diagonal.eq(a.len + b.len);
             let straight = [diagonal.min(a.len), diagonal.saturating_sub(a.len)];
             [0, 1].map(|side| select(in_order, straight[side], Index::from_value(cut[side])))
@@ -100,8 +103,8 @@ impl Runs {
         let room = diagonals[1] - diagonals[0] + u32::from(is_balanced);
         let middle = a_end.saturating_sub(a_start).min(room);
         let len = middle + b_end.saturating_sub(b_start).min(room - middle);
-        let (middle, tile) =
-            (middle.low(), Tile { live: len.low(), ..Tile::new(lit(0), len, shape) });
+        let middle = middle.low();
+        let tile = Tile { live: len.low(), ..Tile::new(lit(0), len, shape) };
         let read = Box::new(move |at: Val<u32>| {
             read(at.lt(middle), a_start + at, b_start + (at - middle))
         });
@@ -144,13 +147,13 @@ super::kernel!(Cut, "cut");
 
 impl Cut {
     fn run(&self) {
-        let (order, cuts, last) = (self.order.open(), self.cuts.open(), self.shape.units - 1);
+        let order = self.order.open();
+        let cuts = self.cuts.open();
+        let last = self.shape.units - 1;
         let tile = cube_position() * last + unit();
         let Share { a, b, diagonals, .. } = self.runs.share(tile, self.tile);
-        let (path, ends_merge) = (
-            MergePath { a: a.clone(), b: b.clone(), order: &order },
-            diagonals[1].eq(a.len + b.len),
-        );
+        let path = MergePath { a: a.clone(), b: b.clone(), order: &order };
+        let ends_merge = diagonals[1].eq(a.len + b.len);
         let cut =
             if self.is_balanced { path.balanced_cut(diagonals[0]) } else { path.cut(diagonals[0]) };
         when(unit().lt(last), || {

@@ -167,13 +167,15 @@ impl DigitChain {
     /// The look-back: waits for the output position of the first item with `digit` in `tile`, which
     /// must not be the first tile of its segment.
     pub(crate) fn wait_for_start(&self, tile: Val<u32>, digit: Val<u32>) -> Index {
-        let (sum, next) = (Var::new(Index::from(0)), Var::new(tile - 1));
+        let sum = Var::new(Index::from(0));
+        let next = Var::new(tile - 1);
         repeat(|exit| {
             let nearest = next.get();
             let window: Vec<_> = (0..WINDOW)
                 .map(|back| self.peek(nearest.saturating_sub(lit(back)), digit))
                 .collect();
-            let (mut unbroken, mut done) = (lit(true), lit(false));
+            let mut unbroken = lit(true);
+            let mut done = lit(false);
             for (state, count) in window {
                 sum.set(sum.get() + select(unbroken & state.ne(0), count, 0.into()));
                 done = done | unbroken & state.eq(COMPLETE);

@@ -46,7 +46,8 @@ impl DigitHistogram {
         let len = self.len.open().len;
         match &self.tally {
             HistogramTarget::Whole(chain, rounds) => {
-                let (rounds, cube) = (rounds.get().low(), cube_position());
+                let rounds = rounds.get().low();
+                let cube = cube_position();
                 self.count(
                     |add| {
                         for_range(cube * rounds, (cube + 1) * rounds, 1, |number| {
@@ -82,8 +83,9 @@ impl DigitHistogram {
     /// Builds one set of histograms in shared memory. `tiles` calls its argument with each tile to
     /// count, and `report(pass, digit, count)` receives the result.
     fn count(&self, tiles: impl FnOnce(&dyn Fn(&Tile)), report: impl Fn(u32, Val<u32>, Val<u32>)) {
-        let (input, order, first_bit) =
-            (self.input.open(), self.order.open(), self.first_bit.get().low());
+        let input = self.input.open();
+        let order = self.order.open();
+        let first_bit = self.first_bit.get().low();
         let size = self.passes * DIGITS * self.copies;
         let counters = SharedAtomics::new(size);
         let counter = |pass: u32, digit: Val<u32>, copy: Val<u32>| {

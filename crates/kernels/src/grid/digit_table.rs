@@ -43,9 +43,11 @@ impl DigitTable {
         shape: Shape,
         work: impl FnOnce(&Tile, &Entries),
     ) {
-        let (table, cubes) = (self.entries.open(), self.cubes.get());
+        let table = self.entries.open();
+        let cubes = self.cubes.get();
         let run = |piece: SegmentTile, tiles: Index| {
-            let (first, rank) = (Index::from(piece.first) * DIGITS, piece.tile.number.into());
+            let first = Index::from(piece.first) * DIGITS;
+            let rank = piece.tile.number.into();
             work(&piece.tile, &Entries { table, origin: piece.origin, first, tiles, rank });
         };
         let Some(segment_tiles) = self.segment_tiles.as_ref().map(Plan::open) else {

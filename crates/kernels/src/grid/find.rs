@@ -37,9 +37,12 @@ super::kernel!(Find, "find");
 
 impl Find {
     fn run(&self) {
-        let (flags, len, cube) = (self.flags.open(), self.len.open().len, cube_position());
+        let flags = self.flags.open();
+        let len = self.len.open().len;
+        let cube = cube_position();
         let FindState { state, cubes, tile: size } = self.state;
-        let (cubes, round) = (cubes.get().low(), Var::new(lit(0u32)));
+        let cubes = cubes.get().low();
+        let round = Var::new(lit(0u32));
         repeat(|exit| {
             let tile = Tile::new(round.get() * cubes + cube, len, self.shape);
             let first_tile = !broadcast(|| state.atomic(0.into()).load());
@@ -86,7 +89,8 @@ impl Node for First {
         let FindState { state, cubes, tile: size } = self.0;
         let word = |at: Val<u32>| !state.atomic(at.into()).load();
         let tile = word(lit(0));
-        let (exists, cubes) = (tile.ne(u32::MAX), cubes.get().low());
+        let exists = tile.ne(u32::MAX);
+        let cubes = cubes.get().low();
         let position = || Index::from(tile) * size + word(tile % cubes.max(lit(1)) + 1) % size;
         let result = match &self.1 {
             Finding::Verdict(if_any) => exists.eq(*if_any).value(),
@@ -94,7 +98,8 @@ impl Node for First {
                 select(exists, position(), view.open().len).to_usize().value()
             }
             Finding::Item(view) => {
-                let (view, position) = (view.open(), position());
+                let view = view.open();
+                let position = position();
                 let ordinal = select(exists, position + 1, 0.into()).to_usize().value();
                 Value::join([
                     ordinal,

@@ -66,8 +66,10 @@ impl LookBack {
 
     /// Waits for the exclusive prefix of `tile`, which must have published its `total`.
     pub(crate) fn prefix(&self, tile: Val<u32>, total: Value, op: Combine) -> Maybe {
-        let (width, kinds) = (plane_width(), total.kinds());
-        let (group, place) = (tile / width, tile % width);
+        let width = plane_width();
+        let kinds = total.kinds();
+        let group = tile / width;
+        let place = tile % width;
         let found = SharedItems::new(3, Kind::total_words(&kinds));
         let [earlier_groups, earlier_tiles, through_here] = [0, 1, 2].map(lit);
 
@@ -114,16 +116,19 @@ impl LookBack {
         // Lane 0 reads the nearest group. Lanes that would pass group 0 read group 0 again,
         // harmlessly.
         let cell = self.group_total((group - 1).saturating_sub(lane()));
-        let (mine, farthest) = (Var::new(Value::zero(kinds)), Var::new(lit(0)));
+        let mine = Var::new(Value::zero(kinds));
+        let farthest = Var::new(lit(0));
         repeat(|exit| {
-            let (total, prefix) = (self.peek(cell, kinds), self.peek(cell + 1, kinds));
+            let total = self.peek(cell, kinds);
+            let prefix = self.peek(cell + 1, kinds);
             let nearest_prefix = ballot(prefix.present).trailing_zeros();
             let nearest_gap = ballot(!total.present).trailing_zeros();
             mine.set(select(prefix.present, prefix.value, total.value));
             farthest.set(nearest_prefix);
             exit.leave_if(nearest_prefix.lt(32) & nearest_prefix.le(nearest_gap));
         });
-        let (mine, farthest) = (mine.get(), farthest.get());
+        let mine = mine.get();
+        let farthest = farthest.get();
         let fold = Var::new(shuffle(mine, farthest));
         for_range(lit(1), farthest + 1, 1, |step| {
             fold.set(op(fold.get(), shuffle(mine, farthest - step)))

@@ -20,7 +20,8 @@ super::kernel!(Map, "map");
 
 impl Map {
     fn run(&self) {
-        let (input, output) = (self.input.open(), self.output.open());
+        let input = self.input.open();
+        let output = self.output.open();
         let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
         let write = |position: Val<u32>, item| output.write(tile.start + position, item);
         match &output.mask {

@@ -24,8 +24,8 @@ super::kernel!(Merge, "merge");
 
 impl Merge {
     fn run(&self) {
-        let (tile, order) =
-            (Tile::new(cube_position(), self.len.open().len, self.shape), self.order.open());
+        let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
+        let order = self.order.open();
         when(tile.live.ne(0), || {
             let mut window = self.runs.window(&self.cuts.open(), tile.number, self.shape, false);
             let merger =
@@ -52,7 +52,8 @@ super::kernel!(SortTiles, "sort_tiles");
 
 impl SortTiles {
     fn run(&self) {
-        let (input, order) = (self.input.open(), self.order.open());
+        let input = self.input.open();
+        let order = self.order.open();
         let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
         when(tile.live.ne(0), || {
             let items = Staged::empty(tile, input.kinds.clone());

@@ -53,7 +53,8 @@ fn load_padded(tile: &Tile, positions: &[Val<u32>], input: &Port) -> Vec<Value> 
 
 impl RadixPass {
     fn run(&self) {
-        let (len, owner) = (self.len.open().len, DigitOwner::new(self.shape));
+        let len = self.len.open().len;
+        let owner = DigitOwner::new(self.shape);
         match &self.offsets {
             DigitOffsets::Chained(chain) => match &chain.segment_tiles {
                 Some(segment_tiles) => self.run_segments(chain, &segment_tiles.open()),
@@ -70,11 +71,13 @@ impl RadixPass {
 
     fn run_whole(&self, chain: &DigitChain, len: Index) {
         let own_pass = chain.pass.get().low();
-        let (assignment, ranker) = (chain.assignment(own_pass).load(), Ranker::new(self.shape));
-        let (piece, input) =
-            (SegmentTile::whole(chain.claim(), len, self.shape), self.input.open());
+        let assignment = chain.assignment(own_pass).load();
+        let ranker = Ranker::new(self.shape);
+        let piece = SegmentTile::whole(chain.claim(), len, self.shape);
+        let input = self.input.open();
         when(assignment.eq(COPY), || {
-            let (tile, output) = (piece.tile, self.output.open());
+            let tile = piece.tile;
+            let output = self.output.open();
             tile.read_then(|i| input.read(i), |at, item| output.write(tile.start + at, item));
         });
         when(assignment.lt(COPY), || {
@@ -92,7 +95,8 @@ impl RadixPass {
     /// tiles until none is left.
     fn run_segments(&self, chain: &DigitChain, segment_tiles: &Port) {
         repeat(|exit| {
-            let (ranker, number) = (Ranker::new(self.shape), chain.claim());
+            let ranker = Ranker::new(self.shape);
+            let number = chain.claim();
             exit.leave_if(number.ge(segment_tiles.len.low()));
             self.scatter_in_chain(
                 chain,
@@ -136,8 +140,10 @@ impl RadixPass {
         announce: impl FnOnce(&[Val<u32>]),
         locate: impl FnOnce(&[Val<u32>]) -> Vec<Index>,
     ) {
-        let (input, output) = (self.input.open(), self.output.open());
-        let (order, shape) = (self.order.open(), self.shape);
+        let input = self.input.open();
+        let output = self.output.open();
+        let order = self.order.open();
+        let shape = self.shape;
         let digit = |item: Value| order.radix(order.key(item)).bits_from(first_bit) % DIGITS;
 
         let ranked = SharedItems::new(shape.tile(), Kind::total_words(&input.kinds));
@@ -165,7 +171,8 @@ impl RadixPass {
                 .for_each(|n, digit| shifts.set(digit, starts[n] - first_ranks[n]));
             sync_cube();
 
-            let (padding, last_rank) = (lit(shape.tile()) - tile.live, last_rank.word(lit(0)));
+            let padding = lit(shape.tile()) - tile.live;
+            let last_rank = last_rank.word(lit(0));
             // The test skips the padding. Full tiles take it too, because without it the stores go
             // out in one burst, which is slower.
             for rank in striped(shape) {
@@ -189,7 +196,8 @@ fn locate(
     piece: &SegmentTile,
     counts: &[Val<u32>],
 ) -> Vec<Index> {
-    let (owner, zero) = (DigitOwner::new(piece.tile.shape), Index::from(0));
+    let owner = DigitOwner::new(piece.tile.shape);
+    let zero = Index::from(0);
     let join = |starts: Vec<Index>, origin: Index| {
         Value::join(starts.into_iter().map(|start| (start + origin).value()))
     };

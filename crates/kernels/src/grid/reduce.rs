@@ -23,7 +23,9 @@ super::kernel!(Reduce, "reduce");
 
 impl Reduce {
     fn run(&self) {
-        let (input, op, output) = (self.input.open(), self.op.open(), self.output.open());
+        let input = self.input.open();
+        let op = self.op.open();
+        let output = self.output.open();
         let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
         when(tile.is_needed(), || {
             let items = Staged::load(&tile, &input);

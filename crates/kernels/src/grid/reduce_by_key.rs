@@ -34,8 +34,10 @@ super::kernel!(ReduceByKey, "reduce_by_key");
 
 impl ReduceByKey {
     fn run(&self) {
-        let (keys, values) = (self.keys.open(), self.values.open());
-        let (run_keys, run_values) = (self.run_keys.open(), self.run_values.open());
+        let keys = self.keys.open();
+        let values = self.values.open();
+        let run_keys = self.run_keys.open();
+        let run_values = self.run_values.open();
         let op = Operator::Functor(self.op.clone()).open();
         let runs = Operator::Runs(self.op.clone()).open();
         let widen =

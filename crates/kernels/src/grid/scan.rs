@@ -26,7 +26,9 @@ super::kernel!(Scan, "scan");
 
 impl Scan {
     fn run(&self) {
-        let (input, op, output) = (self.input.open(), self.op.open(), self.output.open());
+        let input = self.input.open();
+        let op = self.op.open();
+        let output = self.output.open();
         let init = self.init.as_ref().map(|init| Maybe::some(init.open().read(0.into())));
         self.carry.with_tile(self.len.open().len, self.shape, &[&input], |tile| {
             let items = Staged::load(tile, &input);

@@ -35,7 +35,8 @@ impl Schedule {
     pub const MAX_PASSES: usize = u32::BITS as usize;
 
     fn run(&self) {
-        let (len, passes) = (self.len.open().len, self.chain.passes.get().low());
+        let len = self.len.open().len;
+        let passes = self.chain.passes.get().low();
         let varying = SharedAtomics::new(1);
         when(unit().eq(0), || varying.at(lit(0)).store(lit(0)));
         sync_cube();
@@ -52,9 +53,11 @@ impl Schedule {
     /// `varying` has a bit for each pass whose digit differs among the keys. The first pass always
     /// runs, because only it reads the sort's input.
     fn assign(&self, varying: Val<u32>, passes: Val<u32>) {
-        let (idle, left) = ((passes - varying.count_ones().max(lit(1))) & !1, Var::new(varying));
+        let idle = (passes - varying.count_ones().max(lit(1))) & !1;
+        let left = Var::new(varying);
         for_range(lit(0), passes, 1, |pass| {
-            let (digits, is_idle) = (left.get(), (pass - 1).lt(idle));
+            let digits = left.get();
+            let is_idle = (pass - 1).lt(idle);
             let work = select(digits.eq(0), lit(COPY), digits.trailing_zeros() + 1);
             self.chain.assignment(pass).store(select(is_idle, lit(IDLE), work));
             left.set(select(is_idle, digits, digits & (digits - 1)));

@@ -32,10 +32,12 @@ impl SegmentSort {
     }
 
     fn run(&self) {
-        let (list, class_starts, bounds) =
-            (self.list.open(), self.class_starts.open(), self.bounds.open());
-        let (items, order, classes) =
-            (self.items.open(), self.order.open(), Self::classes(self.shape));
+        let list = self.list.open();
+        let class_starts = self.class_starts.open();
+        let bounds = self.bounds.open();
+        let items = self.items.open();
+        let order = self.order.open();
+        let classes = Self::classes(self.shape);
         let starts: Vec<Val<u32>> =
             (0..=classes).map(|class| Val::from_value(class_starts.read(class.into()))).collect();
         // A batch is the segments of one class that a cube sorts at the same time.

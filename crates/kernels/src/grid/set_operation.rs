@@ -46,7 +46,8 @@ super::kernel!(SetOperation, "set_operation");
 
 impl SetOperation {
     fn run(&self) {
-        let (order, output) = (self.order.open(), self.output.open());
+        let order = self.order.open();
+        let output = self.output.open();
         self.carry.with_tile(self.len.open().len, self.shape, &[], |tile| {
             let window = self.runs.window(&self.cuts.open(), tile.number, self.shape, true);
             let kept =
@@ -63,7 +64,8 @@ impl SetOperation {
 
     /// Merges the window, moves the items to keep to its start, and returns their number.
     fn sift(&self, window: &Window, order: &Comparer) -> Val<u32> {
-        let (items, Keep { only_a, matched, only_b }) = (&window.items, self.keep);
+        let items = &window.items;
+        let Keep { only_a, matched, only_b } = self.keep;
         let mut walk =
             Walk::new(items, order, window.fill(), |path, diagonal| path.balanced_cut(diagonal));
         let end = (items.run_start() + self.shape.items).min(items.tile.live);

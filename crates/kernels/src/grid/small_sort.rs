@@ -22,7 +22,8 @@ super::kernel!(SmallSort, "small_sort");
 
 impl SmallSort {
     fn run(&self) {
-        let (output, dropped) = (self.output.open(), self.dropped);
+        let output = self.output.open();
+        let dropped = self.dropped;
         let tile = Tile::new(lit(0), self.len.open().len, self.shape);
         let items = Staged::load(&tile, &self.input.open());
         items.sort(&self.order.open(), &[]);

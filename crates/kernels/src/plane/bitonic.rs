@@ -42,7 +42,8 @@ impl Network<'_> {
             self.step_within(&mut rows, 2 * run - 1);
             self.finish_within(&mut rows, run);
         }
-        let (state, run) = (Var::new(Value::join(rows)), Var::new(lit(1)));
+        let state = Var::new(Value::join(rows));
+        let run = Var::new(lit(1));
         let change = |step: &dyn Fn(&mut Vec<Value>)| {
             let mut rows = state.get().parts(height);
             step(&mut rows);
@@ -81,7 +82,8 @@ impl Network<'_> {
         let first = self.member * rows.len() as u32;
         let pairs = (0..rows.len()).map(|low| (low, low ^ mask as usize));
         for (low, high) in pairs.filter(|(low, high)| low < high) {
-            let (a, b) = (rows[low], rows[high]);
+            let a = rows[low];
+            let b = rows[high];
             let swap = self.before((first + high as u32).lt(self.count), b, a);
             (rows[low], rows[high]) = (select(swap, b, a), select(swap, a, b));
         }
@@ -90,12 +92,15 @@ impl Network<'_> {
     /// A compare-exchange step between members. Both members of a pair make the same decision, so
     /// no entry is lost even if the comparator is inconsistent.
     fn step_across(&self, rows: &mut [Value], mask: Val<u32>, mirrored: bool) {
-        let (height, partner) = (rows.len() as u32, self.member ^ mask);
-        let (theirs, is_low) = ((self.trade)(rows, mask), self.member.lt(partner));
+        let height = rows.len() as u32;
+        let partner = self.member ^ mask;
+        let theirs = (self.trade)(rows, mask);
+        let is_low = self.member.lt(partner);
         for (row, mine) in (0..).zip(rows) {
             let their_row = if mirrored { height - 1 - row } else { row };
             let high = select(is_low, partner * height + their_row, self.member * height + row);
-            let (real, other) = (high.lt(self.count), theirs[their_row as usize]);
+            let real = high.lt(self.count);
+            let other = theirs[their_row as usize];
             let swap = match self.order.is_total() {
                 true => real & self.before(lit(true), other, *mine).eq(is_low),
                 false => {

@@ -32,7 +32,8 @@ fn fraction<F: Float>(low: Value, x: Value, high: Value) -> Val<F> {
 /// NumPy's interpolation, which is exact at both ends.
 fn interpolate<F: Float>(low: Value, high: Value, fraction: Value) -> Value {
     let [low, high, t] = [low, high, fraction].map(float::<F>);
-    let (span, rest) = (high - low, constant::<F>(1.0) - t);
+    let span = high - low;
+    let rest = constant::<F>(1.0) - t;
     let near = select(t.lt(constant(0.5)), low + span * t, high - span * rest);
     let far = select(span.is_finite(), near, low * rest + high * t);
     select(t.eq(constant(0.0)), low, far).value()
@@ -40,7 +41,8 @@ fn interpolate<F: Float>(low: Value, high: Value, fraction: Value) -> Value {
 
 /// The whole and the fractional part of `p * last`.
 fn locate<F: Float>(p: Value, last: Index) -> (Index, Value) {
-    let (p, one) = (float::<F>(p), constant::<F>(1.0));
+    let p = float::<F>(p);
+    let one = constant::<F>(1.0);
     let place = p * float::<F>(last.value());
     // Converting `last` to a float may round it down, so `p == 1` is handled apart.
     let whole = select(p.eq(one), last, Index::from_value(place.value()).min(last));
@@ -67,7 +69,8 @@ impl SortedKeys {
     }
 
     fn cdf_in<F: Float>(&self, x: Value) -> Val<F> {
-        let (above, len) = (self.upper_bound(x), self.count());
+        let above = self.upper_bound(x);
+        let len = self.count();
         let between = || {
             let part = fraction::<F>(self.keys.read(above - 1), x, self.keys.read(above));
             (float::<F>((above - 1).value()) + part) / float::<F>((len - 1).value())
@@ -94,7 +97,8 @@ impl SortedKeys {
         let [low, high, top] = [rank, (rank + 1).min(last), last].map(|rank| self.keys.read(rank));
         let interpolate =
             if self.works_in_f64(result) { interpolate::<f64> } else { interpolate::<f32> };
-        let (between, top) = (interpolate(low, high, fraction).cast(result), top.cast(result));
+        let between = interpolate(low, high, fraction).cast(result);
+        let top = top.cast(result);
         // As in NumPy, one NaN among the keys makes every quantile NaN.
         select(top.compare(impel_core::trace::Comparison::Ne, top), top, between)
     }

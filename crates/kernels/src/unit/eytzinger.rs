@@ -21,7 +21,8 @@ fn leaves<T: Integer>(len: T) -> T {
 /// The rank of the item at `position`, which is below `len`.
 #[functor]
 pub fn rank_at<T: Integer>(position: T, len: T) -> T {
-    let (one, depth) = (T::one(), highest_bit(position + T::one()));
+    let one = T::one();
+    let depth = highest_bit(position + T::one());
     let in_level = position + one - (one << depth);
     let number = (in_level << 1 | one) << (highest_bit(len) - depth);
     (number - one).min((number >> 1) + leaves(len) - one)
@@ -30,7 +31,8 @@ pub fn rank_at<T: Integer>(position: T, len: T) -> T {
 /// The position of the item of `rank`, which is below `len`.
 #[functor]
 fn position_of<T: Integer>(rank: T, len: T) -> T {
-    let (one, leaves_there) = (T::one(), leaves(len));
+    let one = T::one();
+    let leaves_there = leaves(len);
     let number =
         if rank >> 1 < leaves_there { rank + one } else { (rank + one - leaves_there) << 1 };
     let height = number.trailing_zeros();
@@ -92,7 +94,8 @@ pub fn partition_point(tree: &Port, is_before: &dyn Fn(Value) -> Val<bool>) -> I
     };
     let position = Var::new(Index::from(0));
     for_range(lit(0), height, 1, |_| position.set(position.get() * 2 + 1 + step(position.get())));
-    let (position, inner) = (position.get(), (Index::from(1) << height) - 1);
+    let position = position.get();
+    let inner = (Index::from(1) << height) - 1;
     let in_level = position - inner;
     choose(position.lt(len), || in_level * 2 + step(position), || in_level + (len - inner))
 }

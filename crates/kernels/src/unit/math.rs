@@ -46,11 +46,13 @@ pub fn nth_root_floor<T: Integer>(x: T, n: u32) -> T {
     require(n != 0 && (n & 1 == 1 || !negative));
     // The floor of the root of -m is one below minus the floor of the root of m - 1.
     let magnitude = if negative { !x } else { x };
-    let (n, top) = (n.max(1), highest_bit(magnitude));
+    let n = n.max(1);
+    let top = highest_bit(magnitude);
     let mut root = T::zero();
     for bit in (0..=top / n).rev() {
         // Dividing, where multiplying could overflow. Only 1 is tried when n is above `top`.
-        let (candidate, mut rest) = (root | T::one() << bit, magnitude);
+        let candidate = root | T::one() << bit;
+        let mut rest = magnitude;
         for _ in 1..n.min(top + 1) {
             rest /= candidate;
         }
@@ -64,7 +66,8 @@ pub fn nth_root_floor<T: Integer>(x: T, n: u32) -> T {
 /// The high half of a product.
 #[functor]
 pub fn high_product(a: u64, b: u64) -> u64 {
-    let (a_low, b_low) = (a & 0xffff_ffff, b & 0xffff_ffff);
+    let a_low = a & 0xffff_ffff;
+    let b_low = b & 0xffff_ffff;
     let middle = (a >> 32) * b_low + ((a_low * b_low) >> 32);
     (a >> 32) * (b >> 32) + (middle >> 32) + ((a_low * (b >> 32) + (middle & 0xffff_ffff)) >> 32)
 }

@@ -48,7 +48,8 @@ impl Operator {
             Self::Runs(function) => {
                 let f = function.open();
                 Box::new(move |a, b| {
-                    let ((a_starts, a), (b_starts, b)) = (a.split(1), b.split(1));
+                    let (a_starts, a) = a.split(1);
+                    let (b_starts, b) = b.split(1);
                     let continues = is_zero(b_starts);
                     let starts = match b_starts.kinds()[0] {
                         Kind::Bool => select(continues, a_starts, b_starts),
@@ -62,7 +63,8 @@ impl Operator {
                 Box::new(move |a, b| select(order.before(order.form(b), order.form(a)), b, a))
             }
             Self::Least(order) | Self::Greatest(order) => {
-                let (order, least) = (order.open(), matches!(self, Self::Least(_)));
+                let order = order.open();
+                let least = matches!(self, Self::Least(_));
                 Box::new(move |a, b| {
                     let (low, high) = if least { (b, a) } else { (a, b) };
                     let beats =

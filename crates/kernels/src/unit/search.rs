@@ -10,9 +10,11 @@ use super::eytzinger;
 /// The first position below `len` where `is_before` fails, or `len`. Whatever `is_before` answers,
 /// it is asked only about positions below `len`, and a logarithmic number of times.
 pub fn partition_point(len: Index, is_before: impl Fn(Index) -> Val<bool>) -> Index {
-    let (first, left) = (Var::new(Index::from(0)), Var::new(len));
+    let first = Var::new(Index::from(0));
+    let left = Var::new(len);
     repeat(|exit| {
-        let (start, count) = (first.get(), left.get());
+        let start = first.get();
+        let count = left.get();
         exit.leave_if(count.eq(0));
         let half = count >> 1;
         let before = is_before(start + half);
@@ -82,15 +84,16 @@ impl SortedKeys {
     /// The same keys, with a hint. Where `is_likely`, a search tries the ranks from `low` to `high`
     /// first, and then all ranks, by plain binary search: it never reads a search index.
     pub(crate) fn within(&self, is_likely: Val<bool>, [low, high]: [Index; 2]) -> Self {
-        let (keys, elsewise) = (self.keys.clone(), self.partition.clone());
+        let keys = self.keys.clone();
+        let elsewise = self.partition.clone();
         Self::new(keys.clone(), self.order.clone(), move |is_before| {
             let between = |first: Index, end: Index| {
                 first + partition_point(end - first, |n| is_before(keys.read(first + n)))
             };
             let near = || {
                 // One more key on each side shows whether the result lies outside the hinted ranks.
-                let (first, end) =
-                    (low.saturating_sub(1), high.saturating_add(1.into()).min(keys.len));
+                let first = low.saturating_sub(1);
+                let end = high.saturating_add(1.into()).min(keys.len);
                 let rank = between(first, end);
                 let is_beyond = rank.lt(low) | high.lt(rank);
                 choose(is_beyond, || between(0.into(), keys.len), || rank)
@@ -106,19 +109,22 @@ impl SortedKeys {
 
     /// How many keys come before the needle's.
     pub fn lower_bound(&self, needle: Value) -> Index {
-        let (order, needle) = (&self.order, self.order.form(needle));
+        let order = &self.order;
+        let needle = self.order.form(needle);
         (self.partition)(&|key| order.before(order.form_of_key(key), needle))
     }
 
     /// How many keys come before the needle's or equal it.
     pub fn upper_bound(&self, needle: Value) -> Index {
-        let (order, needle) = (&self.order, self.order.form(needle));
+        let order = &self.order;
+        let needle = self.order.form(needle);
         (self.partition)(&|key| !order.before(needle, order.form_of_key(key)))
     }
 
     /// Whether a key equals the needle's.
     pub fn contains(&self, needle: Value) -> Val<bool> {
-        let (order, rank) = (&self.order, self.lower_bound(needle));
+        let order = &self.order;
+        let rank = self.lower_bound(needle);
         let equals = || !order.before(order.form(needle), order.form_of_key(self.keys.read(rank)));
         choose(rank.lt(self.count()), equals, || lit(false))
     }
@@ -126,6 +132,7 @@ impl SortedKeys {
 
 /// The view of each item's key.
 pub(crate) fn keys_of(items: Port, order: &Comparer) -> Port {
-    let (order, kinds) = (order.clone(), order.key_kinds(&items.kinds));
+    let order = order.clone();
+    let kinds = order.key_kinds(&items.kinds);
     Port::new(items.len, kinds).following(&items).reading(move |i| order.key(items.read(i)))
 }

@@ -32,9 +32,12 @@ impl Tree {
     /// How many nodes `len` keys take, and the root's shift: a key of the root stands for
     /// `1 << shift` ranks.
     pub fn measure(len: usize, fan_out: u32) -> (usize, usize) {
-        let (mut level, mut nodes, mut shift) = (len.div_ceil(fan_out as usize), 0, 0);
+        let mut level = len.div_ceil(fan_out as usize);
+        let mut nodes = 0;
+        let mut shift = 0;
         while level > 1 {
-            (nodes, shift) = (nodes + level, shift + fan_out.ilog2() as usize);
+            nodes += level;
+            shift += fan_out.ilog2() as usize;
             level = level.div_ceil(fan_out as usize);
         }
         (nodes + level, shift)
@@ -61,7 +64,9 @@ impl Tree {
 
     /// The keys of the tree that has these `nodes`.
     pub fn open(self, nodes: Port, order: Comparer) -> SortedKeys {
-        let (fan_out, len, for_search) = (self.fan_out, self.len.get(), nodes.clone());
+        let fan_out = self.fan_out;
+        let len = self.len.get();
+        let for_search = nodes.clone();
         let first_leaf = nodes.len - len.div_ceil(fan_out);
         let kinds = nodes.kinds[..nodes.kinds.len() / fan_out as usize].to_vec();
         let keys = Port::new(len, kinds).reading(move |rank| {
@@ -75,7 +80,8 @@ impl Tree {
     }
 
     fn partition_point(self, nodes: &Port, is_before: IsBefore) -> Index {
-        let (level, node) = (self.root(), Var::new(Index::from(0)));
+        let level = self.root();
+        let node = Var::new(Index::from(0));
         let skip = |compared: u32| {
             let keys = nodes.read(level.first_node.get() + node.get()).parts(self.fan_out as usize);
             let count = |sum: Val<u32>, &key: &Value| is_before(key).cast::<u32>() + sum;
@@ -103,15 +109,16 @@ pub struct TreeNodes {
 
 impl Node for TreeNodes {
     fn open(&self) -> Port {
-        let (tree, keys) = (self.tree, self.keys.open());
+        let tree = self.tree;
+        let keys = self.keys.open();
         Port::new(self.nodes.get(), keys.kinds.repeat(tree.fan_out as usize)).reading(move |node| {
             let level = tree.root();
             repeat(|exit| {
                 exit.leave_if(node.lt(tree.end(level)));
                 tree.descend(level);
             });
-            let (first, last) =
-                ((node - level.first_node.get()) * tree.fan_out, tree.last_key(level));
+            let first = (node - level.first_node.get()) * tree.fan_out;
+            let last = tree.last_key(level);
             Value::join((0..tree.fan_out).map(|n| {
                 let end = ((first + n).min(last) + 1) << level.shift.get();
                 keys.read((end - 1).min(tree.len.get() - 1))

@@ -51,7 +51,8 @@ impl Neighbours {
 
 impl Node for Adjacent {
     fn open(&self) -> Port {
-        let (items, rule) = (self.0.open(), self.1.open());
+        let items = self.0.open();
+        let rule = self.1.open();
         let kinds = if let Neighbours::Difference(_) = self.1 {
             items.kinds.clone()
         } else {
@@ -78,8 +79,9 @@ pub struct Restarts {
 
 impl Node for Restarts {
     fn open(&self) -> Port {
-        let (heads, values, init) =
-            (self.heads.open(), self.values.open(), self.init.open().read(0.into()));
+        let heads = self.heads.open();
+        let values = self.values.open();
+        let init = self.init.open().read(0.into());
         Port::new(values.len, [&[Kind::Bool], &values.kinds[..]].concat()).reading(move |i| {
             let is_last = heads.read((i + 1).min(heads.len - 1));
             Value::join([is_last, select(Val::from_value(is_last), init, values.read(i))])

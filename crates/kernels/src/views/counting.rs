@@ -47,7 +47,8 @@ pub struct Ordinals(pub Plan, pub Kind);
 
 impl Node for Ordinals {
     fn open(&self) -> Port {
-        let (view, kind) = (self.0.open(), self.1);
+        let view = self.0.open();
+        let kind = self.1;
         Port::new(view.len, [&[kind], &view.kinds[..]].concat())
             .following(&view)
             .reading(move |i| Value::join([(i + 1).value().cast(kind), view.read(i)]))

@@ -27,7 +27,8 @@ impl Expanded {
 
 impl Node for Expanded {
     fn open(&self) -> Port {
-        let (ends, firsts) = (self.ends.open(), self.firsts.open());
+        let ends = self.ends.open();
+        let firsts = self.firsts.open();
         let segments = ends.len;
         let end = move |segment: Index| Index::saturating_from(ends.read(segment));
         let start = |end: &dyn Fn(Index) -> Index, segment: Index| {
@@ -54,7 +55,8 @@ pub struct Bitmap {
 
 impl Node for Bitmap {
     fn open(&self) -> Port {
-        let (words, bit) = (self.words, |i: Index| lit(1u32) << i.low());
+        let words = self.words;
+        let bit = |i: Index| lit(1u32) << i.low();
         Port::new(self.len.get(), vec![Kind::Bool])
             .reading(move |i| (words.load(&[Kind::U32], i >> 5).words()[0] & bit(i)).ne(0).value())
             .writing(move |i, flag| {

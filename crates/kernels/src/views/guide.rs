@@ -44,7 +44,8 @@ pub struct GuideRanks {
 
 impl Node for GuideRanks {
     fn open(&self) -> Port {
-        let (ranks, mask) = (self.ranks.open(), self.sink.open().mask);
+        let ranks = self.ranks.open();
+        let mask = self.sink.open().mask;
         Port::new(ranks.len.div_ceil(Guide::STEP), ranks.kinds.clone()).reading(move |sample| {
             let i = sample * Guide::STEP;
             let is_wanted = mask.as_ref().map_or(true.into(), |mask| mask(i));

@@ -16,7 +16,8 @@ pub struct RadixKeys {
 
 impl Node for RadixKeys {
     fn open(&self) -> Port {
-        let (items, order) = (self.items.open(), self.order.open());
+        let items = self.items.open();
+        let order = self.order.open();
         Port::new(items.len, vec![Kind::U32; self.words])
             .following(&items)
             .reading(move |i| order.form(items.read(i)))

@@ -49,14 +49,16 @@ pub struct Candidates {
 
 impl Node for Candidates {
     fn open(&self) -> Port {
-        let (keys, found, (masks, shift)) =
-            (self.keys.open(), read_goal(&self.goal).1.words(), self.digit.open());
+        let keys = self.keys.open();
+        let found = read_goal(&self.goal).1.words();
+        let (masks, shift) = self.digit.open();
         Port::new(keys.len, vec![Kind::U32]).following(&keys).reading(move |i| {
-            let (mut differences, mut digit) = (lit(0), lit(0));
+            let mut differences = lit(0);
+            let mut digit = lit(0);
             for ((word, &found), masks) in keys.read(i).words().into_iter().zip(&found).zip(&masks)
             {
-                (differences, digit) =
-                    ((word ^ found) & masks[0] | differences, word & masks[1] | digit);
+                differences = (word ^ found) & masks[0] | differences;
+                digit = word & masks[1] | digit;
             }
             select(differences.eq(0), digit >> shift, lit(u32::MAX)).value()
         })
@@ -74,11 +76,12 @@ pub struct Narrowed {
 
 impl Node for Narrowed {
     fn open(&self) -> Port {
-        let (totals, goal, (masks, shift)) =
-            (self.totals.open(), self.goal.clone(), self.digit.open());
+        let totals = self.totals.open();
+        let goal = self.goal.clone();
+        let (masks, shift) = self.digit.open();
         Port::new(1.into(), goal.open().kinds).reading(move |_| {
-            let ((rank, found), total) =
-                (read_goal(&goal), |digit: Index| Index::from_value(totals.read(digit)));
+            let (rank, found) = read_goal(&goal);
+            let total = |digit: Index| Index::from_value(totals.read(digit));
             // A rank past the end takes the last digit each time, and so ends above every key.
             let digit = partition_point(totals.len - 1, |digit| !rank.lt(total(digit)));
             let rank = rank - choose(digit.eq(0), || 0.into(), || total(digit - 1));
@@ -104,8 +107,9 @@ pub struct Against {
 
 impl Node for Against {
     fn open(&self) -> Port {
-        let (keys, found, equal) =
-            (self.keys.open(), read_goal(&self.goal).1, Val::from_value(self.equal.get()));
+        let keys = self.keys.open();
+        let found = read_goal(&self.goal).1;
+        let equal = Val::from_value(self.equal.get());
         Port::new(keys.len, vec![Kind::Bool]).following(&keys).reading(move |i| {
             let key = keys.read(i);
             select(equal, key.compare(Comparison::Eq, found), key.compare(Comparison::Lt, found))

@@ -148,7 +148,8 @@ fn live_words<K: RadixKey>(key: K, live: &Range<u32>) -> Vec<u32> {
     let mut words = Vec::new();
     encode(&[key.to_radix()], &mut words);
     let kinds = K::LAYOUT.kinds();
-    let (mut rest, mut first) = (&mut words[..], Kind::total_bits(&kinds));
+    let mut rest = &mut words[..];
+    let mut first = Kind::total_bits(&kinds);
     for kind in kinds {
         first -= kind.bits();
         let leaf = rest.split_off_mut(..kind.words()).expect("each leaf has its words");

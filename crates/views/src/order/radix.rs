@@ -13,7 +13,8 @@ impl Radix {
         let widths =
             key.kinds().into_iter().flat_map(|kind| vec![kind.bits().min(32); kind.words()]);
         let parts: Vec<(Val<u32>, u32)> = key.radix().words().into_iter().zip(widths).collect();
-        let (mut words, mut filled) = (Vec::<Val<u32>>::new(), 0);
+        let mut words = Vec::<Val<u32>>::new();
+        let mut filled = 0;
         for (part, width) in parts.into_iter().rev() {
             match (filled % 32, words.last_mut()) {
                 (used @ 1.., Some(last)) => {

@@ -47,7 +47,8 @@ struct MaskedNode {
 
 impl Node for MaskedNode {
     fn open(&self) -> Port {
-        let (sink, flags) = (self.sink.open(), self.flags.open());
+        let sink = self.sink.open();
+        let flags = self.flags.open();
         let mut port = side_by_side(&[sink.clone(), flags.clone()]);
         let is_set = Rc::new(move |i| Val::from_value(flags.read(i)));
         port.kinds = sink.kinds.clone();

@@ -53,7 +53,9 @@ struct PitchedNode {
 
 impl Node for PitchedNode {
     fn open(&self) -> Port {
-        let (view, width, pitch) = (self.view.open(), self.width.get(), self.pitch.get());
+        let view = self.view.open();
+        let width = self.width.get();
+        let pitch = self.pitch.get();
         let (rows, rest) = view.len.div_rem(pitch);
         view.remap(rows * width + rest.min(width), move |i| {
             let (row, column) = i.div_rem(width);

@@ -59,7 +59,8 @@ struct StepByNode {
 
 impl Node for StepByNode {
     fn open(&self) -> Port {
-        let (view, step) = (self.view.open(), self.step.get());
+        let view = self.view.open();
+        let step = self.step.get();
         let len = view.len;
         match self.endless {
             None => view.remap(len.div_ceil(step), move |i| i * step),

@@ -52,7 +52,8 @@ struct TransformNode {
 
 impl Node for TransformNode {
     fn open(&self) -> Port {
-        let (view, f) = (self.view.open(), self.f.open());
+        let view = self.view.open();
+        let f = self.f.open();
         Port::new(view.len, self.f.output.to_vec())
             .following(&view)
             .reading(move |i| f(view.read(i)))

@@ -84,8 +84,10 @@ struct OutputNode {
 
 impl Node for OutputNode {
     fn open(&self) -> Port {
-        let (sink, write) = (self.sink.open(), self.write.open());
-        let (view, mut port) = (sink.clone(), sink.clone());
+        let sink = self.sink.open();
+        let write = self.write.open();
+        let view = sink.clone();
+        let mut port = sink.clone();
         port.kinds = self.item.kinds();
         if let Some(read) = self.read.as_ref().map(FunctorPlan::open) {
             port = port.reading(move |i| read(view.read(i)));

@@ -101,7 +101,8 @@ impl Leaf {
         let [min, max] = Self::limits(kind);
         let past_max = f64::from(kind.bits() - u32::from(kind.is_signed())).exp2();
         let least = if kind.is_signed() { -past_max } else { 0.0 };
-        let (low, inside) = (self.less(self.float(least)), self.less(self.float(past_max)));
+        let low = self.less(self.float(least));
+        let inside = self.less(self.float(past_max));
         let number = low.select(min, inside.select(self.whole_part(kind), max));
         self.is_nan().select(min.number(0), number)
     }

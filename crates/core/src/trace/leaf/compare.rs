@@ -102,7 +102,8 @@ impl Leaf {
         }
         let magnitude = self.abs().reinterpret(self.kind.unsigned());
         let is_zero = magnitude.equals(magnitude.number(0));
-        let (below_zero, is_nan) = (self.is_negative() & !is_zero, self.is_nan());
+        let below_zero = self.is_negative() & !is_zero;
+        let is_nan = self.is_nan();
         let ones = Self::word(self.kind.word_mask());
         let flips = below_zero.select(ones, Self::word(0));
         let words = flip_sign(magnitude).into_iter();

@@ -95,7 +95,8 @@ impl Leaf {
     }
 
     pub(super) fn less_by_words(self, other: Self) -> Self {
-        let (a, b) = (self.radix_words(), other.radix_words());
+        let a = self.radix_words();
+        let b = other.radix_words();
         Self::lexicographic_less(&[a[1], a[0]], &[b[1], b[0]], false)
     }
 
@@ -122,7 +123,8 @@ impl Leaf {
     /// Divides by the divisor's leading 32 bits. That is exact for a divisor of one word. For a
     /// longer divisor it gives the quotient or the quotient plus one, which the last step corrects.
     fn long_division(self, divisor: Self) -> Self {
-        let (zero, one) = (Self::word(0), Self::word(1));
+        let zero = Self::word(0);
+        let one = Self::word(1);
         let (low, high) = self.halves();
         let (divisor_low, divisor_high) = divisor.halves();
         let is_short = divisor_high.equals(zero);

@@ -78,7 +78,8 @@ impl Leaf {
         if !self.rounds_by_bits() {
             return self.unary(Op::Trunc);
         }
-        let (bits, (_, exponent)) = (self.reinterpret(Kind::U64), self.decompose());
+        let bits = self.reinterpret(Kind::U64);
+        let (_, exponent) = self.decompose();
         let fraction = Self::word(1023 + self.fraction_bits()).saturating_sub(exponent);
         let whole = (bits >> fraction << fraction).reinterpret(self.kind);
         exponent.less(Self::word(1023)).select(self.float(0.0).copysign(self), whole)
@@ -96,7 +97,8 @@ impl Leaf {
         if !self.rounds_by_bits() {
             return self.unary(Op::Round);
         }
-        let (half, whole) = (self.float(0.5), self.trunc());
+        let half = self.float(0.5);
+        let whole = self.trunc();
         let is_even = (whole * half).trunc().equals(whole * half);
         ((self - whole).abs().equals(half) & is_even).select(whole, self.round())
     }
@@ -153,7 +155,8 @@ impl Leaf {
     /// corrects that estimate.
     fn rounded_quotient(self, divisor: Self) -> Self {
         let word = Self::word;
-        let ((a, a_exponent), (b, b_exponent)) = (self.decompose(), divisor.decompose());
+        let (a, a_exponent) = self.decompose();
+        let (b, b_exponent) = divisor.decompose();
         let doubled = a.less(b).cast(Kind::U32);
         let a = a << doubled;
         // `a / b` is in [1, 2), and `bits` is its first 25 bits: one more than an `f32` holds. The
@@ -196,7 +199,8 @@ impl Leaf {
 
     /// `|self| % |divisor|`, where `|self| >= |divisor| > 0` and both are finite.
     fn reduce_by(self, divisor: Self) -> Self {
-        let ((a, a_exponent), (b, exponent)) = (self.decompose(), divisor.decompose());
+        let (a, a_exponent) = self.decompose();
+        let (b, exponent) = divisor.decompose();
         let modulo = |x: Self| x - x.divide_unchecked(b) * b;
         let spare_bits = Self::word(self.kind.bits() - self.fraction_bits() - 1);
         let [rest, gap] = [modulo(a), a_exponent - exponent].map(Var::new);

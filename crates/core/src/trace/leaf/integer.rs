@@ -75,13 +75,15 @@ impl Leaf {
     }
 
     pub fn saturating_add(self, other: Self) -> Self {
-        let ([min, max], sum) = (Self::limits(self.kind), self + other);
+        let [min, max] = Self::limits(self.kind);
+        let sum = self + other;
         let down = other.is_negative();
         (sum.less(self) ^ down).select(down.select(min, max), sum)
     }
 
     pub fn saturating_sub(self, other: Self) -> Self {
-        let ([min, max], difference) = (Self::limits(self.kind), self - other);
+        let [min, max] = Self::limits(self.kind);
+        let difference = self - other;
         let up = other.is_negative();
         (self.less(difference) ^ up).select(up.select(max, min), difference)
     }

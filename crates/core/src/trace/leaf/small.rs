@@ -16,7 +16,8 @@ impl Leaf {
         if !self.kind.is_small() {
             return self;
         }
-        let (bits, sign) = (self.top_word(), self.sign_bit());
+        let bits = self.top_word();
+        let sign = self.sign_bit();
         let word = match self.kind {
             Kind::I8 | Kind::I16 => (bits ^ sign) - sign,
             Kind::BF16 => bits << Self::word(16),
@@ -28,7 +29,8 @@ impl Leaf {
 
     /// An integer wrapped to a small one, or an `f32` rounded to a small float.
     pub(super) fn demote(self, kind: Kind) -> Self {
-        let (bits, word) = (self.words()[0], Self::word);
+        let bits = self.words()[0];
+        let word = Self::word;
         let small = match kind {
             Kind::BF16 => {
                 self.is_nan().select(bits >> word(16) | word(0x40), round_off(bits, word(16)))
