@@ -29,14 +29,14 @@ pub struct Slot(pub usize);
 
 /// The position in [`Args`] of a value that is the same in every unit: a kernel parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Uniform {
+pub struct UniformValue {
     pub(crate) first: usize,
     pub(crate) layout: Layout,
 }
 
 /// The position of a length or an offset in [`Args`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Length(pub(crate) Uniform);
+pub struct Length(pub(crate) UniformValue);
 
 impl Args {
     /// Starts a launch on the device with this id.
@@ -62,10 +62,10 @@ impl Args {
     }
 
     /// Adds a value.
-    pub fn uniform<T: Element>(&mut self, value: T) -> Uniform {
+    pub fn uniform<T: Element>(&mut self, value: T) -> UniformValue {
         let first = self.words.len();
         encode(&[value], &mut self.words);
-        Uniform { first, layout: T::LAYOUT }
+        UniformValue { first, layout: T::LAYOUT }
     }
 
     /// Adds a length or an offset, and switches the kernel to 64-bit indices if the value needs

@@ -83,6 +83,7 @@ pub enum Error {
     /// cut them to fit.
     #[error("the offsets of segments decrease or pass the end, or their last row is not whole")]
     BadSegments,
+
     /// The driver ended a kernel's loops early, so its results are wrong. See
     /// [`Capabilities::max_loop_turns`](crate::Capabilities::max_loop_turns).
     #[error("a kernel's loops took more turns than this driver allows one unit")]

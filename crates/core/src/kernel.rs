@@ -1,10 +1,10 @@
 //! What the runtime needs of a kernel.
 
-use crate::Identity;
+use crate::CacheKey;
 
 /// A kernel, ready to be built. Its value is its key in the kernel cache, so its code must depend
 /// on nothing but its fields.
-pub trait Kernel: Identity {
+pub trait Kernel: CacheKey {
     /// The kernel's name in profiles and error messages.
     fn name(&self) -> &'static str;
     /// The size of a cube and of its tile.

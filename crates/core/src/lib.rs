@@ -2,10 +2,10 @@
 //! Depend on `impel`, not on this crate.
 
 mod args;
+mod cache_key;
 mod capabilities;
 mod element;
 mod error;
-mod identity;
 mod kernel;
 mod key;
 mod kind;
@@ -14,11 +14,11 @@ mod number;
 mod packing;
 pub mod trace;
 
-pub use args::{Args, Extent, Length, Slot, Uniform};
+pub use args::{Args, Extent, Length, Slot, UniformValue};
+pub use cache_key::{CacheKey, Erased};
 pub use capabilities::Capabilities;
 pub use element::{Element, Family};
 pub use error::{Error, Fault, Result};
-pub use identity::{Erased, Identity};
 pub use kernel::{Kernel, Shape};
 pub use key::{Key, RadixKey};
 pub use kind::Kind;

@@ -77,7 +77,7 @@ impl Packing {
 
 /// Each leaf of `T` as its kind, its offset on the host and its offset on the device, and the size
 /// of `T` on the device.
-fn moves<T: Element>() -> (Vec<(Kind, usize, usize)>, usize) {
+fn leaf_offsets<T: Element>() -> (Vec<(Kind, usize, usize)>, usize) {
     let Packing { leaves, bytes } = Packing::of_layout(T::LAYOUT);
     let pairs = T::LAYOUT.leaves().into_iter().zip(leaves);
     (pairs.map(|((host, kind), (device, _))| (kind, host, device)).collect(), bytes)
@@ -85,10 +85,10 @@ fn moves<T: Element>() -> (Vec<(Kind, usize, usize)>, usize) {
 
 /// The form of `items` in device memory.
 pub fn pack<T: Element>(items: &[T]) -> Vec<u8> {
-    let (moves, size) = moves::<T>();
+    let (leaf_offsets, size) = leaf_offsets::<T>();
     let mut bytes = vec![0; items.len() * size];
     for (item, packed) in items.iter().zip(bytes.chunks_mut(size.max(1))) {
-        for &(kind, host, device) in &moves {
+        for &(kind, host, device) in &leaf_offsets {
             // SAFETY: `Element` promises an initialised leaf of this kind at this offset.
             let leaf = unsafe {
                 std::slice::from_raw_parts(
@@ -104,9 +104,9 @@ pub fn pack<T: Element>(items: &[T]) -> Vec<u8> {
 
 /// Overwrites `items` with the elements whose form in device memory is `bytes`.
 pub fn unpack<T: Element>(bytes: &[u8], items: &mut [T]) {
-    let (moves, size) = moves::<T>();
+    let (leaf_offsets, size) = leaf_offsets::<T>();
     for (item, packed) in items.iter_mut().zip(bytes.chunks(size.max(1))) {
-        for &(kind, host, device) in &moves {
+        for &(kind, host, device) in &leaf_offsets {
             let flag = [u8::from(packed[device] != 0)];
             let leaf = if kind == Kind::Bool { &flag } else { &packed[device..][..kind.bytes()] };
             // SAFETY: `Element` promises a leaf of this kind at this offset. Any bits are a valid

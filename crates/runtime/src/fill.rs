@@ -1,7 +1,7 @@
 //! The one kernel that the runtime has, for growing a vector.
 
 use impel_core::trace::{Index, cube_position, unit};
-use impel_core::{Element, Kernel, Length, Result, Shape, Uniform};
+use impel_core::{Element, Kernel, Length, Result, Shape, UniformValue};
 use impel_views::Plan;
 
 use crate::Column;
@@ -12,7 +12,7 @@ const SHAPE: Shape = Shape { units: 64, items: 1, residents: 1, ahead: 0 };
 struct Fill {
     column: Plan,
     first: Length,
-    value: Uniform,
+    value: UniformValue,
 }
 
 impl Kernel for Fill {

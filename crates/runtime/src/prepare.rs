@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use impel_core::trace::{Binding, Packed, Source};
+use impel_core::trace::{Binding, BindingSource, Packed};
 use impel_core::{Error, Result};
 
 use crate::driver::{Compiled, KernelKey};
@@ -128,7 +128,7 @@ fn choose_packed(
     bytes: impl Fn(&Packed) -> u64,
 ) -> Option<Vec<Packed>> {
     let candidate = |binding: &Binding| match binding.source {
-        Source::Argument(slot) if binding.can_be_packed() => {
+        BindingSource::Argument(slot) if binding.can_be_packed() => {
             Some(Packed { slot, written: binding.written })
         }
         _ => None,

@@ -4,7 +4,7 @@ use std::slice;
 use std::time::Instant;
 
 use impel_core::Result;
-use impel_core::trace::Source;
+use impel_core::trace::BindingSource;
 
 use crate::faults::{Footprint, Record};
 use crate::list::{CommandList, Launch, Step};
@@ -52,7 +52,7 @@ impl Context {
         prepared: &[Prepared],
     ) -> Result<()> {
         let can_raise = |launch: &Prepared| {
-            launch.compiled.bindings.iter().any(|binding| binding.source == Source::Faults)
+            launch.compiled.bindings.iter().any(|binding| binding.source == BindingSource::Faults)
         };
         let submit = |record: Option<Record>| {
             let mut encoder = Encoder::new(list, record);
@@ -133,12 +133,14 @@ impl<'a> Encoder<'a> {
         let mut buffers = Vec::with_capacity(compiled.bindings.len());
         for binding in &compiled.bindings {
             let block = match binding.source {
-                Source::Argument(slot) => {
+                BindingSource::Argument(slot) => {
                     self.footprint.note(argument(slot), binding.written);
                     argument(slot)
                 }
-                Source::Arena { written } => arena(written),
-                Source::Faults => self.record.expect("a call that can raise has a record").page,
+                BindingSource::Arena { written } => arena(written),
+                BindingSource::Faults => {
+                    self.record.expect("a call that can raise has a record").page
+                }
             };
             buffers.push(block.memory());
         }

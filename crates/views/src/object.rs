@@ -7,12 +7,12 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use impel_core::{Args, Erased, Identity, Uniform};
+use impel_core::{Args, CacheKey, Erased, UniformValue};
 
 use crate::{Binder, FunctorPlan, OrderPlan, Plan};
 
 /// A bound object. Its device code must depend on nothing but its fields.
-pub trait OpenObject: Identity {
+pub trait OpenObject: CacheKey {
     /// Opens the object in the current kernel.
     fn open_object(&self) -> Opened;
 }
@@ -54,7 +54,7 @@ impl Opened {
 }
 
 /// A value that the launch carries opens as a `Value`.
-impl OpenObject for Uniform {
+impl OpenObject for UniformValue {
     fn open_object(&self) -> Opened {
         Opened::new(self.get())
     }

@@ -9,10 +9,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use impel_core::trace::{Index, Val, Value, choose, raise, reject, select, when};
-use impel_core::{Erased, Error, Fault, Identity, Kind};
+use impel_core::{CacheKey, Erased, Error, Fault, Kind};
 
 /// One kind of view in a plan. Its device code must depend on nothing but its fields.
-pub trait Node: Identity {
+pub trait Node: CacheKey {
     /// Emits what all accesses share, such as the length.
     fn open(&self) -> Port;
 }

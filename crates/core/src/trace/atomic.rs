@@ -8,7 +8,7 @@ use super::flow::{Var, repeat, when};
 use super::ir;
 use super::leaf::Leaf;
 use super::topology::unit;
-use super::tracer::{Source, capabilities, launch_word, require, with};
+use super::tracer::{BindingSource, capabilities, launch_word, require, with};
 use super::val::{Val, lit};
 use super::value::Traced;
 use crate::{Element, Fault, Kind};
@@ -26,14 +26,14 @@ pub(super) fn atomic_type(kind: Kind) -> Type {
 /// The word of the call's fault record that stands for `fault`.
 fn fault_word(fault: Fault) -> Atomic {
     let ty = atomic_type(Kind::U32);
-    let page = with(|tracer| tracer.binding(Source::Faults, ty, true));
+    let page = with(|tracer| tracer.binding(BindingSource::Faults, ty, true));
     let record = launch_word(with(|tracer| tracer.target.fault_record_word()));
     Atomic::at(Kind::U32, page, (record + fault as u32).leaf().native())
 }
 
 /// Makes a later wait on the device return `fault`, if `condition` holds.
 pub fn raise(fault: Fault, condition: Val<bool>) {
-    when(condition & !with(|tracer| tracer.guest), || fault_word(fault).store(lit(1)));
+    when(condition & !with(|tracer| tracer.launched_by_cubecl), || fault_word(fault).store(lit(1)));
 }
 
 /// Counts this cube as run, on a device that may drop work silently. Only the first call in a

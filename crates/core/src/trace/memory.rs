@@ -10,7 +10,7 @@ use super::flow::when;
 use super::index::Index;
 use super::ir;
 use super::leaf::Leaf;
-use super::tracer::{Source, capabilities, launch_word, with};
+use super::tracer::{BindingSource, capabilities, launch_word, with};
 use super::val::{Val, lit};
 use super::value::Value;
 use crate::{Kind, Packing, Slot};
@@ -97,7 +97,7 @@ impl Subword {
 
 impl Slot {
     fn array(self, ty: Type, written: bool) -> Variable {
-        with(|tracer| tracer.binding(Source::Argument(self), ty, written))
+        with(|tracer| tracer.binding(BindingSource::Argument(self), ty, written))
     }
 
     /// If this buffer is packed into an arena: its position among the packed buffers, and whether
@@ -116,7 +116,7 @@ impl Slot {
             return (self.array(ty, written), address(index));
         };
         let start = launch_word(with(|tracer| tracer.target.words) + position);
-        let arena = with(|tracer| tracer.binding(Source::Arena { written }, ty, written));
+        let arena = with(|tracer| tracer.binding(BindingSource::Arena { written }, ty, written));
         (arena, address(index + start))
     }
 

@@ -35,7 +35,7 @@ pub use topology::{
     sync_memory, sync_planes, unit,
 };
 pub use tracer::{
-    Binding, Packed, Source, Target, Trace, capabilities, note_open_loop, reject, trace,
+    Binding, BindingSource, Packed, Target, Trace, capabilities, note_open_loop, reject, trace,
 };
 pub use val::{Pack, Val, lit};
 pub use value::{Traced, Value};

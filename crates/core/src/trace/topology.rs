@@ -40,7 +40,7 @@ pub fn cube_position() -> Val<u32> {
 /// A zero that no compiler can fold: the cube's position along the third axis, where Impel's
 /// launches have one cube. CubeCL's own launches may have more, so they get a literal zero.
 pub(super) fn unknown_zero() -> Val<u32> {
-    if with(|tracer| tracer.guest) { 0.into() } else { builtin(Builtin::CubePosZ) }
+    if with(|tracer| tracer.launched_by_cubecl) { 0.into() } else { builtin(Builtin::CubePosZ) }
 }
 
 /// How many units a cube has.

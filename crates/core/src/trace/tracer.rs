@@ -51,7 +51,7 @@ pub struct Packed {
 
 /// Where the buffer for a binding comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum BindingSource {
     /// The launch's arguments.
     Argument(Slot),
     /// One of the two arenas of [`Packed`] buffers.
@@ -67,7 +67,7 @@ pub enum Source {
 #[derive(Clone, Copy, Debug)]
 pub struct Binding {
     /// Which buffer it is.
-    pub source: Source,
+    pub source: BindingSource,
     /// Whether the kernel writes to it.
     pub written: bool,
     ty: Type,
@@ -115,7 +115,7 @@ pub(super) struct Tracer {
     /// The first reason why the kernel cannot run.
     error: Option<Error>,
     /// Whether CubeCL itself launches the kernel, which then has no fault record.
-    pub guest: bool,
+    pub launched_by_cubecl: bool,
 }
 
 thread_local! {
@@ -156,7 +156,7 @@ pub(super) fn launch_word(position: usize) -> Val<u32> {
 }
 
 impl Tracer {
-    pub fn new(target: Target, root: Scope, guest: bool) -> Self {
+    pub fn new(target: Target, root: Scope, launched_by_cubecl: bool) -> Self {
         Self {
             target,
             scopes: vec![root],
@@ -171,9 +171,10 @@ impl Tracer {
             has_open_loops: false,
             counts_cubes: false,
             error: None,
-            guest,
+            launched_by_cubecl,
         }
     }
+
     pub fn scope(&mut self) -> &mut Scope {
         self.scopes.last_mut().expect("the root scope is never left")
     }
@@ -182,12 +183,12 @@ impl Tracer {
         if !self.atomic.contains(&slot) {
             self.atomic.push(slot);
             self.stale |=
-                self.bindings.iter().any(|binding| binding.source == Source::Argument(slot));
+                self.bindings.iter().any(|binding| binding.source == BindingSource::Argument(slot));
         }
     }
 
     /// The array of `ty` that `source` is bound as.
-    pub fn binding(&mut self, source: Source, ty: Type, written: bool) -> Variable {
+    pub fn binding(&mut self, source: BindingSource, ty: Type, written: bool) -> Variable {
         let known = self.bindings.iter().position(|binding| binding.source == source);
         let id = known.unwrap_or_else(|| {
             self.bindings.push(Binding { source, written, ty });

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use super::leaf::{Comparison, Leaf};
 use super::tracer::with;
 use super::val::Val;
-use crate::{Arithmetic, Kind, Uniform};
+use crate::{Arithmetic, Kind, UniformValue};
 
 /// An element of any type on the device: a list of leaves. It never changes, and it is valid in
 /// the block of device code that made it.
@@ -171,7 +171,7 @@ impl Value {
     }
 }
 
-impl Uniform {
+impl UniformValue {
     /// Loads the value from the launch's arguments.
     pub fn get(self) -> Value {
         let ty = super::ir::ty(Kind::U32).storage_type();

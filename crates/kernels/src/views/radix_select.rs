@@ -5,7 +5,7 @@
 //! only the keys that have this prefix.
 
 use impel_core::trace::{Comparison, Index, Traced, Val, Value, choose, lit, select};
-use impel_core::{Kind, Uniform};
+use impel_core::{Kind, UniformValue};
 use impel_views::{Node, Plan, Port};
 
 use crate::unit::partition_point;
@@ -18,9 +18,9 @@ pub const SELECT_BITS: u32 = 11;
 pub struct SelectDigit {
     /// For each word of a key, two masks: the bits that earlier passes decided, and this pass's
     /// digit.
-    pub masks: Vec<Uniform>,
+    pub masks: Vec<UniformValue>,
     /// The position of the digit's lowest bit in its word.
-    pub shift: Uniform,
+    pub shift: UniformValue,
 }
 
 impl SelectDigit {
@@ -102,7 +102,7 @@ impl Node for Narrowed {
 pub struct Against {
     pub keys: Plan,
     pub goal: Plan,
-    pub equal: Uniform,
+    pub equal: UniformValue,
 }
 
 impl Node for Against {

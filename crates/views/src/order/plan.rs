@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use impel_core::trace::{Comparison, Traced, Val, Value, capabilities, choose, lit, select};
-use impel_core::{Kind, Uniform};
+use impel_core::{Kind, UniformValue};
 
 use super::{Radix, mask};
 use crate::{FunctorPlan, OpenFunctor};
@@ -16,7 +16,7 @@ pub struct OrderPlan {
     pub(super) key: Option<FunctorPlan>,
     pub(super) descending: bool,
     /// The live bits of each word. There are no masks if all bits are live.
-    pub(super) masks: Vec<Uniform>,
+    pub(super) masks: Vec<UniformValue>,
     /// The user's comparator of two keys. Without one, radix keys are compared.
     pub(super) comparator: Option<FunctorPlan>,
 }

@@ -1,4 +1,4 @@
-use impel_core::{Element, Extent, Length, Result, Uniform};
+use impel_core::{Element, Extent, Length, Result, UniformValue};
 
 use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, View};
 
@@ -43,7 +43,7 @@ impl AnyView {
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct ConstantNode {
-    value: Uniform,
+    value: UniformValue,
     len: Length,
 }
 

@@ -2,7 +2,7 @@ use std::any::Any;
 
 use half::{bf16, f16};
 use impel_core::trace::Traced;
-use impel_core::{Arithmetic, Extent, Length, Number, Result, Uniform};
+use impel_core::{Arithmetic, Extent, Length, Number, Result, UniformValue};
 
 use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, View};
 
@@ -73,7 +73,7 @@ impl AnyView {
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct CounterNode {
-    start: Uniform,
+    start: UniformValue,
     len: Length,
 }
 

@@ -13,7 +13,7 @@ use cubecl::ir::{
     RangeLoop, Scope, Switch, Synchronization, Variable,
 };
 
-use super::memory::{WordTable, confine, static_len};
+use super::memory::{WordTable, check_subscript, static_len};
 use super::operands::{self, is_emulated, is_special_constant, operand, read, stored, write};
 use super::retrace::{checked_division, emulate, floored_remainder};
 use super::unmark;
@@ -144,7 +144,7 @@ impl Guard {
     }
 
     fn load(&self, out: Variable, access: IndexOperator) {
-        let index = confine(access.list, access.vector_size, access.index);
+        let index = check_subscript(access.list, access.vector_size, access.index);
         if let Some(table) = self.tables.iter().find(|table| table.array == access.list) {
             return write(out, &[table.get(index).hidden()]);
         }
@@ -227,7 +227,7 @@ impl Guard {
 }
 
 fn store(list: Variable, access: IndexAssignOperator) {
-    let index = confine(list, access.vector_size, access.index);
+    let index = check_subscript(list, access.vector_size, access.index);
     if is_emulated(list) && !list.is_array() {
         return write(list, &[read(access.value)]);
     }

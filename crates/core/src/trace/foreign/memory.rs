@@ -32,7 +32,7 @@ pub fn note_shared(list: Variable) {
 /// Bounds-checks a subscript of `list`: an `index` past the end raises a fault, and becomes zero.
 /// In an array, `index` counts vectors of `width` numbers, or the array's own items if `width` is
 /// zero.
-pub fn confine(list: Variable, width: usize, index: Variable) -> Variable {
+pub fn check_subscript(list: Variable, width: usize, index: Variable) -> Variable {
     note_shared(operands::stored(list));
     let len = match static_len(list) {
         Some(len) => (len * list.ty.vector_size()).checked_div(width).unwrap_or(len),

@@ -40,13 +40,13 @@ pub fn in_foreign_scope<R>(scope: &mut Scope, body: impl FnOnce() -> R) -> R {
         let capabilities = Capabilities { int64: true, float64: true, ..Capabilities::BASELINE };
         let target = Target::new(capabilities, 1);
         TRACER.set(Some(Tracer::new(target, stand_in, true)));
-        let _guest = Guest;
+        let _remove_tracer = RemoveTracer;
         return in_foreign_scope(scope, body);
     }
     let first = scope.instructions.len();
     let (filled, result) = inside(replace(scope, stand_in), body);
     *scope = filled;
-    if !with(|tracer| tracer.guest) {
+    if !with(|tracer| tracer.launched_by_cubecl) {
         scope.instructions[first..].iter_mut().for_each(|traced| traced.source_loc = Some(TRACED));
     }
     result
@@ -72,9 +72,9 @@ fn unmark(instruction: &mut Instruction) -> bool {
 }
 
 /// Removes the temporary tracer of a kernel that CubeCL builds, even after a panic.
-struct Guest;
+struct RemoveTracer;
 
-impl Drop for Guest {
+impl Drop for RemoveTracer {
     fn drop(&mut self) {
         TRACER.set(None);
     }

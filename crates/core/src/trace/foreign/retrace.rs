@@ -125,8 +125,8 @@ fn across_plane(op: &Plane, operands: &[Leaf]) -> Option<Leaf> {
         Plane::Min(_) | Plane::Max(_) => {
             let sign = Leaf::word(u32::from(value.kind.is_signed()) << 31);
             let best_high = on_word(high ^ sign)? ^ sign;
-            let loser = Leaf::word(if matches!(op, Plane::Min(_)) { u32::MAX } else { 0 });
-            Some(join(on_word(high.equals(best_high).select(low, loser))?, best_high))
+            let identity = Leaf::word(if matches!(op, Plane::Min(_)) { u32::MAX } else { 0 });
+            Some(join(on_word(high.equals(best_high).select(low, identity))?, best_high))
         }
         _ => None,
     }

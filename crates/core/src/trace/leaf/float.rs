@@ -33,7 +33,7 @@ impl Leaf {
 
     /// The top word of the magnitude, and the top word of infinity. A non-zero low word sets the
     /// first's lowest bit, so that the two words compare as the full bit patterns do.
-    fn against_infinity(self) -> (Self, Self) {
+    fn top_word_and_infinity(self) -> (Self, Self) {
         let words = self.abs().words();
         let top = match words[..] {
             [low, high] => high | low.cast(Kind::Bool).cast(Kind::U32),
@@ -47,22 +47,22 @@ impl Leaf {
         if !self.kind.is_float() {
             return Self::flag(false);
         }
-        let (top, infinity) = self.against_infinity();
+        let (top, infinity) = self.top_word_and_infinity();
         infinity.less(top)
     }
 
     pub fn is_finite(self) -> Self {
-        let (top, infinity) = self.against_infinity();
+        let (top, infinity) = self.top_word_and_infinity();
         top.less(infinity)
     }
 
     pub fn is_infinite(self) -> Self {
-        let (top, infinity) = self.against_infinity();
+        let (top, infinity) = self.top_word_and_infinity();
         top.equals(infinity)
     }
 
     pub(super) fn is_zero(self) -> Self {
-        self.against_infinity().0.equals(Self::word(0))
+        self.top_word_and_infinity().0.equals(Self::word(0))
     }
 
     pub fn copysign(self, sign: Self) -> Self {

@@ -100,7 +100,7 @@ impl Leaf {
     }
 
     pub fn leading_zeros(self) -> Self {
-        zeros_before_a_one(self.words().into_iter(), |word| word.unary(Bitwise::LeadingZeros))
+        leading_zeros_of_words(self.words().into_iter(), |word| word.unary(Bitwise::LeadingZeros))
             - self.unused_bits()
     }
 
@@ -136,19 +136,19 @@ impl Leaf {
         }
     }
 
-    /// `&&` where `decisive` is false and `||` where it is true, with both sides computed.
-    fn logical(self, other: Self, op: ir::Binary<Operator>, decisive: bool) -> Self {
+    /// `&&` where `short_circuit` is false and `||` where it is true, with both sides computed.
+    fn logical(self, other: Self, op: ir::Binary<Operator>, short_circuit: bool) -> Self {
         match (self.constant(), other.constant()) {
-            (Some(known), _) if (known != 0) == decisive => self,
+            (Some(known), _) if (known != 0) == short_circuit => self,
             (Some(_), _) => other,
-            (None, Some(_)) => other.logical(self, op, decisive),
+            (None, Some(_)) => other.logical(self, op, short_circuit),
             (None, None) => self.binary(op, other),
         }
     }
 }
 
 /// Counts leading zeros across `words`, which come low word first. `count` does so for one word.
-fn zeros_before_a_one(words: impl Iterator<Item = Leaf>, count: impl Fn(Leaf) -> Leaf) -> Leaf {
+fn leading_zeros_of_words(words: impl Iterator<Item = Leaf>, count: impl Fn(Leaf) -> Leaf) -> Leaf {
     let counts = words.map(count);
     let all = Leaf::word(32);
     counts.reduce(|rest, first| first.equals(all).select(rest + all, first)).expect("one word")

@@ -24,13 +24,13 @@ impl Leaf {
 
     /// The device's function `op`. Without IEEE floats, `fix_up` takes the device's result and
     /// returns the correct result for every argument except a NaN.
-    fn function(self, op: ir::Unary<Op>, mend: impl FnOnce(Self) -> Self) -> Self {
+    fn function(self, op: ir::Unary<Op>, fix_up: impl FnOnce(Self) -> Self) -> Self {
         let result = self.unary(op);
-        if capabilities().ieee_floats { result } else { self.is_nan().select(self, mend(result)) }
+        if capabilities().ieee_floats { result } else { self.is_nan().select(self, fix_up(result)) }
     }
 
-    fn library_function(self, op: ir::Unary<Op>, mend: impl FnOnce(Self) -> Self) -> Self {
-        self.needing_library().function(op, mend)
+    fn library_function(self, op: ir::Unary<Op>, fix_up: impl FnOnce(Self) -> Self) -> Self {
+        self.needing_library().function(op, fix_up)
     }
 
     fn nan_if(self, undefined: Self) -> Self {

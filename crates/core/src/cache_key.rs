@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 /// `Eq` and `Hash` in a form that `dyn` traits can have as a supertrait.
-pub trait Identity: Any + Debug + Send + Sync {
+pub trait CacheKey: Any + Debug + Send + Sync {
     /// Upcasts to `Any`, for [`Self::same_as`].
     fn as_any(&self) -> &dyn Any;
     /// Whether `other` has this type and an equal value.
@@ -15,7 +15,7 @@ pub trait Identity: Any + Debug + Send + Sync {
     fn hash_into(&self, state: &mut dyn Hasher);
 }
 
-impl<T: Any + Debug + Eq + Hash + Send + Sync> Identity for T {
+impl<T: Any + Debug + Eq + Hash + Send + Sync> CacheKey for T {
     fn as_any(&self) -> &dyn Any {
         self
     }
@@ -39,15 +39,15 @@ impl<T: ?Sized> Clone for Erased<T> {
     }
 }
 
-impl<T: Identity + ?Sized> PartialEq for Erased<T> {
+impl<T: CacheKey + ?Sized> PartialEq for Erased<T> {
     fn eq(&self, other: &Self) -> bool {
         T::same_as(&self.0, T::as_any(&other.0))
     }
 }
 
-impl<T: Identity + ?Sized> Eq for Erased<T> {}
+impl<T: CacheKey + ?Sized> Eq for Erased<T> {}
 
-impl<T: Identity + ?Sized> Hash for Erased<T> {
+impl<T: CacheKey + ?Sized> Hash for Erased<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         T::hash_into(&self.0, state);
     }
