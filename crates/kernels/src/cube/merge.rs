@@ -13,35 +13,35 @@ use crate::unit::MergePath;
 /// A position in a run of a filled tile, with the item there and its key's form. Past the run's end
 /// the item is another real item of the tile, so a comparator never sees undefined memory.
 #[derive(Clone, Copy)]
-pub struct Head {
+pub struct Cursor {
     pub position: Val<u32>,
     pub item: Value,
     form: Value,
 }
 
 /// One unit's serial merge of the runs `start..middle` and `middle..end` of a filled tile.
-pub struct Walk<'a> {
+pub struct SerialMerge<'a> {
     tile: &'a Staged,
     order: &'a Comparer,
     bounds: [Val<u32>; 3],
-    pub a: Head,
-    pub b: Head,
+    pub a: Cursor,
+    pub b: Cursor,
 }
 
-fn head(tile: &Staged, order: &Comparer, position: Val<u32>) -> Head {
+fn cursor_at(tile: &Staged, order: &Comparer, position: Val<u32>) -> Cursor {
     let item = tile.get(position.min(lit(tile.tile.shape.tile())));
-    Head { position, item, form: order.form(item) }
+    Cursor { position, item, form: order.form(item) }
 }
 
-fn either(condition: Val<bool>, yes: Head, no: Head) -> Head {
-    Head {
+fn select_cursor(condition: Val<bool>, yes: Cursor, no: Cursor) -> Cursor {
+    Cursor {
         position: select(condition, yes.position, no.position),
         item: select(condition, yes.item, no.item),
         form: select(condition, yes.form, no.form),
     }
 }
 
-impl<'a> Walk<'a> {
+impl<'a> SerialMerge<'a> {
     /// Starts at this unit's diagonal, where `cut` splits the merge path.
     pub fn new(
         tile: &'a Staged,
@@ -60,8 +60,8 @@ impl<'a> Walk<'a> {
             tile,
             order,
             bounds,
-            a: head(tile, order, start + i.low()),
-            b: head(tile, order, middle + j.low()),
+            a: cursor_at(tile, order, start + i.low()),
+            b: cursor_at(tile, order, middle + j.low()),
         }
     }
 
@@ -86,16 +86,17 @@ impl<'a> Walk<'a> {
 
     /// Steps past the current item of run `a` if `in_a`, and of run `b` if `in_b`.
     pub fn advance(&mut self, in_a: Val<bool>, in_b: Val<bool>) {
-        self.a = head(self.tile, self.order, self.a.position + in_a.cast::<u32>());
-        self.b = head(self.tile, self.order, self.b.position + in_b.cast::<u32>());
+        self.a = cursor_at(self.tile, self.order, self.a.position + in_a.cast::<u32>());
+        self.b = cursor_at(self.tile, self.order, self.b.position + in_b.cast::<u32>());
     }
 
     /// Takes the next merged item. Run `a` wins ties, which keeps the merge stable.
     fn take(&mut self) -> Value {
         let from_b = self.b_leads();
-        let taken = either(from_b, self.b, self.a);
-        let next = head(self.tile, self.order, taken.position + 1);
-        (self.a, self.b) = (either(from_b, self.a, next), either(from_b, next, self.b));
+        let taken = select_cursor(from_b, self.b, self.a);
+        let next = cursor_at(self.tile, self.order, taken.position + 1);
+        (self.a, self.b) =
+            (select_cursor(from_b, self.a, next), select_cursor(from_b, next, self.b));
         taken.item
     }
 }
@@ -115,7 +116,9 @@ impl<'a> Merger<'a> {
     pub fn new(tile: &'a Staged, order: &'a Comparer, keeps_every_item: bool) -> Self {
         let guard = keeps_every_item
             .then(|| (SharedItems::new(tile.tile.shape.units, 1), SharedAtomics::new(1)));
-        guard.inspect(|(_, broken)| when(unit().eq(0), || broken.at(lit(0)).store(lit(0))));
+        guard.inspect(|(_, inconsistent)| {
+            when(unit().eq(0), || inconsistent.at(lit(0)).store(lit(0)))
+        });
         Self { tile, order, guard }
     }
 
@@ -124,22 +127,22 @@ impl<'a> Merger<'a> {
     pub fn merge(&self, bounds: [Val<u32>; 3]) {
         let first = self.tile.run_start();
         let rows = self.tile.tile.shape.items;
-        let mut walk =
-            Walk::new(self.tile, self.order, bounds, |path, diagonal| path.cut(diagonal));
-        self.guard.inspect(|(starts, _)| starts.set(unit(), walk.a.position));
-        let merged: Vec<Value> = (0..rows).map(|_| walk.take()).collect();
+        let mut serial =
+            SerialMerge::new(self.tile, self.order, bounds, |path, diagonal| path.cut(diagonal));
+        self.guard.inspect(|(starts, _)| starts.set(unit(), serial.a.position));
+        let merged: Vec<Value> = (0..rows).map(|_| serial.take()).collect();
         // Every unit must have read its items before any unit overwrites the tile.
         sync_cube();
-        let is_whole = self.guard.map_or(lit(true), |(starts, broken)| {
+        let is_consistent = self.guard.map_or(lit(true), |(starts, inconsistent)| {
             when((first + rows).lt(bounds[2]), || {
-                when(starts.word(unit() + 1).ne(walk.a.position), || {
-                    broken.at(lit(0)).store(lit(1))
+                when(starts.word(unit() + 1).ne(serial.a.position), || {
+                    inconsistent.at(lit(0)).store(lit(1))
                 });
             });
             sync_cube();
-            broken.at(lit(0)).load().eq(0)
+            inconsistent.at(lit(0)).load().eq(0)
         });
-        when(is_whole, || {
+        when(is_consistent, || {
             (0..).zip(merged).for_each(|(row, item)| self.tile.set(first + row, item))
         });
         sync_cube();

@@ -17,7 +17,7 @@ use crate::unit::DIGITS;
 pub const GROUP: u32 = 16;
 
 /// A count of one in a counter's high half.
-const ONE: u32 = 1 << GROUP;
+const RANK_ONE: u32 = 1 << GROUP;
 
 /// Assigns each digit value to one of the first units of a cube, its owner.
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ pub struct Ranker {
 impl Ranker {
     /// Clears the counters. A barrier must come before [`Self::count`].
     pub fn new(shape: Shape) -> Self {
-        assert!(shape.tile() < ONE);
+        assert!(shape.tile() < RANK_ONE);
         let counters = SharedAtomics::new(shape.units / GROUP * DIGITS);
         (0..DIGITS / GROUP).for_each(|row| counters.at(unit() + row * shape.units).store(lit(0)));
         Self { shape, counters }
@@ -101,7 +101,7 @@ impl Ranker {
             let counts: Vec<_> =
                 self.counters_of(digit).map(|counter| (counter, counter.load())).collect();
             counts.into_iter().fold(starts[n], |next, (counter, count)| {
-                counter.store(next * ONE);
+                counter.store(next * RANK_ONE);
                 next + count
             });
         });
@@ -113,15 +113,15 @@ impl Ranker {
     pub fn rank(&self, digit: Val<u32>) -> Val<u32> {
         let counter = self.own_counter(digit);
         let member = unit() % GROUP;
-        counter.fetch_add(lit(1) << member | ONE);
+        counter.fetch_add(lit(1) << member | RANK_ONE);
         sync_planes();
         let state = counter.load();
         // The whole group must have read its counters before a match mask is cleared.
         sync_planes();
-        let from_here = (state & (ONE - 1)) >> member;
-        when(from_here.eq(1), || counter.store(state & !(ONE - 1)));
+        let matches_from_here = (state & (RANK_ONE - 1)) >> member;
+        when(matches_from_here.eq(1), || counter.store(state & !(RANK_ONE - 1)));
         // The match masks must be clear before the next row sets bits in them.
         sync_planes();
-        (state >> GROUP) - from_here.count_ones()
+        (state >> GROUP) - matches_from_here.count_ones()
     }
 }

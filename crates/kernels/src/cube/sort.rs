@@ -7,7 +7,7 @@ use impel_core::{Kind, Shape};
 use impel_views::{Comparer, Port};
 
 use super::Staged;
-use crate::plane::{Network, trade_in_plane};
+use crate::plane::{BitonicNetwork, exchange_in_plane};
 
 /// Computes the permutation that sorts some items. Each group of consecutive units sorts alone.
 struct Sorter<'a> {
@@ -16,7 +16,7 @@ struct Sorter<'a> {
     units: u32,
     /// The entries that each unit holds: a power of two.
     height: u32,
-    post: SharedItems,
+    shared: SharedItems,
 }
 
 impl<'a> Sorter<'a> {
@@ -28,19 +28,19 @@ impl<'a> Sorter<'a> {
             order,
             units,
             height,
-            post: SharedItems::new(units * height, 1 + Kind::total_words(&form)),
+            shared: SharedItems::new(units * height, 1 + Kind::total_words(&form)),
             form,
         }
     }
 
-    fn trade_by_post(&self, rows: &[Value], mask: Val<u32>) -> Vec<Value> {
+    fn exchange_in_shared(&self, rows: &[Value], mask: Val<u32>) -> Vec<Value> {
         // Every unit must have read the previous exchange before it is overwritten.
         sync_cube();
-        (0..).zip(rows).for_each(|(row, &entry)| self.post.set(unit() + row * self.units, entry));
+        (0..).zip(rows).for_each(|(row, &entry)| self.shared.set(unit() + row * self.units, entry));
         sync_cube();
         let partner = (unit() ^ mask).min(lit(self.units - 1));
         (0..self.height)
-            .map(|row| self.post.get(&rows[0].kinds(), partner + row * self.units))
+            .map(|row| self.shared.get(&rows[0].kinds(), partner + row * self.units))
             .collect()
     }
 
@@ -62,18 +62,20 @@ impl<'a> Sorter<'a> {
             );
             Value::join([position.value(), form])
         };
-        let trade = |rows: &[Value], mask: Val<u32>| {
-            let near = || Value::join(trade_in_plane(rows, mask));
-            choose(mask.lt(plane_width()), near, || Value::join(self.trade_by_post(rows, mask)))
-                .parts(rows.len())
+        let exchange = |rows: &[Value], mask: Val<u32>| {
+            let by_shuffle = || Value::join(exchange_in_plane(rows, mask));
+            choose(mask.lt(plane_width()), by_shuffle, || {
+                Value::join(self.exchange_in_shared(rows, mask))
+            })
+            .parts(rows.len())
         };
-        let network = Network {
+        let network = BitonicNetwork {
             member,
             members,
             count,
             order: self.order,
             form_leaves: self.form.len(),
-            trade: &trade,
+            exchange: &exchange,
         };
         let sorted = network.sort((0..self.height).map(entry).collect());
         sorted.into_iter().map(|entry| Val::from_value(entry.split(1).0)).collect()
@@ -83,13 +85,13 @@ impl<'a> Sorter<'a> {
 impl Staged {
     /// Sorts the items stably, and permutes each tile of `values` in the same way. Those tiles must
     /// have this tile's shape. It ends with a barrier.
-    pub fn sort(&self, order: &Comparer, followers: &[&Self]) {
+    pub fn sort(&self, order: &Comparer, values: &[&Self]) {
         let sorter = Sorter::new(order, &self.kinds, self.tile.shape);
         let live = self.tile.live;
         let height = sorter.height;
         let sources = sorter
             .sources(unit(), (live + (height - 1)) / height, live, |position| self.get(position));
-        for tile in [&[self], followers].concat() {
+        for tile in [&[self], values].concat() {
             let moved: Vec<Value> = sources
                 .iter()
                 .map(|source| tile.get(source.min(lit(tile.tile.shape.tile() - 1))))
@@ -121,11 +123,11 @@ pub fn sort_segments(segment: &Port, members: Val<u32>, order: &Comparer, shape:
     sync_cube();
     (0..)
         .zip(sources)
-        .for_each(|(row, source)| sorter.post.set(slot(unit() * shape.items + row), source));
+        .for_each(|(row, source)| sorter.shared.set(slot(unit() * shape.items + row), source));
     sync_cube();
     let positions: Vec<Val<u32>> = (0..shape.items).map(|row| members * row + member).collect();
     let fetch = |&position: &Val<u32>| {
-        let source = sorter.post.word(slot((unit() - member) * shape.items + position));
+        let source = sorter.shared.word(slot((unit() - member) * shape.items + position));
         choose(position.lt(count), || segment.read(source.into()), || Value::zero(&segment.kinds))
     };
     let moved: Vec<Value> = positions.iter().map(fetch).collect();

@@ -96,15 +96,15 @@ impl Tile {
     /// loads are issued before the first visit.
     pub fn read_then(&self, read: impl Fn(Index) -> Value, visit: impl Fn(Val<u32>, Value)) {
         let full = self.live.eq(self.shape.tile());
-        let whole = || {
+        let full_tile = || {
             let positions = striped(self.shape);
             let items: Vec<Value> = positions.iter().map(|&at| read(self.start + at)).collect();
             positions.into_iter().zip(items).for_each(|(at, item)| visit(at, item));
         };
-        let part = || {
+        let partial_tile = || {
             for_range(unit(), self.live, self.shape.units, |at| visit(at, read(self.start + at)))
         };
-        when_else(full, whole, part);
+        when_else(full, full_tile, partial_tile);
     }
 
     /// This unit's striped items, with zero for each position past the tile's live items.

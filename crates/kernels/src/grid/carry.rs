@@ -57,20 +57,20 @@ impl Carry {
         op: Combine,
         finish: impl FnOnce(Maybe),
     ) {
-        self.announce(tile, total);
-        self.after_announcing(tile, total, op, finish);
+        self.publish_total(tile, total);
+        self.with_published_prefix(tile, total, op, finish);
     }
 
     /// The first half of [`Self::with_prefix`]: publishes the total, so that later tiles can
     /// proceed.
-    pub(crate) fn announce(&self, tile: &Tile, total: Value) {
+    pub(crate) fn publish_total(&self, tile: &Tile, total: Value) {
         if let Self::LookBack(look_back) = self {
-            look_back.announce(tile.number, total);
+            look_back.publish_total(tile.number, total);
         }
     }
 
     /// The second half of [`Self::with_prefix`]: gets the prefix, and runs `finish` with it.
-    pub(crate) fn after_announcing(
+    pub(crate) fn with_published_prefix(
         &self,
         tile: &Tile,
         total: Value,

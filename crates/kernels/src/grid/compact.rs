@@ -6,7 +6,7 @@ use impel_views::Plan;
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{Retain, Sieve, cube_sum};
+use crate::cube::{CompactedTile, Retain, cube_sum};
 use crate::unit::add;
 
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
@@ -41,21 +41,21 @@ impl Compact {
         let retain =
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile| {
-            let sieve = Sieve::load(tile, &input.kinds, retain, read);
+            let compacted = CompactedTile::load(tile, &input.kinds, retain, read);
             // Only a plane's last lane contributes the plane's count, so the exclusive sum gives
             // every lane the count of the earlier planes.
-            let own = select(lane().eq(plane_width() - 1), sieve.flagged, lit(0));
-            let (before, kept) = cube_sum(own, self.shape.units);
+            let plane_count = select(lane().eq(plane_width() - 1), compacted.flagged, lit(0));
+            let (before, kept) = cube_sum(plane_count, self.shape.units);
             self.carry.with_prefix(tile, kept.value().cast(self.counter), &add, |prefix| {
                 let write = |sink: &Plan, flagged: bool, first: Index| {
                     let sink = sink.open();
                     let room = sink.len.saturating_sub(first);
-                    sieve.drain(flagged, room, |rank, item| sink.write(first + rank, item));
+                    compacted.scatter(flagged, room, |rank, item| sink.write(first + rank, item));
                 };
                 let first = Index::from_value(prefix.or_zero());
                 write(&self.output, true, first + before);
                 if let Some(rejected) = &self.rejected {
-                    write(rejected, false, tile.start - first + (sieve.start - before));
+                    write(rejected, false, tile.start - first + (compacted.start - before));
                 }
                 when(tile.is_last, || write_count(&self.count, first + kept));
             });

@@ -31,7 +31,7 @@ pub enum Runs {
 }
 
 /// The merge of two runs that a tile is part of.
-struct Share {
+struct TileMerge {
     a: Port,
     b: Port,
     /// The merge path's diagonals at the start and at the end of the tile.
@@ -41,7 +41,7 @@ struct Share {
 }
 
 impl Runs {
-    fn share(&self, tile: Val<u32>, size: u32) -> Share {
+    fn tile_merge(&self, tile: Val<u32>, size: u32) -> TileMerge {
         let (a, b, first_tile, read): (Port, Port, Val<u32>, Box<dyn Fn(_, _, _) -> _>) = match self
         {
             Self::Two(a, b) => {
@@ -74,7 +74,7 @@ impl Runs {
         };
         let diagonals =
             [0, 1].map(|next| (Index::from(tile - first_tile + next) * size).min(a.len + b.len));
-        Share { a, b, diagonals, read }
+        TileMerge { a, b, diagonals, read }
     }
 
     fn crossed(&self) -> Option<Atomic> {
@@ -90,14 +90,14 @@ impl Runs {
         shape: Shape,
         is_balanced: bool,
     ) -> Window {
-        let Share { a, b, diagonals, read } = self.share(tile, shape.tile());
+        let TileMerge { a, b, diagonals, read } = self.tile_merge(tile, shape.tile());
         let crossed = self.crossed().map_or(lit(false), |word| word.load().ne(0));
         let [[a_start, b_start], [a_end, b_end]] = [0, 1].map(|next| {
             let diagonal = diagonals[next as usize];
             let cut = cuts.read((tile + next).into()).parts(2);
             let in_order = crossed | diagonal.eq(a.len + b.len);
-            let straight = [diagonal.min(a.len), diagonal.saturating_sub(a.len)];
-            [0, 1].map(|side| select(in_order, straight[side], Index::from_value(cut[side])))
+            let concatenated = [diagonal.min(a.len), diagonal.saturating_sub(a.len)];
+            [0, 1].map(|side| select(in_order, concatenated[side], Index::from_value(cut[side])))
         });
         // Unsorted runs can give arbitrary cuts, so the parts are clamped to the tile's capacity.
         let room = diagonals[1] - diagonals[0] + u32::from(is_balanced);
@@ -151,7 +151,7 @@ impl Cut {
         let cuts = self.cuts.open();
         let last = self.shape.units - 1;
         let tile = cube_position() * last + unit();
-        let Share { a, b, diagonals, .. } = self.runs.share(tile, self.tile);
+        let TileMerge { a, b, diagonals, .. } = self.runs.tile_merge(tile, self.tile);
         let path = MergePath { a: a.clone(), b: b.clone(), order: &order };
         let ends_merge = diagonals[1].eq(a.len + b.len);
         let cut =

@@ -99,13 +99,19 @@ impl DigitChain {
         self.word(pass, lit(ASSIGNMENT))
     }
 
-    /// Adds to a digit's count in the histogram of the current pass plus `later`. `first` is the
-    /// segment's first tile.
-    pub(crate) fn tally(&self, first: Val<u32>, later: u32, digit: Val<u32>, count: Val<u32>) {
-        let low = self.count(first, self.current() + later, digit).fetch_add(count);
+    /// Adds to a digit's count in the histogram of the current pass plus `pass_offset`. `first` is
+    /// the segment's first tile.
+    pub(crate) fn add_to_histogram(
+        &self,
+        first: Val<u32>,
+        pass_offset: u32,
+        digit: Val<u32>,
+        count: Val<u32>,
+    ) {
+        let low = self.count(first, self.current() + pass_offset, digit).fetch_add(count);
         if self.status_words > 1 {
             when((low + count).lt(low), || {
-                _ = self.word(self.current() + later, digit + DIGITS).fetch_add(lit(1))
+                _ = self.word(self.current() + pass_offset, digit + DIGITS).fetch_add(lit(1))
             });
         }
     }
@@ -141,7 +147,7 @@ impl DigitChain {
 
     /// A status's state and count. A torn status, whose words have different states, reads as
     /// empty.
-    fn peek(&self, tile: Val<u32>, digit: Val<u32>) -> (Val<u32>, Index) {
+    fn load_status(&self, tile: Val<u32>, digit: Val<u32>) -> (Val<u32>, Index) {
         let words = (0..self.status_words).rev().map(|word| {
             let status = self.tile_word(tile, lit(word), digit).load();
             (status >> COUNT_BITS ^ self.flip(), Index::from(status & COUNT_MASK))
@@ -166,21 +172,21 @@ impl DigitChain {
 
     /// The look-back: waits for the output position of the first item with `digit` in `tile`, which
     /// must not be the first tile of its segment.
-    pub(crate) fn wait_for_start(&self, tile: Val<u32>, digit: Val<u32>) -> Index {
+    pub(crate) fn look_back(&self, tile: Val<u32>, digit: Val<u32>) -> Index {
         let sum = Var::new(Index::from(0));
         let next = Var::new(tile - 1);
         repeat(|exit| {
             let nearest = next.get();
             let window: Vec<_> = (0..WINDOW)
-                .map(|back| self.peek(nearest.saturating_sub(lit(back)), digit))
+                .map(|back| self.load_status(nearest.saturating_sub(lit(back)), digit))
                 .collect();
-            let mut unbroken = lit(true);
+            let mut all_partial = lit(true);
             let mut done = lit(false);
             for (state, count) in window {
-                sum.set(sum.get() + select(unbroken & state.ne(0), count, 0.into()));
-                done = done | unbroken & state.eq(COMPLETE);
-                unbroken = unbroken & state.eq(PARTIAL);
-                next.set(next.get() - unbroken.cast::<u32>());
+                sum.set(sum.get() + select(all_partial & state.ne(0), count, 0.into()));
+                done = done | all_partial & state.eq(COMPLETE);
+                all_partial = all_partial & state.eq(PARTIAL);
+                next.set(next.get() - all_partial.cast::<u32>());
             }
             exit.leave_if(done);
         });

@@ -36,7 +36,7 @@ pub struct DigitHistogram {
     pub input: Plan,
     pub order: OrderPlan,
     pub first_bit: Length,
-    pub tally: HistogramTarget,
+    pub target: HistogramTarget,
 }
 
 super::kernel!(DigitHistogram, "histogram");
@@ -44,7 +44,7 @@ super::kernel!(DigitHistogram, "histogram");
 impl DigitHistogram {
     fn run(&self) {
         let len = self.len.open().len;
-        match &self.tally {
+        match &self.target {
             HistogramTarget::Whole(chain, rounds) => {
                 let rounds = rounds.get().low();
                 let cube = cube_position();
@@ -55,7 +55,7 @@ impl DigitHistogram {
                         })
                     },
                     |pass, digit, count| {
-                        when(count.ne(0), || chain.tally(lit(0), pass, digit, count))
+                        when(count.ne(0), || chain.add_to_histogram(lit(0), pass, digit, count))
                     },
                 );
             }
@@ -63,11 +63,13 @@ impl DigitHistogram {
                 let segment_tiles =
                     chain.segment_tiles.as_ref().expect("the chain has segment_tiles").open();
                 stride(cubes.get().low(), segment_tiles.len.low(), |number| {
-                    let piece = SegmentTile::read(&segment_tiles, number, self.shape);
+                    let segment_tile = SegmentTile::read(&segment_tiles, number, self.shape);
                     self.count(
-                        |add| add(&piece.tile),
+                        |add| add(&segment_tile.tile),
                         |pass, digit, count| {
-                            when(count.ne(0), || chain.tally(piece.first, pass, digit, count))
+                            when(count.ne(0), || {
+                                chain.add_to_histogram(segment_tile.first, pass, digit, count)
+                            })
                         },
                     );
                 });

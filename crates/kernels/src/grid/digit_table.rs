@@ -45,10 +45,13 @@ impl DigitTable {
     ) {
         let table = self.entries.open();
         let cubes = self.cubes.get();
-        let run = |piece: SegmentTile, tiles: Index| {
-            let first = Index::from(piece.first) * DIGITS;
-            let rank = piece.tile.number.into();
-            work(&piece.tile, &Entries { table, origin: piece.origin, first, tiles, rank });
+        let run = |segment_tile: SegmentTile, tiles: Index| {
+            let first = Index::from(segment_tile.first) * DIGITS;
+            let rank = segment_tile.tile.number.into();
+            work(
+                &segment_tile.tile,
+                &Entries { table, origin: segment_tile.origin, first, tiles, rank },
+            );
         };
         let Some(segment_tiles) = self.segment_tiles.as_ref().map(Plan::open) else {
             return when(cube_position().lt(cubes.low()), || {
@@ -56,9 +59,9 @@ impl DigitTable {
             });
         };
         stride(cubes.low(), segment_tiles.len.low(), |number| {
-            let piece = SegmentTile::read(&segment_tiles, number, shape);
-            let tiles = piece.len.div_ceil(shape.tile());
-            run(piece, tiles);
+            let segment_tile = SegmentTile::read(&segment_tiles, number, shape);
+            let tiles = segment_tile.len.div_ceil(shape.tile());
+            run(segment_tile, tiles);
         });
     }
 }

@@ -60,7 +60,7 @@ impl LookBack {
     }
 
     /// Publishes the `total` of `tile`.
-    pub(crate) fn announce(&self, tile: Val<u32>, total: Value) {
+    pub(crate) fn publish_total(&self, tile: Val<u32>, total: Value) {
         when(unit().eq(0), || self.publish(tile.into(), total));
     }
 
@@ -69,43 +69,49 @@ impl LookBack {
         let width = plane_width();
         let kinds = total.kinds();
         let group = tile / width;
-        let place = tile % width;
-        let found = SharedItems::new(3, Kind::total_words(&kinds));
+        let index_in_group = tile % width;
+        let prefixes = SharedItems::new(3, Kind::total_words(&kinds));
         let [earlier_groups, earlier_tiles, through_here] = [0, 1, 2].map(lit);
 
         when(unit().lt(width), || {
             let inclusive = self.scan_group(tile, total, op);
-            when((lane() + 1).eq(place), || found.set(earlier_tiles, inclusive));
-            when(lane().eq(place), || found.set(through_here, inclusive));
+            when((lane() + 1).eq(index_in_group), || prefixes.set(earlier_tiles, inclusive));
+            when(lane().eq(index_in_group), || prefixes.set(through_here, inclusive));
         });
         when((unit() / width).eq(1) & group.ne(0), || {
             let fold = self.fold_groups(group, &kinds, op);
-            when(lane().eq(0), || found.set(earlier_groups, fold));
+            when(lane().eq(0), || prefixes.set(earlier_groups, fold));
         });
         sync_cube();
 
-        let groups = Maybe { present: group.ne(0), value: found.get(&kinds, earlier_groups) };
-        when(unit().eq(0) & place.eq(width - 1), || {
-            let inclusive = groups.then(Maybe::some(found.get(&kinds, through_here)), op);
+        let groups = Maybe { present: group.ne(0), value: prefixes.get(&kinds, earlier_groups) };
+        when(unit().eq(0) & index_in_group.eq(width - 1), || {
+            let inclusive = groups.then(Maybe::some(prefixes.get(&kinds, through_here)), op);
             self.publish(self.group_total(group) + 1, inclusive.value);
         });
-        groups.then(Maybe { present: place.ne(0), value: found.get(&kinds, earlier_tiles) }, op)
+        groups.then(
+            Maybe { present: index_in_group.ne(0), value: prefixes.get(&kinds, earlier_tiles) },
+            op,
+        )
     }
 
     /// The inclusive scan of the totals of `tile`'s group, one tile to a lane, up to `tile` itself.
     fn scan_group(&self, tile: Val<u32>, total: Value, op: Combine) -> Value {
         let width = plane_width();
-        let place = tile % width;
+        let index_in_group = tile % width;
 
-        let theirs = Var::new(total);
+        let lane_total = Var::new(total);
         repeat(|exit| {
-            let cell = self.peek((tile - place + lane().min(place)).into(), &total.kinds());
-            theirs.set(cell.value);
-            exit.leave_if(ballot(lane().lt(place) & !cell.present).eq(0));
+            let cell = self.load_cell(
+                (tile - index_in_group + lane().min(index_in_group)).into(),
+                &total.kinds(),
+            );
+            lane_total.set(cell.value);
+            exit.leave_if(ballot(lane().lt(index_in_group) & !cell.present).eq(0));
         });
-        let totals = select(lane().lt(place), theirs.get(), total);
-        let inclusive = plane_scan(totals, lane().le(place), width, op);
-        when(lane().eq(place) & place.eq(width - 1), || {
+        let totals = select(lane().lt(index_in_group), lane_total.get(), total);
+        let inclusive = plane_scan(totals, lane().le(index_in_group), width, op);
+        when(lane().eq(index_in_group) & index_in_group.eq(width - 1), || {
             self.publish(self.group_total(tile / width), inclusive)
         });
         inclusive
@@ -116,22 +122,22 @@ impl LookBack {
         // Lane 0 reads the nearest group. Lanes that would pass group 0 read group 0 again,
         // harmlessly.
         let cell = self.group_total((group - 1).saturating_sub(lane()));
-        let mine = Var::new(Value::zero(kinds));
+        let lane_value = Var::new(Value::zero(kinds));
         let farthest = Var::new(lit(0));
         repeat(|exit| {
-            let total = self.peek(cell, kinds);
-            let prefix = self.peek(cell + 1, kinds);
+            let total = self.load_cell(cell, kinds);
+            let prefix = self.load_cell(cell + 1, kinds);
             let nearest_prefix = ballot(prefix.present).trailing_zeros();
             let nearest_gap = ballot(!total.present).trailing_zeros();
-            mine.set(select(prefix.present, prefix.value, total.value));
+            lane_value.set(select(prefix.present, prefix.value, total.value));
             farthest.set(nearest_prefix);
             exit.leave_if(nearest_prefix.lt(32) & nearest_prefix.le(nearest_gap));
         });
-        let mine = mine.get();
+        let lane_value = lane_value.get();
         let farthest = farthest.get();
-        let fold = Var::new(shuffle(mine, farthest));
+        let fold = Var::new(shuffle(lane_value, farthest));
         for_range(lit(1), farthest + 1, 1, |step| {
-            fold.set(op(fold.get(), shuffle(mine, farthest - step)))
+            fold.set(op(fold.get(), shuffle(lane_value, farthest - step)))
         });
         fold.get()
     }
@@ -155,7 +161,7 @@ impl LookBack {
         }
     }
 
-    fn peek(&self, cell: Index, kinds: &[Kind]) -> Maybe {
+    fn load_cell(&self, cell: Index, kinds: &[Kind]) -> Maybe {
         let payload = Kind::total_words(kinds);
         let words: Vec<_> =
             (0..cell_words(payload)).map(|n| self.word(cell, payload, n).load()).collect();

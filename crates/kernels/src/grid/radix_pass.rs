@@ -73,19 +73,19 @@ impl RadixPass {
         let own_pass = chain.pass.get().low();
         let assignment = chain.assignment(own_pass).load();
         let ranker = Ranker::new(self.shape);
-        let piece = SegmentTile::whole(chain.claim(), len, self.shape);
+        let segment_tile = SegmentTile::whole(chain.claim(), len, self.shape);
         let input = self.input.open();
         when(assignment.eq(COPY), || {
-            let tile = piece.tile;
+            let tile = segment_tile.tile;
             let output = self.output.open();
             tile.read_then(|i| input.read(i), |at, item| output.write(tile.start + at, item));
         });
         when(assignment.lt(COPY), || {
-            piece.tile.prefetch_ahead(len, &[&input]);
+            segment_tile.tile.prefetch_ahead(len, &[&input]);
             self.scatter_in_chain(
                 chain,
                 select(assignment.eq(0), own_pass, assignment - 1),
-                &piece,
+                &segment_tile,
                 &ranker,
             );
         });
@@ -114,18 +114,21 @@ impl RadixPass {
         &self,
         chain: &DigitChain,
         pass: Val<u32>,
-        piece: &SegmentTile,
+        segment_tile: &SegmentTile,
         ranker: &Ranker,
     ) {
         // A tile publishes its digit counts before it ranks, so that later tiles seldom wait. The
         // counts of a segment's last tile include its padding, but no tile looks back at them.
-        let announce = |counts: &[Val<u32>]| {
-            let publish = |n: usize, digit| chain.publish_count(piece.number(), digit, counts[n]);
-            when(piece.tile.number.ne(0), || DigitOwner::new(self.shape).for_each(publish));
+        let publish = |counts: &[Val<u32>]| {
+            let publish_digit =
+                |n: usize, digit| chain.publish_count(segment_tile.number(), digit, counts[n]);
+            when(segment_tile.tile.number.ne(0), || {
+                DigitOwner::new(self.shape).for_each(publish_digit)
+            });
         };
         let first_bit = self.first_bit.get().low() + (pass - chain.pass.get().low()) * DIGIT_BITS;
-        self.scatter(&piece.tile, first_bit, ranker, announce, |counts| {
-            locate(chain, pass, piece, counts)
+        self.scatter(&segment_tile.tile, first_bit, ranker, publish, |counts| {
+            locate(chain, pass, segment_tile, counts)
         });
     }
 
@@ -137,7 +140,7 @@ impl RadixPass {
         tile: &Tile,
         first_bit: Val<u32>,
         ranker: &Ranker,
-        announce: impl FnOnce(&[Val<u32>]),
+        publish: impl FnOnce(&[Val<u32>]),
         locate: impl FnOnce(&[Val<u32>]) -> Vec<Index>,
     ) {
         let input = self.input.open();
@@ -148,13 +151,13 @@ impl RadixPass {
 
         let ranked = SharedItems::new(shape.tile(), Kind::total_words(&input.kinds));
         // For each digit, the offset from an item's rank in the tile to its position in the output.
-        let shifts = SharedItems::new(DIGITS, Index::kind().words());
+        let digit_offsets = SharedItems::new(DIGITS, Index::kind().words());
         // The rank of the tile's last position. The padding has the ranks that end here.
         let last_rank = SharedItems::new(1, 1);
         when(tile.live.ne(0), || {
             let items = load_padded(tile, &ranker.positions(), &input);
             let counts = ranker.count(items.iter().map(|&item| digit(item)));
-            announce(&counts);
+            publish(&counts);
             let first_ranks = ranker.place(&counts);
             for (row, &item) in (1..).zip(&items) {
                 let rank = ranker.rank(digit(item));
@@ -168,7 +171,7 @@ impl RadixPass {
             }
             let starts = locate(&counts);
             DigitOwner::new(shape)
-                .for_each(|n, digit| shifts.set(digit, starts[n] - first_ranks[n]));
+                .for_each(|n, digit| digit_offsets.set(digit, starts[n] - first_ranks[n]));
             sync_cube();
 
             let padding = lit(shape.tile()) - tile.live;
@@ -177,7 +180,8 @@ impl RadixPass {
             // out in one burst, which is slower.
             for rank in striped(shape) {
                 let item = ranked.get(&input.kinds, rank);
-                let position = Index::from_value(shifts.get(&[Index::kind()], digit(item))) + rank;
+                let position =
+                    Index::from_value(digit_offsets.get(&[Index::kind()], digit(item))) + rank;
                 when((last_rank - rank).ge(padding), || match self.key_may_change {
                     true => output.write_if_room(position, item),
                     false => output.write(position, item),
@@ -193,27 +197,30 @@ impl RadixPass {
 fn locate(
     chain: &DigitChain,
     pass: Val<u32>,
-    piece: &SegmentTile,
+    segment_tile: &SegmentTile,
     counts: &[Val<u32>],
 ) -> Vec<Index> {
-    let owner = DigitOwner::new(piece.tile.shape);
+    let owner = DigitOwner::new(segment_tile.tile.shape);
     let zero = Index::from(0);
     let join = |starts: Vec<Index>, origin: Index| {
         Value::join(starts.into_iter().map(|start| (start + origin).value()))
     };
     let starts = choose(
-        piece.tile.number.eq(0),
+        segment_tile.tile.number.eq(0),
         || {
             join(
-                owner
-                    .starts(&owner.map(zero, |_, digit| chain.histogram(piece.first, pass, digit))),
-                piece.origin,
+                owner.starts(
+                    &owner.map(zero, |_, digit| chain.histogram(segment_tile.first, pass, digit)),
+                ),
+                segment_tile.origin,
             )
         },
-        || join(owner.map(zero, |_, digit| chain.wait_for_start(piece.number(), digit)), zero),
+        || join(owner.map(zero, |_, digit| chain.look_back(segment_tile.number(), digit)), zero),
     );
     let starts: Vec<Index> =
         starts.parts(counts.len()).into_iter().map(Index::from_value).collect();
-    owner.for_each(|n, digit| chain.publish_end(piece.number(), digit, starts[n] + counts[n]));
+    owner.for_each(|n, digit| {
+        chain.publish_end(segment_tile.number(), digit, starts[n] + counts[n])
+    });
     starts
 }

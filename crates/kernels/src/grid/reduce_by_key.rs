@@ -8,7 +8,7 @@ use impel_views::{FunctorPlan, Plan};
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{Retain, Sieve, Staged, cube_scan};
+use crate::cube::{CompactedTile, Retain, Staged, cube_scan};
 use crate::unit::{Maybe, Operator};
 
 /// For each run that `heads` marks, writes its first key to `run_keys` and the fold of its `values`
@@ -48,17 +48,17 @@ impl ReduceByKey {
         self.carry.with_tile(self.len.open().len, self.shape, &[&keys, &values], |tile| {
             let heads = self.heads.open();
             let read = |i| (Val::from_value(heads.read(i)), keys.read(i));
-            let sieve = Sieve::load(tile, &keys.kinds, retain, read);
+            let compacted = CompactedTile::load(tile, &keys.kinds, retain, read);
             let items = Staged::load(tile, &values);
-            let own: Vec<Value> =
+            let own_values: Vec<Value> =
                 (0..self.shape.items).map(|row| items.get(items.run_start() + row)).collect();
-            let own_heads = sieve.run.expect("a unit has at most 32 items");
+            let own_heads = compacted.unit_flags.expect("a unit has at most 32 items");
             let is_head = |row: u32| (own_heads & (1 << row)).ne(0);
             let step = |fold, row: u32| {
-                let item = own[row as usize];
+                let item = own_values[row as usize];
                 choose(is_head(row), || item, || op(fold, item))
             };
-            let fold = items.walk(own[0], 1, |fold, row, _| step(fold, row));
+            let fold = items.walk(own_values[0], 1, |fold, row, _| step(fold, row));
             let run = Value::join([own_heads.count_ones().value(), fold]);
             // The scan's barrier also keeps the writes below after every unit's reads of its
             // values.
@@ -71,7 +71,7 @@ impl ReduceByKey {
                 let first = Index::from_value(prefix.or_zero().split(1).0);
                 let first_key = first + in_earlier_planes;
                 let room = run_keys.len.saturating_sub(first_key);
-                sieve.drain(true, room, |rank, key| run_keys.write(first_key + rank, key));
+                compacted.scatter(true, room, |rank, key| run_keys.write(first_key + rank, key));
 
                 // Each head stores, at its rank among the tile's heads, the fold of the run that it
                 // ends. Only the input's first item has no prefix, and that item is a head.

@@ -26,8 +26,8 @@ impl SegmentTile {
     /// Reads entry `number` of `segment_tiles`: the segment's start, the segment's length, and the
     /// tile's index within the segment.
     pub fn read(segment_tiles: &Port, number: Val<u32>, shape: Shape) -> Self {
-        let piece = segment_tiles.read(number.into()).parts(3);
-        let [origin, len, rank] = [0, 1, 2].map(|n| Index::from_value(piece[n]));
+        let entry = segment_tiles.read(number.into()).parts(3);
+        let [origin, len, rank] = [0, 1, 2].map(|n| Index::from_value(entry[n]));
         let tile = Tile::new(rank.low(), len, shape);
         Self {
             tile: Tile { start: origin + tile.start, ..tile },

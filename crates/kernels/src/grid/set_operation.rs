@@ -9,7 +9,7 @@ use impel_views::{Comparer, OrderPlan, Plan};
 use super::cuts::Window;
 use super::map::write_count;
 use super::{Carry, Runs};
-use crate::cube::{Walk, cube_sum};
+use crate::cube::{SerialMerge, cube_sum};
 use crate::unit::add;
 
 /// Which items a set operation keeps. The `k`th copy of an item in one run matches the `k`th copy
@@ -50,8 +50,11 @@ impl SetOperation {
         let output = self.output.open();
         self.carry.with_tile(self.len.open().len, self.shape, &[], |tile| {
             let window = self.runs.window(&self.cuts.open(), tile.number, self.shape, true);
-            let kept =
-                choose(window.items.tile.live.ne(0), || self.sift(&window, &order), || lit(0));
+            let kept = choose(
+                window.items.tile.live.ne(0),
+                || self.merge_and_compact(&window, &order),
+                || lit(0),
+            );
             self.carry.with_prefix(tile, kept.value().cast(self.counter), &add, |prefix| {
                 let first = Index::from_value(prefix.or_zero());
                 for_range(unit(), kept, self.shape.units, |at| {
@@ -63,27 +66,29 @@ impl SetOperation {
     }
 
     /// Merges the window, moves the items to keep to its start, and returns their number.
-    fn sift(&self, window: &Window, order: &Comparer) -> Val<u32> {
+    fn merge_and_compact(&self, window: &Window, order: &Comparer) -> Val<u32> {
         let items = &window.items;
         let Keep { only_a, matched, only_b } = self.keep;
-        let mut walk =
-            Walk::new(items, order, window.fill(), |path, diagonal| path.balanced_cut(diagonal));
+        let mut serial = SerialMerge::new(items, order, window.fill(), |path, diagonal| {
+            path.balanced_cut(diagonal)
+        });
         let end = (items.run_start() + self.shape.items).min(items.tile.live);
-        let mut marks = lit(0u32);
+        let mut keep_flags = lit(0u32);
         let step = |row: u32| {
-            let b_leads = walk.b_leads();
-            let a_leads = walk.a_leads() & !b_leads;
+            let b_leads = serial.b_leads();
+            let a_leads = serial.a_leads() & !b_leads;
             let wanted = a_leads & only_a | b_leads & only_b | !(a_leads | b_leads) & matched;
-            marks = (wanted & walk.position().lt(end)).cast::<u32>() << row | marks;
-            let item = if only_b { select(b_leads, walk.b.item, walk.a.item) } else { walk.a.item };
-            walk.advance(!b_leads, !a_leads);
+            keep_flags = (wanted & serial.position().lt(end)).cast::<u32>() << row | keep_flags;
+            let item =
+                if only_b { select(b_leads, serial.b.item, serial.a.item) } else { serial.a.item };
+            serial.advance(!b_leads, !a_leads);
             item
         };
         let taken: Vec<_> = (0..self.shape.items).map(step).collect();
         // The sum's barrier also keeps these writes after every unit's reads.
-        let (mut next, total) = cube_sum(marks.count_ones(), self.shape.units);
+        let (mut next, total) = cube_sum(keep_flags.count_ones(), self.shape.units);
         for (row, item) in (0u32..).zip(taken) {
-            let is_kept = (marks & (1 << row)).ne(0);
+            let is_kept = (keep_flags & (1 << row)).ne(0);
             when(is_kept, || items.set(next, item));
             next = next + is_kept.cast::<u32>();
         }

@@ -10,15 +10,15 @@ use impel_views::Comparer;
 use super::doublings;
 
 /// A butterfly exchange: `exchange(rows, mask)` gives each unit the rows of unit `self ^ mask`.
-pub type Trade<'a> = &'a dyn Fn(&[Value], Val<u32>) -> Vec<Value>;
+pub type Exchange<'a> = &'a dyn Fn(&[Value], Val<u32>) -> Vec<Value>;
 
 /// An `Exchange` within a plane, by shuffles.
-pub fn trade_in_plane(rows: &[Value], mask: Val<u32>) -> Vec<Value> {
+pub fn exchange_in_plane(rows: &[Value], mask: Val<u32>) -> Vec<Value> {
     rows.iter().map(|&entry| shuffle(entry, lane() ^ mask)).collect()
 }
 
 /// One sort. An entry is an item's original position, the form of its key, and then any payload.
-pub struct Network<'a> {
+pub struct BitonicNetwork<'a> {
     /// This unit's index among the *members*: the units that take part in the sort.
     pub member: Val<u32>,
     /// An upper bound on the members that hold entries. All units that exchange must agree on it.
@@ -30,10 +30,10 @@ pub struct Network<'a> {
     /// How many leaves a form has.
     pub form_leaves: usize,
     /// How members exchange entries.
-    pub trade: Trade<'a>,
+    pub exchange: Exchange<'a>,
 }
 
-impl Network<'_> {
+impl BitonicNetwork<'_> {
     /// Sorts the entries, of which `rows` are this member's. Every member must pass the same number
     /// of rows, a power of two.
     pub fn sort(&self, mut rows: Vec<Value>) -> Vec<Value> {
@@ -94,20 +94,20 @@ impl Network<'_> {
     fn step_across(&self, rows: &mut [Value], mask: Val<u32>, mirrored: bool) {
         let height = rows.len() as u32;
         let partner = self.member ^ mask;
-        let theirs = (self.trade)(rows, mask);
+        let partner_rows = (self.exchange)(rows, mask);
         let is_low = self.member.lt(partner);
-        for (row, mine) in (0..).zip(rows) {
-            let their_row = if mirrored { height - 1 - row } else { row };
-            let high = select(is_low, partner * height + their_row, self.member * height + row);
+        for (row, own) in (0..).zip(rows) {
+            let partner_row = if mirrored { height - 1 - row } else { row };
+            let high = select(is_low, partner * height + partner_row, self.member * height + row);
             let real = high.lt(self.count);
-            let other = theirs[their_row as usize];
+            let other = partner_rows[partner_row as usize];
             let swap = match self.order.is_total() {
-                true => real & self.before(lit(true), other, *mine).eq(is_low),
+                true => real & self.before(lit(true), other, *own).eq(is_low),
                 false => {
-                    self.before(real, select(is_low, other, *mine), select(is_low, *mine, other))
+                    self.before(real, select(is_low, other, *own), select(is_low, *own, other))
                 }
             };
-            *mine = select(swap, other, *mine);
+            *own = select(swap, other, *own);
         }
     }
 }

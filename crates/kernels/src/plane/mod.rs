@@ -4,6 +4,6 @@ mod bitonic;
 mod scan;
 mod tile;
 
-pub use bitonic::{Network, trade_in_plane};
+pub use bitonic::{BitonicNetwork, exchange_in_plane};
 pub use scan::{doublings, plane_scan, scan_lanes};
 pub use tile::Registers;

@@ -6,7 +6,7 @@ use impel_core::trace::{
 use impel_core::{Fault, Kind};
 use impel_views::{Comparer, Port};
 
-use super::{Network, trade_in_plane};
+use super::{BitonicNetwork, exchange_in_plane};
 
 /// A tile in registers, in the blocked arrangement: each lane holds consecutive items.
 #[derive(Clone)]
@@ -66,8 +66,8 @@ impl Registers {
     }
 
     /// Sorts the items stably, and permutes each tile of `values` in the same way.
-    pub fn sort(&self, order: &Comparer, followers: &[&Self]) {
-        let tiles = [&[self], followers].concat();
+    pub fn sort(&self, order: &Comparer, values: &[&Self]) {
+        let tiles = [&[self], values].concat();
         let form_kinds = order.form_kinds(&self.rows[0].get().kinds());
         let entries = (0..self.rows.len()).map(|row| {
             let position = self.position(lit(row as u32));
@@ -76,13 +76,13 @@ impl Registers {
             let items = tiles.iter().map(|tile| tile.rows[row].get());
             Value::join([position.value(), form].into_iter().chain(items))
         });
-        let network = Network {
+        let network = BitonicNetwork {
             member: lane(),
             members: lit(self.capacity.div_ceil(self.height())),
             count: self.len,
             order,
             form_leaves: form_kinds.len(),
-            trade: &trade_in_plane,
+            exchange: &exchange_in_plane,
         };
         for (row, entry) in network.sort(entries.collect()).into_iter().enumerate() {
             tiles.iter().fold(entry.split(1 + form_kinds.len()).1, |rest, tile| {

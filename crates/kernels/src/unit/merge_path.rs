@@ -51,13 +51,13 @@ impl MergePath<'_> {
         let join = |cut: [Index; 2]| Value::join(cut.map(Index::value));
         let is_tie = || !self.before(self.a.read(i - 1), self.b.read(j));
         let in_a_tie = choose(!i.eq(0) & j.lt(self.b.len), is_tie, || lit(false));
-        let cut = choose(in_a_tie, || join(self.share_tie(i, j)), || join([i, j])).parts(2);
+        let cut = choose(in_a_tie, || join(self.balance_tie(i, j)), || join([i, j])).parts(2);
         [0, 1].map(|side| Index::from_value(cut[side]))
     }
 
     /// Moves the cut at `i` and `j`, which falls among copies of `b[j]`, so that it takes those
     /// copies evenly from both runs.
-    fn share_tie(&self, i: Index, j: Index) -> [Index; 2] {
+    fn balance_tie(&self, i: Index, j: Index) -> [Index; 2] {
         let tied = self.b.read(j);
         let in_a = gallop(i, |n| !self.before(self.a.read(i - 1 - n), tied));
         let taken_from_b = gallop(j, |n| !self.before(self.b.read(j - 1 - n), tied));

@@ -85,12 +85,12 @@ impl SortedKeys {
     /// first, and then all ranks, by plain binary search: it never reads a search index.
     pub(crate) fn within(&self, is_likely: Val<bool>, [low, high]: [Index; 2]) -> Self {
         let keys = self.keys.clone();
-        let elsewise = self.partition.clone();
+        let full_search = self.partition.clone();
         Self::new(keys.clone(), self.order.clone(), move |is_before| {
             let between = |first: Index, end: Index| {
                 first + partition_point(end - first, |n| is_before(keys.read(first + n)))
             };
-            let near = || {
+            let hinted_search = || {
                 // One more key on each side shows whether the result lies outside the hinted ranks.
                 let first = low.saturating_sub(1);
                 let end = high.saturating_add(1.into()).min(keys.len);
@@ -98,7 +98,7 @@ impl SortedKeys {
                 let is_beyond = rank.lt(low) | high.lt(rank);
                 choose(is_beyond, || between(0.into(), keys.len), || rank)
             };
-            choose(is_likely, near, || elsewise(is_before))
+            choose(is_likely, hinted_search, || full_search(is_before))
         })
     }
 

@@ -82,7 +82,7 @@ impl Tree {
     fn partition_point(self, nodes: &Port, is_before: IsBefore) -> Index {
         let level = self.root();
         let node = Var::new(Index::from(0));
-        let skip = |compared: u32| {
+        let child_index = |compared: u32| {
             let keys = nodes.read(level.first_node.get() + node.get()).parts(self.fan_out as usize);
             let count = |sum: Val<u32>, &key: &Value| is_before(key).cast::<u32>() + sum;
             node.get() * self.fan_out + keys[..compared as usize].iter().fold(lit(0), count)
@@ -91,10 +91,10 @@ impl Tree {
             exit.leave_if(level.shift.get().eq(0));
             // An inner node's last key need not be compared: a needle past all the other keys
             // belongs to the last child.
-            node.set(skip(self.fan_out - 1).min(self.last_key(level)));
+            node.set(child_index(self.fan_out - 1).min(self.last_key(level)));
             self.descend(level);
         });
-        skip(self.fan_out).min(self.len.get())
+        child_index(self.fan_out).min(self.len.get())
     }
 }
 

@@ -20,11 +20,11 @@ pub enum Neighbours {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Adjacent(pub Plan, pub Neighbours);
 
-type Rule = Box<dyn Fn(Val<bool>, Value, Value) -> Value>;
+type PairFunction = Box<dyn Fn(Val<bool>, Value, Value) -> Value>;
 
 impl Neighbours {
     /// The function `(is_first, predecessor, item)`.
-    fn open(&self) -> Rule {
+    fn open(&self) -> PairFunction {
         match self {
             Self::Head(None) => Box::new(|first, a, b| {
                 (first | a.radix().compare(Comparison::Ne, b.radix())).value()
@@ -52,7 +52,7 @@ impl Neighbours {
 impl Node for Adjacent {
     fn open(&self) -> Port {
         let items = self.0.open();
-        let rule = self.1.open();
+        let of_pair = self.1.open();
         let kinds = if let Neighbours::Difference(_) = self.1 {
             items.kinds.clone()
         } else {
@@ -60,7 +60,7 @@ impl Node for Adjacent {
         };
         Port::new(items.len, kinds)
             .following(&items)
-            .reading(move |i| rule(i.eq(0), items.read(i.saturating_sub(1)), items.read(i)))
+            .reading(move |i| of_pair(i.eq(0), items.read(i.saturating_sub(1)), items.read(i)))
     }
 }
 

@@ -144,7 +144,7 @@ impl<'a> RadixSort<'a> {
             input: input.bind(args),
             order: self.order.bind(args),
             first_bit: args.length(self.first_bit(passes.start)),
-            tally: target(args),
+            target: target(args),
         })
     }
 
