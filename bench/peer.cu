@@ -96,7 +96,7 @@ template <class Key, class T> void sort_keys(Vec<T> keys) {
 
 Vec<u32> reversed(Vec<u32> v) { return Vec<u32>(v.rbegin(), v.rend()); }
 
-Vec<u32> lopsided(size_t n, bool zipf) {
+Vec<u32> skewed_keys(size_t n, bool zipf) {
   Vec<u32> v(n);
   thrust::tabulate(v.begin(), v.end(), [=] __device__(size_t i) -> u32 {
     u64 x = mix(i + (1ull << 40)), sum = (x & 0xffff) + (x >> 16 & 0xffff) + (x >> 32 & 0xffff) + (x >> 48);
@@ -127,7 +127,7 @@ void transfer(int n, bool up) {
   else measure([&] { std::fill(host.begin(), host.end(), 0); }, download, [&] { return upload(), checksum(out); });
 }
 
-void halves(int n) {
+void merge_halves(int n) {
   Vec<u32> a = sorted(random<u32>(n / 2, 1)), b = sorted(random<u32>(n / 2, 2)), out(n);
   auto reset = [&] { clear(out); };
   if (current == "merge") {
@@ -220,13 +220,13 @@ int main(int argc, char** argv) {
     else if (current == "sort_reversed") sort_keys<u32>(reversed(sorted(random<u32>(n, 1))));
     else if (current == "sort_equal") sort_keys<u32>(random<u32>(n, 1, 0));
     else if (current == "sort_few") sort_keys<u32>(random<u32>(n, 1, 0x01010101));
-    else if (current == "sort_zipf") sort_keys<u32>(lopsided(n, true));
-    else if (current == "sort_normal") sort_keys<float>(lopsided(n, false));
+    else if (current == "sort_zipf") sort_keys<u32>(skewed_keys(n, true));
+    else if (current == "sort_normal") sort_keys<float>(skewed_keys(n, false));
     else if (current == "sort_uneven") sort_keys<u32>(random<u32>(n / 3 * 2 + 1, 1));
     else if (current == "sort_10") sort_small(1 << 10);
     else if (current == "sort_16") sort_small(1 << 16);
     else if (current == "sort_20") sort_small(1 << 20);
-    else if (current == "merge" || current == "set_intersection") halves(n);
+    else if (current == "merge" || current == "set_intersection") merge_halves(n);
     else if (current == "segmented_64") segmented(n / 64, 64);
     else if (current == "segmented_1024") segmented(n / 1024, 1024);
     else if (current == "segmented_even" || current == "segmented_reduce_even") segmented(n / 256, 20);

@@ -67,7 +67,7 @@ pub const CASES: &[(&str, Case)] = &[
 const ALL: u32 = u32::MAX;
 
 /// Times a call that writes all of an output vector as long as `like`.
-pub fn filling(
+pub fn measure_full_output(
     gpu: &Device,
     like: &DeviceVec<u32>,
     run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<()>,
@@ -77,7 +77,7 @@ pub fn filling(
 
 fn copy(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
-    filling(gpu, &keys, |out| gpu.copy(&keys, out))
+    measure_full_output(gpu, &keys, |out| gpu.copy(&keys, out))
 }
 
 /// The peer is the same kernel, written by hand.
@@ -89,7 +89,7 @@ fn fusion(gpu: &Device, len: usize) -> Result<Timing> {
         .transform(Plus)
         .enumerate()
         .transform(functor!(|i: u32, x: u32| i ^ x));
-    filling(gpu, &a, |out| gpu.copy(&chain, out))
+    measure_full_output(gpu, &a, |out| gpu.copy(&chain, out))
 }
 
 fn reduce(gpu: &Device, len: usize) -> Result<Timing> {
@@ -99,11 +99,11 @@ fn reduce(gpu: &Device, len: usize) -> Result<Timing> {
 
 fn scan(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
-    filling(gpu, &keys, |out| gpu.inclusive_scan_into(&keys, Plus, out))
+    measure_full_output(gpu, &keys, |out| gpu.inclusive_scan_into(&keys, Plus, out))
 }
 
 /// Times a call that writes a counted prefix of an output vector as long as `like`.
-fn counting(
+fn measure_counted_output(
     gpu: &Device,
     like: &DeviceVec<u32>,
     run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<Count>,
@@ -119,26 +119,28 @@ fn counting(
 
 fn copy_if(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
-    counting(gpu, &keys, |out| gpu.copy_if_into(&keys, functor!(|x: u32| x & 1 == 1), out))
+    measure_counted_output(gpu, &keys, |out| {
+        gpu.copy_if_into(&keys, functor!(|x: u32| x & 1 == 1), out)
+    })
 }
 
 fn unique(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = sorted(gpu, random(gpu, len, 1, len as u32 / 8 - 1)?)?;
-    counting(gpu, &keys, |out| gpu.unique_into(&keys, out))
+    measure_counted_output(gpu, &keys, |out| gpu.unique_into(&keys, out))
 }
 
-fn halves(gpu: &Device, len: usize) -> Result<[DeviceVec<u32>; 2]> {
+fn sorted_halves(gpu: &Device, len: usize) -> Result<[DeviceVec<u32>; 2]> {
     Ok([sorted(gpu, random(gpu, len / 2, 1, ALL)?)?, sorted(gpu, random(gpu, len / 2, 2, ALL)?)?])
 }
 
 fn merge(gpu: &Device, len: usize) -> Result<Timing> {
-    let [a, b] = halves(gpu, len)?;
-    filling(gpu, &random(gpu, len, 1, 0)?, |out| gpu.merge_into(&a, &b, Ascending, out))
+    let [a, b] = sorted_halves(gpu, len)?;
+    measure_full_output(gpu, &random(gpu, len, 1, 0)?, |out| gpu.merge_into(&a, &b, Ascending, out))
 }
 
 fn set_intersection(gpu: &Device, len: usize) -> Result<Timing> {
-    let [a, b] = halves(gpu, len)?;
-    counting(gpu, &a, |out| gpu.set_intersection_into(&a, &b, Ascending, out))
+    let [a, b] = sorted_halves(gpu, len)?;
+    measure_counted_output(gpu, &a, |out| gpu.set_intersection_into(&a, &b, Ascending, out))
 }
 
 fn top_k(gpu: &Device, len: usize) -> Result<Timing> {
@@ -155,7 +157,9 @@ fn top_k(gpu: &Device, len: usize) -> Result<Timing> {
 fn histogram(gpu: &Device, len: usize, log_bins: u32, mask: u32) -> Result<Timing> {
     let keys = random(gpu, len, 1, mask >> 8)?;
     let bins = even_bins(..1 << 24, 1 << log_bins);
-    filling(gpu, &random(gpu, 1 << log_bins, 1, 0)?, |out| gpu.histogram_into(&keys, bins, out))
+    measure_full_output(gpu, &random(gpu, 1 << log_bins, 1, 0)?, |out| {
+        gpu.histogram_into(&keys, bins, out)
+    })
 }
 
 fn reduce_by_key(gpu: &Device, len: usize) -> Result<Timing> {
@@ -232,19 +236,19 @@ fn sort_pairs(gpu: &Device, len: usize) -> Result<Timing> {
 
 fn lower_bound(gpu: &Device, len: usize, needles: DeviceVec<u32>) -> Result<Timing> {
     let keys = sorted(gpu, random(gpu, len, 1, ALL)?)?;
-    filling(gpu, &needles, |out| gpu.lower_bound_into(&keys, &needles, Ascending, out))
+    measure_full_output(gpu, &needles, |out| gpu.lower_bound_into(&keys, &needles, Ascending, out))
 }
 
 fn index(gpu: &Device, keys: usize, len: usize) -> Result<Timing> {
     let index = gpu.search_index(&sorted(gpu, random(gpu, keys, 1, ALL)?)?, Ascending)?;
     let needles = random(gpu, len / 4, 2, ALL)?;
-    filling(gpu, &needles, |out| gpu.copy(index.lower_bound(&needles), out))
+    measure_full_output(gpu, &needles, |out| gpu.copy(index.lower_bound(&needles), out))
 }
 
 fn upload(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
     let host = keys.to_vec()?;
-    filling(gpu, &keys, |out| out.write_from(&host))
+    measure_full_output(gpu, &keys, |out| out.write_from(&host))
 }
 
 fn download(gpu: &Device, len: usize) -> Result<Timing> {

@@ -10,7 +10,7 @@ use crate::cases::CASES;
 use crate::{Result, peer};
 
 #[derive(clap::Args)]
-pub struct Comparison {
+pub struct Options {
     /// CASE, or CASE:KERNEL=UNITSxITEMSxWORDSxRESIDENTSxAHEAD to try a tile shape [default: all]
     cases: Vec<String>,
     /// Sizes, as powers of two. With several, each case's name ends in @LOG2
@@ -24,9 +24,7 @@ pub struct Comparison {
     profile: bool,
 }
 
-pub fn run(
-    Comparison { cases: mut requests, log2: sizes, peer, profile }: Comparison,
-) -> Result<()> {
+pub fn run(Options { cases: mut requests, log2: sizes, peer, profile }: Options) -> Result<()> {
     if requests.is_empty() {
         requests = CASES.iter().map(|case| case.0.to_owned()).collect();
     }

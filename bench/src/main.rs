@@ -20,15 +20,15 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// Times Impel beside CUB and Thrust, and prints CSV
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]
-struct Arguments {
+struct CommandLine {
     #[command(flatten)]
-    comparison: compare::Comparison,
+    comparison: compare::Options,
     #[command(subcommand)]
-    other: Option<Other>,
+    mode: Option<Mode>,
 }
 
 #[derive(Subcommand)]
-enum Other {
+enum Mode {
     /// Time a sort of the host's memory, transfers included, beside rayon's
     Rayon,
     /// Time the first sort of a new process, with a cold and a warm kernel cache
@@ -47,13 +47,13 @@ fn open() -> Result<Device> {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    let result = match arguments.other {
+    let arguments = CommandLine::parse();
+    let result = match arguments.mode {
         None => compare::run(arguments.comparison),
-        Some(Other::Rayon) => host::run(),
-        Some(Other::FirstCall) => first_call::run(),
-        Some(Other::OneSort) => first_call::one_sort(),
-        Some(Other::Scratch) => scratch::run(),
+        Some(Mode::Rayon) => host::run(),
+        Some(Mode::FirstCall) => first_call::run(),
+        Some(Mode::OneSort) => first_call::one_sort(),
+        Some(Mode::Scratch) => scratch::run(),
     };
     if let Err(error) = result {
         eprintln!("impel-bench: {error}");

@@ -3,7 +3,7 @@
 use impel::prelude::*;
 
 use crate::Result;
-use crate::cases::filling;
+use crate::cases::measure_full_output;
 use crate::data::{Timing, checksum, measure, random};
 
 pub fn even(gpu: &Device, segments: usize, width: u32) -> Result<DeviceVec<u32>> {
@@ -33,7 +33,7 @@ pub fn sort_pairs(gpu: &Device, starts: DeviceVec<u32>) -> Result<Timing> {
 
 pub fn reduce(gpu: &Device, starts: DeviceVec<u32>) -> Result<Timing> {
     let keys = items(gpu, &starts, 1)?;
-    filling(gpu, &gpu.collect(starts.slice(1..))?, |out| {
+    measure_full_output(gpu, &gpu.collect(starts.slice(1..))?, |out| {
         gpu.segmented_reduce_into(&keys, offsets(&starts), 0, Plus, out)
     })
 }

@@ -31,7 +31,7 @@ cube_functions! {
 }
 
 /// One scan across a plane or a cube, from which the reduction and both scans follow.
-struct Across {
+struct Collective {
     value: Value,
     /// Whether any unit has a value.
     any: Val<bool>,
@@ -39,17 +39,22 @@ struct Across {
     op: Box<dyn Fn(Value, Value) -> Value>,
 }
 
-impl Across {
-    fn new(level: Level, value: Value, count: Val<usize>, f: Rc<dyn Fn(Value) -> Value>) -> Self {
+impl Collective {
+    fn new(
+        level: CollectiveScope,
+        value: Value,
+        count: Val<usize>,
+        f: Rc<dyn Fn(Value) -> Value>,
+    ) -> Self {
         let op = Box::new(move |a, b| f(Value::join([a, b])));
         let units = match level {
-            Level::Plane => trace::plane_width(),
-            Level::Cube => cube_units(),
+            CollectiveScope::Plane => trace::plane_width(),
+            CollectiveScope::Cube => cube_units(),
         };
         let live = narrow(count).min(lit(units));
         let scanned = match level {
-            Level::Plane => scan_lanes(value, live, &op),
-            Level::Cube => {
+            CollectiveScope::Plane => scan_lanes(value, live, &op),
+            CollectiveScope::Cube => {
                 // In a loop, other units may still be reading the previous iteration's totals.
                 sync_cube();
                 cube_scan(value, live, units, &op)
@@ -58,28 +63,28 @@ impl Across {
         Self { value, any: live.ne(0), scanned, op }
     }
 
-    fn after<T: Copy>(&self, first: Maybe, second: Maybe) -> Val<T> {
+    fn combine<T: Copy>(&self, first: Maybe, second: Maybe) -> Val<T> {
         Val::from_value(first.then(second, &self.op).value)
     }
 
     fn reduce<T: Copy>(&self, init: Val<T>) -> Val<T> {
-        self.after(
+        self.combine(
             Maybe::some(init.value()),
             Maybe { present: self.any, value: self.scanned.total },
         )
     }
 
     fn inclusive<T: Copy>(&self) -> Val<T> {
-        self.after(self.scanned.before, Maybe::some(self.value))
+        self.combine(self.scanned.before, Maybe::some(self.value))
     }
 
     fn exclusive<T: Copy>(&self, init: Val<T>) -> Val<T> {
-        self.after(Maybe::some(init.value()), self.scanned.before)
+        self.combine(Maybe::some(init.value()), self.scanned.before)
     }
 }
 
 #[derive(Clone, Copy)]
-enum Level {
+enum CollectiveScope {
     Plane,
     Cube,
 }
@@ -93,19 +98,19 @@ macro_rules! collectives {
             #[doc = concat!("Every unit of the ", $group, " must call it, with the same `count`. A `count` above")]
             /// their number means all of them.
             fn $reduce[T: CubeValue](value: T, count: usize, init: T, op: Function<(T, T), T> as impl Functor<(T, T), Output = T>) -> T {
-                Across::new(Level::$level, value.value(), count, op).reduce(init)
+                Collective::new(CollectiveScope::$level, value.value(), count, op).reduce(init)
             }
 
             #[doc = concat!("The fold of the values of the ", $group, "'s units up to and including this one. Units")]
             #[doc = concat!("from `count` on get their own value. See [`", stringify!($reduce), "`](", stringify!($reduce), "()).")]
             fn $inclusive[T: CubeValue](value: T, count: usize, op: Function<(T, T), T> as impl Functor<(T, T), Output = T>) -> T {
-                Across::new(Level::$level, value.value(), count, op).inclusive()
+                Collective::new(CollectiveScope::$level, value.value(), count, op).inclusive()
             }
 
             #[doc = concat!("The fold of `init` and the values of the ", $group, "'s units before this one. Units")]
             #[doc = concat!("from `count` on get `init`. See [`", stringify!($reduce), "`](", stringify!($reduce), "()).")]
             fn $exclusive[T: CubeValue](value: T, count: usize, init: T, op: Function<(T, T), T> as impl Functor<(T, T), Output = T>) -> T {
-                Across::new(Level::$level, value.value(), count, op).exclusive(init)
+                Collective::new(CollectiveScope::$level, value.value(), count, op).exclusive(init)
             }
         }
     };

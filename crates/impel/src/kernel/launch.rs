@@ -65,7 +65,7 @@ impl Device {
         self.launch_erased(
             cubes,
             units,
-            Body(TypeId::of::<K>(), body),
+            KernelBody(TypeId::of::<K>(), body),
             &arguments.erase_arguments()?,
         )
     }
@@ -74,7 +74,7 @@ impl Device {
         &self,
         cubes: usize,
         units: u32,
-        body: Body,
+        body: KernelBody,
         arguments: &[AnyObject],
     ) -> Result<()> {
         let limits = self.capabilities();
@@ -97,7 +97,7 @@ impl Device {
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct UserKernel {
     units: u32,
-    body: Body,
+    body: KernelBody,
     arguments: Vec<ObjectPlan>,
 }
 
@@ -119,25 +119,25 @@ impl Kernel for UserKernel {
 }
 
 /// A user kernel's code. Each function item has its own type, so the `TypeId` identifies the code.
-struct Body(TypeId, Arc<Emit>);
+struct KernelBody(TypeId, Arc<Emit>);
 
 type Emit = dyn Fn(&[Opened]) + Send + Sync;
 
-impl PartialEq for Body {
+impl PartialEq for KernelBody {
     fn eq(&self, other: &Self) -> bool {
         self.0 == other.0
     }
 }
 
-impl Eq for Body {}
+impl Eq for KernelBody {}
 
-impl Hash for Body {
+impl Hash for KernelBody {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.0.hash(state);
     }
 }
 
-impl fmt::Debug for Body {
+impl fmt::Debug for KernelBody {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }

@@ -71,7 +71,7 @@ fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
 }
 
 /// [`partition_point`] by rank, where `is_before` takes positions in the Eytzinger layout.
-fn descend(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
+fn eytzinger_partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
     let height = len.checked_ilog2().unwrap_or(0);
     let position = (0..height).fold(0, |at, _| 2 * at + 1 + usize::from(is_before(at)));
     let inner = (1 << height) - 1;
@@ -171,13 +171,13 @@ searches! {
     /// [`lower_bound`](lower_bound()) for items in the [`eytzinger`](super::eytzinger()) layout, with no
     /// branch on a comparison. The result is a rank in their sorted order.
     fn eytzinger_lower_bound(tree, needle, order) -> usize {
-        descend(tree.count(), |at| order.is_before(tree.item(at), needle))
+        eytzinger_partition_point(tree.count(), |at| order.is_before(tree.item(at), needle))
     }
     device(eytzinger) |keys| keys.lower_bound(needle).to_usize();
 
     /// [`upper_bound`](upper_bound()) for items in the [`eytzinger`](super::eytzinger()) layout.
     fn eytzinger_upper_bound(tree, needle, order) -> usize {
-        descend(tree.count(), |at| !order.is_before(needle, tree.item(at)))
+        eytzinger_partition_point(tree.count(), |at| !order.is_before(needle, tree.item(at)))
     }
     device(eytzinger) |keys| keys.upper_bound(needle).to_usize();
 }

@@ -20,7 +20,7 @@ const MAX_CUBE_ITEMS: usize = 1 << 16;
 
 /// A tile's length and capacity. A `capacity` above `limit` rejects the kernel. A `len` above the
 /// capacity is clamped, and raises a fault.
-fn fit(len: Index, capacity: usize, limit: usize) -> (Val<u32>, u32) {
+fn checked_size(len: Index, capacity: usize, limit: usize) -> (Val<u32>, u32) {
     let checked = Error::check_limit("items in a tile", capacity as u64, limit as u64);
     let capacity = checked.map_err(reject).map_or(0, |()| capacity as u32);
     raise(Fault::OutOfBounds, Index::from(capacity).lt(len));
@@ -29,7 +29,7 @@ fn fit(len: Index, capacity: usize, limit: usize) -> (Val<u32>, u32) {
 
 /// Whether two tiles have the same capacity, without which the kernel is rejected. Their lengths
 /// are known only on the device, where a mismatch raises a fault.
-fn are_alike(
+fn check_same_size(
     (len, capacity): (Val<u32>, u32),
     (other_len, other_capacity): (Val<u32>, u32),
 ) -> bool {
@@ -57,14 +57,14 @@ handle!([T] PlaneTile<T> => Registers);
 handle!([T] CubeTile<T> => (Staged, u32));
 
 fn in_registers(items: &Port, capacity: usize) -> Registers {
-    let (len, capacity) = fit(items.len, capacity, MAX_PLANE_ITEMS);
+    let (len, capacity) = checked_size(items.len, capacity, MAX_PLANE_ITEMS);
     let tile = Registers::new(&items.kinds, len, capacity);
     tile.load(items);
     tile
 }
 
 fn in_shared_memory(items: &Port, capacity: usize) -> (Staged, u32) {
-    let (len, capacity) = fit(items.len, capacity, MAX_CUBE_ITEMS);
+    let (len, capacity) = checked_size(items.len, capacity, MAX_CUBE_ITEMS);
     let units = cube_units();
     let shape = Shape { units, items: capacity.div_ceil(units).max(1), residents: 1, ahead: 0 };
     // In a loop, other units may still be reading the previous iteration's items.
@@ -149,7 +149,7 @@ cube_methods! {
         /// [`Self::sort`] that moves each of `values` with its key. Both tiles must have the same
         /// length and capacity.
         fn sort_by_key[V: CubeValue](tile: &mut Self, values: PlaneTile<V> as &mut PlaneTile<V>, order: Comparator<T> as impl Order<T>) -> () {
-            if are_alike((tile.len, tile.capacity), (values.len, values.capacity)) {
+            if check_same_size((tile.len, tile.capacity), (values.len, values.capacity)) {
                 tile.sort(&order, &[&values]);
             }
             lit(())
@@ -187,7 +187,7 @@ cube_methods! {
         /// [`Self::sort`] that moves each of `values` with its key. Both tiles must have the same
         /// length and capacity.
         fn sort_by_key[V: CubeValue](tile: &mut Self, values: CubeTile<V> as &mut CubeTile<V>, order: Comparator<T> as impl Order<T>) -> () {
-            if are_alike((tile.0.tile.live, tile.1), (values.0.tile.live, values.1)) {
+            if check_same_size((tile.0.tile.live, tile.1), (values.0.tile.live, values.1)) {
                 sync_cube();
                 tile.0.sort(&order, &[&values.0]);
             }

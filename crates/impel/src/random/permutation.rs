@@ -46,16 +46,16 @@ impl DefineView for RandomPermutation {
     }
 }
 
-/// A random permutation of the positions of `like`, which has at most `most` items. The result has
-/// `most` items, of which only the first `like.len()` may be read.
+/// A random permutation of the indices of `positions`, which has at most `max_len` items. The
+/// result has `max_len` items, of which only the first `positions.len()` may be read.
 pub(crate) fn shuffled(
-    like: impl View<Item = ()> + Copy,
-    most: usize,
+    positions: impl View<Item = ()> + Copy,
+    max_len: usize,
     seed: u64,
 ) -> impl View<Item = u64> {
     let key = random_bits(seed, 0);
-    counter(0, most).transform(functor!([like: [()], key: u64] |i: u64| {
-        let len = like.len() as u64;
+    counter(0, max_len).transform(functor!([positions: [()], key: u64] |i: u64| {
+        let len = positions.len() as u64;
         let bits = floor_log2((len - 1) | 8) + 1;
         // The network permutes `0..1 << bits`. Cycle walking restricts that to a permutation of
         // `0..len`.
@@ -76,14 +76,14 @@ fn feistel(x: u64, bits: u32, key: u64) -> u64 {
     let high_mask = u32::MAX >> (32 - (bits - low_bits));
     let (mut low, mut high) = (x as u32 & low_mask, (x >> low_bits) as u32);
     for round in 0..12u32 {
-        high = (high + scramble(low, key, 2 * round)) & high_mask;
-        low = (low + scramble(high, key, 2 * round + 1)) & low_mask;
+        high = (high + round_function(low, key, 2 * round)) & high_mask;
+        low = (low + round_function(high, key, 2 * round + 1)) & low_mask;
     }
     (high as u64) << low_bits | low as u64
 }
 
 #[impel::functor]
-fn scramble(half: u32, key: u64, round: u32) -> u32 {
+fn round_function(half: u32, key: u64, round: u32) -> u32 {
     let x = ((half + round * 0x9e37_79b9) ^ key as u32) * 0x7feb_352d;
     let x = ((x ^ (x >> 15)) + (key >> 32) as u32) * 0x846c_a68b;
     x ^ (x >> 16)
