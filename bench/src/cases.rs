@@ -66,8 +66,8 @@ pub const CASES: &[(&str, Case)] = &[
 
 const ALL: u32 = u32::MAX;
 
-/// Times a call that writes all of a vector like `like`.
-pub fn filling(
+/// Times a call that writes all of an output vector as long as `like`.
+pub fn measure_full_output(
     gpu: &Device,
     like: &DeviceVec<u32>,
     run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<()>,
@@ -77,18 +77,19 @@ pub fn filling(
 
 fn copy(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
-    filling(gpu, &keys, |out| gpu.copy(&keys, out))
+    measure_full_output(gpu, &keys, |out| gpu.copy(&keys, out))
 }
 
 /// The peer is the same kernel, written by hand.
 fn fusion(gpu: &Device, len: usize) -> Result<Timing> {
-    let (a, b) = (random(gpu, len, 1, ALL)?, random(gpu, len, 2, ALL)?);
+    let a = random(gpu, len, 1, ALL)?;
+    let b = random(gpu, len, 2, ALL)?;
     let factor = 3u32;
     let chain = ((&a).rev().transform(functor!([factor: u32] |x: u32| x * factor)), &b)
         .transform(Plus)
         .enumerate()
         .transform(functor!(|i: u32, x: u32| i ^ x));
-    filling(gpu, &a, |out| gpu.copy(&chain, out))
+    measure_full_output(gpu, &a, |out| gpu.copy(&chain, out))
 }
 
 fn reduce(gpu: &Device, len: usize) -> Result<Timing> {
@@ -98,11 +99,11 @@ fn reduce(gpu: &Device, len: usize) -> Result<Timing> {
 
 fn scan(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
-    filling(gpu, &keys, |out| gpu.inclusive_scan_into(&keys, Plus, out))
+    measure_full_output(gpu, &keys, |out| gpu.inclusive_scan_into(&keys, Plus, out))
 }
 
-/// Times a call that writes the start of a vector like `like`.
-fn counting(
+/// Times a call that writes a counted prefix of an output vector as long as `like`.
+fn measure_counted_output(
     gpu: &Device,
     like: &DeviceVec<u32>,
     run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<Count>,
@@ -118,26 +119,28 @@ fn counting(
 
 fn copy_if(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
-    counting(gpu, &keys, |out| gpu.copy_if_into(&keys, functor!(|x: u32| x & 1 == 1), out))
+    measure_counted_output(gpu, &keys, |out| {
+        gpu.copy_if_into(&keys, functor!(|x: u32| x & 1 == 1), out)
+    })
 }
 
 fn unique(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = sorted(gpu, random(gpu, len, 1, len as u32 / 8 - 1)?)?;
-    counting(gpu, &keys, |out| gpu.unique_into(&keys, out))
+    measure_counted_output(gpu, &keys, |out| gpu.unique_into(&keys, out))
 }
 
-fn halves(gpu: &Device, len: usize) -> Result<[DeviceVec<u32>; 2]> {
+fn sorted_halves(gpu: &Device, len: usize) -> Result<[DeviceVec<u32>; 2]> {
     Ok([sorted(gpu, random(gpu, len / 2, 1, ALL)?)?, sorted(gpu, random(gpu, len / 2, 2, ALL)?)?])
 }
 
 fn merge(gpu: &Device, len: usize) -> Result<Timing> {
-    let [a, b] = halves(gpu, len)?;
-    filling(gpu, &random(gpu, len, 1, 0)?, |out| gpu.merge_into(&a, &b, Ascending, out))
+    let [a, b] = sorted_halves(gpu, len)?;
+    measure_full_output(gpu, &random(gpu, len, 1, 0)?, |out| gpu.merge_into(&a, &b, Ascending, out))
 }
 
 fn set_intersection(gpu: &Device, len: usize) -> Result<Timing> {
-    let [a, b] = halves(gpu, len)?;
-    counting(gpu, &a, |out| gpu.set_intersection_into(&a, &b, Ascending, out))
+    let [a, b] = sorted_halves(gpu, len)?;
+    measure_counted_output(gpu, &a, |out| gpu.set_intersection_into(&a, &b, Ascending, out))
 }
 
 fn top_k(gpu: &Device, len: usize) -> Result<Timing> {
@@ -154,12 +157,14 @@ fn top_k(gpu: &Device, len: usize) -> Result<Timing> {
 fn histogram(gpu: &Device, len: usize, log_bins: u32, mask: u32) -> Result<Timing> {
     let keys = random(gpu, len, 1, mask >> 8)?;
     let bins = even_bins(..1 << 24, 1 << log_bins);
-    filling(gpu, &random(gpu, 1 << log_bins, 1, 0)?, |out| gpu.histogram_into(&keys, bins, out))
+    measure_full_output(gpu, &random(gpu, 1 << log_bins, 1, 0)?, |out| {
+        gpu.histogram_into(&keys, bins, out)
+    })
 }
 
 fn reduce_by_key(gpu: &Device, len: usize) -> Result<Timing> {
-    let (keys, values) =
-        (sorted(gpu, random(gpu, len, 1, len as u32 / 8 - 1)?)?, random(gpu, len, 2, ALL)?);
+    let keys = sorted(gpu, random(gpu, len, 1, len as u32 / 8 - 1)?)?;
+    let values = random(gpu, len, 2, ALL)?;
     measure(
         gpu,
         (keys.try_clone()?, values.try_clone()?),
@@ -180,13 +185,14 @@ fn sort_keys(gpu: &Device, keys: DeviceVec<u32>, order: impl Order<u32>) -> Resu
     measure(gpu, keys.try_clone()?, |out| gpu.copy(&keys, out), run, |out, ()| checksum(gpu, out))
 }
 
-/// Each power of two holds as many keys, so a key's frequency falls as its reciprocal.
+/// Each power-of-two range holds equally many keys, so a key's frequency is inverse to its value.
 fn sort_zipf(gpu: &Device, len: usize) -> Result<Timing> {
     let key = functor!(|x: u64| (x as u32 | 1 << 31) >> (x >> 59));
     sort_keys(gpu, gpu.collect(random_u64(len, 1).transform(key))?, Ascending)
 }
 
-/// The sum of four uniform numbers is near enough to normal, and is the same bits in the peer.
+/// The sum of four uniform numbers is near enough to normal, and the peer can compute the same
+/// bits.
 fn sort_normal(gpu: &Device, len: usize) -> Result<Timing> {
     let key =
         functor!(|x: u64| ((x & 0xffff) + (x >> 16 & 0xffff) + (x >> 32 & 0xffff) + (x >> 48))
@@ -230,19 +236,19 @@ fn sort_pairs(gpu: &Device, len: usize) -> Result<Timing> {
 
 fn lower_bound(gpu: &Device, len: usize, needles: DeviceVec<u32>) -> Result<Timing> {
     let keys = sorted(gpu, random(gpu, len, 1, ALL)?)?;
-    filling(gpu, &needles, |out| gpu.lower_bound_into(&keys, &needles, Ascending, out))
+    measure_full_output(gpu, &needles, |out| gpu.lower_bound_into(&keys, &needles, Ascending, out))
 }
 
 fn index(gpu: &Device, keys: usize, len: usize) -> Result<Timing> {
     let index = gpu.search_index(&sorted(gpu, random(gpu, keys, 1, ALL)?)?, Ascending)?;
     let needles = random(gpu, len / 4, 2, ALL)?;
-    filling(gpu, &needles, |out| gpu.copy(index.lower_bound(&needles), out))
+    measure_full_output(gpu, &needles, |out| gpu.copy(index.lower_bound(&needles), out))
 }
 
 fn upload(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
     let host = keys.to_vec()?;
-    filling(gpu, &keys, |out| out.write_from(&host))
+    measure_full_output(gpu, &keys, |out| out.write_from(&host))
 }
 
 fn download(gpu: &Device, len: usize) -> Result<Timing> {

@@ -20,7 +20,8 @@ impl Timing {
         if self.checksum != peer.checksum {
             return Err(format!("the result of `{case}` differs from the peer's").into());
         }
-        let (ours, theirs) = (self.milliseconds, peer.milliseconds);
+        let ours = self.milliseconds;
+        let theirs = peer.milliseconds;
         println!("{case},{ours:.4},{theirs:.4},{:.3}", theirs / ours);
         Ok(())
     }
@@ -63,8 +64,8 @@ pub fn clear<T: Number>(gpu: &Device, items: &mut DeviceVec<T>) -> impel::Result
     gpu.copy(constant(T::zero(), items.len()), items)
 }
 
-/// The median time of `run` and a wait. Before each run `reset` restores or clears `state`, and
-/// after each `check` must give the same checksum.
+/// The median time of `run` and a wait for the device. `reset` restores or clears `state` before
+/// each run, and `check` must give the same checksum after each run.
 pub fn measure<S, R>(
     gpu: &Device,
     mut state: S,
@@ -72,7 +73,8 @@ pub fn measure<S, R>(
     run: impl Fn(&mut S) -> impel::Result<R>,
     check: impl Fn(&S, R) -> Result<u64>,
 ) -> Result<Timing> {
-    let (mut times, mut sums) = (Vec::new(), Vec::new());
+    let mut times = Vec::new();
+    let mut sums = Vec::new();
     for _ in 0..WARM_UPS + RUNS {
         reset(&mut state)?;
         gpu.sync()?;

@@ -3,14 +3,14 @@
 use impel::prelude::*;
 
 use crate::Result;
-use crate::cases::filling;
+use crate::cases::measure_full_output;
 use crate::data::{Timing, checksum, measure, random};
 
 pub fn even(gpu: &Device, segments: usize, width: u32) -> Result<DeviceVec<u32>> {
     Ok(gpu.collect(counter(0, segments + 1).transform(functor!([width: u32] |i: u32| i * width)))?)
 }
 
-/// As many items as segments of 20 have: four in each, and the rest in the middle one.
+/// The offsets of segments that average 20 items: four in each, and the rest in the middle segment.
 pub fn skewed(gpu: &Device, segments: usize) -> Result<DeviceVec<u32>> {
     let start = functor!([segments: usize] |i: usize| (4 * i + if i > segments / 2 { 16 * segments } else { 0 }) as u32);
     Ok(gpu.collect(counter(0, segments + 1).transform(start))?)
@@ -33,7 +33,7 @@ pub fn sort_pairs(gpu: &Device, starts: DeviceVec<u32>) -> Result<Timing> {
 
 pub fn reduce(gpu: &Device, starts: DeviceVec<u32>) -> Result<Timing> {
     let keys = items(gpu, &starts, 1)?;
-    filling(gpu, &gpu.collect(starts.slice(1..))?, |out| {
+    measure_full_output(gpu, &gpu.collect(starts.slice(1..))?, |out| {
         gpu.segmented_reduce_into(&keys, offsets(&starts), 0, Plus, out)
     })
 }

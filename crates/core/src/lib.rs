@@ -1,11 +1,11 @@
-//! The ground that Impel stands on: elements, errors, kernel arguments, and a typed layer over
-//! CubeCL's IR. Depend on `impel`, not on this crate.
+//! Impel's foundation: elements, errors, kernel arguments, and a typed layer over CubeCL's IR.
+//! Depend on `impel`, not on this crate.
 
 mod args;
+mod cache_key;
 mod capabilities;
 mod element;
 mod error;
-mod identity;
 mod kernel;
 mod key;
 mod kind;
@@ -14,11 +14,11 @@ mod number;
 mod packing;
 pub mod trace;
 
-pub use args::{Args, Extent, Length, Slot, Uniform};
+pub use args::{Args, Extent, Length, Slot, UniformValue};
+pub use cache_key::{CacheKey, Erased};
 pub use capabilities::Capabilities;
 pub use element::{Element, Family};
 pub use error::{Error, Fault, Result};
-pub use identity::{Erased, Identity};
 pub use kernel::{Kernel, Shape};
 pub use key::{Key, RadixKey};
 pub use kind::Kind;

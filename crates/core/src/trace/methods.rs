@@ -7,7 +7,7 @@ use super::leaf::Leaf;
 use super::val::Val;
 use crate::{Float, Integer, Kind, Number, Primitive};
 
-/// Defines methods whose bodies work on leaves, as `$prepare` leaves them.
+/// Defines methods whose bodies work on leaves. `$prepare` is applied to each operand first.
 macro_rules! methods {
     ($Bound:ident, $prepare:path: $(fn $name:ident($x:ident $(, $arg:ident: $Arg:ty)*) -> $Out:ty = $body:expr;)*) => {
         impl<T: $Bound> Val<T> {$(
@@ -69,7 +69,8 @@ methods! { Integer, identity:
     fn rotate_right(x, by: u32) -> T = x.rotate_left(-by);
     fn is_power_of_two(x) -> bool = x.count_ones().equals(Leaf::word(1));
     fn is_multiple_of(x, y: T) -> bool = {
-        let (zero, divisor) = (x.number(0), y.max(x.number(1)));
+        let zero = x.number(0);
+        let divisor = y.max(x.number(1));
         y.equals(zero).select(x, x - x.divide_unchecked(divisor) * divisor).equals(zero)
     };
 }

@@ -45,7 +45,7 @@ impl<T: Element> Val<T> {
         Leaf::from_value(self.0)
     }
 
-    /// Which leaves the field that `pick` borrows takes up.
+    /// The range of leaves of the field that `pick` borrows.
     pub fn locate<U: Element>(pick: fn(&T) -> &U) -> Range<usize> {
         let whole = T::zeroed();
         let at = std::ptr::from_ref(pick(&whole)).addr().wrapping_sub((&raw const whole).addr());
@@ -66,7 +66,8 @@ impl<T: Element> Val<T> {
     /// A copy in which the field that `pick` borrows is `field`.
     pub fn with<U: Element>(self, pick: fn(&T) -> &U, field: Val<U>) -> Self {
         let leaves = Self::locate(pick);
-        let (before, after) = (self.0.split(leaves.start).0, self.0.split(leaves.end).1);
+        let before = self.0.split(leaves.start).0;
+        let after = self.0.split(leaves.end).1;
         Self::from_value(Value::join([before, field.0, after]))
     }
 }

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use super::leaf::{Comparison, Leaf};
 use super::tracer::with;
 use super::val::Val;
-use crate::{Arithmetic, Kind, Uniform};
+use crate::{Arithmetic, Kind, UniformValue};
 
 /// An element of any type on the device: a list of leaves. It never changes, and it is valid in
 /// the block of device code that made it.
@@ -133,7 +133,8 @@ impl Value {
 
     /// Compares as Rust compares tuples.
     pub fn compare(self, op: Comparison, other: Self) -> Val<bool> {
-        let (a, b) = (self.leaves(), other.leaves());
+        let a = self.leaves();
+        let b = other.leaves();
         Val::from_leaf(match op {
             Comparison::Eq => Leaf::all_equal(&a, &b),
             Comparison::Ne => !Leaf::all_equal(&a, &b),
@@ -170,8 +171,8 @@ impl Value {
     }
 }
 
-impl Uniform {
-    /// The value that the launch carries here.
+impl UniformValue {
+    /// Loads the value from the launch's arguments.
     pub fn get(self) -> Value {
         let ty = super::ir::ty(Kind::U32).storage_type();
         let words = (self.first..).map(|position| {

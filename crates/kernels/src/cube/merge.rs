@@ -1,5 +1,5 @@
-//! Merging sorted runs of a tile in shared memory. Each unit finds its piece of the merge path, and
-//! walks it.
+//! Merging sorted runs of a tile in shared memory, like CUB's `BlockMergeSort`. Each unit searches
+//! the merge path for its diagonal, and merges serially from there.
 
 use impel_core::trace::{
     Index, SharedAtomics, SharedItems, Val, Value, Var, for_range, lit, repeat, select, sync_cube,
@@ -10,39 +10,39 @@ use impel_views::{Comparer, Port};
 use super::Staged;
 use crate::unit::MergePath;
 
-/// A place in a run of a filled tile, with the item there. Past the end that is some other real
-/// item, so an order never sees anything else.
+/// A position in a run of a filled tile, with the item there and its key's form. Past the run's end
+/// the item is another real item of the tile, so a comparator never sees undefined memory.
 #[derive(Clone, Copy)]
-pub struct Head {
+pub struct Cursor {
     pub position: Val<u32>,
     pub item: Value,
     form: Value,
 }
 
-/// One unit's walk through the runs `start..middle` and `middle..end` of a filled tile.
-pub struct Walk<'a> {
+/// One unit's serial merge of the runs `start..middle` and `middle..end` of a filled tile.
+pub struct SerialMerge<'a> {
     tile: &'a Staged,
     order: &'a Comparer,
     bounds: [Val<u32>; 3],
-    pub a: Head,
-    pub b: Head,
+    pub a: Cursor,
+    pub b: Cursor,
 }
 
-fn head(tile: &Staged, order: &Comparer, position: Val<u32>) -> Head {
+fn cursor_at(tile: &Staged, order: &Comparer, position: Val<u32>) -> Cursor {
     let item = tile.get(position.min(lit(tile.tile.shape.tile())));
-    Head { position, item, form: order.form(item) }
+    Cursor { position, item, form: order.form(item) }
 }
 
-fn either(condition: Val<bool>, yes: Head, no: Head) -> Head {
-    Head {
+fn select_cursor(condition: Val<bool>, yes: Cursor, no: Cursor) -> Cursor {
+    Cursor {
         position: select(condition, yes.position, no.position),
         item: select(condition, yes.item, no.item),
         form: select(condition, yes.form, no.form),
     }
 }
 
-impl<'a> Walk<'a> {
-    /// Starts at the cut that `cut` makes where this unit's run of the tile starts.
+impl<'a> SerialMerge<'a> {
+    /// Starts at this unit's diagonal, where `cut` splits the merge path.
     pub fn new(
         tile: &'a Staged,
         order: &'a Comparer,
@@ -60,42 +60,43 @@ impl<'a> Walk<'a> {
             tile,
             order,
             bounds,
-            a: head(tile, order, start + i.low()),
-            b: head(tile, order, middle + j.low()),
+            a: cursor_at(tile, order, start + i.low()),
+            b: cursor_at(tile, order, middle + j.low()),
         }
     }
 
-    /// Where in the merge it has come to.
+    /// The position in the tile of the next merged item.
     pub fn position(&self) -> Val<u32> {
         self.a.position + self.b.position - self.bounds[1]
     }
 
-    /// Whether the next item is from the first run, and before all that the second has left.
+    /// Whether run `a` has an item left that is strictly before every remaining item of run `b`.
     pub fn a_leads(&self) -> Val<bool> {
         let ahead =
             self.b.position.ge(self.bounds[2]) | self.order.before(self.a.form, self.b.form);
         self.a.position.lt(self.bounds[1]) & ahead
     }
 
-    /// The same for the second run.
+    /// Whether run `b` has an item left that is strictly before every remaining item of run `a`.
     pub fn b_leads(&self) -> Val<bool> {
         let ahead =
             self.a.position.ge(self.bounds[1]) | self.order.before(self.b.form, self.a.form);
         self.b.position.lt(self.bounds[2]) & ahead
     }
 
-    /// Steps in neither run, in one or in both.
+    /// Steps past the current item of run `a` if `in_a`, and of run `b` if `in_b`.
     pub fn advance(&mut self, in_a: Val<bool>, in_b: Val<bool>) {
-        self.a = head(self.tile, self.order, self.a.position + in_a.cast::<u32>());
-        self.b = head(self.tile, self.order, self.b.position + in_b.cast::<u32>());
+        self.a = cursor_at(self.tile, self.order, self.a.position + in_a.cast::<u32>());
+        self.b = cursor_at(self.tile, self.order, self.b.position + in_b.cast::<u32>());
     }
 
-    /// Takes the merge's next item.
+    /// Takes the next merged item. Run `a` wins ties, which keeps the merge stable.
     fn take(&mut self) -> Value {
         let from_b = self.b_leads();
-        let taken = either(from_b, self.b, self.a);
-        let next = head(self.tile, self.order, taken.position + 1);
-        (self.a, self.b) = (either(from_b, self.a, next), either(from_b, next, self.b));
+        let taken = select_cursor(from_b, self.b, self.a);
+        let next = cursor_at(self.tile, self.order, taken.position + 1);
+        (self.a, self.b) =
+            (select_cursor(from_b, self.a, next), select_cursor(from_b, next, self.b));
         taken.item
     }
 }
@@ -104,49 +105,54 @@ impl<'a> Walk<'a> {
 pub struct Merger<'a> {
     tile: &'a Staged,
     order: &'a Comparer,
-    /// Where each unit's walk starts, and whether any walk has ended elsewhere than the next starts.
-    /// Only a comparator that is no order does that. Items then stay in place, so that none is lost.
+    /// Each unit's start in run `a`, and a flag that is set if a unit's merge does not end where
+    /// the next unit's starts. That happens only if the comparator is not a strict weak order. The
+    /// merge then leaves the tile unchanged, so that no item is lost.
     guard: Option<(SharedItems, SharedAtomics)>,
 }
 
 impl<'a> Merger<'a> {
-    /// A barrier must come before the other calls.
+    /// A barrier must come between this and [`Self::merge`] or [`Self::sort`].
     pub fn new(tile: &'a Staged, order: &'a Comparer, keeps_every_item: bool) -> Self {
         let guard = keeps_every_item
             .then(|| (SharedItems::new(tile.tile.shape.units, 1), SharedAtomics::new(1)));
-        guard.inspect(|(_, broken)| when(unit().eq(0), || broken.at(lit(0)).store(lit(0))));
+        guard.inspect(|(_, inconsistent)| {
+            when(unit().eq(0), || inconsistent.at(lit(0)).store(lit(0)))
+        });
         Self { tile, order, guard }
     }
 
-    /// Merges `start..middle` and `middle..end`, which the units with runs in there agree on. All
-    /// units can see the result.
+    /// Merges the runs `start..middle` and `middle..end`. All units whose items lie in `start..end`
+    /// must pass the same bounds. It ends with a barrier.
     pub fn merge(&self, bounds: [Val<u32>; 3]) {
-        let (first, rows) = (self.tile.run_start(), self.tile.tile.shape.items);
-        let mut walk =
-            Walk::new(self.tile, self.order, bounds, |path, diagonal| path.cut(diagonal));
-        self.guard.inspect(|(starts, _)| starts.set(unit(), walk.a.position));
-        let merged: Vec<Value> = (0..rows).map(|_| walk.take()).collect();
-        // Every unit has read before any writes.
+        let first = self.tile.run_start();
+        let rows = self.tile.tile.shape.items;
+        let mut serial =
+            SerialMerge::new(self.tile, self.order, bounds, |path, diagonal| path.cut(diagonal));
+        self.guard.inspect(|(starts, _)| starts.set(unit(), serial.a.position));
+        let merged: Vec<Value> = (0..rows).map(|_| serial.take()).collect();
+        // Every unit must have read its items before any unit overwrites the tile.
         sync_cube();
-        let is_whole = self.guard.map_or(lit(true), |(starts, broken)| {
+        let is_consistent = self.guard.map_or(lit(true), |(starts, inconsistent)| {
             when((first + rows).lt(bounds[2]), || {
-                when(starts.word(unit() + 1).ne(walk.a.position), || {
-                    broken.at(lit(0)).store(lit(1))
+                when(starts.word(unit() + 1).ne(serial.a.position), || {
+                    inconsistent.at(lit(0)).store(lit(1))
                 });
             });
             sync_cube();
-            broken.at(lit(0)).load().eq(0)
+            inconsistent.at(lit(0)).load().eq(0)
         });
-        when(is_whole, || {
+        when(is_consistent, || {
             (0..).zip(merged).for_each(|(row, item)| self.tile.set(first + row, item))
         });
         sync_cube();
     }
 
-    /// Sorts the tile stably. All units can see the result.
+    /// Sorts the tile stably. It ends with a barrier.
     pub fn sort(&self) {
         self.sort_own_run();
-        let (live, rows) = (self.tile.tile.live, self.tile.tile.shape.items);
+        let live = self.tile.tile.live;
+        let rows = self.tile.tile.shape.items;
         let units = Var::new(lit(1u32));
         repeat(|exit| {
             let width = units.get() * rows;
@@ -157,15 +163,17 @@ impl<'a> Merger<'a> {
         });
     }
 
-    /// An odd-even transposition sort, in registers.
+    /// Sorts this unit's consecutive items in registers, by odd-even transposition.
     fn sort_own_run(&self) {
-        let (first, rows) = (self.tile.run_start(), self.tile.tile.shape.items);
+        let first = self.tile.run_start();
+        let rows = self.tile.tile.shape.items;
         let run: Vec<Var<Value>> =
             (0..rows).map(|row| Var::new(self.tile.get(first + row))).collect();
         for_range(lit(0), lit(rows), 2, |_| {
             for high in (1..rows).step_by(2).chain((2..rows).step_by(2)) {
                 let [low_slot, high_slot] = [run[high as usize - 1], run[high as usize]];
-                let (a, b) = (low_slot.get(), high_slot.get());
+                let a = low_slot.get();
+                let b = high_slot.get();
                 let swap = (first + high).lt(self.tile.tile.live)
                     & self.order.before(self.order.form(b), self.order.form(a));
                 low_slot.set(select(swap, b, a));

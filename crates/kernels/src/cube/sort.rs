@@ -1,4 +1,4 @@
-//! Bitonic sorts across a cube, whose planes trade entries through shared memory.
+//! Bitonic sorts across a cube, whose planes exchange entries through shared memory.
 
 use impel_core::trace::{
     SharedItems, Traced, Val, Value, choose, lit, plane_width, sync_cube, sync_memory, unit, when,
@@ -7,43 +7,45 @@ use impel_core::{Kind, Shape};
 use impel_views::{Comparer, Port};
 
 use super::Staged;
-use crate::plane::{Network, trade_in_plane};
+use crate::plane::{BitonicNetwork, exchange_in_plane};
 
-/// Sorts the positions of items, in groups of consecutive units.
+/// Computes the permutation that sorts some items. Each group of consecutive units sorts alone.
 struct Sorter<'a> {
     order: &'a Comparer,
     form: Vec<Kind>,
     units: u32,
-    /// The positions that each unit holds: a power of two.
+    /// The entries that each unit holds: a power of two.
     height: u32,
-    post: SharedItems,
+    shared: SharedItems,
 }
 
 impl<'a> Sorter<'a> {
     fn new(order: &'a Comparer, item: &[Kind], shape: Shape) -> Self {
-        let (form, units, height) =
-            (order.form_kinds(item), shape.units, shape.items.next_power_of_two());
+        let form = order.form_kinds(item);
+        let units = shape.units;
+        let height = shape.items.next_power_of_two();
         Self {
             order,
             units,
             height,
-            post: SharedItems::new(units * height, 1 + Kind::total_words(&form)),
+            shared: SharedItems::new(units * height, 1 + Kind::total_words(&form)),
             form,
         }
     }
 
-    fn trade_by_post(&self, rows: &[Value], mask: Val<u32>) -> Vec<Value> {
-        // Everyone has collected the last trade before this one is left.
+    fn exchange_in_shared(&self, rows: &[Value], mask: Val<u32>) -> Vec<Value> {
+        // Every unit must have read the previous exchange before it is overwritten.
         sync_cube();
-        (0..).zip(rows).for_each(|(row, &entry)| self.post.set(unit() + row * self.units, entry));
+        (0..).zip(rows).for_each(|(row, &entry)| self.shared.set(unit() + row * self.units, entry));
         sync_cube();
         let partner = (unit() ^ mask).min(lit(self.units - 1));
         (0..self.height)
-            .map(|row| self.post.get(&rows[0].kinds(), partner + row * self.units))
+            .map(|row| self.shared.get(&rows[0].kinds(), partner + row * self.units))
             .collect()
     }
 
-    /// Where the items come from that a sort of `count` puts at this `member`'s positions.
+    /// Sorts `count` items among `members` units. Returns the original position of the item that
+    /// belongs at each of this `member`'s positions.
     fn sources(
         &self,
         member: Val<u32>,
@@ -60,18 +62,20 @@ impl<'a> Sorter<'a> {
             );
             Value::join([position.value(), form])
         };
-        let trade = |rows: &[Value], mask: Val<u32>| {
-            let near = || Value::join(trade_in_plane(rows, mask));
-            choose(mask.lt(plane_width()), near, || Value::join(self.trade_by_post(rows, mask)))
-                .parts(rows.len())
+        let exchange = |rows: &[Value], mask: Val<u32>| {
+            let by_shuffle = || Value::join(exchange_in_plane(rows, mask));
+            choose(mask.lt(plane_width()), by_shuffle, || {
+                Value::join(self.exchange_in_shared(rows, mask))
+            })
+            .parts(rows.len())
         };
-        let network = Network {
+        let network = BitonicNetwork {
             member,
             members,
             count,
             order: self.order,
             form_leaves: self.form.len(),
-            trade: &trade,
+            exchange: &exchange,
         };
         let sorted = network.sort((0..self.height).map(entry).collect());
         sorted.into_iter().map(|entry| Val::from_value(entry.split(1).0)).collect()
@@ -79,14 +83,15 @@ impl<'a> Sorter<'a> {
 }
 
 impl Staged {
-    /// Sorts the items stably, and moves those of each of `followers`, which have the same shape,
-    /// in the same way. All units can see the result.
-    pub fn sort(&self, order: &Comparer, followers: &[&Self]) {
-        let (sorter, live) = (Sorter::new(order, &self.kinds, self.tile.shape), self.tile.live);
+    /// Sorts the items stably, and permutes each tile of `values` in the same way. Those tiles must
+    /// have this tile's shape. It ends with a barrier.
+    pub fn sort(&self, order: &Comparer, values: &[&Self]) {
+        let sorter = Sorter::new(order, &self.kinds, self.tile.shape);
+        let live = self.tile.live;
         let height = sorter.height;
         let sources = sorter
             .sources(unit(), (live + (height - 1)) / height, live, |position| self.get(position));
-        for tile in [&[self], followers].concat() {
+        for tile in [&[self], values].concat() {
             let moved: Vec<Value> = sources
                 .iter()
                 .map(|source| tile.get(source.min(lit(tile.tile.shape.tile() - 1))))
@@ -102,26 +107,27 @@ impl Staged {
     }
 }
 
-/// Has each group of `members` units sort its own `segment` stably and in place. `members` is a power
-/// of two that is the same throughout the cube, and has room for every segment.
+/// Has each group of `members` units sort its own `segment` stably and in place. `members` is a
+/// power of two, the same throughout the cube, and no segment may exceed `members * shape.items`.
 ///
 /// Where a group lies within a plane, the sort stays in registers.
 pub fn sort_segments(segment: &Port, members: Val<u32>, order: &Comparer, shape: Shape) {
-    let (sorter, member, count) =
-        (Sorter::new(order, &segment.kinds, shape), unit() & (members - 1), segment.len.low());
+    let sorter = Sorter::new(order, &segment.kinds, shape);
+    let member = unit() & (members - 1);
+    let count = segment.len.low();
     let sources = sorter.sources(member, members, count, |position| segment.read(position.into()));
 
-    // Neighbouring units take neighbouring positions, as memory likes best. The exclusive or spreads
-    // a plane's writes over the banks.
+    // Transposes the sources from blocked to striped, so that the stores are coalesced. The XOR
+    // swizzle avoids bank conflicts.
     let slot = |position: Val<u32>| position ^ (position >> 5 & (shape.items - 1));
     sync_cube();
     (0..)
         .zip(sources)
-        .for_each(|(row, source)| sorter.post.set(slot(unit() * shape.items + row), source));
+        .for_each(|(row, source)| sorter.shared.set(slot(unit() * shape.items + row), source));
     sync_cube();
     let positions: Vec<Val<u32>> = (0..shape.items).map(|row| members * row + member).collect();
     let fetch = |&position: &Val<u32>| {
-        let source = sorter.post.word(slot((unit() - member) * shape.items + position));
+        let source = sorter.shared.word(slot((unit() - member) * shape.items + position));
         choose(position.lt(count), || segment.read(source.into()), || Value::zero(&segment.kinds))
     };
     let moved: Vec<Value> = positions.iter().map(fetch).collect();

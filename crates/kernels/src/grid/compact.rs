@@ -1,4 +1,4 @@
-//! Keeping the items that are flagged.
+//! Stream compaction and partition, like CUB's `DeviceSelect` and `DevicePartition`.
 
 use impel_core::trace::{Index, Traced, Val, Value, choose, lane, lit, plane_width, select, when};
 use impel_core::{Kind, Shape};
@@ -6,12 +6,12 @@ use impel_views::Plan;
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{Retain, Sieve, cube_sum};
+use crate::cube::{CompactedTile, Retain, cube_sum};
 use crate::unit::add;
 
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
-/// how many there are to `count`. The others go to `rejected`, or are not read. Tiles carry a
-/// `counter`.
+/// the number of set flags to `count`. Unflagged items go to `rejected`, and without it need not be
+/// read. The prefix that tiles carry is an integer of kind `counter`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Compact {
@@ -21,7 +21,7 @@ pub struct Compact {
     pub len: Plan,
     pub input: Plan,
     pub flags: Plan,
-    /// Whether reading a flag reads its item, so that nothing is saved by leaving that out.
+    /// Whether a flag is computed from its item, so that skipping unflagged items saves no reads.
     pub flags_read_items: bool,
     pub output: Plan,
     pub rejected: Option<Plan>,
@@ -31,7 +31,8 @@ super::kernel!(Compact, "compact");
 
 impl Compact {
     fn run(&self) {
-        let (input, flags) = (self.input.open(), self.flags.open());
+        let input = self.input.open();
+        let flags = self.flags.open();
         let reads_all = self.flags_read_items || self.rejected.is_some();
         let read = |i: Index| {
             let keep = Val::from_value(flags.read(i));
@@ -40,20 +41,21 @@ impl Compact {
         let retain =
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile| {
-            let sieve = Sieve::load(tile, &input.kinds, retain, read);
-            // A plane's last lane speaks for it, so that all its lanes get the sum of the planes before.
-            let own = select(lane().eq(plane_width() - 1), sieve.flagged, lit(0));
-            let (before, kept) = cube_sum(own, self.shape.units);
+            let compacted = CompactedTile::load(tile, &input.kinds, retain, read);
+            // Only a plane's last lane contributes the plane's count, so the exclusive sum gives
+            // every lane the count of the earlier planes.
+            let plane_count = select(lane().eq(plane_width() - 1), compacted.flagged, lit(0));
+            let (before, kept) = cube_sum(plane_count, self.shape.units);
             self.carry.with_prefix(tile, kept.value().cast(self.counter), &add, |prefix| {
                 let write = |sink: &Plan, flagged: bool, first: Index| {
                     let sink = sink.open();
                     let room = sink.len.saturating_sub(first);
-                    sieve.drain(flagged, room, |rank, item| sink.write(first + rank, item));
+                    compacted.scatter(flagged, room, |rank, item| sink.write(first + rank, item));
                 };
                 let first = Index::from_value(prefix.or_zero());
                 write(&self.output, true, first + before);
                 if let Some(rejected) = &self.rejected {
-                    write(rejected, false, tile.start - first + (sieve.start - before));
+                    write(rejected, false, tile.start - first + (compacted.start - before));
                 }
                 when(tile.is_last, || write_count(&self.count, first + kept));
             });

@@ -1,4 +1,4 @@
-//! Cutting merges into tiles.
+//! Merge-path partitioning: cutting merges into tiles.
 
 use impel_core::trace::{
     Atomic, Index, SharedItems, Traced, Val, Value, choose, cube_position, lit, select, sync_cube,
@@ -15,36 +15,38 @@ use crate::unit::MergePath;
 pub enum Runs {
     /// Two views.
     Two(Plan, Plan),
-    /// Each pair of neighbouring runs in a pass of a merge sort.
+    /// Each pair of adjacent runs in a pass of a merge sort.
     Neighbours {
-        /// The view that they lie in.
+        /// The view that holds the runs.
         items: Plan,
-        /// How many of its items are being sorted.
+        /// A plan whose length is the number of items being sorted.
         len: Plan,
         /// A run is `1 << pass` tiles.
         pass: Length,
-        /// A word for each pass, which starts as zero, and is set if the cuts cross each other. Only
-        /// a comparator that is no order does that. The pass then cuts where no item is lost.
+        /// A flag for each pass, which starts as zero and is set if the cuts of adjacent tiles
+        /// cross. That happens only if the comparator is not a strict weak order. The pass then
+        /// cuts as if each first run came wholly before the second, so that no item is lost.
         crossed: Slot,
     },
 }
 
-/// The merge that a tile is part of.
-struct Share {
+/// The merge of two runs that a tile is part of.
+struct TileMerge {
     a: Port,
     b: Port,
-    /// Where in the merge the tile starts and ends.
+    /// The merge path's diagonals at the start and at the end of the tile.
     diagonals: [Index; 2],
-    /// Reads from the first run or from the second, by a position in each.
+    /// `read(from_a, i, j)` is item `i` of `a` if `from_a`, and else item `j` of `b`.
     read: Box<dyn Fn(Val<bool>, Index, Index) -> Value>,
 }
 
 impl Runs {
-    fn share(&self, tile: Val<u32>, size: u32) -> Share {
+    fn tile_merge(&self, tile: Val<u32>, size: u32) -> TileMerge {
         let (a, b, first_tile, read): (Port, Port, Val<u32>, Box<dyn Fn(_, _, _) -> _>) = match self
         {
             Self::Two(a, b) => {
-                let (a, b) = (a.open(), b.open());
+                let a = a.open();
+                let b = b.open();
                 (
                     a.clone(),
                     b.clone(),
@@ -53,9 +55,11 @@ impl Runs {
                 )
             }
             Self::Neighbours { items, len, pass, .. } => {
-                let (items, len, pass) = (items.open(), len.open().len, pass.get().low());
-                let (first_tile, width) =
-                    (tile >> pass >> 1 << 1 << pass, Index::from(size) << pass);
+                let items = items.open();
+                let len = len.open().len;
+                let pass = pass.get().low();
+                let first_tile = tile >> pass >> 1 << 1 << pass;
+                let width = Index::from(size) << pass;
                 let start = (Index::from(first_tile) * size).min(len);
                 let middle = start + width.min(len - start);
                 let run =
@@ -70,7 +74,7 @@ impl Runs {
         };
         let diagonals =
             [0, 1].map(|next| (Index::from(tile - first_tile + next) * size).min(a.len + b.len));
-        Share { a, b, diagonals, read }
+        TileMerge { a, b, diagonals, read }
     }
 
     fn crossed(&self) -> Option<Atomic> {
@@ -78,7 +82,7 @@ impl Runs {
         Some(crossed.atomic(pass.get()))
     }
 
-    /// The items of `tile` from each run, as a tile that has yet to be filled.
+    /// The parts of both runs that lie between `tile`'s cuts. They are not loaded yet.
     pub(super) fn window(
         &self,
         cuts: &Port,
@@ -86,21 +90,21 @@ impl Runs {
         shape: Shape,
         is_balanced: bool,
     ) -> Window {
-        let Share { a, b, diagonals, read } = self.share(tile, shape.tile());
+        let TileMerge { a, b, diagonals, read } = self.tile_merge(tile, shape.tile());
         let crossed = self.crossed().map_or(lit(false), |word| word.load().ne(0));
         let [[a_start, b_start], [a_end, b_end]] = [0, 1].map(|next| {
-            let (diagonal, cut) =
-                (diagonals[next as usize], cuts.read((tile + next).into()).parts(2));
+            let diagonal = diagonals[next as usize];
+            let cut = cuts.read((tile + next).into()).parts(2);
             let in_order = crossed | diagonal.eq(a.len + b.len);
-            let straight = [diagonal.min(a.len), diagonal.saturating_sub(a.len)];
-            [0, 1].map(|side| select(in_order, straight[side], Index::from_value(cut[side])))
+            let concatenated = [diagonal.min(a.len), diagonal.saturating_sub(a.len)];
+            [0, 1].map(|side| select(in_order, concatenated[side], Index::from_value(cut[side])))
         });
-        // Runs that are not sorted can give any cuts.
+        // Unsorted runs can give arbitrary cuts, so the parts are clamped to the tile's capacity.
         let room = diagonals[1] - diagonals[0] + u32::from(is_balanced);
         let middle = a_end.saturating_sub(a_start).min(room);
         let len = middle + b_end.saturating_sub(b_start).min(room - middle);
-        let (middle, tile) =
-            (middle.low(), Tile { live: len.low(), ..Tile::new(lit(0), len, shape) });
+        let middle = middle.low();
+        let tile = Tile { live: len.low(), ..Tile::new(lit(0), len, shape) };
         let read = Box::new(move |at: Val<u32>| {
             read(at.lt(middle), a_start + at, b_start + (at - middle))
         });
@@ -108,7 +112,7 @@ impl Runs {
     }
 }
 
-/// A piece of each run, one after the other.
+/// A tile's input in shared memory: its part of run `a`, and then its part of run `b`.
 pub(super) struct Window {
     pub items: Staged,
     middle: Val<u32>,
@@ -116,15 +120,17 @@ pub(super) struct Window {
 }
 
 impl Window {
-    /// Reads the items, of which there are some, and gives the bounds of the two pieces.
+    /// Loads the window, which must not be empty, and returns `[start, middle, end]` of its two
+    /// parts.
     pub fn fill(&self) -> [Val<u32>; 3] {
         self.items.fill(&self.read);
         [lit(0), self.middle, self.items.tile.live]
     }
 }
 
-/// Writes to `cuts`, for the start of each tile of `tile` items, how many items of each of its
-/// `runs` come before it. A cube makes one cut more than it writes, to compare neighbours.
+/// Searches the merge path at the start of each tile of `tile` items, and writes to `cuts` how many
+/// items of each run come before that tile. A cube's last unit repeats the next cube's first search
+/// and writes nothing, so that every pair of adjacent cuts can be checked for crossing.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Cut {
@@ -132,7 +138,7 @@ pub struct Cut {
     pub tile: u32,
     pub runs: Runs,
     pub order: OrderPlan,
-    /// Whether the cuts are for a set operation.
+    /// Whether to use the balanced path, as a set operation needs.
     pub is_balanced: bool,
     pub cuts: Plan,
 }
@@ -141,13 +147,13 @@ super::kernel!(Cut, "cut");
 
 impl Cut {
     fn run(&self) {
-        let (order, cuts, last) = (self.order.open(), self.cuts.open(), self.shape.units - 1);
+        let order = self.order.open();
+        let cuts = self.cuts.open();
+        let last = self.shape.units - 1;
         let tile = cube_position() * last + unit();
-        let Share { a, b, diagonals, .. } = self.runs.share(tile, self.tile);
-        let (path, ends_merge) = (
-            MergePath { a: a.clone(), b: b.clone(), order: &order },
-            diagonals[1].eq(a.len + b.len),
-        );
+        let TileMerge { a, b, diagonals, .. } = self.runs.tile_merge(tile, self.tile);
+        let path = MergePath { a: a.clone(), b: b.clone(), order: &order };
+        let ends_merge = diagonals[1].eq(a.len + b.len);
         let cut =
             if self.is_balanced { path.balanced_cut(diagonals[0]) } else { path.cut(diagonals[0]) };
         when(unit().lt(last), || {

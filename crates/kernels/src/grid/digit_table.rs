@@ -1,5 +1,5 @@
-//! The table from which the tiles of a radix pass learn their places, where they cannot wait for
-//! each other.
+//! The digit offsets of a radix pass by upsweep, scan and downsweep, for devices whose cubes cannot
+//! wait for each other.
 
 use impel_core::trace::{Index, Traced, Val, cube_position, when};
 use impel_core::{Length, Shape};
@@ -9,16 +9,16 @@ use super::segment_tile::SegmentTile;
 use crate::cube::{Tile, stride};
 use crate::unit::DIGITS;
 
-/// An entry for each digit of each tile: first its count, and after an exclusive scan its place.
-/// Entries lie segment by segment, then digit by digit, and then tile by tile.
+/// An entry for each digit of each tile: first the tile's count of the digit, and after an
+/// exclusive scan its offset. Entries are ordered by segment, then by digit, and then by tile.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct DigitTable {
     /// The entries.
     pub entries: Plan,
-    /// How many cubes share the tiles. If there are no `segment_tiles`, each has one.
+    /// How many cubes share the tiles. Without `segment_tiles`, each cube takes one tile.
     pub cubes: Length,
-    /// For each tile, where its segment starts, that segment's length, and the tile's rank in it.
-    /// Without these, all items are one segment.
+    /// For each tile: the start of its segment, the segment's length, and the tile's index within
+    /// the segment. `None` means that all items are one segment.
     pub segment_tiles: Option<Plan>,
 }
 
@@ -29,7 +29,9 @@ pub(super) struct Entries {
     origin: Index,
     /// The segment's first entry.
     first: Index,
+    /// How many tiles the segment has.
     tiles: Index,
+    /// The tile's index within its segment.
     rank: Index,
 }
 
@@ -41,10 +43,15 @@ impl DigitTable {
         shape: Shape,
         work: impl FnOnce(&Tile, &Entries),
     ) {
-        let (table, cubes) = (self.entries.open(), self.cubes.get());
-        let run = |piece: SegmentTile, tiles: Index| {
-            let (first, rank) = (Index::from(piece.first) * DIGITS, piece.tile.number.into());
-            work(&piece.tile, &Entries { table, origin: piece.origin, first, tiles, rank });
+        let table = self.entries.open();
+        let cubes = self.cubes.get();
+        let run = |segment_tile: SegmentTile, tiles: Index| {
+            let first = Index::from(segment_tile.first) * DIGITS;
+            let rank = segment_tile.tile.number.into();
+            work(
+                &segment_tile.tile,
+                &Entries { table, origin: segment_tile.origin, first, tiles, rank },
+            );
         };
         let Some(segment_tiles) = self.segment_tiles.as_ref().map(Plan::open) else {
             return when(cube_position().lt(cubes.low()), || {
@@ -52,9 +59,9 @@ impl DigitTable {
             });
         };
         stride(cubes.low(), segment_tiles.len.low(), |number| {
-            let piece = SegmentTile::read(&segment_tiles, number, shape);
-            let tiles = piece.len.div_ceil(shape.tile());
-            run(piece, tiles);
+            let segment_tile = SegmentTile::read(&segment_tiles, number, shape);
+            let tiles = segment_tile.len.div_ceil(shape.tile());
+            run(segment_tile, tiles);
         });
     }
 }

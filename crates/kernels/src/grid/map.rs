@@ -1,4 +1,4 @@
-//! Copying, which with views is every algorithm that treats each item alone.
+//! The copy kernel. With lazy views as its input and output, it runs every elementwise algorithm.
 
 use impel_core::trace::{Index, Traced, Val, Value, choose, cube_position, unit, when};
 use impel_core::{Kind, Shape};
@@ -20,7 +20,8 @@ super::kernel!(Map, "map");
 
 impl Map {
     fn run(&self) {
-        let (input, output) = (self.input.open(), self.output.open());
+        let input = self.input.open();
+        let output = self.output.open();
         let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
         let write = |position: Val<u32>, item| output.write(tile.start + position, item);
         match &output.mask {
@@ -49,7 +50,7 @@ impl Measure {
     }
 }
 
-/// Has the cube's first unit write a `Count`.
+/// Has the cube's first unit write `value` to `count`, as a `u64`.
 pub fn write_count(count: &Plan, value: Index) {
     when(unit().eq(0), || count.open().write(0.into(), value.value().cast(Kind::U64)));
 }

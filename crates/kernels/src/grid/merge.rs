@@ -7,7 +7,8 @@ use impel_views::{OrderPlan, Plan};
 use super::Runs;
 use crate::cube::{Merger, Staged, Tile};
 
-/// Merges `runs` stably to `output`, by the `cuts` that [`Cut`](super::Cut) made.
+/// Merges `runs` stably to `output`. Each cube merges between two of the `cuts` that
+/// [`Cut`](super::Cut) made.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Merge {
@@ -23,8 +24,8 @@ super::kernel!(Merge, "merge");
 
 impl Merge {
     fn run(&self) {
-        let (tile, order) =
-            (Tile::new(cube_position(), self.len.open().len, self.shape), self.order.open());
+        let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
+        let order = self.order.open();
         when(tile.live.ne(0), || {
             let mut window = self.runs.window(&self.cuts.open(), tile.number, self.shape, false);
             let merger =
@@ -36,7 +37,7 @@ impl Merge {
     }
 }
 
-/// Sorts each tile of `input` stably to `output`. The two may be the same memory.
+/// Sorts each tile of `input` stably to `output`, which may be the same memory.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct SortTiles {
@@ -51,7 +52,8 @@ super::kernel!(SortTiles, "sort_tiles");
 
 impl SortTiles {
     fn run(&self) {
-        let (input, order) = (self.input.open(), self.order.open());
+        let input = self.input.open();
+        let order = self.order.open();
         let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
         when(tile.live.ne(0), || {
             let items = Staged::empty(tile, input.kinds.clone());

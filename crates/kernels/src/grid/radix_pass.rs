@@ -12,16 +12,16 @@ use super::{DigitChain, DigitTable};
 use crate::cube::{DigitOwner, Ranker, Tile, striped};
 use crate::unit::{DIGIT_BITS, DIGITS};
 
-/// How a tile learns where its first item with each digit goes.
+/// Where a tile gets the output position of its first item with each digit.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum DigitOffsets {
-    /// From the tiles before it, in the same launch: onesweep.
+    /// From a look-back over earlier tiles of the same launch: onesweep.
     Chained(DigitChain),
     /// From a table that earlier launches made.
     Table(DigitTable),
 }
 
-/// Copies `input` to `output` in the stable order of the digit of their keys that starts at `first_bit`.
+/// Copies `input` to `output`, sorted stably by the key digit that starts at `first_bit`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct RadixPass {
@@ -31,8 +31,8 @@ pub struct RadixPass {
     pub input: Plan,
     pub order: OrderPlan,
     pub first_bit: Length,
-    /// Whether a key may differ each time that it is computed. Digits then disagree with their counts,
-    /// so ranks and positions are kept in range.
+    /// Whether a key may differ each time that it is computed. Digits can then disagree with the
+    /// digit histogram, so ranks are clamped and writes are bounds-checked.
     pub key_may_change: bool,
     pub output: Plan,
 }
@@ -53,7 +53,8 @@ fn load_padded(tile: &Tile, positions: &[Val<u32>], input: &Port) -> Vec<Value> 
 
 impl RadixPass {
     fn run(&self) {
-        let (len, owner) = (self.len.open().len, DigitOwner::new(self.shape));
+        let len = self.len.open().len;
+        let owner = DigitOwner::new(self.shape);
         match &self.offsets {
             DigitOffsets::Chained(chain) => match &chain.segment_tiles {
                 Some(segment_tiles) => self.run_segments(chain, &segment_tiles.open()),
@@ -70,28 +71,32 @@ impl RadixPass {
 
     fn run_whole(&self, chain: &DigitChain, len: Index) {
         let own_pass = chain.pass.get().low();
-        let (assignment, ranker) = (chain.assignment(own_pass).load(), Ranker::new(self.shape));
-        let (piece, input) =
-            (SegmentTile::whole(chain.claim(), len, self.shape), self.input.open());
+        let assignment = chain.assignment(own_pass).load();
+        let ranker = Ranker::new(self.shape);
+        let segment_tile = SegmentTile::whole(chain.claim(), len, self.shape);
+        let input = self.input.open();
         when(assignment.eq(COPY), || {
-            let (tile, output) = (piece.tile, self.output.open());
+            let tile = segment_tile.tile;
+            let output = self.output.open();
             tile.read_then(|i| input.read(i), |at, item| output.write(tile.start + at, item));
         });
         when(assignment.lt(COPY), || {
-            piece.tile.prefetch_ahead(len, &[&input]);
+            segment_tile.tile.prefetch_ahead(len, &[&input]);
             self.scatter_in_chain(
                 chain,
                 select(assignment.eq(0), own_pass, assignment - 1),
-                &piece,
+                &segment_tile,
                 &ranker,
             );
         });
     }
 
-    /// Only the device knows how many segment_tiles there are, so a few cubes take one after another.
+    /// Only the device knows how many tiles the segments have, so a fixed number of cubes claim
+    /// tiles until none is left.
     fn run_segments(&self, chain: &DigitChain, segment_tiles: &Port) {
         repeat(|exit| {
-            let (ranker, number) = (Ranker::new(self.shape), chain.claim());
+            let ranker = Ranker::new(self.shape);
+            let number = chain.claim();
             exit.leave_if(number.ge(segment_tiles.len.low()));
             self.scatter_in_chain(
                 chain,
@@ -99,53 +104,60 @@ impl RadixPass {
                 &SegmentTile::read(segment_tiles, number, self.shape),
                 &ranker,
             );
-            // Shared memory is free for the next turn.
+            // The next iteration reuses shared memory.
             sync_cube();
         });
     }
 
-    /// Orders a piece by the digit of `pass`.
+    /// Scatters a tile by the digit of `pass`, with a look-back for its digit offsets.
     fn scatter_in_chain(
         &self,
         chain: &DigitChain,
         pass: Val<u32>,
-        piece: &SegmentTile,
+        segment_tile: &SegmentTile,
         ranker: &Ranker,
     ) {
-        // Later tiles get this one's counts before it ranks, so that they seldom have to wait. The
-        // counts of a segment's last tile include its padding, and no tile reads those.
-        let announce = |counts: &[Val<u32>]| {
-            let publish = |n: usize, digit| chain.publish_count(piece.number(), digit, counts[n]);
-            when(piece.tile.number.ne(0), || DigitOwner::new(self.shape).for_each(publish));
+        // A tile publishes its digit counts before it ranks, so that later tiles seldom wait. The
+        // counts of a segment's last tile include its padding, but no tile looks back at them.
+        let publish = |counts: &[Val<u32>]| {
+            let publish_digit =
+                |n: usize, digit| chain.publish_count(segment_tile.number(), digit, counts[n]);
+            when(segment_tile.tile.number.ne(0), || {
+                DigitOwner::new(self.shape).for_each(publish_digit)
+            });
         };
         let first_bit = self.first_bit.get().low() + (pass - chain.pass.get().low()) * DIGIT_BITS;
-        self.scatter(&piece.tile, first_bit, ranker, announce, |counts| {
-            locate(chain, pass, piece, counts)
+        self.scatter(&segment_tile.tile, first_bit, ranker, publish, |counts| {
+            locate(chain, pass, segment_tile, counts)
         });
     }
 
-    /// Ranks a tile and writes it out. Both functions take the tile's count of each digit that this
-    /// unit owns, and `locate` gives the output position of its first item with each.
+    /// Ranks a tile and scatters it to the output. Both callbacks take the tile's counts of the
+    /// digits that this unit owns. `publish` runs before the ranking. `locate` runs after it, and
+    /// returns the output position of the tile's first item with each of those digits.
     fn scatter(
         &self,
         tile: &Tile,
         first_bit: Val<u32>,
         ranker: &Ranker,
-        announce: impl FnOnce(&[Val<u32>]),
+        publish: impl FnOnce(&[Val<u32>]),
         locate: impl FnOnce(&[Val<u32>]) -> Vec<Index>,
     ) {
-        let (input, output) = (self.input.open(), self.output.open());
-        let (order, shape) = (self.order.open(), self.shape);
+        let input = self.input.open();
+        let output = self.output.open();
+        let order = self.order.open();
+        let shape = self.shape;
         let digit = |item: Value| order.radix(order.key(item)).bits_from(first_bit) % DIGITS;
 
         let ranked = SharedItems::new(shape.tile(), Kind::total_words(&input.kinds));
-        // For each digit, what turns a rank in the tile into a position in the output.
-        let shifts = SharedItems::new(DIGITS, Index::kind().words());
+        // For each digit, the offset from an item's rank in the tile to its position in the output.
+        let digit_offsets = SharedItems::new(DIGITS, Index::kind().words());
+        // The rank of the tile's last position. The padding has the ranks that end here.
         let last_rank = SharedItems::new(1, 1);
         when(tile.live.ne(0), || {
             let items = load_padded(tile, &ranker.positions(), &input);
             let counts = ranker.count(items.iter().map(|&item| digit(item)));
-            announce(&counts);
+            publish(&counts);
             let first_ranks = ranker.place(&counts);
             for (row, &item) in (1..).zip(&items) {
                 let rank = ranker.rank(digit(item));
@@ -159,14 +171,17 @@ impl RadixPass {
             }
             let starts = locate(&counts);
             DigitOwner::new(shape)
-                .for_each(|n, digit| shifts.set(digit, starts[n] - first_ranks[n]));
+                .for_each(|n, digit| digit_offsets.set(digit, starts[n] - first_ranks[n]));
             sync_cube();
 
-            let (padding, last_rank) = (lit(shape.tile()) - tile.live, last_rank.word(lit(0)));
-            // Full tiles take this test too. Without it the stores go out in one burst, which is slower.
+            let padding = lit(shape.tile()) - tile.live;
+            let last_rank = last_rank.word(lit(0));
+            // The test skips the padding. Full tiles take it too, because without it the stores go
+            // out in one burst, which is slower.
             for rank in striped(shape) {
                 let item = ranked.get(&input.kinds, rank);
-                let position = Index::from_value(shifts.get(&[Index::kind()], digit(item))) + rank;
+                let position =
+                    Index::from_value(digit_offsets.get(&[Index::kind()], digit(item))) + rank;
                 when((last_rank - rank).ge(padding), || match self.key_may_change {
                     true => output.write_if_room(position, item),
                     false => output.write(position, item),
@@ -176,31 +191,36 @@ impl RadixPass {
     }
 }
 
-/// Waits for the output position of the piece's first item with each digit that this unit owns, and
-/// tells later tiles where those end.
+/// The output position of the tile's first item with each digit that this unit owns. A segment's
+/// first tile scans the digit histogram, and any other tile looks back. It then publishes where its
+/// items end.
 fn locate(
     chain: &DigitChain,
     pass: Val<u32>,
-    piece: &SegmentTile,
+    segment_tile: &SegmentTile,
     counts: &[Val<u32>],
 ) -> Vec<Index> {
-    let (owner, zero) = (DigitOwner::new(piece.tile.shape), Index::from(0));
+    let owner = DigitOwner::new(segment_tile.tile.shape);
+    let zero = Index::from(0);
     let join = |starts: Vec<Index>, origin: Index| {
         Value::join(starts.into_iter().map(|start| (start + origin).value()))
     };
     let starts = choose(
-        piece.tile.number.eq(0),
+        segment_tile.tile.number.eq(0),
         || {
             join(
-                owner
-                    .starts(&owner.map(zero, |_, digit| chain.histogram(piece.first, pass, digit))),
-                piece.origin,
+                owner.starts(
+                    &owner.map(zero, |_, digit| chain.histogram(segment_tile.first, pass, digit)),
+                ),
+                segment_tile.origin,
             )
         },
-        || join(owner.map(zero, |_, digit| chain.wait_for_start(piece.number(), digit)), zero),
+        || join(owner.map(zero, |_, digit| chain.look_back(segment_tile.number(), digit)), zero),
     );
     let starts: Vec<Index> =
         starts.parts(counts.len()).into_iter().map(Index::from_value).collect();
-    owner.for_each(|n, digit| chain.publish_end(piece.number(), digit, starts[n] + counts[n]));
+    owner.for_each(|n, digit| {
+        chain.publish_end(segment_tile.number(), digit, starts[n] + counts[n])
+    });
     starts
 }

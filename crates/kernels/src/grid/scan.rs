@@ -8,9 +8,9 @@ use super::Carry;
 use crate::cube::{Staged, cube_scan};
 use crate::unit::{Maybe, Operator};
 
-/// Scans `input` with `op` to `output`: exclusively from the only item of `init` if there is one,
-/// and else inclusively. A cube reads its whole tile before it writes, so the two may be the same
-/// memory.
+/// Scans `input` with `op` to `output`. With `init`, the scan is exclusive and starts from its
+/// single item. Without, it is inclusive. A cube reads its whole tile before it writes, so `input`
+/// and `output` may be the same memory.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Scan {
@@ -26,7 +26,9 @@ super::kernel!(Scan, "scan");
 
 impl Scan {
     fn run(&self) {
-        let (input, op, output) = (self.input.open(), self.op.open(), self.output.open());
+        let input = self.input.open();
+        let op = self.op.open();
+        let output = self.output.open();
         let init = self.init.as_ref().map(|init| Maybe::some(init.open().read(0.into())));
         self.carry.with_tile(self.len.open().len, self.shape, &[&input], |tile| {
             let items = Staged::load(tile, &input);

@@ -2,26 +2,26 @@
 //!
 //! Every comparison puts the earlier entry at the lower position: a merge starts by comparing one
 //! run with the mirror image of the next. Missing entries at the end therefore never move, and any
-//! count sorts with no sentinel. Ties go by the entries' first positions, so the sort is stable.
+//! count sorts with no sentinel. Ties go by the entries' original positions, so the sort is stable.
 
 use impel_core::trace::{Traced, Val, Value, Var, lane, lit, repeat, select, shuffle};
 use impel_views::Comparer;
 
 use super::doublings;
 
-/// Gives each unit the rows of the unit whose number differs from its own in the bits of a mask.
-pub type Trade<'a> = &'a dyn Fn(&[Value], Val<u32>) -> Vec<Value>;
+/// A butterfly exchange: `exchange(rows, mask)` gives each unit the rows of unit `self ^ mask`.
+pub type Exchange<'a> = &'a dyn Fn(&[Value], Val<u32>) -> Vec<Value>;
 
-/// A `Trade` between lanes.
-pub fn trade_in_plane(rows: &[Value], mask: Val<u32>) -> Vec<Value> {
+/// An `Exchange` within a plane, by shuffles.
+pub fn exchange_in_plane(rows: &[Value], mask: Val<u32>) -> Vec<Value> {
     rows.iter().map(|&entry| shuffle(entry, lane() ^ mask)).collect()
 }
 
-/// One sort. An entry is its first position, its key's form, and then whatever moves with it.
-pub struct Network<'a> {
-    /// This unit's number among those that take part.
+/// One sort. An entry is an item's original position, the form of its key, and then any payload.
+pub struct BitonicNetwork<'a> {
+    /// This unit's index among the *members*: the units that take part in the sort.
     pub member: Val<u32>,
-    /// At least the number of members that hold entries, and the same in every unit that trades.
+    /// An upper bound on the members that hold entries. All units that exchange must agree on it.
     pub members: Val<u32>,
     /// How many entries there are.
     pub count: Val<u32>,
@@ -29,19 +29,21 @@ pub struct Network<'a> {
     pub order: &'a Comparer,
     /// How many leaves a form has.
     pub form_leaves: usize,
-    /// How members reach each other.
-    pub trade: Trade<'a>,
+    /// How members exchange entries.
+    pub exchange: Exchange<'a>,
 }
 
-impl Network<'_> {
-    /// Sorts. Each member has the same number of `rows`, a power of two.
+impl BitonicNetwork<'_> {
+    /// Sorts the entries, of which `rows` are this member's. Every member must pass the same number
+    /// of rows, a power of two.
     pub fn sort(&self, mut rows: Vec<Value>) -> Vec<Value> {
         let height = rows.len();
         for run in doublings(height as u32) {
             self.step_within(&mut rows, 2 * run - 1);
             self.finish_within(&mut rows, run);
         }
-        let (state, run) = (Var::new(Value::join(rows)), Var::new(lit(1)));
+        let state = Var::new(Value::join(rows));
+        let run = Var::new(lit(1));
         let change = |step: &dyn Fn(&mut Vec<Value>)| {
             let mut rows = state.get().parts(height);
             step(&mut rows);
@@ -80,27 +82,32 @@ impl Network<'_> {
         let first = self.member * rows.len() as u32;
         let pairs = (0..rows.len()).map(|low| (low, low ^ mask as usize));
         for (low, high) in pairs.filter(|(low, high)| low < high) {
-            let (a, b) = (rows[low], rows[high]);
+            let a = rows[low];
+            let b = rows[high];
             let swap = self.before((first + high as u32).lt(self.count), b, a);
             (rows[low], rows[high]) = (select(swap, b, a), select(swap, a, b));
         }
     }
 
-    /// Both members of a pair come to one decision, so no entry is lost whatever a comparator says.
+    /// A compare-exchange step between members. Both members of a pair make the same decision, so
+    /// no entry is lost even if the comparator is inconsistent.
     fn step_across(&self, rows: &mut [Value], mask: Val<u32>, mirrored: bool) {
-        let (height, partner) = (rows.len() as u32, self.member ^ mask);
-        let (theirs, is_low) = ((self.trade)(rows, mask), self.member.lt(partner));
-        for (row, mine) in (0..).zip(rows) {
-            let their_row = if mirrored { height - 1 - row } else { row };
-            let high = select(is_low, partner * height + their_row, self.member * height + row);
-            let (real, other) = (high.lt(self.count), theirs[their_row as usize]);
+        let height = rows.len() as u32;
+        let partner = self.member ^ mask;
+        let partner_rows = (self.exchange)(rows, mask);
+        let is_low = self.member.lt(partner);
+        for (row, own) in (0..).zip(rows) {
+            let partner_row = if mirrored { height - 1 - row } else { row };
+            let high = select(is_low, partner * height + partner_row, self.member * height + row);
+            let real = high.lt(self.count);
+            let other = partner_rows[partner_row as usize];
             let swap = match self.order.is_total() {
-                true => real & self.before(lit(true), other, *mine).eq(is_low),
+                true => real & self.before(lit(true), other, *own).eq(is_low),
                 false => {
-                    self.before(real, select(is_low, other, *mine), select(is_low, *mine, other))
+                    self.before(real, select(is_low, other, *own), select(is_low, *own, other))
                 }
             };
-            *mine = select(swap, other, *mine);
+            *own = select(swap, other, *own);
         }
     }
 }

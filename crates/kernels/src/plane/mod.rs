@@ -1,9 +1,9 @@
-//! What the units of a plane do together. Every unit of the plane must reach each of these.
+//! Plane-wide primitives: CUB's warp level. Every unit of the plane must reach each call.
 
 mod bitonic;
 mod scan;
 mod tile;
 
-pub use bitonic::{Network, trade_in_plane};
+pub use bitonic::{BitonicNetwork, exchange_in_plane};
 pub use scan::{doublings, plane_scan, scan_lanes};
 pub use tile::Registers;

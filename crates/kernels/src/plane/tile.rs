@@ -1,4 +1,4 @@
-//! A few items in the registers of a plane.
+//! A tile in the registers of one plane.
 
 use impel_core::trace::{
     Traced, Val, Value, Var, choose, lane, lit, plane_width, raise, select, when,
@@ -6,15 +6,15 @@ use impel_core::trace::{
 use impel_core::{Fault, Kind};
 use impel_views::{Comparer, Port};
 
-use super::{Network, trade_in_plane};
+use super::{BitonicNetwork, exchange_in_plane};
 
-/// Items that the lanes of a plane hold, each lane some consecutive ones.
+/// A tile in registers, in the blocked arrangement: each lane holds consecutive items.
 #[derive(Clone)]
 pub struct Registers {
     rows: Vec<Var<Value>>,
     /// How many items there are.
     pub len: Val<u32>,
-    /// How many there may be.
+    /// The most items that the tile can hold.
     pub capacity: u32,
 }
 
@@ -42,12 +42,12 @@ impl Registers {
         }
     }
 
-    /// Reads the items from the start of `input`, which has at least as many.
+    /// Loads the tile from the start of `input`, which must have at least `len` items.
     pub fn load(&self, input: &Port) {
         self.for_each_item(|position, item| item.set(input.read(position.into())));
     }
 
-    /// Writes the items to the start of `output`. Any that pass its end are a fault.
+    /// Stores the tile to the start of `output`. An item past the end of `output` raises a fault.
     pub fn store(&self, output: &Port) {
         self.for_each_item(|position, item| output.write_checked(position.into(), item.get()));
     }
@@ -65,9 +65,9 @@ impl Registers {
         (0..).zip(&self.rows).for_each(|(n, item)| when(row.eq(n), || item.set(value)));
     }
 
-    /// Sorts the items stably, and moves those of each of `followers` in the same way.
-    pub fn sort(&self, order: &Comparer, followers: &[&Self]) {
-        let tiles = [&[self], followers].concat();
+    /// Sorts the items stably, and permutes each tile of `values` in the same way.
+    pub fn sort(&self, order: &Comparer, values: &[&Self]) {
+        let tiles = [&[self], values].concat();
         let form_kinds = order.form_kinds(&self.rows[0].get().kinds());
         let entries = (0..self.rows.len()).map(|row| {
             let position = self.position(lit(row as u32));
@@ -76,13 +76,13 @@ impl Registers {
             let items = tiles.iter().map(|tile| tile.rows[row].get());
             Value::join([position.value(), form].into_iter().chain(items))
         });
-        let network = Network {
+        let network = BitonicNetwork {
             member: lane(),
             members: lit(self.capacity.div_ceil(self.height())),
             count: self.len,
             order,
             form_leaves: form_kinds.len(),
-            trade: &trade_in_plane,
+            exchange: &exchange_in_plane,
         };
         for (row, entry) in network.sort(entries.collect()).into_iter().enumerate() {
             tiles.iter().fold(entry.split(1 + form_kinds.len()).1, |rest, tile| {

@@ -1,7 +1,8 @@
 //! The Eytzinger layout: a complete binary search tree, stored level by level.
 //!
-//! The last level fills from the left. In the perfect tree of the same height, numbered in order
-//! from 1, its nodes have the odd numbers, and the formulas go through those numbers.
+//! The last level fills from the left. The formulas convert between position and rank through a
+//! node's in-order number, from 1, in the perfect tree of the same height. The nodes of the last
+//! level have the odd numbers.
 
 use impel_core::trace::{Index, Pack, Traced, Val, Value, Var, choose, for_range, lit};
 use impel_core::{Integer, Kind};
@@ -20,7 +21,8 @@ fn leaves<T: Integer>(len: T) -> T {
 /// The rank of the item at `position`, which is below `len`.
 #[functor]
 pub fn rank_at<T: Integer>(position: T, len: T) -> T {
-    let (one, depth) = (T::one(), highest_bit(position + T::one()));
+    let one = T::one();
+    let depth = highest_bit(position + T::one());
     let in_level = position + one - (one << depth);
     let number = (in_level << 1 | one) << (highest_bit(len) - depth);
     (number - one).min((number >> 1) + leaves(len) - one)
@@ -29,7 +31,8 @@ pub fn rank_at<T: Integer>(position: T, len: T) -> T {
 /// The position of the item of `rank`, which is below `len`.
 #[functor]
 fn position_of<T: Integer>(rank: T, len: T) -> T {
-    let (one, leaves_there) = (T::one(), leaves(len));
+    let one = T::one();
+    let leaves_there = leaves(len);
     let number =
         if rank >> 1 < leaves_there { rank + one } else { (rank + one - leaves_there) << 1 };
     let height = number.trailing_zeros();
@@ -80,8 +83,8 @@ impl Node for LaidOut {
     }
 }
 
-/// The first rank whose item in `tree` fails `is_before`, or the length. Every unit takes the same
-/// steps through the full levels, whatever the answers.
+/// The first rank whose item in `tree` fails `is_before`, or the length. The loop over the full
+/// levels has a fixed trip count, so units do not diverge.
 pub fn partition_point(tree: &Port, is_before: &dyn Fn(Value) -> Val<bool>) -> Index {
     let step = |position: Index| is_before(tree.read(position)).cast::<u32>();
     let len = tree.len;
@@ -91,7 +94,8 @@ pub fn partition_point(tree: &Port, is_before: &dyn Fn(Value) -> Val<bool>) -> I
     };
     let position = Var::new(Index::from(0));
     for_range(lit(0), height, 1, |_| position.set(position.get() * 2 + 1 + step(position.get())));
-    let (position, inner) = (position.get(), (Index::from(1) << height) - 1);
+    let position = position.get();
+    let inner = (Index::from(1) << height) - 1;
     let in_level = position - inner;
     choose(position.lt(len), || in_level * 2 + step(position), || in_level + (len - inner))
 }

@@ -10,9 +10,11 @@ use super::eytzinger;
 /// The first position below `len` where `is_before` fails, or `len`. Whatever `is_before` answers,
 /// it is asked only about positions below `len`, and a logarithmic number of times.
 pub fn partition_point(len: Index, is_before: impl Fn(Index) -> Val<bool>) -> Index {
-    let (first, left) = (Var::new(Index::from(0)), Var::new(len));
+    let first = Var::new(Index::from(0));
+    let left = Var::new(len);
     repeat(|exit| {
-        let (start, count) = (first.get(), left.get());
+        let start = first.get();
+        let count = left.get();
         exit.leave_if(count.eq(0));
         let half = count >> 1;
         let before = is_before(start + half);
@@ -22,13 +24,13 @@ pub fn partition_point(len: Index, is_before: impl Fn(Index) -> Val<bool>) -> In
     first.get()
 }
 
-/// Says whether a key comes before the place that is sought.
+/// Says whether a key comes before the partition point of a search.
 pub type IsBefore<'a> = &'a dyn Fn(Value) -> Val<bool>;
 
-/// Gives the first rank whose key is not before the place that is sought, or the length.
+/// A layout's search: the first rank whose key fails `IsBefore`, or the length.
 type Partition = dyn Fn(IsBefore) -> Index;
 
-/// Keys in an order, in any layout. Needles are items, of which the order takes the keys.
+/// Sorted keys, in any layout. A needle is a whole item, and the order extracts its key.
 #[derive(Clone)]
 pub struct SortedKeys {
     /// The keys by rank.
@@ -46,7 +48,7 @@ impl SortedKeys {
         Self { keys, order, partition: Rc::new(partition) }
     }
 
-    /// The keys of `items`, which lie in their order.
+    /// The keys of `items`, which are sorted.
     pub fn plain(items: Port, order: Comparer) -> Self {
         let keys = keys_of(items, &order);
         Self::new(keys.clone(), order, move |is_before| {
@@ -65,7 +67,9 @@ impl SortedKeys {
         })
     }
 
-    /// The keys of `items`, which lie in their order, where these are the last of each whole `block`.
+    /// The keys of the sorted `items`, searched in two levels. `self` must hold the last key of
+    /// each whole `block` of items: it selects a block, and a binary search within the block
+    /// finishes.
     pub(crate) fn refined(self, items: Port, block: u32) -> Self {
         let keys = keys_of(items, &self.order);
         Self::new(keys.clone(), self.order, move |is_before| {
@@ -77,23 +81,24 @@ impl SortedKeys {
         })
     }
 
-    /// The same keys. Where `is_likely`, a search tries the ranks from `low` to `high` first, and
-    /// reads nothing but the keys by rank.
+    /// The same keys, with a hint. Where `is_likely`, a search tries the ranks from `low` to `high`
+    /// first, and then all ranks, by plain binary search: it never reads a search index.
     pub(crate) fn within(&self, is_likely: Val<bool>, [low, high]: [Index; 2]) -> Self {
-        let (keys, elsewise) = (self.keys.clone(), self.partition.clone());
+        let keys = self.keys.clone();
+        let full_search = self.partition.clone();
         Self::new(keys.clone(), self.order.clone(), move |is_before| {
             let between = |first: Index, end: Index| {
                 first + partition_point(end - first, |n| is_before(keys.read(first + n)))
             };
-            let near = || {
-                // A key more on each side shows whether the place is beyond them.
-                let (first, end) =
-                    (low.saturating_sub(1), high.saturating_add(1.into()).min(keys.len));
+            let hinted_search = || {
+                // One more key on each side shows whether the result lies outside the hinted ranks.
+                let first = low.saturating_sub(1);
+                let end = high.saturating_add(1.into()).min(keys.len);
                 let rank = between(first, end);
                 let is_beyond = rank.lt(low) | high.lt(rank);
                 choose(is_beyond, || between(0.into(), keys.len), || rank)
             };
-            choose(is_likely, near, || elsewise(is_before))
+            choose(is_likely, hinted_search, || full_search(is_before))
         })
     }
 
@@ -104,19 +109,22 @@ impl SortedKeys {
 
     /// How many keys come before the needle's.
     pub fn lower_bound(&self, needle: Value) -> Index {
-        let (order, needle) = (&self.order, self.order.form(needle));
+        let order = &self.order;
+        let needle = self.order.form(needle);
         (self.partition)(&|key| order.before(order.form_of_key(key), needle))
     }
 
     /// How many keys come before the needle's or equal it.
     pub fn upper_bound(&self, needle: Value) -> Index {
-        let (order, needle) = (&self.order, self.order.form(needle));
+        let order = &self.order;
+        let needle = self.order.form(needle);
         (self.partition)(&|key| !order.before(needle, order.form_of_key(key)))
     }
 
     /// Whether a key equals the needle's.
     pub fn contains(&self, needle: Value) -> Val<bool> {
-        let (order, rank) = (&self.order, self.lower_bound(needle));
+        let order = &self.order;
+        let rank = self.lower_bound(needle);
         let equals = || !order.before(order.form(needle), order.form_of_key(self.keys.read(rank)));
         choose(rank.lt(self.count()), equals, || lit(false))
     }
@@ -124,6 +132,7 @@ impl SortedKeys {
 
 /// The view of each item's key.
 pub(crate) fn keys_of(items: Port, order: &Comparer) -> Port {
-    let (order, kinds) = (order.clone(), order.key_kinds(&items.kinds));
+    let order = order.clone();
+    let kinds = order.key_kinds(&items.kinds);
     Port::new(items.len, kinds).following(&items).reading(move |i| order.key(items.read(i)))
 }

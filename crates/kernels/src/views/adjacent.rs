@@ -4,26 +4,27 @@ use impel_core::Kind;
 use impel_core::trace::{Comparison, Traced, Val, Value, choose, select};
 use impel_views::{FunctorPlan, Node, OrderPlan, Plan, Port};
 
-/// What [`Adjacent`] makes of an item and the one before it.
+/// What [`Adjacent`] computes from an item and its predecessor.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Neighbours {
-    /// Whether it starts a run, by this equality or else by that of a sort. The first item does.
+    /// A head flag: whether the item starts a run of equal items. `None` compares radix keys, as a
+    /// sort does. The first item is a head.
     Head(Option<FunctorPlan>),
-    /// Whether it belongs before the other. The first item does not.
+    /// Whether the item sorts strictly before its predecessor. It is false for the first item.
     Descent(OrderPlan),
-    /// This function of it and the other. The first item stays as it is.
+    /// `f(item, predecessor)`. The first item is unchanged.
     Difference(FunctorPlan),
 }
 
-/// The view of what each item is to the one before it.
+/// The view of a function of each item and its predecessor.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Adjacent(pub Plan, pub Neighbours);
 
-type Rule = Box<dyn Fn(Val<bool>, Value, Value) -> Value>;
+type PairFunction = Box<dyn Fn(Val<bool>, Value, Value) -> Value>;
 
 impl Neighbours {
-    /// A function of whether an item is the first, the one before it, and the item.
-    fn open(&self) -> Rule {
+    /// The function `(is_first, predecessor, item)`.
+    fn open(&self) -> PairFunction {
         match self {
             Self::Head(None) => Box::new(|first, a, b| {
                 (first | a.radix().compare(Comparison::Ne, b.radix())).value()
@@ -50,7 +51,8 @@ impl Neighbours {
 
 impl Node for Adjacent {
     fn open(&self) -> Port {
-        let (items, rule) = (self.0.open(), self.1.open());
+        let items = self.0.open();
+        let of_pair = self.1.open();
         let kinds = if let Neighbours::Difference(_) = self.1 {
             items.kinds.clone()
         } else {
@@ -58,26 +60,28 @@ impl Node for Adjacent {
         };
         Port::new(items.len, kinds)
             .following(&items)
-            .reading(move |i| rule(i.eq(0), items.read(i.saturating_sub(1)), items.read(i)))
+            .reading(move |i| of_pair(i.eq(0), items.read(i.saturating_sub(1)), items.read(i)))
     }
 }
 
-/// The operands of [`Operator::Runs`](crate::Operator::Runs) whose exclusive scan starts from `init`
-/// in each run: a run's last value gives way to the next run's `init`.
+/// The operands of [`Operator::Runs`](crate::Operator::Runs) for an exclusive scan that restarts
+/// from `init` in each run. The last value of a run is replaced by `init` and flagged as a head, so
+/// the next run's first prefix is `init`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Restarts {
     /// Whether each value starts a run.
     pub heads: Plan,
     /// The values.
     pub values: Plan,
-    /// A view of one item.
+    /// A view of one item: the initial value of every run.
     pub init: Plan,
 }
 
 impl Node for Restarts {
     fn open(&self) -> Port {
-        let (heads, values, init) =
-            (self.heads.open(), self.values.open(), self.init.open().read(0.into()));
+        let heads = self.heads.open();
+        let values = self.values.open();
+        let init = self.init.open().read(0.into());
         Port::new(values.len, [&[Kind::Bool], &values.kinds[..]].concat()).reading(move |i| {
             let is_last = heads.read((i + 1).min(heads.len - 1));
             Value::join([is_last, select(Val::from_value(is_last), init, values.read(i))])

@@ -8,15 +8,15 @@ use crate::unit::partition_point;
 
 /// A load-balanced search: the view of each position's segment and its rank there, as `u64`s.
 ///
-/// Each block of positions has had its first segment found, so a position searches only among the
-/// segments that end in its own block.
+/// The segment of each block's first position is computed beforehand, so a position searches only
+/// among the segments that end in its own block.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Expanded {
     /// Where each segment ends.
     pub ends: Plan,
     /// The segment of every [`Self::BLOCK`]th position, up to one past `capacity`.
     pub firsts: Plan,
-    /// The most positions.
+    /// An upper bound on the view's length.
     pub capacity: Length,
 }
 
@@ -27,7 +27,8 @@ impl Expanded {
 
 impl Node for Expanded {
     fn open(&self) -> Port {
-        let (ends, firsts) = (self.ends.open(), self.firsts.open());
+        let ends = self.ends.open();
+        let firsts = self.firsts.open();
         let segments = ends.len;
         let end = move |segment: Index| Index::saturating_from(ends.read(segment));
         let start = |end: &dyn Fn(Index) -> Index, segment: Index| {
@@ -43,7 +44,7 @@ impl Node for Expanded {
     }
 }
 
-/// `bool`s that take a bit each, and start as `false`. A write can only set one.
+/// A view of `bool`s that take a bit each, and start as `false`. Writing `false` does nothing.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Bitmap {
     /// The words.
@@ -54,7 +55,8 @@ pub struct Bitmap {
 
 impl Node for Bitmap {
     fn open(&self) -> Port {
-        let (words, bit) = (self.words, |i: Index| lit(1u32) << i.low());
+        let words = self.words;
+        let bit = |i: Index| lit(1u32) << i.low();
         Port::new(self.len.get(), vec![Kind::Bool])
             .reading(move |i| (words.load(&[Kind::U32], i >> 5).words()[0] & bit(i)).ne(0).value())
             .writing(move |i, flag| {

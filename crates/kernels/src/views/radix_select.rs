@@ -1,10 +1,11 @@
 //! Radix selection: the key of a given rank, found one digit at a time from the top.
 //!
-//! Keys are tuples of `u32`s. The *goal* is one item: the rank that is sought among the keys that
-//! start with the digits found so far, as a `u64`, and then those digits.
+//! Keys are tuples of `u32`s. The state between passes is the *goal*, a view of one item: the
+//! wanted rank, as a `u64`, and then the key prefix that has been found so far. The rank counts
+//! only the keys that have this prefix.
 
 use impel_core::trace::{Comparison, Index, Traced, Val, Value, choose, lit, select};
-use impel_core::{Kind, Uniform};
+use impel_core::{Kind, UniformValue};
 use impel_views::{Node, Plan, Port};
 
 use crate::unit::partition_point;
@@ -12,13 +13,14 @@ use crate::unit::partition_point;
 /// The bits that one pass of a selection decides.
 pub const SELECT_BITS: u32 = 11;
 
-/// Which bits of a key a pass looks at. They lie in one word.
+/// The bits of a key that one pass examines. They lie in one word.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SelectDigit {
-    /// For each word, the bits that earlier passes decided, and then those of this pass.
-    pub masks: Vec<Uniform>,
-    /// The lowest of those in their word.
-    pub shift: Uniform,
+    /// For each word of a key, two masks: the bits that earlier passes decided, and this pass's
+    /// digit.
+    pub masks: Vec<UniformValue>,
+    /// The position of the digit's lowest bit in its word.
+    pub shift: UniformValue,
 }
 
 impl SelectDigit {
@@ -35,7 +37,8 @@ fn read_goal(goal: &Plan) -> (Index, Value) {
     (Index::from_value(rank), digits)
 }
 
-/// The view of the `digit` of each of `keys` that starts as the `goal` does, and else of `u32::MAX`.
+/// The view of each key's `digit`, as a histogram bin. A key that lacks the `goal`'s prefix gives
+/// `u32::MAX`, which no bin counts.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Candidates {
@@ -46,21 +49,23 @@ pub struct Candidates {
 
 impl Node for Candidates {
     fn open(&self) -> Port {
-        let (keys, found, (masks, shift)) =
-            (self.keys.open(), read_goal(&self.goal).1.words(), self.digit.open());
+        let keys = self.keys.open();
+        let found = read_goal(&self.goal).1.words();
+        let (masks, shift) = self.digit.open();
         Port::new(keys.len, vec![Kind::U32]).following(&keys).reading(move |i| {
-            let (mut differences, mut digit) = (lit(0), lit(0));
+            let mut differences = lit(0);
+            let mut digit = lit(0);
             for ((word, &found), masks) in keys.read(i).words().into_iter().zip(&found).zip(&masks)
             {
-                (differences, digit) =
-                    ((word ^ found) & masks[0] | differences, word & masks[1] | digit);
+                differences = (word ^ found) & masks[0] | differences;
+                digit = word & masks[1] | digit;
             }
             select(differences.eq(0), digit >> shift, lit(u32::MAX)).value()
         })
     }
 }
 
-/// The view of the next `goal`, from the running `totals` of the counts of each value of `digit`.
+/// The view of the next pass's goal. `totals` is the inclusive sum of the histogram of `digit`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Narrowed {
@@ -71,11 +76,12 @@ pub struct Narrowed {
 
 impl Node for Narrowed {
     fn open(&self) -> Port {
-        let (totals, goal, (masks, shift)) =
-            (self.totals.open(), self.goal.clone(), self.digit.open());
+        let totals = self.totals.open();
+        let goal = self.goal.clone();
+        let (masks, shift) = self.digit.open();
         Port::new(1.into(), goal.open().kinds).reading(move |_| {
-            let ((rank, found), total) =
-                (read_goal(&goal), |digit: Index| Index::from_value(totals.read(digit)));
+            let (rank, found) = read_goal(&goal);
+            let total = |digit: Index| Index::from_value(totals.read(digit));
             // A rank past the end takes the last digit each time, and so ends above every key.
             let digit = partition_point(totals.len - 1, |digit| !rank.lt(total(digit)));
             let rank = rank - choose(digit.eq(0), || 0.into(), || total(digit - 1));
@@ -89,19 +95,21 @@ impl Node for Narrowed {
     }
 }
 
-/// The view of whether each of `keys` equals the key that `goal` has found, or else is below it.
+/// The view that compares each of `keys` with the key that `goal` has found: by `==` if `equal` is
+/// set, and else by `<`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Against {
     pub keys: Plan,
     pub goal: Plan,
-    pub equal: Uniform,
+    pub equal: UniformValue,
 }
 
 impl Node for Against {
     fn open(&self) -> Port {
-        let (keys, found, equal) =
-            (self.keys.open(), read_goal(&self.goal).1, Val::from_value(self.equal.get()));
+        let keys = self.keys.open();
+        let found = read_goal(&self.goal).1;
+        let equal = Val::from_value(self.equal.get());
         Port::new(keys.len, vec![Kind::Bool]).following(&keys).reading(move |i| {
             let key = keys.read(i);
             select(equal, key.compare(Comparison::Eq, found), key.compare(Comparison::Lt, found))

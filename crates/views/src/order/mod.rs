@@ -22,7 +22,7 @@ use crate::{Functor, Identity};
     note = "use `Ascending` or `Descending`; for a struct, add `.on(key)` with a functor that gives its key, or use `By(comparator)`"
 )]
 pub trait Order<T>: Copy {
-    /// Checks it, and takes a snapshot of it.
+    /// Checks the order, and takes a snapshot of it.
     #[doc(hidden)]
     fn erase_order(&self) -> Result<AnyOrder>;
 
@@ -98,7 +98,7 @@ impl<F> KeyOrder<F> {
 }
 
 impl<F> KeyOrder<F> {
-    /// The bits that count, in a key of this type.
+    /// The range of bits to compare, in a key of this type.
     fn live_bits(&self, key: Layout) -> Result<Range<u32>> {
         let width = Kind::total_bits(&key.kinds());
         let start = match self.bits.0 {
@@ -148,7 +148,8 @@ fn live_words<K: RadixKey>(key: K, live: &Range<u32>) -> Vec<u32> {
     let mut words = Vec::new();
     encode(&[key.to_radix()], &mut words);
     let kinds = K::LAYOUT.kinds();
-    let (mut rest, mut first) = (&mut words[..], Kind::total_bits(&kinds));
+    let mut rest = &mut words[..];
+    let mut first = Kind::total_bits(&kinds);
     for kind in kinds {
         first -= kind.bits();
         let leaf = rest.split_off_mut(..kind.words()).expect("each leaf has its words");

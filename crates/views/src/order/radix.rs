@@ -13,7 +13,8 @@ impl Radix {
         let widths =
             key.kinds().into_iter().flat_map(|kind| vec![kind.bits().min(32); kind.words()]);
         let parts: Vec<(Val<u32>, u32)> = key.radix().words().into_iter().zip(widths).collect();
-        let (mut words, mut filled) = (Vec::<Val<u32>>::new(), 0);
+        let mut words = Vec::<Val<u32>>::new();
+        let mut filled = 0;
         for (part, width) in parts.into_iter().rev() {
             match (filled % 32, words.last_mut()) {
                 (used @ 1.., Some(last)) => {
@@ -37,7 +38,7 @@ impl Radix {
         };
         match self.0[..] {
             [only] => only >> start,
-            // Two shifts, since one by 32 would wrap to none.
+            // The shift by `32 - start % 32` takes two steps, because shift counts are modulo 32.
             _ => word(start >> 5) >> start | word((start >> 5) + 1) << 1 << !start,
         }
     }

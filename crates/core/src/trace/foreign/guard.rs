@@ -1,5 +1,5 @@
-//! The pass over foreign code. Kernels are compiled with no checks, so this adds them, and refuses
-//! each instruction that it does not know to be safe.
+//! The pass that makes foreign (`#[cube]`) code safe. Kernels are compiled with no checks, so this
+//! pass adds them, and refuses each instruction that it does not know to be safe.
 //!
 //! The matches that admit instructions have no wildcard, so a new operation of CubeCL's does not
 //! compile until it is judged here.
@@ -13,7 +13,7 @@ use cubecl::ir::{
     RangeLoop, Scope, Switch, Synchronization, Variable,
 };
 
-use super::memory::{WordTable, confine, static_len};
+use super::memory::{WordTable, check_subscript, static_len};
 use super::operands::{self, is_emulated, is_special_constant, operand, read, stored, write};
 use super::retrace::{checked_division, emulate, floored_remainder};
 use super::unmark;
@@ -68,7 +68,7 @@ impl Guard {
             Operation::Arithmetic(Arithmetic::Remainder(ref operands)) if is_integer => {
                 checked_division(instruction.out(), operands, floored_remainder);
             }
-            // An atomic operation takes a pointer, which a confined subscript gave.
+            // An atomic operation's pointer comes from a subscript that is already bounds-checked.
             Operation::Copy(_)
             | Operation::Arithmetic(_)
             | Operation::Comparison(_)
@@ -144,7 +144,7 @@ impl Guard {
     }
 
     fn load(&self, out: Variable, access: IndexOperator) {
-        let index = confine(access.list, access.vector_size, access.index);
+        let index = check_subscript(access.list, access.vector_size, access.index);
         if let Some(table) = self.tables.iter().find(|table| table.array == access.list) {
             return write(out, &[table.get(index).hidden()]);
         }
@@ -227,7 +227,7 @@ impl Guard {
 }
 
 fn store(list: Variable, access: IndexAssignOperator) {
-    let index = confine(list, access.vector_size, access.index);
+    let index = check_subscript(list, access.vector_size, access.index);
     if is_emulated(list) && !list.is_array() {
         return write(list, &[read(access.value)]);
     }

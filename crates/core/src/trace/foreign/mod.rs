@@ -1,4 +1,4 @@
-//! Code that CubeCL's `#[cube]` macro has made, and calls from it back into traced code.
+//! *Foreign* code, which CubeCL's `#[cube]` macro makes, and its calls back into traced code.
 
 mod guard;
 mod memory;
@@ -32,7 +32,7 @@ pub fn run_foreign(body: impl FnOnce(&mut Scope)) {
     ir::statement(Branch::If(Box::new(If { cond: ir::opaque(ir::flag(true)), scope })));
 }
 
-/// Runs traced code on behalf of foreign code, with that code's `scope` taking the instructions.
+/// Runs traced code on behalf of foreign code, and emits the instructions into that code's `scope`.
 pub fn in_foreign_scope<R>(scope: &mut Scope, body: impl FnOnce() -> R) -> R {
     let stand_in = scope.child();
     if TRACER.with_borrow(Option::is_none) {
@@ -40,19 +40,20 @@ pub fn in_foreign_scope<R>(scope: &mut Scope, body: impl FnOnce() -> R) -> R {
         let capabilities = Capabilities { int64: true, float64: true, ..Capabilities::BASELINE };
         let target = Target::new(capabilities, 1);
         TRACER.set(Some(Tracer::new(target, stand_in, true)));
-        let _guest = Guest;
+        let _remove_tracer = RemoveTracer;
         return in_foreign_scope(scope, body);
     }
     let first = scope.instructions.len();
     let (filled, result) = inside(replace(scope, stand_in), body);
     *scope = filled;
-    if !with(|tracer| tracer.guest) {
+    if !with(|tracer| tracer.launched_by_cubecl) {
         scope.instructions[first..].iter_mut().for_each(|traced| traced.source_loc = Some(TRACED));
     }
     result
 }
 
-/// The source location that marks traced code among foreign code. It makes its own checks.
+/// The source location that marks traced instructions among foreign ones. Traced code makes its own
+/// checks, so the guard pass leaves it alone.
 const TRACED: SourceLoc = SourceLoc {
     line: 0,
     column: 0,
@@ -65,15 +66,15 @@ const TRACED: SourceLoc = SourceLoc {
     },
 };
 
-/// Whether `instruction` was marked as traced.
+/// Removes the mark of traced code from `instruction`, and returns whether it had the mark.
 fn unmark(instruction: &mut Instruction) -> bool {
     instruction.source_loc.take_if(|location| *location == TRACED).is_some()
 }
 
-/// Removes a guest's tracer, after a panic too.
-struct Guest;
+/// Removes the temporary tracer of a kernel that CubeCL builds, even after a panic.
+struct RemoveTracer;
 
-impl Drop for Guest {
+impl Drop for RemoveTracer {
     fn drop(&mut self) {
         TRACER.set(None);
     }

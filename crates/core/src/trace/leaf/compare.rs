@@ -49,8 +49,9 @@ impl Leaf {
         }
     }
 
-    /// Shader compilers assume that there are no NaNs, and may flush subnormals. There, floats
-    /// compare by `test_bits`, and so does `f64` on a device without it.
+    /// Shader compilers assume that there are no NaNs, and may flush subnormals. Without IEEE
+    /// floats, and for `f64` on a device that lacks it, `test_bits` therefore compares the radix
+    /// keys.
     fn test_floats(
         self,
         op: ir::Binary<Op>,
@@ -101,7 +102,8 @@ impl Leaf {
         }
         let magnitude = self.abs().reinterpret(self.kind.unsigned());
         let is_zero = magnitude.equals(magnitude.number(0));
-        let (below_zero, is_nan) = (self.is_negative() & !is_zero, self.is_nan());
+        let below_zero = self.is_negative() & !is_zero;
+        let is_nan = self.is_nan();
         let ones = Self::word(self.kind.word_mask());
         let flips = below_zero.select(ones, Self::word(0));
         let words = flip_sign(magnitude).into_iter();

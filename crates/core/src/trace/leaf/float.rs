@@ -31,9 +31,9 @@ impl Leaf {
         }
     }
 
-    /// The top word of the magnitude, and that of infinity. A low word that is not zero sets the
-    /// lowest bit, so the two compare as the whole numbers do.
-    fn against_infinity(self) -> (Self, Self) {
+    /// The top word of the magnitude, and the top word of infinity. A non-zero low word sets the
+    /// first's lowest bit, so that the two words compare as the full bit patterns do.
+    fn top_word_and_infinity(self) -> (Self, Self) {
         let words = self.abs().words();
         let top = match words[..] {
             [low, high] => high | low.cast(Kind::Bool).cast(Kind::U32),
@@ -42,27 +42,27 @@ impl Leaf {
         (top, self.float(f64::INFINITY).top_word())
     }
 
-    /// Goes by bits, since shader compilers fold `x != x` to false.
+    /// Tests the bits, since shader compilers fold `x != x` to false.
     pub fn is_nan(self) -> Self {
         if !self.kind.is_float() {
             return Self::flag(false);
         }
-        let (top, infinity) = self.against_infinity();
+        let (top, infinity) = self.top_word_and_infinity();
         infinity.less(top)
     }
 
     pub fn is_finite(self) -> Self {
-        let (top, infinity) = self.against_infinity();
+        let (top, infinity) = self.top_word_and_infinity();
         top.less(infinity)
     }
 
     pub fn is_infinite(self) -> Self {
-        let (top, infinity) = self.against_infinity();
+        let (top, infinity) = self.top_word_and_infinity();
         top.equals(infinity)
     }
 
     pub(super) fn is_zero(self) -> Self {
-        self.against_infinity().0.equals(Self::word(0))
+        self.top_word_and_infinity().0.equals(Self::word(0))
     }
 
     pub fn copysign(self, sign: Self) -> Self {
@@ -78,7 +78,8 @@ impl Leaf {
         if !self.rounds_by_bits() {
             return self.unary(Op::Trunc);
         }
-        let (bits, (_, exponent)) = (self.reinterpret(Kind::U64), self.decompose());
+        let bits = self.reinterpret(Kind::U64);
+        let (_, exponent) = self.decompose();
         let fraction = Self::word(1023 + self.fraction_bits()).saturating_sub(exponent);
         let whole = (bits >> fraction << fraction).reinterpret(self.kind);
         exponent.less(Self::word(1023)).select(self.float(0.0).copysign(self), whole)
@@ -96,13 +97,14 @@ impl Leaf {
         if !self.rounds_by_bits() {
             return self.unary(Op::Round);
         }
-        let (half, whole) = (self.float(0.5), self.trunc());
+        let half = self.float(0.5);
+        let whole = self.trunc();
         let is_even = (whole * half).trunc().equals(whole * half);
         ((self - whole).abs().equals(half) & is_even).select(whole, self.round())
     }
 
-    /// A float that the integer `kind` can hold, without its fraction. NVIDIA's shader compiler
-    /// saturates the low word of a 64-bit result, so shaders make those from the bits.
+    /// Truncates a float that is within the range of the integer `kind`. NVIDIA's shader compiler
+    /// saturates the low word of a 64-bit result, so shaders build such results from the bits.
     pub(super) fn whole_part(self, kind: Kind) -> Self {
         let has_both_types = is_native(self.kind) && is_native(kind);
         if has_both_types && (kind.words() == 1 || capabilities().ieee_floats) {
@@ -141,23 +143,24 @@ impl Leaf {
         (bits - ((exponent - Self::word(1)).cast(bits.kind) << point), exponent)
     }
 
-    /// The magnitude whose parts these are. The significand's leading one, if it has one, carries
-    /// into the exponent field.
+    /// The inverse of [`Self::decompose`], as a float of `self`'s type. The significand's leading
+    /// one, if it has one, carries into the exponent field.
     pub(super) fn compose(self, significand: Self, exponent: Self) -> Self {
         let field = (exponent - Self::word(1)).cast(significand.kind);
         ((field << Self::word(self.fraction_bits())) + significand).reinterpret(self.kind)
     }
 
-    /// `f32` division, correctly rounded. Vulkan's may be 2.5 units in the last place off, which is
-    /// enough to move a `floor` of it to the next integer. Its estimate is mended by the exact
-    /// remainder.
+    /// `f32` division, correctly rounded. Vulkan's division may be off by 2.5 units in the last
+    /// place, which is enough to move a `floor` of it to the next integer. The exact remainder
+    /// corrects that estimate.
     fn rounded_quotient(self, divisor: Self) -> Self {
         let word = Self::word;
-        let ((a, a_exponent), (b, b_exponent)) = (self.decompose(), divisor.decompose());
+        let (a, a_exponent) = self.decompose();
+        let (b, b_exponent) = divisor.decompose();
         let doubled = a.less(b).cast(Kind::U32);
         let a = a << doubled;
-        // a / b is in [1, 2), so `bits`, its first 25 bits, has one more than an `f32` holds. The
-        // estimate is lowered past its error, which leaves a small, positive remainder.
+        // `a / b` is in [1, 2), and `bits` is its first 25 bits: one more than an `f32` holds. The
+        // estimate is lowered by more than its error, which leaves a small, positive remainder.
         let ratio = a.cast(Kind::F32).binary(Op::Div, b.cast(Kind::F32));
         let (estimate, scale) = ratio.decompose();
         let estimate = (estimate << (scale - word(126))) - word(32);
@@ -185,7 +188,7 @@ impl Leaf {
         is_nan.select(self.float(f64::NAN), is_infinite.select(self.float(f64::INFINITY), quotient))
     }
 
-    /// Rust's exact `%`, by long division of the significands. The backends' own goes through a
+    /// Rust's exact `%`, by long division of the significands. The backends' `%` goes through a
     /// rounded quotient.
     fn remainder(self, divisor: Self) -> Self {
         let valid = self.is_finite() & self.float(0.0).less(divisor.abs());
@@ -196,7 +199,8 @@ impl Leaf {
 
     /// `|self| % |divisor|`, where `|self| >= |divisor| > 0` and both are finite.
     fn reduce_by(self, divisor: Self) -> Self {
-        let ((a, a_exponent), (b, exponent)) = (self.decompose(), divisor.decompose());
+        let (a, a_exponent) = self.decompose();
+        let (b, exponent) = divisor.decompose();
         let modulo = |x: Self| x - x.divide_unchecked(b) * b;
         let spare_bits = Self::word(self.kind.bits() - self.fraction_bits() - 1);
         let [rest, gap] = [modulo(a), a_exponent - exponent].map(Var::new);
