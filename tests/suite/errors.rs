@@ -126,17 +126,9 @@ fn a_vector_past_the_limit_gives_its_size_and_the_limit() {
 
 #[test]
 fn a_missing_feature_is_named_and_data_still_moves() {
-    let weaken = |device: &mut impel::Capabilities| {
-        (device.int64, device.float64, device.max_bindings) = (false, false, 3)
-    };
-    let gpu = gpu().info().open_adjusted(weaken).unwrap();
+    let gpu = gpu().info().open_within(&impel::Capabilities::BASELINE).unwrap();
     let mut x = gpu.upload(&[2.5f64, -1.0, 7.0]).unwrap();
-    assert_eq!(message(gpu.reduce(counter(0u64, 3), 0, Plus)), "this device lacks 64-bit integers");
-    let copies = [x.clone(), x.clone()];
-    assert_eq!(
-        message(gpu.collect((&copies[0], &copies[1]))),
-        "too many buffers in one kernel: 4, where the limit is 3"
-    );
+    assert_eq!(message(gpu.reduce(&x, 0.0, Plus)), "this device lacks `f64` arithmetic");
     gpu.sort(&mut x, Ascending).unwrap();
     assert_eq!(x.to_vec().unwrap(), [-1.0, 2.5, 7.0]);
 }

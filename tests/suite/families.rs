@@ -2,7 +2,7 @@
 //! `scripts/sanitize` watches.
 
 use impel::prelude::*;
-use impel::{Capabilities, Error, IndexLayout, Result};
+use impel::{Capabilities, IndexLayout, Result};
 
 use crate::common::*;
 
@@ -126,22 +126,18 @@ fn webgpu() -> Device {
 }
 
 macro_rules! families {
-    ($($check:ident),*; $($wide:ident),*) => {
+    ($($check:ident),*) => {
         mod as_opened {
             $(#[test] fn $check() { super::run(&super::gpu(), super::$check).unwrap(); })*
-            $(#[test] fn $wide() { super::run(&super::gpu(), super::$wide).unwrap(); })*
         }
 
         mod within_webgpu_defaults {
-            use super::*;
-
-            $(#[test] fn $check() { run(&webgpu(), super::$check).unwrap(); })*
-            $(#[test] fn $wide() { assert_eq!(run(&webgpu(), super::$wide), Err(Error::Unsupported("64-bit integers".into()))); })*
+            $(#[test] fn $check() { super::run(&super::webgpu(), super::$check).unwrap(); })*
         }
     };
 }
 
-families!(folds, compactions, radix_sorts, searches, merges; segments, bins);
+families!(folds, compactions, radix_sorts, searches, merges, segments, bins);
 
 #[test]
 fn limits_only_ever_lower_what_a_device_can_do() {

@@ -2,7 +2,6 @@
 
 use impel::Error;
 use impel::interop::{cubecl as shared, cuda, wgpu as borrowed};
-use impel::kernel::cubecl::future::block_on;
 use impel::prelude::*;
 
 use crate::common::*;
@@ -86,8 +85,7 @@ mod clients {
 }
 
 fn check_wgpu() -> impel::Result<()> {
-    let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
-    let (device, queue) = block_on(adapter.request_device(&Default::default())).unwrap();
+    let (device, queue) = default_wgpu_device();
     let create = |usage| {
         let usage = usage | wgpu::BufferUsages::COPY_DST;
         device.create_buffer(&wgpu::BufferDescriptor {

@@ -77,3 +77,30 @@ fn more_than_65_535_cubes_write_every_item() {
     let x = gpu.collect(counter(0u32, len)).unwrap();
     assert_same(&x.to_vec().unwrap(), &(0..len as u32).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_thousand_long_rows_are_sorted() -> impel::Result<()> {
+    let gpu = gpu();
+    let mut x = gpu.collect(uniform(0..u32::MAX, 1_024 * 4_096, 1))?;
+    let mut expected = x.to_vec()?;
+    expected.chunks_mut(4_096).for_each(<[u32]>::sort_unstable);
+    gpu.segmented_sort(&mut x, rows(4_096), Ascending)?;
+    assert_same(&x.to_vec()?, &expected);
+    Ok(())
+}
+
+#[test]
+fn long_sums_of_halves_do_not_stall() -> impel::Result<()> {
+    use impel::bf16;
+
+    // Tiles of 64 make this input as many tiles as 2^28 items are in the largest.
+    let gpu = gpu_with_tiny_tiles();
+    let len = 1 << 20;
+    let ones = constant(bf16::ONE, len);
+    let total = bf16::from_f32(len as f32);
+    assert_eq!(gpu.inclusive_scan(ones, Plus)?.to_vec()?[len - 1], total);
+    assert_eq!(gpu.reduce(ones, bf16::ZERO, Plus)?.read()?, total);
+    assert_eq!(gpu.reduce_by_key(constant(0u32, len), ones, Plus)?.1.to_vec()?, [total]);
+    assert_eq!(gpu.segmented_reduce(ones, rows(len), bf16::ZERO, Plus)?.to_vec()?, [total]);
+    Ok(())
+}

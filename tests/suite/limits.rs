@@ -69,15 +69,23 @@ fn absurd_lengths_fail_before_anything_is_allocated() {
 }
 
 #[test]
-fn too_many_buffers_leave_the_input_as_it_was() {
-    let gpu = within(|limits| limits.max_bindings = 3);
+fn buffers_past_the_bindings_are_packed_if_they_fit_one_vector() {
     let data = random(9_000, 2, |x| x as u32);
-    let [mut a, mut b, mut c] = [0; 3].map(|_| gpu.upload(&data).unwrap());
-    assert_eq!(
-        past(gpu.sort_by_key(&mut a, (&mut b, &mut c), Ascending)),
-        ("buffers in one kernel", 4, 3)
-    );
-    [a, b, c].iter().for_each(|x| assert_same(&x.to_vec().unwrap(), &data));
+    let mut sorted = data.clone();
+    sorted.sort_unstable();
+    for (max_buffer_bytes, expected) in [(1 << 20, &sorted), (120_000, &data)] {
+        let gpu = within(|limits| {
+            limits.max_bindings = 3;
+            limits.max_buffer_bytes = max_buffer_bytes;
+        });
+        let [mut a, mut b, mut c] = [0; 3].map(|_| gpu.upload(&data).unwrap());
+        let outcome = gpu.sort_by_key(&mut a, (&mut b, &mut c), Ascending);
+        if expected == &data {
+            let (what, size, limit) = past(outcome);
+            assert!(what == "buffers in one kernel" && size > 3 && limit == 3);
+        }
+        [a, b, c].iter().for_each(|x| assert_same(&x.to_vec().unwrap(), expected));
+    }
 }
 
 #[test]

@@ -3,9 +3,12 @@
 
 mod blocks;
 mod builtins;
+mod captures;
+mod commands;
 mod common;
 mod compact;
 mod counts;
+mod default_device;
 mod device;
 mod distribution;
 mod elements;
@@ -33,6 +36,7 @@ mod partition;
 mod random;
 mod reduce;
 mod runs;
+mod safety;
 mod scan;
 mod search;
 mod segmented;
@@ -41,4 +45,5 @@ mod sort;
 mod thrust;
 mod vectors;
 mod views;
+mod waits;
 mod writing;

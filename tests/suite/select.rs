@@ -156,3 +156,14 @@ fn a_counted_view_is_selected_from_with_no_wait() {
     check(Descending);
     check(By(Greater));
 }
+
+#[test]
+fn keys_that_fill_no_whole_word_are_selected_in_descending_order() -> impel::Result<()> {
+    let gpu = gpu();
+    let logits = gpu.upload(&[1.0, 3.0, 2.0].map(impel::f16::from_f32))?;
+    assert_eq!(gpu.top_k(&logits, 2, Descending)?.1.to_vec()?, [1, 2]);
+    assert_eq!(gpu.nth_element(&gpu.upload(&[1u8, 3, 2])?, 0, Descending)?.read()?, Some((1, 3)));
+    let flagged = gpu.upload(&[(false, 9u32), (true, 1), (true, 2)])?;
+    assert_eq!(gpu.top_k(&flagged, 2, Descending)?.1.to_vec()?, [2, 1]);
+    Ok(())
+}

@@ -148,3 +148,10 @@ fn padded_rows_are_read_and_written_and_the_padding_stays() {
     }
     assert!([0, 6].iter().all(|&width| gpu.collect(counter(0u32, 9).pitched(width, 5)).is_err()));
 }
+
+#[test]
+fn a_counter_of_halves_rounds_only_its_result() {
+    let halves = gpu().collect(counter(impel::f16::from_f32(-2_048.0), 4_096)).unwrap();
+    let found: Vec<f32> = halves.to_vec().unwrap().iter().map(|half| half.to_f32()).collect();
+    assert_same(&found, &(-2_048..2_048).map(|n| n as f32).collect::<Vec<_>>());
+}

@@ -165,3 +165,79 @@ fn reversals_swaps_and_differences_match_std_over_many_tiles() {
         assert_same(&y.to_vec().unwrap(), &a.into_iter().rev().collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn units_write_different_parts_of_one_item() {
+    #[derive(Clone, Copy, Debug, PartialEq, Element)]
+    struct Node {
+        left: u32,
+        flags: [u8; 3],
+        is_leaf: bool,
+        weight: u64,
+        children: [(u16, i16); 2],
+    }
+
+    let gpu = gpu();
+    let mut stored = zeros::<Node>(&gpu, LEN);
+    let mut nodes = (&mut stored).rev();
+    let write = functor!([nodes: &mut [Node]] |unit: u32| {
+        let (i, part) = (unit / 9, unit as usize % 9);
+        match part {
+            0..3 => nodes[i].flags[part] = (unit + 1) as u8,
+            3..5 => nodes[i].children[part - 3].1 -= i as i16,
+            5 => nodes[i].left = unit,
+            6 => nodes[i].is_leaf = true,
+            7 => (nodes[i].weight) = u64::MAX - unit as u64,
+            _ => nodes[i].children[1].0 = 7,
+        }
+    });
+    gpu.for_each(counter(0, 9 * LEN), write).unwrap();
+    let node = |i: u32| Node {
+        left: 9 * i + 5,
+        flags: [1, 2, 3].map(|n| (9 * i + n) as u8),
+        is_leaf: true,
+        weight: u64::MAX - u64::from(9 * i + 7),
+        children: [0, 7].map(|first| (first, (i as i16).wrapping_neg())),
+    };
+    assert_same(&stored.to_vec().unwrap(), &(0..LEN as u32).rev().map(node).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_part_of_a_zipped_item_is_written_alone_and_within_bounds() {
+    let gpu = gpu();
+    let mut firsts = zeros::<[u32; 2]>(&gpu, 2);
+    let mut seconds = zeros::<u8>(&gpu, 2);
+    let mut pairs = (&mut firsts, &mut seconds);
+    let write = functor!([pairs: &mut [([u32; 2], u8)]] |i: usize| {
+        if i < 9 { pairs[i / 3].0[i % 3] = i as u32 + 1 } else { pairs[i - 9].1 = 8 }
+    });
+    gpu.for_each(counter(0, 10), write).unwrap();
+    assert_eq!(gpu.sync(), Err(Error::OutOfBounds));
+    assert_eq!(firsts.to_vec().unwrap(), [[1, 2], [4, 5]]);
+    assert_eq!(seconds.to_vec().unwrap(), [8, 0]);
+}
+
+#[test]
+fn items_that_should_stay_are_not_written_back_through_a_lossy_view() -> impel::Result<()> {
+    fn lossy(x: &mut DeviceVec<u32>) -> impl ViewMut<Item = u32> {
+        x.transform_both(functor!(|x: u32| x >> 8), functor!(|x: u32| x << 8))
+    }
+
+    let gpu = gpu();
+    let before = [0x4ffu32, 0x3ff, 0x2ff, 0x1ff];
+    let after = |call: &dyn Fn(&mut DeviceVec<u32>) -> impel::Result<()>| {
+        let mut x = gpu.upload(&before)?;
+        call(&mut x).and_then(|()| x.to_vec())
+    };
+    let inner = offsets(counter(1u32, 3).step_by(2));
+    assert_eq!(after(&|x| gpu.replace(lossy(x), 2, 5))?, [0x4ff, 0x3ff, 0x500, 0x1ff]);
+    assert_eq!(
+        after(&|x| gpu.segmented_sort(lossy(x), inner, Ascending))?,
+        [0x4ff, 0x200, 0x300, 0x1ff]
+    );
+    assert_eq!(
+        after(&|x| gpu.scatter_reduce(constant(5, 2), constant(1, 2), Plus, lossy(x)))?,
+        [0x4ff, 0xd00, 0x2ff, 0x1ff]
+    );
+    Ok(())
+}
