@@ -25,8 +25,8 @@ fn examine(info: &DeviceInfo) -> impel::Result<()> {
             !can.cubes_may_wait,
             "cubes that wait for each other, so scans and sorts take more passes",
         ),
-        (!can.int64, "64-bit integers, which segments, selection and random numbers need"),
-        (!can.float64, "`f64`"),
+        (!can.int64, "64-bit integers, so they are emulated and slower"),
+        (!can.float64, "`f64` arithmetic"),
     ];
     lacks.iter().filter(|lack| lack.0).for_each(|lack| println!("  lacks {}", lack.1));
     assert_eq!(gpu.reduce(counter(1u32, 100), 0, Plus)?.read()?, 5_050);

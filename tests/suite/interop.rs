@@ -153,7 +153,13 @@ fn check_cuda(gpu: &Device) -> impel::Result<()> {
         assert_eq!(x.to_vec()?, [9; 4]);
         assert!(is_invalid(borrowed::buffer(&x)));
     }
-    Ok(())
+    // A new thread has no current context, and a call leaves it so.
+    let on_new_thread = || {
+        assert_eq!(gpu.reduce(&gpu.upload(&[1u32, 2])?, 0, Plus)?.read()?, 3);
+        assert!(result::ctx::get_current().unwrap().is_none());
+        Ok(())
+    };
+    std::thread::scope(|scope| scope.spawn(on_new_thread).join().unwrap())
 }
 
 #[test]
