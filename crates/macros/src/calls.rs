@@ -15,7 +15,8 @@ pub fn expand(item: TokenStream) -> Result<TokenStream> {
             let name = method.sig.ident.to_string();
             let output = &method.sig.output;
             let body = &method.block;
-            // A function of its own is compiled once, however many types the method is used with.
+            // `span` is a nested function, so it is compiled once and not for each instantiation of
+            // a generic method.
             method.block = parse_quote!({
                 fn span() -> ::tracing::Span {
                     ::tracing::debug_span!(target: "impel", #name)

@@ -12,7 +12,8 @@ pub struct Capture {
     pub name: Ident,
     /// What the name stands for in the body.
     pub local: Local,
-    /// The type of a value, of an object's reference, or of the items of anything else.
+    /// For a value or an object, the type as it is written. For any other capture, the type of its
+    /// items.
     ty: TokenStream,
 }
 
@@ -73,7 +74,8 @@ impl Parse for Capture {
 }
 
 impl Capture {
-    /// The expression that takes it from around the macro.
+    /// The expression that takes the capture from the scope around the macro. `is_read` says
+    /// whether the body reads a captured sink.
     pub fn taken(&self, is_read: bool) -> TokenStream {
         let Self { name, ty, .. } = self;
         let private = quote!(::impel::__private);
@@ -95,7 +97,7 @@ impl Capture {
         }
     }
 
-    /// The statement that names it in the host's body.
+    /// The statement that binds the capture's name in the host body.
     pub fn on_host(&self) -> TokenStream {
         let Self { name, ty, .. } = self;
         let private = quote!(::impel::__private);

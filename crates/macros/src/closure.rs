@@ -40,26 +40,31 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let parameters = closure.inputs.iter().map(typed).collect::<Result<Vec<_>>>()?;
     let (patterns, types): (Vec<&Pat>, Vec<&Type>) =
         parameters.iter().map(|parameter| (&*parameter.pat, &*parameter.ty)).unzip();
-    let (pattern, argument_type) = (bundle(&patterns), bundle(&types));
+    let pattern = bundle(&patterns);
+    let argument_type = bundle(&types);
     let output = match &closure.output {
         ReturnType::Default => quote!(_),
         ReturnType::Type(_, ty) => quote!(#ty),
     };
 
-    let (list, argument) = (hidden("captures"), hidden("argument"));
-    let (mut lowering, body) = (Lowering::default(), hoist_subscripts(&closure.body));
+    let list = hidden("captures");
+    let argument = hidden("argument");
+    let body = hoist_subscripts(&closure.body);
+    let mut lowering = Lowering::default();
     captures.iter().for_each(|each| lowering.declare(&each.name, each.local.clone()));
     let device_body = lowering.functor(&patterns, &argument, &body)?;
     let tables = captures.iter().filter(|each| matches!(each.local, Local::Table));
     let tables: Vec<_> = tables.map(|each| &each.name).collect();
-    let (host_body, imports) = (host::translate(&body, &tables), device::imports());
+    let host_body = host::translate(&body, &tables);
+    let imports = device::imports();
 
     let taken = captures.iter().map(|each| each.taken(lowering.read_sinks.contains(&each.name)));
     let taken = taken.rfold(quote!(()), |rest, one| quote!((#one, #rest)));
     let names =
         captures.iter().map(|each| &each.name).rfold(quote!(()), |rest, one| quote!((#one, #rest)));
     let host_captures = captures.iter().map(Capture::on_host);
-    let (result, lints) = (hidden("result"), device::allow_lints());
+    let result = hidden("result");
+    let lints = device::allow_lints();
     Ok(quote! {
         ::impel::__private::Closure::<_, #argument_type, #output>::new(
             #taken,

@@ -18,7 +18,8 @@ struct Struct {
 }
 
 impl Struct {
-    /// Parses it, and gives each of its type parameters the bound that is being `derived`.
+    /// Parses the struct, and adds `bound` to each of its type parameters. `derived` names the
+    /// trait in errors.
     fn parse(item: TokenStream, derived: &str, bound: TokenStream) -> Result<Self> {
         let DeriveInput { ident: name, mut generics, data, .. } = syn::parse2(item)?;
         let Data::Struct(data) = data else {
@@ -32,7 +33,8 @@ impl Struct {
 
     /// `impl<..> Trait for Name<..> where ..`.
     fn header(&self, path: TokenStream) -> TokenStream {
-        let (name, (generics, arguments, bounds)) = (&self.name, self.generics.split_for_impl());
+        let name = &self.name;
+        let (generics, arguments, bounds) = self.generics.split_for_impl();
         quote!(impl #generics #path for #name #arguments #bounds)
     }
 }
@@ -79,7 +81,8 @@ pub fn element(item: TokenStream) -> Result<TokenStream> {
     })
 }
 
-/// The tuple of `parts`. Elements are tuples of at most eight, so an eighth holds all the rest.
+/// The tuple of `parts`. An element tuple has at most eight fields, so with more parts the eighth
+/// field is a nested tuple of the rest.
 fn nested_tuple(parts: &[TokenStream]) -> TokenStream {
     let (first, rest) = parts.split_at(if parts.len() > 8 { 7 } else { parts.len() });
     let rest = (!rest.is_empty()).then(|| nested_tuple(rest));
@@ -95,7 +98,8 @@ pub fn radix_key(item: TokenStream) -> Result<TokenStream> {
     let radix = |ty: &Type| quote_spanned!(ty.span()=> <#ty as ::impel::RadixKey>::Radix);
     let radices = nested_tuple(&it.types.iter().map(radix).collect::<Vec<_>>());
     let values = it.members.iter().map(|member| quote!(#path::to_radix(self.#member)));
-    let (values, header) = (nested_tuple(&values.collect::<Vec<_>>()), it.header(path));
+    let values = nested_tuple(&values.collect::<Vec<_>>());
+    let header = it.header(path);
     Ok(quote! {
         #[automatically_derived]
         #header {
@@ -116,8 +120,8 @@ pub fn bitwise_comparable(item: TokenStream) -> Result<TokenStream> {
     extended.params.push(parse_quote!(const __FLOATS: bool));
     let predicates = &mut extended.make_where_clause().predicates;
     types.iter().for_each(|ty| predicates.push(parse_quote!(#ty: #path)));
-    let ((parameters, _, bounds), arguments) =
-        (extended.split_for_impl(), generics.split_for_impl().1);
+    let (parameters, _, bounds) = extended.split_for_impl();
+    let (_, arguments, _) = generics.split_for_impl();
     let why = format!(
         "`{name}` has padding, whose bytes are undefined, so it cannot be compared by its bits: \
          add or widen fields to fill it"
@@ -142,7 +146,8 @@ pub fn bitwise_comparable(item: TokenStream) -> Result<TokenStream> {
 pub fn cube_value(item: TokenStream) -> Result<TokenStream> {
     let path = quote!(::impel::kernel::CubeValue);
     let it = Struct::parse(item, "CubeValue", path.clone())?;
-    let (header, Struct { members, types, .. }) = (it.header(path.clone()), &it);
+    let header = it.header(path.clone());
+    let Struct { members, types, .. } = &it;
     Ok(quote! {
         #[automatically_derived]
         #header {
@@ -160,7 +165,8 @@ pub fn cube_value(item: TokenStream) -> Result<TokenStream> {
 pub fn view(item: TokenStream) -> Result<TokenStream> {
     let DeriveInput { ident: name, generics, .. } = syn::parse2(item)?;
     let it = Struct { name, generics, members: Vec::new(), types: Vec::new() };
-    let (private, define) = (quote!(::impel::__private), quote!(::impel::kernel::DefineView));
+    let private = quote!(::impel::__private);
+    let define = quote!(::impel::kernel::DefineView);
     let [erase, sequence, view] =
         [quote!(#private::Erase), quote!(::impel::Sequence), quote!(::impel::View)]
             .map(|path| it.header(path));

@@ -22,16 +22,20 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         FnArg::Receiver(_) => Err(Error::new_spanned(parameter, "a functor cannot be a method")),
     });
     let (patterns, types): (Vec<&Pat>, Vec<&Type>) = parameters.collect::<Result<_>>()?;
-    let (name, pattern, argument_type) = (&sig.ident, bundle(&patterns), bundle(&types));
+    let name = &sig.ident;
+    let pattern = bundle(&patterns);
+    let argument_type = bundle(&types);
     let output: Type = match &sig.output {
         ReturnType::Default => parse_quote!(()),
         ReturnType::Type(_, ty) => (**ty).clone(),
     };
 
-    let (body, argument): (Expr, _) = (hoist_subscripts(&parse_quote!(#block)), hidden("argument"));
+    let body: Expr = hoist_subscripts(&parse_quote!(#block));
+    let argument = hidden("argument");
     let device_body = Lowering::for_function(name).functor(&patterns, &argument, &body)?;
-    let (host_body, imports, lints) =
-        (host::translate(&body, &[]), device::imports(), device::allow_lints());
+    let host_body = host::translate(&body, &[]);
+    let imports = device::imports();
+    let lints = device::allow_lints();
     let (generics, _, bounds) = sig.generics.split_for_impl();
     let (docs, others): (Vec<_>, Vec<_>) =
         attrs.iter().partition(|attr| attr.path().is_ident("doc"));
@@ -58,7 +62,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         }
     });
 
-    // A function pointer cannot be generic, so only the others can be called as `name(a, b)`.
+    // A function pointer cannot be generic, so only a non-generic functor can be called as
+    // `name(a, b)`.
     let callable = sig.generics.params.is_empty().then(|| {
         quote! {
             impl ::core::ops::Deref for #name {

@@ -28,8 +28,8 @@ const REPLACED: &[&str] = &[
     "rem_euclid",
 ];
 
-/// Translates a body that the device translation has accepted, to the inside of a block. `tables`
-/// are the captured views.
+/// Translates a body that the device translation has accepted, and returns the statements without
+/// their braces. `tables` are the captured views.
 pub fn translate(body: &Expr, tables: &[&Ident]) -> TokenStream {
     let mut body = body.clone();
     Rewriter(tables).visit_expr_mut(&mut body);
@@ -54,7 +54,7 @@ impl VisitMut for Rewriter<'_> {
         }
     }
 
-    // These hold only constant expressions, which must stay constant.
+    // Items, patterns and types hold only constant expressions, which must stay constant.
     fn visit_item_mut(&mut self, _: &mut Item) {}
     fn visit_pat_mut(&mut self, _: &mut Pat) {}
     fn visit_type_mut(&mut self, _: &mut Type) {}
@@ -98,8 +98,9 @@ fn replace(expr: &Expr, tables: &[&Ident]) -> Option<Expr> {
     Some(match expr {
         Expr::Binary(binary) => {
             let (name, assigns) = operator(&binary.op)?;
-            let (function, left, right) =
-                (replaced(name)?, bare(&binary.left), bare(&binary.right));
+            let function = replaced(name)?;
+            let left = bare(&binary.left);
+            let right = bare(&binary.right);
             let operand = hidden("operand");
             match assigns {
                 true => {
@@ -109,11 +110,13 @@ fn replace(expr: &Expr, tables: &[&Ident]) -> Option<Expr> {
             }
         }
         Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
-            let (function, operand) = (function("neg"), bare(&unary.expr));
+            let function = function("neg");
+            let operand = bare(&unary.expr);
             parse_quote_spanned!(span=> #function(#operand))
         }
         Expr::Index(index) if is_table(&index.expr, tables) => {
-            let (table, index) = (&index.expr, &index.index);
+            let table = &index.expr;
+            let index = &index.index;
             parse_quote_spanned!(span=> #table.at(#index))
         }
         Expr::MethodCall(call) if call.method == "len" && is_table(&call.receiver, tables) => {
@@ -121,18 +124,20 @@ fn replace(expr: &Expr, tables: &[&Ident]) -> Option<Expr> {
             parse_quote_spanned!(span=> #table.length())
         }
         Expr::MethodCall(call) => {
-            let (function, args) = (replaced(&call.method.to_string())?, &call.args);
+            let function = replaced(&call.method.to_string())?;
+            let args = &call.args;
             let receiver = bare(&call.receiver);
             parse_quote_spanned!(span=> #function(#receiver, #args))
         }
         Expr::Call(call) => match Callee::of(call)? {
             Callee::Number { ty, function } => {
-                let (function, args) = (replaced(&function.to_string())?, &call.args);
+                let function = replaced(&function.to_string())?;
+                let args = &call.args;
                 parse_quote_spanned!(span=> #function::<#ty>(#args))
             }
             Callee::Library { path, .. } => {
-                let (function, args) =
-                    (associated(path, "on_host"), call.args.iter().map(unborrowed));
+                let function = associated(path, "on_host");
+                let args = call.args.iter().map(unborrowed);
                 parse_quote_spanned!(span=> #function(#(#args),*))
             }
             Callee::Functor(path) => {

@@ -1,4 +1,5 @@
-//! A rewrite that comes before both translations, which each name an assignment's target twice.
+//! A rewrite of assignments that runs before both translations. Each translation repeats an
+//! assignment's target, which would otherwise evaluate its subscripts twice.
 
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Pat, Stmt, parse_quote};
@@ -35,7 +36,8 @@ impl VisitMut for Hoister {
         };
         let mut subscripts = subscripts(target);
         subscripts.retain(|subscript| !is_literal(subscript));
-        // A name may be read twice, unless another subscript can assign to it.
+        // A subscript that is only a name is safe to read twice, unless another subscript can
+        // assign to that name.
         if subscripts.iter().all(|subscript| matches!(subscript, Expr::Path(_))) {
             return;
         }
@@ -60,7 +62,8 @@ fn bare(expr: &mut Expr) -> &mut Expr {
     }
 }
 
-/// A pattern with a name for each place in `target`. `assignments` gives each place its value.
+/// A pattern with a new name for each place in `target`. It adds to `assignments` a statement that
+/// assigns each name to its place.
 fn destructure(target: &mut Expr, assignments: &mut Vec<Stmt>) -> Pat {
     match bare(target) {
         Expr::Infer(_) => parse_quote!(_),

@@ -1,11 +1,11 @@
-//! What both translations must read in the same way.
+//! Questions about syntax that the host and the device translation must answer alike.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Expr, ExprCall, ExprRange, Ident, Path, UnOp};
 
-/// An identifier of ours, which the user's code cannot see.
+/// A hygienic identifier, which the user's code cannot see.
 pub fn hidden(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
@@ -60,7 +60,8 @@ pub fn operator(op: &BinOp) -> Option<(&'static str, bool)> {
     plain.or_else(|| Some((find(text.strip_suffix('=')?)?, true)))
 }
 
-/// Whether `expr` may change anything: it assigns, or calls a method of a list's item, as atomics do.
+/// Whether `expr` may have a side effect: it assigns, or it calls a method on an indexed item,
+/// which may be an atomic operation.
 pub fn has_effects(expr: &Expr) -> bool {
     struct Finder(bool);
 
@@ -135,8 +136,9 @@ const SEARCHES: &[&str] = &[
     "eytzinger_upper_bound",
 ];
 
-/// Whether `impel::kernel` has a function of this name. Those are plain functions, for the host and
-/// `#[cube]`, and so cannot be functors. Each has a module with `on_host` and `on_device` instead.
+/// Whether `impel::kernel` has a function of this name. Such a function is a plain function, for
+/// the host and for `#[cube]`, and so cannot also be a functor. A module of the same name has its
+/// `on_host` and `on_device` forms.
 pub fn is_library(name: &Ident) -> bool {
     const OTHERS: &str = "div_ceil div_at_least_one int_pow nth_root_floor floor_log2 \
         round_down_to_power_of_two bitwise_eq bitwise_eq_floats radix_key eytzinger_position \
@@ -148,8 +150,8 @@ pub fn is_library(name: &Ident) -> bool {
 pub fn associated(path: &Path, name: &str) -> TokenStream {
     let mut path = path.clone();
     let last = path.segments.last_mut().expect("a path has a segment");
-    let (name, arguments) =
-        (Ident::new(name, last.ident.span()), std::mem::take(&mut last.arguments));
+    let name = Ident::new(name, last.ident.span());
+    let arguments = std::mem::take(&mut last.arguments);
     quote!(#path::#name #arguments)
 }
 

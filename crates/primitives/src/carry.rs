@@ -1,4 +1,4 @@
-//! Launching a kernel whose tiles need the fold of the tiles before them.
+//! Launching a kernel whose tiles need their exclusive prefix: the fold of all earlier tiles.
 
 use impel_core::{Args, Kernel, Result, Shape};
 use impel_kernels::{Carry, LookBack};
@@ -6,8 +6,8 @@ use impel_kernels::{Carry, LookBack};
 use crate::{Fold, ItemCount, Primitives};
 
 impl Primitives {
-    /// Launches `kernel` over `len` items: in one pass where cubes may wait for each other, and
-    /// else in two, with a scan of the tiles' totals between them.
+    /// Launches `kernel` over `len` items. Where cubes may wait for each other, it runs once, with
+    /// decoupled look-back. Elsewhere it runs twice, with a scan of the tile totals in between.
     pub(crate) fn launch_carrying<K: Kernel>(
         &self,
         len: &ItemCount,
@@ -37,9 +37,9 @@ impl Primitives {
         launch(&|args| Carry::Given(totals.bind(args)))
     }
 
-    /// The width of the planes that look back, if the device can take the single-pass path.
+    /// The plane width that a look-back uses, or `None` if the device cannot look back.
     pub(crate) fn look_back_width(&self) -> Option<u32> {
-        let device = self.context.capabilities();
-        device.plane_width.filter(|_| device.cubes_may_wait).map(|width| width.min(32))
+        let capabilities = self.context.capabilities();
+        capabilities.plane_width.filter(|_| capabilities.cubes_may_wait).map(|width| width.min(32))
     }
 }

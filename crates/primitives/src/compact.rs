@@ -1,4 +1,4 @@
-//! Keeping the flagged items, in their order.
+//! Stream compaction: keeping the flagged items, in their order.
 
 use impel_core::Result;
 use impel_kernels::Compact;
@@ -7,15 +7,16 @@ use impel_views::AnyView;
 
 use crate::{Fold, InnerViews, ItemCount, Primitives, counter_kind};
 
-/// Items, and a flag for each.
+/// The input of a compaction: items, and a flag for each.
 pub struct Compaction {
-    /// How many there are.
+    /// The number of items.
     pub len: ItemCount,
     /// The items.
     pub items: AnyView,
-    /// Whether to keep each.
+    /// Whether to keep each item.
     pub flags: AnyView,
-    /// Whether reading a flag reads its item. If not, only the flagged items are read.
+    /// Whether computing a flag reads its item anyway. If not, the kernel reads only the flagged
+    /// items.
     pub flags_read_items: bool,
 }
 
@@ -51,7 +52,8 @@ pub fn compact(
 }
 
 impl Primitives {
-    /// Moves the flagged items to the start, and counts them. The items after those stay.
+    /// Moves the flagged items to the start, and counts them. Positions past that count are not
+    /// written.
     pub fn compact_in_place(&self, input: &Compaction) -> Result<Count> {
         let scratch = self.scratch(input.items.kinds(), input.len.bound())?;
         let count = self.compact(input, &scratch, None)?;

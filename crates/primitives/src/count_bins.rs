@@ -7,7 +7,7 @@ use impel_views::AnyView;
 
 use crate::{InnerViews, Primitives, counter_kind};
 
-/// Past one copy of a counter for each bank of shared memory, more do not help.
+/// Shared memory has 32 banks, so more copies of a counter would avoid no more bank conflicts.
 const MAX_COPIES: u32 = 32;
 
 pub fn count_bins(device: &Primitives, input: &AnyView, bins: usize) -> Result<AnyView> {

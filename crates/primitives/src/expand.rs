@@ -1,4 +1,5 @@
-//! Load-balanced search: from counts, to the source and the rank of each result.
+//! Load-balanced search. *Source* `i` expands to `counts[i]` results, and each result finds its
+//! source and its *rank* among that source's results.
 
 use impel_core::{Extent, Kind, Result};
 use impel_kernels::SearchKind;
@@ -9,7 +10,7 @@ use impel_views::{AnyOrder, AnyView, Functor, Plan};
 
 use crate::{InnerViews, Primitives, Query, counter_kind};
 
-/// The running totals of counts, as `u64`s: where each source's results end.
+/// The inclusive scan of the counts, as `u64`s: the position at which each source's results end.
 pub struct Ends(AnyView);
 
 #[named_functor]
@@ -18,7 +19,7 @@ fn saturating_sum(a: u64, b: u64) -> u64 {
 }
 
 impl Primitives {
-    /// Adds up `counts`, which are integers and not negative.
+    /// Scans `counts`, which are non-negative integers.
     pub fn ends(&self, counts: &AnyView) -> Result<Ends> {
         let totals =
             self.monotone_scan(&counts.cast(&[Kind::U64]), &saturating_sum.erase_functor()?)?;
@@ -35,8 +36,10 @@ impl Primitives {
         Ok(count)
     }
 
-    /// The view of each result's source and its rank there, as `(u64, u64)`, up to `capacity`.
+    /// The view of each result's `(source, rank)`, as `(u64, u64)`, for at most `capacity` results.
     pub fn expansion(&self, ends: &Ends, capacity: usize) -> Result<AnyView> {
+        // Find the source of the first result in each block of results. That narrows the search for
+        // every other result in the block.
         let block = u64::from(Expanded::BLOCK);
         let blocks = capacity.div_ceil(block as usize) + 1;
         let block_starts =

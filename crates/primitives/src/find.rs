@@ -1,4 +1,4 @@
-//! The first flag that is set, without reading all the rest.
+//! Finding the first flag that is set, with an early exit.
 
 use impel_core::{Args, Error, Extent, Result};
 use impel_kernels::{Find, FindState, Finding, First};
@@ -9,11 +9,12 @@ use crate::{ItemCount, Primitives};
 /// What a find writes.
 #[derive(Clone)]
 pub enum Report {
-    /// This if a flag is set, and else the opposite.
+    /// This value if any flag is set, and its negation if none is.
     Verdict(bool),
-    /// The flag's position as a `u64`, or else the number of flags.
+    /// The position of the first set flag as a `u64`, or the number of flags if none is set.
     Position,
-    /// Its position plus one as a `u64`, and the item of this view there. Else zeros.
+    /// The position of the first set flag plus one, as a `u64`, and this view's item at that
+    /// position. If no flag is set, both are zero.
     Item(AnyView),
 }
 

@@ -11,7 +11,7 @@ use crate::{InnerViews, ItemCount, Primitives, counter_kind};
 
 /// An associative operator, and the leaves of its operands.
 pub struct Fold {
-    /// Those leaves.
+    /// The leaves of an operand.
     pub kinds: Vec<Kind>,
     /// The operator.
     pub op: Binder<Operator>,
@@ -32,7 +32,8 @@ impl Fold {
         }
     }
 
-    /// The fold by a functor that restarts at each run. Runs are flagged or counted in a `marker`.
+    /// The fold by a functor that restarts at each run. An operand has one more leading leaf, of
+    /// kind `marker`: a head flag if that is `Bool`, and otherwise a count of heads.
     pub(crate) fn by_runs(op: &AnyFunctor, marker: Kind) -> Self {
         let op = op.clone();
         Self {
@@ -42,7 +43,8 @@ impl Fold {
     }
 }
 
-/// Folds each tile to one item, and then those, until one tile is left.
+/// Folds each tile to one total, and then folds the totals in the same way, until they fit one
+/// tile.
 pub fn fold(
     device: &Primitives,
     len: &ItemCount,
@@ -69,11 +71,11 @@ pub struct RunFold<'a> {
     pub keys: &'a AnyView,
     /// The items' values.
     pub values: &'a AnyView,
-    /// What folds those.
+    /// The operator that folds the values of a run.
     pub op: &'a AnyFunctor,
-    /// What takes each run's first key, as far as it has room.
+    /// The sink of each run's first key. Runs past its end are dropped.
     pub run_keys: &'a AnyView,
-    /// What takes each run's fold, as far as it has room.
+    /// The sink of each run's fold. Runs past its end are dropped.
     pub run_values: &'a AnyView,
 }
 
@@ -128,7 +130,7 @@ impl Primitives {
         self.fold(&items.item_count(), &input, &init, &Fold::by(&op), &output)
     }
 
-    /// Counts those of `len` flags that are set.
+    /// Counts the set flags among the first `len`.
     pub fn count_flags(&self, len: &ItemCount, flags: &AnyView) -> Result<Count> {
         let count = Count::undefined(&self.context)?;
         let kinds = [counter_kind(len.bound())];
@@ -137,7 +139,8 @@ impl Primitives {
         Ok(count)
     }
 
-    /// Writes the first extreme item's position plus one, or zero if there is none, and that item.
+    /// Writes one item to `output`: the position of the first extreme item plus one, and that item.
+    /// An empty input gives zeros.
     pub fn extreme(
         &self,
         items: &AnyView,
@@ -167,7 +170,7 @@ impl Primitives {
         self.tuning.staged(self.tuning.reduce, Kind::total_words(&fold.kinds))
     }
 
-    /// Folds each tile to one item of `output`, after `init` if there is one.
+    /// Folds each tile to one item of `output`, starting from `init` if it is given.
     pub(crate) fn fold_tiles(
         &self,
         len: &ItemCount,

@@ -13,16 +13,16 @@ use crate::{InnerViews, ItemCount, Primitives};
 /// A copy of sorted keys in one of the [`IndexLayout`]s.
 pub struct StoredIndex {
     nodes: Column,
-    /// How many keys it has.
+    /// The number of keys.
     pub len: usize,
-    /// How they are laid out.
+    /// The layout of the keys.
     pub layout: IndexLayout,
 }
 
-/// What a search looks in, before it is bound.
+/// A [`Haystack`] that is not yet bound to a launch.
 pub type AnyIndex = Binder<Haystack>;
 
-/// The keys in a node, for the layouts that are a [`Tree`].
+/// The number of keys in a node, or `None` if the layout is not a [`Tree`].
 fn fan_out(layout: IndexLayout) -> Option<u32> {
     match layout {
         IndexLayout::Tree4 => Some(4),
@@ -39,7 +39,7 @@ fn tree(layout: IndexLayout, len: usize, args: &mut Args) -> Option<Tree> {
 }
 
 impl StoredIndex {
-    /// Its erased form.
+    /// The index, in the form that a search takes.
     pub fn haystack(&self) -> AnyIndex {
         let Self { len, layout, .. } = *self;
         let nodes = self.nodes.view();
@@ -51,7 +51,7 @@ impl StoredIndex {
 }
 
 impl Primitives {
-    /// An index of `sorted`. With a `limit`, no more than that many nodes are filled.
+    /// Builds an index of `sorted`. With a `limit`, at most that many nodes are filled.
     pub fn build_index(
         &self,
         sorted: &AnyView,

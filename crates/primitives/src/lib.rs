@@ -1,7 +1,11 @@
 //! The few operations that all of Impel's algorithms are made of, with their types erased. Each
 //! chooses its method and adds commands to the current call. Depend on `impel`, not on this crate.
+//!
+//! `methods.rs` lists and documents the primitives. Each is a free function, whose first parameter,
+//! `device`, is the [`Primitives`] to run on.
 
-// `functor!` names the crate `impel`, which is above this one. These stand in for it.
+// The output of `functor!` names the crate `impel`, which depends on this crate. These items stand
+// in for the paths that it uses.
 extern crate self as impel;
 use impel_core::Result;
 use impel_views::Functor;
@@ -47,11 +51,11 @@ pub use views::{InnerViews, ItemCount};
 /// A device's primitives.
 #[derive(Clone)]
 pub struct Primitives {
-    /// Where their commands go.
+    /// The context that takes the commands.
     pub context: Context,
-    /// Their tile shapes and thresholds.
+    /// The tile shapes and thresholds.
     pub tuning: Arc<Tuning>,
-    /// How each is done.
+    /// The implementation of each primitive.
     pub methods: Arc<dyn Methods>,
 }
 
@@ -65,12 +69,12 @@ impl Primitives {
         }
     }
 
-    /// Room for `len` items with these leaves, whose values are undefined.
+    /// Allocates `len` items with these leaves. Their values are undefined.
     pub fn scratch(&self, kinds: &[Kind], len: usize) -> Result<AnyView> {
         Ok(Column::new(&self.context, kinds, len)?.view())
     }
 
-    /// `len` words that are zero, for a kernel that lays them out itself.
+    /// Allocates `len` zeroed words, for a kernel that lays them out itself.
     fn zeroed_words(&self, len: usize) -> Result<Column> {
         Column::zeroed(&self.context, &[Kind::U32], len)
     }

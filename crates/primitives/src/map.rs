@@ -1,4 +1,4 @@
-//! Treating each item alone.
+//! Element-wise copies. Any computation is in the views that are read and written.
 
 use impel_core::{Extent, Result, Shape};
 use impel_kernels::{Map, Measure};
@@ -22,13 +22,13 @@ impl Primitives {
         self.map(&ItemCount::common([input, output])?, input, output)
     }
 
-    /// A copy of `input` in scratch, which is as long as its bound.
+    /// Copies `input` to new scratch, whose length is `input.bound()`.
     pub fn store(&self, input: &AnyView) -> Result<AnyView> {
         let stored = self.scratch(input.kinds(), input.bound())?;
         self.copy(input, &stored).map(|()| stored)
     }
 
-    /// A view's length. It waits if only the device knows that.
+    /// A view's length. If only the device knows the length, this waits for the device.
     pub fn exact_len(&self, view: &AnyView) -> Result<usize> {
         if let Extent::Exact(len) = view.extent() {
             return Ok(len);

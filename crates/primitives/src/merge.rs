@@ -1,4 +1,5 @@
-//! Merges and set operations. Each is cut into tiles along its merge path, and then run tile by tile.
+//! Merges and set operations. One launch cuts the merge path into tiles, and a second launch merges
+//! each tile.
 
 use impel_core::{Result, Shape};
 use impel_kernels::{Cut, Keep, Merge, Runs, SetOperation};
@@ -7,16 +8,17 @@ use impel_views::{AnyOrder, AnyView, Binder};
 
 use crate::{Fold, InnerViews, ItemCount, Primitives, counter_kind};
 
-/// What a launch merges.
+/// The arguments of a merge of sorted runs.
 pub(crate) struct Merging<'a> {
-    /// How many items there are in all.
+    /// The total number of items in the runs.
     pub len: &'a ItemCount,
     pub runs: Binder<Runs>,
     pub order: &'a AnyOrder,
     pub shape: Shape,
 }
 
-/// Two views as runs. Their lengths are added on the device.
+/// Two sorted views as the runs of a merge. The kernel adds their lengths, so its indices must be
+/// wide enough for the sum.
 fn two_runs(a: &AnyView, b: &AnyView) -> Binder<Runs> {
     let [a, b] = [a, b].map(AnyView::clone);
     Binder::new(move |args| {
@@ -80,7 +82,8 @@ impl Merging<'_> {
         })
     }
 
-    /// Where in its two runs each tile starts, and where the last ends.
+    /// The merge-path partitions: each tile's start in both runs, and then the last tile's end. A
+    /// set operation needs the balanced path.
     fn cut(&self, device: &Primitives, is_balanced: bool) -> Result<AnyView> {
         let count = self.shape.tiles(self.len.bound()) + 1;
         let cuts = device.scratch(&[counter_kind(self.len.bound()); 2], count)?;

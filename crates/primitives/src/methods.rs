@@ -1,4 +1,5 @@
-//! The table of the primitives: what each does, and the function that does it with Impel's kernels.
+//! The list of the primitives: what each one does, and the function that implements it with Impel's
+//! kernels.
 
 use impel_core::Result;
 use impel_kernels::Keep;
@@ -12,8 +13,8 @@ use crate::{
 
 macro_rules! primitives {
     ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $Argument:ty),*) -> $Out:ty = $method:path;)*) => {
-        /// How a device does each primitive. A backend with a better way for one overrides that alone,
-        /// and every algorithm that is built on it follows.
+        /// The implementation of each primitive. A device can override one primitive alone, and
+        /// every algorithm that is built on that primitive then uses the override.
         pub trait Methods: Send + Sync {$(
             $(#[$doc])*
             fn $name(&self, device: &Primitives, $($argument: $Argument),*) -> Result<$Out> {
@@ -34,19 +35,23 @@ primitives! {
     /// Copies the first `len` items. The two views may be the same memory.
     fn map(len: &ItemCount, input: &AnyView, output: &AnyView) -> () = map::map;
 
-    /// Folds the only item of `init` and then the first `len` items, to the only item of `output`.
+    /// Reduces the first `len` items, in order, starting from `init`. Both `init` and `output` have
+    /// one item.
     fn fold(len: &ItemCount, input: &AnyView, init: &AnyView, fold: &Fold, output: &AnyView) -> () = fold::fold;
 
-    /// Folds the values of each run, and counts the runs.
+    /// Reduces by key: folds the values of each run, and returns the number of runs.
     fn fold_runs(runs: &RunFold) -> Count = fold::fold_runs;
 
-    /// Scans the first `len` items: exclusively from the only item of `init`, or else inclusively.
+    /// Scans the first `len` items. The scan is exclusive if there is an `init`, a view of one
+    /// item, and inclusive if not.
     fn scan(len: &ItemCount, input: &AnyView, init: Option<&AnyView>, fold: &Fold, output: &AnyView) -> () = scan::scan;
 
-    /// Copies the flagged items to `output` and the others to `rejected`, and counts the flagged.
+    /// Copies the flagged items to `output` and the others to `rejected`, and returns the number of
+    /// flagged items.
     fn compact(input: &Compaction, output: &AnyView, rejected: Option<&AnyView>) -> Count = compact::compact;
 
-    /// Writes a report on the first of `len` flags that is set, to the only item of `output`.
+    /// Finds the first set flag among `len`, and writes what `report` asks for to `output`, which
+    /// has one item.
     fn find(len: &ItemCount, flags: &AnyView, report: &Report, output: &AnyView) -> () = find::find;
 
     /// Sorts the items stably and in place.
@@ -58,22 +63,24 @@ primitives! {
     /// Merges two sorted views stably.
     fn merge(a: &AnyView, b: &AnyView, order: &AnyOrder, output: &AnyView) -> () = merge::merge;
 
-    /// Merges two sorted views, copies the items to `keep` to `output`, and counts them.
+    /// Merges two sorted views, copies the items that `keep` selects to `output`, and counts them.
     fn set_operation(a: &AnyView, b: &AnyView, order: &AnyOrder, keep: Keep, output: &AnyView) -> Count = merge::set_operation;
 
-    /// The positions of the first `k` items of a stable sort, as `u64`s. `k` is within their bound.
+    /// Top-k: the positions of the first `k` items of a stable sort, as `u64`s. `k` is at most
+    /// `items.bound()`.
     fn select(items: &AnyView, order: &AnyOrder, k: usize) -> AnyView = select::select;
 
-    /// Writes the position of the item of `rank` to the only item of `output`, if there is one.
+    /// Writes to `output`, which has one item, the position of the item at `rank` in a stable sort.
+    /// If there is no such item, `output` keeps its value.
     fn select_rank(items: &AnyView, order: &AnyOrder, rank: usize, output: &AnyView) -> () = select::select_rank;
 
     /// Writes what a search finds for each needle.
     fn search(query: &Query, output: &AnyView) -> () = search::search;
 
-    /// How often each number below `bins` is in `input`.
+    /// A histogram: how often each number below `bins` occurs in `input`.
     fn count_bins(input: &AnyView, bins: usize) -> AnyView = count_bins::count_bins;
 
-    /// Folds the only item of `init` and then each segment's items, to one item of `output` each.
+    /// Reduces each segment to one item of `output`, starting from `init`, a view of one item.
     fn segmented_fold(items: &AnyView, bounds: &Bounds, init: &AnyView, op: &AnyFunctor, output: &AnyView) -> () = segmented::fold;
 
     /// Scans each segment, as [`Primitives::scan_by`] scans all the items.
@@ -83,7 +90,7 @@ primitives! {
     fn segmented_sort(items: &AnyView, bounds: &Bounds, order: &AnyOrder) -> () = segmented::sort;
 }
 
-/// The [`Methods`] that are all Impel's own kernels.
+/// The default [`Methods`], which run Impel's own kernels for every primitive.
 pub struct Kernels;
 
 impl Methods for Kernels {}

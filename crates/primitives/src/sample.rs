@@ -1,4 +1,5 @@
-//! Weights as integers, whose sums are exact.
+//! The cumulative weights of weighted sampling. Weights are scaled to integers, so that their sums
+//! are exact.
 
 use impel_core::{Float, Kind, Result};
 use impel_kernels::unit::require;
@@ -16,7 +17,8 @@ fn checked_weight<F: Float>(weight: F) -> F {
 }
 
 impl Primitives {
-    /// The running totals of `weights`, as `u64`s, once they are scaled as far as cannot overflow.
+    /// The inclusive scan of `weights`, as `u64`s. The weights are first scaled up as far as their
+    /// sum cannot overflow.
     pub fn cumulative_weights(&self, weights: &AnyView) -> Result<AnyView> {
         let scaled = match weights.kinds() {
             [Kind::F64] => self.scaled_weights::<f64>(weights),

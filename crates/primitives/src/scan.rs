@@ -73,10 +73,12 @@ impl Primitives {
         self.scan(&len, &operands.with_kinds(&fold.kinds[..]), Some(&first), &fold, &output)
     }
 
-    /// The inclusive scan of `input` by `op`, which only grows, in scratch as long as its bound.
+    /// The inclusive scan of `input` by an `op` whose results never decrease. The result is in new
+    /// scratch, whose length is `input.bound()`.
     ///
-    /// Later kernels rely on its order to stay in bounds. A scan in two passes reads its input twice,
-    /// and a user's view may change in between, so there it is read once into the scratch.
+    /// Later kernels stay in bounds only if the result is sorted. A two-pass scan reads its input
+    /// twice, and a user's view may change between the reads, so that path first copies the input
+    /// to the scratch.
     pub(crate) fn monotone_scan(&self, input: &AnyView, op: &AnyFunctor) -> Result<AnyView> {
         let fold = Fold::by(op);
         let len = input.item_count();

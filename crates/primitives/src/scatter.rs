@@ -1,4 +1,4 @@
-//! Folding items into the positions that they name: a sort by position, and a fold of each run.
+//! Scatter-reduce without atomics: a sort by target position, and then a reduction by key.
 
 use impel_core::{Kind, Result};
 use impel_macros::functor;
@@ -7,7 +7,7 @@ use impel_views::{AnyFunctor, AnyOrder, AnyView};
 use crate::{InnerViews, Primitives, RunFold, counter_kind};
 
 impl Primitives {
-    /// Sets each `inout[indices[i]]` to `op` of it and `items[i]`, in the order of `i`.
+    /// Does `inout[indices[i]] = op(inout[indices[i]], items[i])` for each `i`, in order.
     pub fn scatter_fold(
         &self,
         items: &AnyView,
@@ -15,7 +15,7 @@ impl Primitives {
         op: &AnyFunctor,
         inout: &AnyView,
     ) -> Result<()> {
-        // Any index past the end becomes the length, which bounds the bits to sort by.
+        // An index past the end is clamped to the length, which limits the key bits to sort by.
         let end = inout.bound() as u64;
         let kind = counter_kind(inout.bound());
         let clamp = functor!([end: u64] |index: u64| index.min(end));

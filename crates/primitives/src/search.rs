@@ -1,8 +1,9 @@
 //! Searches for many needles in sorted items.
 //!
-//! A few needles each take a binary search. For many, a *coarse index* of the last key in each block
-//! pays for itself. In many keys, a *guide* comes before that: the ranks of evenly spaced needles. If
-//! those ascend, the index is not filled, and each needle is sought between its neighbours' ranks.
+//! With few needles, each takes a plain binary search. With many, it pays to build a *coarse
+//! index*: the last key of each block of keys. If the keys are many too, a *guide* is made first:
+//! the ranks of evenly spaced needles. If those ranks ascend, the index is left unfilled, and each
+//! needle is looked for between the ranks of the two sampled needles around it.
 
 use impel_core::{Error, Extent, Kind, Result};
 use impel_kernels::views::{Guide, GuideRanks, Search, Unguided};
@@ -11,20 +12,21 @@ use impel_views::{AnyOrder, AnyView, Binder, Plan};
 
 use crate::{AnyIndex, InnerViews, ItemCount, Primitives, Report, counter_kind};
 
-/// A search.
+/// The arguments of a search.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     /// The items to search, in `order`.
     pub sorted: &'a AnyView,
     /// The items to look for.
     pub needles: &'a AnyView,
-    /// How both compare.
+    /// The order of both the items and the needles.
     pub order: &'a AnyOrder,
     /// What to find for each needle.
     pub kind: SearchKind,
 }
 
-/// Checks that a search among at most `len` items has a result.
+/// Checks that a search of this `kind` among at most `len` items has a result that it can
+/// represent.
 pub fn check_haystack(len: usize, kind: SearchKind) -> Result<()> {
     use SearchKind::{Cdf, EqualRange, LowerBound, Quantile, UpperBound};
     match kind {
@@ -41,7 +43,8 @@ pub fn check_haystack(len: usize, kind: SearchKind) -> Result<()> {
 pub fn search(device: &Primitives, query: &Query, output: &AnyView) -> Result<()> {
     check_haystack(query.sorted.bound(), query.kind)?;
     let len = ItemCount::common([query.needles, output])?;
-    // The index only saves time, so a search goes on without one that there is no room for.
+    // The index only saves time, so if there is no memory for it the search runs without it. The
+    // nested call drops the index's commands in that case.
     let indexed = || query.indexed_results(device, &len, output);
     let results =
         match query.is_worth_indexing(device).then(|| device.context.begin_call().run(indexed)) {
@@ -96,14 +99,14 @@ impl Query<'_> {
             && self.needles.bound() >= device.tuning.indexed_needles.max(blocks / 2)
     }
 
-    /// The view of the results of binary searches.
+    /// The view of each needle's result, by plain binary search.
     fn plain_results(&self) -> AnyView {
         let sorted = self.sorted.clone();
         let haystack = Binder::new(move |args| Haystack::Sorted(sorted.bind(args)));
         results(haystack, None, self.needles, self.order, self.kind)
     }
 
-    /// Builds the coarse index, and gives the view of the results of searches through it.
+    /// Builds the coarse index, and returns the view of each needle's result through that index.
     fn indexed_results(
         &self,
         device: &Primitives,
@@ -137,7 +140,8 @@ impl Query<'_> {
         Ok(results(haystack, guide, self.needles, self.order, self.kind))
     }
 
-    /// The ranks of evenly spaced needles, and then how many of those ascend.
+    /// Builds the guide: the ranks of evenly spaced needles, followed by the length of the
+    /// ascending prefix of those ranks.
     fn guide(&self, device: &Primitives, needles: usize, output: &AnyView) -> Result<AnyView> {
         let samples = needles.div_ceil(Guide::STEP as usize);
         let kind = counter_kind(self.sorted.bound().max(needles));

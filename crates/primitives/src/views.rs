@@ -4,8 +4,9 @@ use impel_core::{Args, Extent, Kind, Result};
 use impel_kernels::views::{Adjacent, Clipped, Neighbours, RadixKeys, Recast, Stretched, WriteIf};
 use impel_views::{AnyFunctor, AnyOrder, AnyView, Plan};
 
-/// How many items a launch works on, which perhaps only the device knows. Where the host knows it,
-/// its plan is the same for every view.
+/// The number of items that a launch works on, which perhaps only the device knows. It is a view of
+/// that many `()`. An exact count has the same plan whichever view it came from, so kernels are
+/// shared.
 #[derive(Clone)]
 pub struct ItemCount(AnyView);
 
@@ -15,7 +16,7 @@ impl ItemCount {
         Self(AnyView::constant((), len))
     }
 
-    /// The length of `views` side by side, which checks that they agree.
+    /// The length of the zip of `views`. It is an error if their exact lengths differ.
     pub fn common<const N: usize>(views: [&AnyView; N]) -> Result<Self> {
         match AnyView::zip_extents(views)? {
             Extent::Exact(len) => Ok(Self::exact(len)),
@@ -23,7 +24,7 @@ impl ItemCount {
         }
     }
 
-    /// The most that it can be.
+    /// An upper bound on the count.
     pub fn bound(&self) -> usize {
         self.0.bound()
     }
@@ -33,17 +34,17 @@ impl ItemCount {
         &self.0
     }
 
-    /// Adds it to a launch.
+    /// Adds the count to a launch.
     pub fn bind(&self, args: &mut Args) -> Plan {
         self.0.bind(args)
     }
 
-    /// How many tiles of `size` that many items take.
+    /// The count divided by `size`, rounded up.
     pub fn div_ceil(&self, size: usize) -> Result<Self> {
         Ok(self.0.step_by(size)?.item_count())
     }
 
-    /// `factor` times as many.
+    /// The count multiplied by `factor`.
     pub fn times(&self, factor: usize) -> Self {
         let most = self.bound() * factor;
         let stretched = self.0.adapt(move |view, args| {
@@ -53,7 +54,7 @@ impl ItemCount {
         Self(stretched.with_extent(Extent::Counted(most)))
     }
 
-    /// This many and then `other`.
+    /// The sum of the two counts.
     pub fn plus(&self, other: &Self) -> Result<Self> {
         Ok(self.0.chain(&other.0)?.item_count())
     }
@@ -61,21 +62,23 @@ impl ItemCount {
 
 /// The adaptors that only algorithms use.
 pub trait InnerViews {
-    /// Its length.
+    /// The view's length.
     fn item_count(&self) -> ItemCount;
-    /// It, cut to the length of `other` if that is shorter.
+    /// The view, cut to the length of `other` if `other` is shorter.
     fn clip(&self, other: &AnyView) -> AnyView;
-    /// It with each leaf read and written as a number of another kind.
+    /// The view, with its leaves converted to `kinds` when read, and back when written.
     fn cast(&self, kinds: &[Kind]) -> AnyView;
-    /// The sink of a flag and an item, which writes the item to this one only if the flag is set.
+    /// A sink of `(flag, item)`, which writes the item to this view only if the flag is set.
     fn write_if(&self) -> AnyView;
-    /// Whether each item starts a run, by `equality` or else by that of a sort.
+    /// Head flags: whether each item starts a run. Without `equality`, items are equal as they are
+    /// in a sort.
     fn heads(&self, equality: Option<AnyFunctor>) -> AnyView;
-    /// Whether each item belongs before the one before it.
+    /// Whether each item comes strictly before its predecessor in `order`.
     fn descents(&self, order: &AnyOrder) -> AnyView;
-    /// The first item, and then `op` of each item and the one before it.
+    /// Adjacent differences: the first item, and then `op` of each item and its predecessor.
     fn differences(&self, op: AnyFunctor) -> AnyView;
-    /// The radix key of each item, whose natural order is `order`.
+    /// The radix key of each item. Sorting these keys in ascending order sorts the items by
+    /// `order`.
     fn radix_keys(&self, order: &AnyOrder) -> AnyView;
 }
 

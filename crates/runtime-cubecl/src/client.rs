@@ -20,7 +20,7 @@ const PIECE_BYTES: usize = 4 << 20;
 pub struct Client<R: Runtime> {
     client: ComputeClient<R>,
     capabilities: Capabilities,
-    /// [`Program::mover`] that clears, and that which copies.
+    /// The two forms of [`Program::mover`]: the kernel that clears, and the kernel that copies.
     movers: [OnceLock<Result<Program>>; 2],
 }
 
@@ -30,15 +30,15 @@ pub fn failed(error: impl std::fmt::Display) -> Error {
 
 impl<R: Runtime> Client<R> {
     pub fn new(mut client: ComputeClient<R>, capabilities: Capabilities) -> Self {
-        // SAFETY: a client's stream is otherwise that of whichever thread calls it. With one for all
-        // threads, work runs in the order of the calls, which is stricter.
+        // SAFETY: by default a client uses the stream of whichever thread calls it. With one stream
+        // for all threads, work runs in the order of the calls, which is a stricter order.
         unsafe { client.set_stream(StreamId::current()) };
         Self { client, capabilities, movers: Default::default() }
     }
 
     /// # Safety
     ///
-    /// As for [`Backend::launch`].
+    /// As for [`Backend::submit`].
     unsafe fn run(&self, program: &Program, [x, y]: [u32; 2], buffers: &[&Handle], words: &[u32]) {
         let data: Vec<u64> = info_words(words, buffers.len())
             .chunks(2)
@@ -52,7 +52,8 @@ impl<R: Runtime> Client<R> {
         unsafe { self.client.launch_unchecked(kernel, CubeCount::Static(x, y, 1), arguments) };
     }
 
-    /// Sets `bytes` from an offset in `to` on: to those from an offset in `from`, or else to zero.
+    /// Copies `bytes` bytes from `from` to `to`, or zeroes them if there is no `from`. Each place
+    /// is a handle and a byte offset.
     fn set(&self, from: Option<(&Handle, u64)>, to: (&Handle, u64), bytes: u64) -> Result<()> {
         let program = self.movers[usize::from(from.is_some())]
             .get_or_init(|| Program::mover(&self.capabilities, from.is_some()))

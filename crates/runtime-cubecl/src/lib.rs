@@ -1,6 +1,7 @@
 //! Impel's backend for an application's own CubeCL client. Depend on `impel`, not on this crate.
 //!
-//! Kernels go through the client as CubeCL's own do, so the two are in order with no waiting.
+//! Impel's kernels go through the client as the application's own kernels do, so both run in order
+//! with no waiting.
 
 mod client;
 mod program;
@@ -13,10 +14,10 @@ use cubecl::server::Handle;
 use impel_core::Capabilities;
 use impel_runtime::{Adapter, Class, Context, Memory};
 
-/// What a device on such a client gives as its backend.
+/// The backend name that a device on such a client reports.
 pub const NAME: &str = "cubecl";
 
-/// The handle that some memory is.
+/// The CubeCL handle inside `memory`.
 pub fn handle(memory: &Memory) -> &Handle {
     memory.downcast_ref().expect("memory of another backend")
 }
@@ -34,9 +35,10 @@ pub fn adopt<R: Runtime>(client: &ComputeClient<R>) -> Context {
     )
 }
 
-/// Nothing is assumed that the client does not promise for every runtime.
+/// The client's capabilities. Only what holds on every CubeCL runtime is assumed.
 fn capabilities<R: Runtime>(client: &ComputeClient<R>) -> Capabilities {
-    let (properties, mut capabilities) = (client.properties(), Capabilities::BASELINE);
+    let properties = client.properties();
+    let mut capabilities = Capabilities::BASELINE;
     let hardware = &properties.hardware;
     let has = |ty: ElemType| properties.supports_type(cubecl::ir::Type::scalar(ty));
     let is_metal = cfg!(target_vendor = "apple");
@@ -45,7 +47,8 @@ fn capabilities<R: Runtime>(client: &ComputeClient<R>) -> Capabilities {
     let has_planes = properties.features.plane.contains(Plane::Ops) && !cuts_ballots;
     capabilities.plane_width =
         Some(hardware.plane_size_min).filter(|&width| width >= 4 && has_planes);
-    // Metal's may fail for no reason, and neither of CubeCL's compilers for it reports that rightly.
+    // Metal's compare-and-swap may fail spuriously, and neither of CubeCL's compilers for Metal
+    // reports that correctly.
     capabilities.compare_and_swap = !is_metal;
     capabilities.reports_dropped_work = !is_metal;
     capabilities.runs_on_cpu = hardware.num_cpu_cores.is_some() || hardware.plane_size_max < 32;
@@ -54,7 +57,7 @@ fn capabilities<R: Runtime>(client: &ComputeClient<R>) -> Capabilities {
     capabilities.max_units = hardware.max_units_per_cube.min(hardware.max_cube_dim.0);
     capabilities.max_cubes_per_axis = hardware.max_cube_count.0.min(hardware.max_cube_count.1);
     capabilities.max_shared_bytes = hardware.max_shared_memory_size as u32;
-    // A client does not say whether it is on lavapipe, so every loop is checked as it is there.
+    // A client does not say whether it runs on lavapipe, so every loop gets lavapipe's limit.
     capabilities.max_loop_turns = Some(65_535);
     // One binding carries the launch's values, and on Metal wgpu takes one for itself.
     capabilities.max_bindings =

@@ -11,8 +11,8 @@ use impel_runtime::Retrace;
 
 #[derive(Clone)]
 pub struct Program {
-    /// What the client caches it by. It is random, since a client may keep its cache on disk, where a
-    /// count would name another process's kernel.
+    /// The kernel's id in the client's cache. It is random because a client may keep its cache on
+    /// disk, where a counter would collide with another process's kernels.
     number: u128,
     units: CubeDim,
     retrace: Retrace,
@@ -20,7 +20,7 @@ pub struct Program {
 
 impl Program {
     pub fn new(trace: &Trace, retrace: Retrace) -> Self {
-        // Each of these has its own random keys.
+        // Each `RandomState` has its own random keys.
         let random = || u128::from(RandomState::new().hash_one(()));
         Self { number: random() << 64 | random(), units: trace.definition.cube_dim, retrace }
     }
@@ -28,14 +28,15 @@ impl Program {
     /// Units in a cube of [`Self::mover`].
     pub const MOVER_UNITS: u32 = 64;
 
-    /// A client can neither copy between handles nor clear one. This kernel takes a first word in its
-    /// source, one in its target and a count, and copies those words, or else sets them to zero.
+    /// The kernel that copies words between handles, or zeroes them unless `copies`. A client has
+    /// no command for either. Its values are the first word of the source, the first word of the
+    /// target, and the number of words.
     pub fn mover(capabilities: &Capabilities, copies: bool) -> Result<Self> {
         let mut args = Args::new(0);
         let values = [0u32; 3].map(|word| args.uniform(word));
         let mut target =
             Target { words: 3, ..Target::new(capabilities.clone(), Self::MOVER_UNITS) };
-        // It has no fault record to count its cubes in.
+        // This kernel has no fault record, so it must not count its cubes.
         target.capabilities.reports_dropped_work = true;
         let body = move || {
             let [source, first, count] = values.map(|word| Index::from(word.get().words()[0]));

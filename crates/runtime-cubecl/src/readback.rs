@@ -32,7 +32,8 @@ impl Pending {
         Self { read: Mutex::new(Box::pin(read)), result: OnceLock::new() }
     }
 
-    /// Runs the read as far as `advance` takes it, unless it has ended.
+    /// Polls or blocks on the read with `advance`, unless the read has ended, and says whether it
+    /// is done.
     fn drive(&self, advance: impl FnOnce(&mut Read) -> Poll<Result<Vec<u8>>>) -> Result<bool> {
         let mut read = lock(&self.read);
         if self.result.get().is_none()

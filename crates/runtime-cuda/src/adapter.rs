@@ -61,7 +61,8 @@ fn architecture(device: i32) -> Result<u32> {
     Ok(10 * major + attribute(device, Attribute::ComputeCapabilityMinor)?)
 }
 
-/// The driver has no way to open a weaker device, so the runtime alone keeps to any limits.
+/// CUDA cannot open a device with lower limits, so the limits are ignored here and enforced by
+/// Impel's runtime.
 fn open(index: usize, _: Option<&Capabilities>) -> Result<Box<dyn Backend>> {
     let device = device(index)?;
     // SAFETY: it writes one size.

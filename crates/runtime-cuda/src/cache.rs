@@ -1,7 +1,8 @@
-//! Machine code that earlier processes compiled.
+//! A disk cache of compiled kernels, shared between processes.
 //!
-//! An entry is a checksum, the whole key and then the code. So a name that collides, and a file that
-//! is cut or damaged, are only misses. Entries appear by renaming, so processes need no lock.
+//! An entry is a checksum, the whole key, and then the machine code. So a collision of file names,
+//! or a truncated or damaged file, is only a miss. An entry is written to a temporary file and
+//! renamed, so processes need no lock.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
@@ -39,10 +40,8 @@ impl Cache {
         make: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Vec<u8>> {
         let Some(folder) = &self.0 else { return make() };
-        let (path, key) = (
-            folder.join(format!("{:016x}.cuda", hash(key.as_bytes()))),
-            [key.as_bytes(), &[0]].concat(),
-        );
+        let path = folder.join(format!("{:016x}.cuda", hash(key.as_bytes())));
+        let key = [key.as_bytes(), &[0]].concat();
         if let Some(code) = read(&path, &key) {
             return Ok(code);
         }

@@ -16,7 +16,7 @@ use crate::{nvrtc, source};
 /// An open CUDA device.
 pub struct Cuda {
     pub(crate) context: Arc<PrimaryContext>,
-    /// It is never destroyed.
+    /// The stream that all work runs on. It is never destroyed.
     pub(crate) stream: Handle,
     transfers: Transfers,
     landings: Arc<Landings>,
@@ -37,7 +37,8 @@ impl Drop for Allocation {
     }
 }
 
-/// Where memory starts. That which is not Impel's is only its address.
+/// The device address of `memory`, which is an [`Allocation`] or, for an application's memory, a
+/// bare `u64`.
 pub fn address(memory: &Memory) -> &u64 {
     let own = memory.downcast_ref::<Allocation>().map(|allocation| &allocation.address);
     own.or(memory.downcast_ref()).expect("memory of another backend")
@@ -71,7 +72,7 @@ impl Cuda {
         })
     }
 
-    /// Compiles a kernel, unless the disk has it, and loads it.
+    /// Compiles a kernel, unless the disk cache has it, and loads it.
     pub(crate) fn load(&self, trace: Trace, shape: Shape) -> Result<LoadedKernel> {
         let source = source::generate(trace, shape)?;
         let key = nvrtc::identity(self.architecture)? + &source.text;
@@ -90,7 +91,7 @@ impl Cuda {
 
     /// # Safety
     ///
-    /// As for [`Backend::submit`], and the device's context must be the thread's.
+    /// As for [`Backend::submit`], and the device's context must be current on this thread.
     unsafe fn queue(&self, command: &Command) -> Outcome {
         let stream = self.stream;
         match *command {
@@ -213,7 +214,8 @@ impl Backend for Cuda {
     }
 }
 
-/// Whether the driver would copy from `bytes` later, in place. It stages other memory at once.
+/// Whether `bytes` may be pinned memory. An asynchronous copy reads pinned memory later, in place,
+/// whereas the driver stages pageable memory before the call returns.
 fn is_pinned(bytes: &[u8]) -> bool {
     let mut memory_type = 0u32;
     let mut out = [(&raw mut memory_type).cast::<c_void>()];

@@ -83,7 +83,7 @@ pub fn api() -> &'static Api {
     API.as_ref().expect("a device was found through the driver")
 }
 
-/// What a function of the driver returned, where that is not success.
+/// An error code from a function of the driver.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Status(i32);
 
@@ -154,7 +154,7 @@ impl PrimaryContext {
         self.is_lost.load(Relaxed)
     }
 
-    /// Runs `calls` with this as the thread's context, and then gives the thread its own back.
+    /// Runs `calls` with this context current, and then restores the thread's previous context.
     pub fn run<T>(&self, calls: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
         // SAFETY: this context is never released, and the other is the thread's own.
         let outcome = unsafe {

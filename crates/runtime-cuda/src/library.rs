@@ -1,5 +1,4 @@
-//! NVIDIA's libraries, which are found when the program runs, so that nothing about the machine that
-//! built it matters.
+//! Loading NVIDIA's libraries at run time, so that building needs no CUDA toolkit.
 
 /// Declares a struct of C functions, which `load` takes from the first library that has them all.
 macro_rules! library {

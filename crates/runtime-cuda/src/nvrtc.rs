@@ -26,7 +26,7 @@ library! {
     }
 }
 
-/// The toolkit's own choice, and then each major version's name, the newest first.
+/// The names to try for NVRTC: the toolkit's default, and then each major version, newest first.
 const FILES: &[&str] = &[
     "libnvrtc.so",
     "libnvrtc.so.14",
@@ -39,7 +39,7 @@ const FILES: &[&str] = &[
     "nvrtc64_112_0.dll",
 ];
 
-/// NVRTC, or what to do about its absence.
+/// NVRTC, or an error that says how to install it.
 pub fn find() -> Result<&'static Nvrtc> {
     static NVRTC: LazyLock<Option<Nvrtc>> = LazyLock::new(|| Nvrtc::load(FILES));
     let help = "CUDA needs NVRTC: install the CUDA toolkit, or put `libnvrtc` on the library path";
@@ -104,7 +104,8 @@ impl Drop for Compilation {
 }
 
 impl Compilation {
-    /// The output whose size the first function gives, and whose bytes the second.
+    /// Fetches one output of the compilation, with NVRTC's functions for its `size` and its
+    /// `contents`.
     fn output(
         &self,
         size: unsafe extern "C" fn(Handle, *mut usize) -> i32,

@@ -1,6 +1,6 @@
-//! A device that compiles each kernel with NVRTC and runs nothing, so that a machine with no GPU
-//! can check the generated CUDA, and that it is the same each time, as the cache needs. Every read
-//! from it is an error.
+//! A device that compiles each kernel with NVRTC and runs nothing. With it, a machine with no GPU
+//! can check that the generated CUDA compiles, and that the source is deterministic, as the disk
+//! cache needs. Every read from this device is an error.
 
 use std::sync::Arc;
 

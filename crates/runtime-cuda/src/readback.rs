@@ -10,7 +10,7 @@ use crate::driver::{Handle, Outcome, PrimaryContext, Status, create_event, cuda,
 /// The least pinned memory that is allocated at once.
 const MIN_BYTES: usize = 8 << 10;
 
-/// The most pinned memory that is kept for reuse. Freeing some waits for the device.
+/// The most pinned memory that is kept for reuse. Freeing pinned memory waits for the device.
 const MAX_KEPT_BYTES: usize = 64 << 20;
 
 /// Pinned memory, and the event that follows the device's last use of it.
@@ -22,7 +22,7 @@ pub struct Pinned {
 }
 
 impl Pinned {
-    /// The device's context must be the thread's.
+    /// The device's context must be current on this thread.
     pub fn new(context: &Arc<PrimaryContext>, bytes: usize) -> Outcome<Self> {
         // SAFETY: it writes one pointer.
         let memory = output(|memory| unsafe { cuda!(cuMemHostAlloc(memory, bytes, 0)) })?;
@@ -36,21 +36,23 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        // SAFETY: both are its own, and freeing waits for queued work.
+        // SAFETY: this value owns the memory and the event, and freeing waits for queued work.
         _ = self.context.run(|| unsafe {
             cuda!(cuMemFreeHost(self.memory)).and(cuda!(cuEventDestroy_v2(self.event)))
         });
     }
 }
 
-/// The pinned memory that one stream's reads land in.
+/// A pool of pinned buffers for the asynchronous reads of one stream.
 pub struct Landings {
     context: Arc<PrimaryContext>,
     stream: Handle,
-    /// Any copy that is still queued to one of these comes before the next owner's.
+    /// A free buffer may still have a copy queued to it. The stream runs that copy before the next
+    /// owner's copy.
     free: Mutex<Vec<Pinned>>,
 }
 
+/// One asynchronous read. Its buffer goes back to the pool when it is dropped.
 pub struct Landing {
     pinned: Option<Pinned>,
     home: Arc<Landings>,
@@ -65,7 +67,7 @@ impl Landings {
     ///
     /// # Safety
     ///
-    /// `from` must have that many.
+    /// `from` must point to at least `bytes` bytes of device memory.
     pub unsafe fn read(self: &Arc<Self>, from: u64, bytes: usize) -> Outcome<Landing> {
         let size =
             if bytes > MAX_KEPT_BYTES { bytes } else { bytes.next_power_of_two().max(MIN_BYTES) };

@@ -8,12 +8,13 @@ use crate::device::Cuda;
 use crate::driver::{Handle, create_event, cuda};
 
 impl Cuda {
-    /// The stream that all its work is on.
+    /// The stream that all of the device's work runs on.
     pub fn stream(&self) -> *mut c_void {
         self.stream.0
     }
 
-    /// Makes what is queued on `then` from now on wait for what `first` has queued so far.
+    /// Makes later work on the stream `then` wait for the work that is already queued on the stream
+    /// `first`.
     ///
     /// # Safety
     ///

@@ -50,8 +50,9 @@ pub fn generate(mut trace: Trace, shape: Shape) -> Result<Source> {
     Ok(Source { name, text, shared_bytes: kernel.shared_memory_size() as u32 })
 }
 
-/// CubeCL places shared arrays in the order of a hash map, so each process would have its own source
-/// and miss the cache. The roundest sizes go first, which aligns them with no padding.
+/// Lays out the shared arrays deterministically. CubeCL places them in the order of a hash map, so
+/// each process would generate a different source and miss the disk cache. Sizes with the most
+/// trailing zeros go first, which aligns the arrays with no padding.
 fn lay_out(arrays: &mut [SharedMemory<impl Dialect>]) {
     use SharedMemory::{Array, Value};
     arrays.sort_by_key(|array @ (Array { index, .. } | Value { index, .. })| {
@@ -59,15 +60,18 @@ fn lay_out(arrays: &mut [SharedMemory<impl Dialect>]) {
     });
     let mut end = 0usize;
     for array in arrays {
-        let (start, size) = (end.next_multiple_of(array.align()), array.size());
+        let start = end.next_multiple_of(array.align());
+        end = start + array.size();
         let (Array { offset, .. } | Value { offset, .. }) = array;
-        (*offset, end) = (start, start + size);
+        *offset = start;
     }
 }
 
-/// CubeCL defines its vector types in the order of a hash set too.
+/// Sorts the definitions of vector types, which CubeCL emits in the order of a hash set, so that
+/// the source is deterministic.
 fn order_vector_types(mut text: String) -> String {
-    let (opening, closing) = ("\nstruct __align__(", "\n};");
+    let opening = "\nstruct __align__(";
+    let closing = "\n};";
     if let Some((first, last)) = text.find(opening).zip(text.rfind(opening)) {
         let end = last + text[last..].find(closing).expect("a struct ends") + closing.len();
         let mut types: Vec<_> = text[first..end].split_inclusive(closing).collect();
@@ -77,8 +81,9 @@ fn order_vector_types(mut text: String) -> String {
     text
 }
 
-/// CubeCL writes an atomic load as an addition of zero and a store as an exchange, which cost several
-/// times a plain access. The marks tell those from real additions and exchanges.
+/// Puts a marker comment before each atomic load and store, for [`edit`]. CubeCL emits a load as
+/// `atomicAdd` of zero and a store as `atomicExch`, which cost several times a plain access. The
+/// markers tell these apart from real additions and exchanges.
 fn mark_loads_and_stores(scope: &mut Scope) {
     for mut instruction in std::mem::take(&mut scope.instructions) {
         let mut mark = |content: &str| {
@@ -95,15 +100,16 @@ fn mark_loads_and_stores(scope: &mut Scope) {
                 mark_loads_and_stores(&mut branch.scope_if);
                 mark_loads_and_stores(&mut branch.scope_else);
             }
-            // In a user's other branches they stay as CubeCL writes them, which is right too.
+            // In other kinds of branch, which only users' kernels have, loads and stores stay as
+            // CubeCL emits them. That is slower, but correct.
             _ => {}
         }
         scope.instructions.push(instruction);
     }
 }
 
-/// Says what CubeCL's IR cannot. Each edit is of a line that a mark comes before, or that a kernel has
-/// only once.
+/// Edits the generated text to add what CubeCL's IR cannot express. An edited line either follows a
+/// marker comment, or occurs only once in a kernel.
 fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
     let signature = format!("extern \"C\" __global__ void __launch_bounds__({units})");
     let mut text = String::with_capacity(generated.len());
@@ -121,7 +127,8 @@ fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
         };
         text += edited.as_deref().unwrap_or(line);
         text += "\n";
-        // A prefetch lasts until the next comment, and the other marks for one line.
+        // A prefetch marker applies until the next comment, and the other markers apply to one
+        // line.
         mark = comment.unwrap_or(if mark == PREFETCH[0] { mark } else { "" });
     }
     text
@@ -202,7 +209,8 @@ mod tests {
     #[test]
     fn shared_arrays_first_used_in_different_branches_do_not_overlap() {
         let source = source(|| {
-            let (a, b) = (SharedItems::new(64, 1), SharedItems::new(64, 1));
+            let a = SharedItems::new(64, 1);
+            let b = SharedItems::new(64, 1);
             when_else(
                 impel_core::trace::cube_position().eq(0),
                 || a.set(unit(), unit()),

@@ -1,7 +1,8 @@
 //! Large copies between the host and the device.
 //!
-//! The driver stages pageable memory through pinned memory on one thread, whose copying is several
-//! times slower than the bus. Here a few threads each do that for their own pieces.
+//! The driver stages pageable memory through pinned memory on one thread, which copies several
+//! times slower than the bus. Here several threads stage pieces at once, each through its own
+//! pinned buffer.
 
 use std::sync::{Arc, Mutex};
 
@@ -13,13 +14,13 @@ use crate::readback::Pinned;
 const PIECE_BYTES: usize = 2 << 20;
 const MAX_THREADS: usize = 8;
 
-/// The least that is worth starting threads for.
+/// The smallest transfer that is worth starting threads for.
 pub const LARGE_BYTES: usize = 16 << 20;
 
-/// One thread's pinned memory.
+/// One thread's pinned buffer.
 struct Lane(Pinned);
 
-/// The lanes of one stream, which are made at first use.
+/// The staging buffers of one stream, which are allocated at first use.
 pub struct Transfers {
     context: Arc<PrimaryContext>,
     stream: Handle,
@@ -43,11 +44,11 @@ impl Transfers {
         Self { context, stream, lanes: Mutex::default() }
     }
 
-    /// Queues a write of `bytes`, which are free again when it returns.
+    /// Queues a write of `bytes`. The caller may reuse `bytes` as soon as this returns.
     ///
     /// # Safety
     ///
-    /// `to` must have room for them.
+    /// `to` must point to device memory with room for `bytes`.
     pub unsafe fn upload(&self, to: u64, bytes: &[u8]) -> Outcome {
         self.share(bytes.chunks(PIECE_BYTES), |lane, offset, piece| {
             let staged = lane.bytes(piece.len())?;
@@ -69,7 +70,7 @@ impl Transfers {
     ///
     /// # Safety
     ///
-    /// `from` must have that many.
+    /// `from` must point to at least `bytes.len()` bytes of device memory.
     pub unsafe fn download(&self, from: u64, bytes: &mut [u8]) -> Outcome {
         self.share(bytes.chunks_mut(PIECE_BYTES), |lane, offset, piece| {
             // SAFETY: the caller vouches for the range, and the event guards the lane's memory.
@@ -82,7 +83,7 @@ impl Transfers {
         })
     }
 
-    /// Runs `work` with each piece and its offset, on a thread for each lane.
+    /// Runs `work` with each piece and its offset, on one thread for each staging buffer.
     fn share<P>(
         &self,
         pieces: impl Iterator<Item = P> + Send,

@@ -85,7 +85,7 @@ fn features_within(limits: &Capabilities) -> Features {
     features
 }
 
-/// WebGPU's default limits, with those that kernels meet taken from `limits`.
+/// WebGPU's default limits, except that the limits which affect kernels come from `limits`.
 fn limits_within(limits: &Capabilities) -> wgpu::Limits {
     let defaults = wgpu::Limits::default();
     wgpu::Limits {
@@ -105,8 +105,8 @@ const METAL_BUFFERS: u32 = 30;
 
 /// The fewest units in a plane, if plane operations can be trusted.
 ///
-/// For every Metal device wgpu reports 4 to 64. Apple's GPUs have 32. Others may have 64, of which a
-/// ballot there gives only the first 32.
+/// For every Metal device wgpu reports widths from 4 to 64. Apple's GPUs have 32. Other GPUs may
+/// have 64, and Metal's ballot then covers only the first 32 units.
 fn plane_width(info: &wgpu::AdapterInfo) -> Option<u32> {
     match info.backend {
         wgpu::Backend::Metal => info.name.starts_with("Apple").then_some(32),

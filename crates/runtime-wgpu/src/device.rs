@@ -18,7 +18,7 @@ use crate::wgsl;
 /// Uploads go in pieces of this size, which bounds the staging memory.
 const PIECE_BYTES: usize = 16 << 20;
 
-/// The first size of the buffer for launches' values. One launch's take less than this.
+/// The initial size of the buffer for launches' values, which is enough for any single launch.
 pub const INFO_BYTES: u64 = 16 << 10;
 
 /// An open wgpu device.
@@ -26,9 +26,10 @@ pub struct Wgpu {
     gpu: Guarded,
     queue: wgpu::Queue,
     capabilities: Capabilities,
-    /// The words from one launch's values to the next's are a multiple of this.
+    /// The alignment of each launch's values in `info`, in words.
     info_alignment: usize,
-    /// The values of the next submission's launches. It is locked from their write to that.
+    /// The buffer for the values of a submission's launches. It stays locked from the write of the
+    /// values until the submission.
     info: Mutex<wgpu::Buffer>,
     staging: Staging,
 }
@@ -36,16 +37,17 @@ pub struct Wgpu {
 /// An application's buffer.
 struct Imported {
     buffer: wgpu::Buffer,
-    /// Whether it is this device's. That is asked at its first use, when it cannot be mapped.
+    /// Whether the buffer belongs to this device. That is checked at the buffer's first use, when
+    /// it must be unmapped anyway.
     is_own: OnceLock<Result<()>>,
 }
 
-/// The memory that an application's buffer is.
+/// Wraps an application's buffer as [`Memory`].
 pub fn imported(buffer: wgpu::Buffer) -> Memory {
     Box::new(Imported { buffer, is_own: OnceLock::new() })
 }
 
-/// The buffer that some memory is.
+/// The wgpu buffer inside `memory`.
 pub fn buffer(memory: &Memory) -> &wgpu::Buffer {
     let imported = memory.downcast_ref::<Imported>().map(|imported| &imported.buffer);
     imported.or(memory.downcast_ref()).expect("memory of another backend")
@@ -60,12 +62,12 @@ impl Wgpu {
         Self { gpu, queue, capabilities, info_alignment, info, staging: Staging::default() }
     }
 
-    /// wgpu's own handle to it.
+    /// The underlying wgpu device.
     pub fn device(&self) -> &wgpu::Device {
         &self.gpu.device
     }
 
-    /// The buffer that some memory is, if that is this device's.
+    /// The wgpu buffer inside `memory`, or an error if the buffer belongs to another device.
     fn own<'a>(&self, memory: &'a Memory) -> Result<&'a wgpu::Buffer> {
         if let Some(Imported { buffer, is_own }) = memory.downcast_ref() {
             is_own.get_or_init(|| self.gpu.check_owns(buffer)).clone()?;
@@ -73,7 +75,8 @@ impl Wgpu {
         Ok(buffer(memory))
     }
 
-    /// The values of all the launches among `commands`, and where each one's start and end, in words.
+    /// Concatenates the values of all launches in `commands`. It also returns each launch's start
+    /// and end in the result, in words.
     fn gather_values(&self, commands: &[Command]) -> (Vec<u32>, Vec<[usize; 2]>) {
         let mut values = Vec::new();
         let mut spans = Vec::new();
@@ -88,7 +91,7 @@ impl Wgpu {
         (values, spans)
     }
 
-    /// Records `commands`. Launches in a row share a pass.
+    /// Encodes `commands`. Consecutive launches share a compute pass.
     fn encode<'a>(
         &self,
         commands: &[Command],

@@ -22,13 +22,14 @@ impl Guarded {
         Self { device, lost: Arc::default() }
     }
 
-    /// A device has one such callback, so an application's own device keeps its own.
+    /// Sets the device-lost callback. A device has only one, so this is not called on an
+    /// application's own device.
     pub fn watch_for_loss(&self) {
         let notice = self.lost.clone();
         self.device.set_device_lost_callback(move |_, reason| _ = notice.set(reason));
     }
 
-    /// Notes that the device is lost, and gives that error.
+    /// Records that the device is lost, and returns the error to report.
     pub fn lose(&self, reason: impl ToString) -> Error {
         Error::DeviceLost(self.lost.get_or_init(|| reason.to_string()).clone())
     }
@@ -38,8 +39,8 @@ impl Guarded {
         self.lost.get().map_or(Ok(()), |reason| Err(Error::DeviceLost(reason.clone())))
     }
 
-    /// Fails if the device is lost. A live one objects to a buffer with no usage, and a lost one
-    /// objects to nothing.
+    /// Fails if the device is lost. Creating a buffer with no usage is a validation error on a live
+    /// device, whereas a lost device reports no errors at all.
     pub fn probe(&self) -> Result<()> {
         self.check_known_loss()?;
         let useless = || _ = self.create_buffer(4, BufferUsages::empty());
@@ -53,10 +54,11 @@ impl Guarded {
         block_on(scope.pop()).is_some() && finished
     }
 
-    /// Fails unless `buffer`, which is not mapped, is this device's.
+    /// Fails unless `buffer`, which must not be mapped, belongs to this device.
     ///
-    /// wgpu knows a buffer by a number, which another instance gives to another buffer. But unmapping
-    /// one that is not mapped is an error on the device that it really belongs to.
+    /// wgpu identifies a buffer by a number, and another instance may use the same number for a
+    /// different buffer. But unmapping an unmapped buffer raises an error on the device that really
+    /// owns the buffer.
     pub fn check_owns(&self, buffer: &wgpu::Buffer) -> Result<()> {
         if self.objects_to(|| buffer.unmap()) {
             Ok(())
@@ -71,7 +73,8 @@ impl Guarded {
         self.device.create_buffer(&descriptor)
     }
 
-    /// Runs `f`, and returns the error that wgpu would panic with. `bytes` is what `f` allocates.
+    /// Runs `f`, and returns as a result any error that wgpu would panic with. `bytes` is how much
+    /// `f` allocates, for an out-of-memory error.
     pub fn checked<T>(&self, bytes: u64, f: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check_known_loss()?;
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
@@ -88,7 +91,7 @@ impl Guarded {
         if result.is_ok() { self.check_known_loss() } else { self.probe() }.and(result)
     }
 
-    /// Lets wgpu run its callbacks. It panics there if the driver has lost the device.
+    /// Lets wgpu run its callbacks. wgpu panics in a poll if the driver has lost the device.
     pub fn poll(&self, how: PollType) -> Result<()> {
         self.check_known_loss()?;
         match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {

@@ -11,7 +11,7 @@ pub struct Pipeline {
     pub layout: wgpu::BindGroupLayout,
 }
 
-/// Errors come through the device's error scopes.
+/// Compiles a kernel. The caller must catch wgpu's errors with the device's error scopes.
 pub fn create(device: &wgpu::Device, trace: Trace) -> Result<Pipeline> {
     let name = trace.definition.options.kernel_name.clone();
     let written = trace.bindings.iter().map(|binding| binding.written).chain([false]);

@@ -10,10 +10,11 @@ use wgpu::{BufferUsages, PollType};
 use crate::failed;
 use crate::health::Guarded;
 
-/// The longest that a wait sleeps at once, since wgpu holds up other threads' submissions meanwhile.
+/// The longest that a wait sleeps at once, since wgpu blocks other threads' submissions during the
+/// sleep.
 const NAP: Duration = Duration::from_millis(1);
 
-/// The largest staging buffer that is kept for reuse, and how many are.
+/// The largest staging buffer that is kept for reuse, and the most buffers that are kept.
 const MAX_KEPT_BYTES: u64 = 16 << 20;
 const MAX_KEPT: usize = 8;
 
@@ -22,14 +23,16 @@ pub type Staging = Arc<Mutex<Vec<wgpu::Buffer>>>;
 
 pub struct Mapping {
     gpu: Guarded,
-    /// What wgpu's callback has said: whether the work ended well.
+    /// Set by wgpu's callback, to whether the work succeeded.
     outcome: Arc<OnceLock<bool>>,
-    /// Where the bytes land, and where that goes afterwards. A fence has none.
+    /// The staging buffer that receives the bytes, and the free list that it returns to. A fence
+    /// has neither.
     landing: Option<(wgpu::Buffer, Staging)>,
 }
 
 impl Mapping {
-    /// Queues a read of `bytes` of `from`. Errors come through the device's error scopes.
+    /// Queues a read of `bytes` bytes of `from`. The caller must catch wgpu's errors with the
+    /// device's error scopes.
     pub fn read(
         gpu: &Guarded,
         queue: &wgpu::Queue,
@@ -54,7 +57,7 @@ impl Mapping {
         Self { gpu: gpu.clone(), outcome, landing: Some((buffer, staging.clone())) }
     }
 
-    /// Is done when all that has been submitted is.
+    /// A readback with no bytes, which is done when all submitted work is done.
     pub fn fence(gpu: &Guarded, queue: &wgpu::Queue) -> Self {
         let outcome = Arc::new(OnceLock::new());
         let notice = outcome.clone();

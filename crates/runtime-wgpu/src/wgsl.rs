@@ -8,7 +8,7 @@ use impel_core::trace::{Binding, Trace, UNIFORM_LOAD};
 
 use crate::failed;
 
-/// The text that CubeCL generates, with what its IR cannot say.
+/// The WGSL that CubeCL generates, edited to add what CubeCL's IR cannot express.
 pub fn generate(trace: Trace) -> Result<String> {
     let address = ElemType::UInt(UIntKind::U32).into();
     let options = Default::default();
@@ -35,15 +35,16 @@ pub fn generate(trace: Trace) -> Result<String> {
     Ok(text)
 }
 
-/// CubeCL declares every buffer writable, which keeps drivers from caching and reordering reads.
+/// Declares a buffer read-only if the kernel never writes it. CubeCL declares every buffer
+/// writable, which keeps drivers from caching and reordering reads.
 fn read_only_declaration(line: &str, bindings: &[Binding]) -> Option<String> {
     let rest = line.strip_prefix("var<storage, read_write> buffer_")?;
     let number: usize = rest.split_once("_global: ")?.0.parse().ok()?;
     (!bindings[number].written).then(|| format!("var<storage, read> buffer_{rest}"))
 }
 
-/// WGSL's compare-and-swap may fail though the values are equal, and CubeCL drops the flag that says
-/// so. This tries again in that case.
+/// Wraps a compare-and-swap in a retry loop. WGSL's compare-and-swap may fail spuriously, and
+/// CubeCL drops the flag that reports the failure.
 fn strong_exchange(line: &str, number: usize) -> Option<String> {
     let (result, operands) =
         line.strip_suffix(").old_value;")?.split_once(" = atomicCompareExchangeWeak(")?;
@@ -57,7 +58,8 @@ fn strong_exchange(line: &str, number: usize) -> Option<String> {
     ))
 }
 
-/// A read of shared memory that the compiler can see is the same in every unit.
+/// Turns a read of shared memory into `workgroupUniformLoad`, so that the compiler knows that every
+/// unit gets the same value.
 fn uniform_load(line: &str) -> Option<String> {
     let (result, place) = line.strip_suffix(';')?.split_once(" = ")?;
     Some(format!("{result} = workgroupUniformLoad(&{place});"))

@@ -14,36 +14,38 @@ pub type Memory = Box<dyn Any + Send + Sync>;
 /// A backend's compiled kernel.
 pub type Program = Box<dyn Any + Send + Sync>;
 
-/// Traces a kernel again, for a backend that compiles on another thread: a trace cannot be sent.
+/// Traces a kernel again. A `Trace` is not `Send`, so a backend that compiles on another thread
+/// needs this.
 pub type Retrace = Arc<dyn Fn() -> Result<Trace> + Send + Sync>;
 
-/// A byte in some memory.
+/// A byte address in device memory.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     /// The allocation.
     pub memory: &'a Memory,
-    /// Bytes from its start.
+    /// The distance from the allocation's start, in bytes.
     pub offset: u64,
 }
 
-/// One step of a submission. It sees all that the steps before it wrote.
+/// One step of a submission. It sees every write of the steps before it.
 #[expect(missing_docs, reason = "each variant's docs name its fields")]
 pub enum Command<'a> {
-    /// Sets `bytes` from `to` on to zero.
+    /// Zeroes `bytes` bytes, starting at `to`.
     Zero { to: Place<'a>, bytes: u64 },
     /// Copies `bytes` from one allocation to another.
     Copy { from: Place<'a>, to: Place<'a>, bytes: u64 },
-    /// Runs a grid of `cubes` of `program`, with a buffer for each binding and these `words`.
+    /// Runs `program` on a grid of `cubes`. `buffers` has an allocation for each binding, and
+    /// `words` holds the launch's values: its lengths and other uniform parameters.
     Launch { program: &'a Program, cubes: [u32; 2], buffers: Vec<&'a Memory>, words: Vec<u32> },
 }
 
-/// Bytes that are on their way to the host, behind all the work that was queued before them.
+/// An asynchronous read of device memory. It completes after all work that was queued before it.
 pub trait Readback: Send + Sync {
-    /// Whether they have arrived. It does not wait.
+    /// Whether the bytes have arrived. It does not wait.
     fn is_done(&self) -> Result<bool>;
-    /// Lets the thread sleep, for no longer than they take to arrive.
+    /// Sleeps until the bytes arrive, or for a shorter time.
     fn sleep(&self) -> Result<()>;
-    /// Copies out all of them, once they have arrived.
+    /// Copies the bytes out. Call it only once they have arrived.
     fn copy_to(&self, bytes: &mut [u8]) -> Result<()>;
 }
 
@@ -57,7 +59,7 @@ pub trait Backend: Any + Send + Sync {
     fn is_lost(&self) -> bool;
     /// Allocates memory, whose contents are undefined.
     fn allocate(&self, bytes: u64) -> Result<Memory>;
-    /// The source text that it would compile a kernel from.
+    /// The source text that [`Self::compile`] would compile.
     fn source(&self, trace: Trace, shape: Shape) -> Result<String>;
     /// Compiles a kernel. Several threads may do so at once.
     fn compile(&self, trace: Trace, shape: Shape, retrace: Retrace) -> Result<Program>;
@@ -69,12 +71,13 @@ pub trait Backend: Any + Send + Sync {
     ///
     /// With its `words`, each kernel must stay within its buffers.
     unsafe fn submit(&self, commands: &[Command]) -> Result<()>;
-    /// Queues a read of `bytes`, which is not zero. Later work does not change what it reads.
+    /// Queues a read of `bytes` bytes, at least one. Later work does not change the result.
     fn read(&self, from: Place, bytes: u64) -> Result<Arc<dyn Readback>>;
-    /// Queues a read of nothing, which is done when all earlier work is.
+    /// Queues an empty read, which completes when all earlier work has.
     fn fence(&self) -> Result<Arc<dyn Readback>>;
 
-    /// Waits for the queue, and reads `bytes`. A driver that can wait may do that sooner.
+    /// Waits for the queue, and reads `bytes`. A backend may override this with a faster blocking
+    /// read.
     fn download(&self, from: Place, bytes: &mut [u8]) -> Result<()> {
         blocking::download(self, from, bytes)
     }
@@ -93,7 +96,7 @@ pub fn info_words(words: &[u32], buffers: usize) -> Vec<u32> {
     info
 }
 
-/// What sort of hardware a device is, from the most wanted to the least.
+/// What sort of hardware a device is, most preferred first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Class {
     /// A GPU with memory of its own.
@@ -107,19 +110,20 @@ pub enum Class {
 /// A device that can be opened.
 #[derive(Clone, Debug)]
 pub struct Adapter {
-    /// The name of its backend.
+    /// The name of the device's backend.
     pub backend: &'static str,
-    /// Its position among that backend's devices.
+    /// The device's position among that backend's devices.
     pub index: usize,
-    /// What its driver calls it.
+    /// The device's name, as its driver gives it.
     pub name: String,
-    /// What sort of hardware it is.
+    /// What sort of hardware the device is.
     pub class: Class,
-    /// Opens it.
+    /// Opens the device.
     pub open: Open,
 }
 
-/// Opens the backend's device with an index. Given limits, it asks the driver for no more than those.
+/// Opens the backend's device at an index. Given limits, it asks the driver for no more than the
+/// limits.
 pub type Open = fn(usize, Option<&Capabilities>) -> Result<Box<dyn Backend>>;
 
 impl Adapter {

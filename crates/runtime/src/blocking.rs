@@ -1,4 +1,4 @@
-//! Waiting for a backend's readbacks. Nothing else in the runtime blocks on a device.
+//! Waiting for a backend's readbacks: on the calling thread, or for futures on a watcher thread.
 
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex};
@@ -13,7 +13,8 @@ use crate::{Backend, Place, Readback, lock};
 /// Downloads go in pieces of this size, which bounds the staging memory.
 const PIECE_BYTES: usize = 16 << 20;
 
-/// How long a wait polls before it sleeps. Waking takes over 0.1 ms, which is more than many kernels.
+/// How long a wait polls before it sleeps. Waking takes over 0.1 ms, which is longer than many
+/// kernels run.
 const POLLING: Duration = Duration::from_millis(2);
 
 /// How long the watcher's thread stays after its last job.
@@ -50,7 +51,8 @@ struct Job {
     done: oneshot::Sender<Result<()>>,
 }
 
-/// One thread that waits for all the futures of a device. It runs only while there are some.
+/// One thread that waits on behalf of all the futures of a device. It starts on demand, and exits
+/// when it has been idle for [`LINGER`].
 #[derive(Default)]
 pub struct Watcher(Arc<Mutex<Option<Sender<Job>>>>);
 
@@ -76,7 +78,8 @@ impl Watcher {
         let inbox = self.0.clone();
         let next = move || {
             jobs.recv_timeout(LINGER).ok().or_else(|| {
-                // Jobs are sent under this lock, so none can come between the look and the close.
+                // Jobs are sent under this lock, so no job can arrive between this last check and
+                // the closing of the inbox.
                 let mut inbox = lock(&inbox);
                 jobs.try_recv().inspect_err(|_| *inbox = None).ok()
             })

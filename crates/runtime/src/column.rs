@@ -33,7 +33,7 @@ impl Column {
         Ok(Self { context: context.unrecorded(), block, packing, len })
     }
 
-    /// As many elements as fit `bytes` of memory that the backend did not allocate.
+    /// Wraps `bytes` bytes of an application's memory, which must hold a whole number of elements.
     pub fn foreign(context: &Context, layout: Layout, memory: Memory, bytes: u64) -> Result<Self> {
         let packing = Arc::new(Packing::of_layout(layout));
         Error::check_limit("bytes in one vector", bytes, context.capabilities().max_buffer_bytes)?;
@@ -48,12 +48,12 @@ impl Column {
         Ok(Self { context: context.unrecorded(), block, packing, len })
     }
 
-    /// The backend's memory that it is in, and how many bytes of that its items take.
+    /// The backend's allocation, and how many of its bytes the items take.
     pub fn memory(&self) -> (&Memory, u64) {
         (self.block.memory(), self.bytes(self.len))
     }
 
-    /// Gives that memory up for good.
+    /// Takes the allocation out of the pool for good.
     pub fn into_memory(self) -> Memory {
         Arc::into_inner(self.block).expect("only a call in progress shares a block").into_memory()
     }
@@ -66,19 +66,19 @@ impl Column {
         Ok(column)
     }
 
-    /// Adds its buffer to a launch, for a kernel that knows how it is laid out.
+    /// Adds the column's buffer to a launch, for a kernel that knows the buffer's layout.
     pub fn slot(&self, args: &mut Args) -> Slot {
         args.reach(self.len * self.packing.pieces());
         args.buffer(self.context.id(), self.block.clone())
     }
 
-    /// [`Self::slot`], for later.
+    /// A deferred [`Self::slot`].
     pub fn slot_binder(&self) -> Binder<Slot> {
         let column = self.share();
         Binder::new(move |args| column.slot(args))
     }
 
-    /// Its items, to read and to write.
+    /// The items, as a view that can be read and written.
     pub fn view(&self) -> AnyView {
         let column = self.share();
         AnyView::new(Extent::Exact(self.len), self.packing.kinds(), move |args| {
@@ -101,7 +101,7 @@ impl Column {
         }
     }
 
-    /// The device that it is on.
+    /// The device that the column is on.
     pub fn context(&self) -> &Context {
         &self.context
     }
@@ -114,7 +114,7 @@ impl Column {
         (items * self.packing.bytes) as u64
     }
 
-    /// Whether `len` items fit its memory.
+    /// Whether the allocation has room for `len` items.
     pub(crate) fn can_hold(&self, len: usize) -> bool {
         (len as u64).saturating_mul(self.bytes(1)) <= self.block.bytes
     }

@@ -1,4 +1,4 @@
-//! One user's hold on a device: its memory, its launches and its deferred errors.
+//! A handle to an open device, with its own memory pool, fault journal and statistics.
 
 use std::any::Any;
 use std::fmt;
@@ -20,7 +20,7 @@ use crate::{Adapter, Backend, KernelRun, Profile, blocking, lock};
 #[derive(Clone)]
 pub struct Context(Arc<Shared>, Option<Recorder>);
 
-/// Where the launches of a profile go.
+/// Collects the launches of a profile.
 type Recorder = Arc<Mutex<Vec<KernelRun>>>;
 
 struct Shared {
@@ -57,16 +57,17 @@ pub struct Statistics {
     pub waits: u64,
     /// Allocations from the driver. Memory that was used before and freed is not counted again.
     pub allocations: u64,
-    /// The most memory that its vectors and scratch took at once.
+    /// The most memory that the device's vectors and scratch took at once.
     pub peak_bytes: u64,
 }
 
-/// Half of what a CUDA kernel's parameters may take. Its buffers need the rest.
+/// The most bytes of values in one launch: about half of CUDA's 4 KiB of kernel parameters. The
+/// buffer pointers need the rest.
 const MAX_VALUE_BYTES: u64 = 2000;
 
 impl Context {
-    /// Opens a device, with its capabilities as `adjust` leaves them. Given `limits`, the driver is
-    /// asked for no more than those.
+    /// Opens a device, and lets `adjust` change the capabilities that it reports. Given `limits`,
+    /// the driver is asked for no more than the limits.
     pub fn open(
         adapter: &Adapter,
         limits: Option<&Capabilities>,
@@ -75,7 +76,7 @@ impl Context {
         Ok(Self::on(Driver::open(adapter, limits)?, adjust))
     }
 
-    /// Runs on a backend that an application's own device is behind.
+    /// Makes a context on a backend that wraps an application's own device.
     pub fn adopt(adapter: Adapter, backend: impl Backend) -> Self {
         Self::on(Driver::new(adapter, Box::new(backend)), |_| {})
     }
@@ -105,27 +106,27 @@ impl Context {
         (result, Profile { kernels: std::mem::take(&mut lock(&recorder)) })
     }
 
-    /// A handle that records nothing, for what outlives a profile.
+    /// A handle without the profile's recorder, for vectors, which may outlive the profile.
     pub(crate) fn unrecorded(&self) -> Self {
         Self(self.0.clone(), None)
     }
 
-    /// Its backend, if that is a `B`.
+    /// The backend, if it is a `B`.
     pub fn backend_as<B: Backend>(&self) -> Option<&B> {
         (self.backend() as &dyn Any).downcast_ref()
     }
 
-    /// The device that it is on.
+    /// The description of the device.
     pub fn adapter(&self) -> &Adapter {
         &self.0.driver.adapter
     }
 
-    /// What that device can do.
+    /// What the device can do.
     pub fn capabilities(&self) -> &Capabilities {
         &self.0.capabilities
     }
 
-    /// What it has done so far.
+    /// What the context has done so far.
     pub fn statistics(&self) -> Statistics {
         Statistics {
             submissions: self.0.submissions.load(Relaxed),
@@ -179,7 +180,8 @@ impl Context {
         self.0.pool.release(Duration::ZERO)
     }
 
-    /// Adds at least `cubes` cubes of the kernel that `bind` makes to the current call.
+    /// Adds a launch of at least `cubes` cubes to the current call. `bind` adds the launch's
+    /// buffers and values to its `Args`, and returns the kernel.
     pub fn launch<K: Kernel>(&self, cubes: usize, bind: impl FnOnce(&mut Args) -> K) -> Result<()> {
         let mut args = Args::new(self.id());
         let kernel = bind(&mut args);
@@ -211,7 +213,8 @@ impl Context {
         })
     }
 
-    /// Folds a count of cubes into two axes, with less than one row's worth left over.
+    /// Lays `cubes` out in a grid of two axes. The grid may have extra cubes, fewer than it has
+    /// rows.
     fn grid(&self, cubes: u64) -> Result<[u32; 2]> {
         let axis = u64::from(self.capabilities().max_cubes_per_axis);
         Error::check_limit("cubes in one launch", cubes, (axis * axis).min(i32::MAX as u64))?;
@@ -225,7 +228,8 @@ impl Context {
         self.backend().sync()
     }
 
-    /// Runs `calls`, waits for them, and returns a fault that they raise. It takes no other.
+    /// Runs `calls`, waits for them, and returns a fault that they raised. Faults of other calls
+    /// stay for later waits.
     pub fn run_alone(&self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
         self.flush()?;
         let first = self.0.journal.next_call();
@@ -240,7 +244,7 @@ impl Context {
         self.0.journal.ticket(self, reader)
     }
 
-    /// Waits for the calls that can raise a fault, and returns one that is `reader`'s.
+    /// Waits for the calls that can raise a fault, and returns a fault that is in `scope`.
     pub(crate) fn take_fault(&self, reader: Reader) -> Result<()> {
         let ticket = self.begin_wait(reader)?;
         ticket.readbacks.iter().try_for_each(|readback| blocking::wait(&**readback))?;

@@ -1,4 +1,4 @@
-//! An open backend and its compiled kernels, shared by every context on that device.
+//! An open backend and its kernel cache, shared by every context on that device.
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -24,17 +24,19 @@ pub struct KernelKey {
     pub target: Target,
 }
 
-/// A kernel is compiled outside the cache's lock, once, while others that want it wait.
+/// A cache entry. A kernel is compiled once, outside the cache's lock, and other threads that need
+/// it wait on its entry.
 type Entry = Arc<OnceLock<Result<Arc<Compiled>>>>;
 
 pub struct Compiled {
     pub bindings: Vec<Binding>,
-    /// There is none if the device cannot take so many bindings.
+    /// `None` if the kernel has more bindings than the device allows. Its launches then use arenas.
     pub program: Option<Program>,
 }
 
 impl Driver {
-    /// The driver for `adapter` within `limits`. It stays open until the process ends or it is lost.
+    /// The open backend for `adapter` within `limits`. It stays open until the process ends or the
+    /// device is lost.
     pub fn open(adapter: &Adapter, limits: Option<&Capabilities>) -> Result<Arc<Self>> {
         type Id = (&'static str, usize, Option<Capabilities>);
         static OPEN: Mutex<Vec<(Id, Arc<Driver>)>> = Mutex::new(Vec::new());
@@ -65,8 +67,8 @@ impl Driver {
         lock(&self.kernels).get(key)?.get()?.clone().ok()
     }
 
-    /// The compiled form of a kernel. If it is not in the cache, `on_miss` runs first. A failure is
-    /// not kept, since its cause may pass.
+    /// The compiled form of a kernel. If the kernel is not in the cache, `on_miss` runs and then it
+    /// is compiled. A failure is not cached, since its cause may be temporary.
     pub fn compiled(&self, key: &KernelKey, on_miss: impl FnOnce()) -> Result<Arc<Compiled>> {
         let entry = lock(&self.kernels).entry(key.clone()).or_default().clone();
         let compile = || {

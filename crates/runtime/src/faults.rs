@@ -1,8 +1,12 @@
 //! Which call raised a fault, and who gets its error.
 //!
-//! Each call that can raise has a *record* of its own, in a *page* of device memory. The journal lists
-//! the calls with the blocks that they read and wrote. A wait reads the pages back and replays the
-//! journal, so that a fault follows the data from its call to every block that depends on it.
+//! Each call that can raise a fault has a *record* of its own, in a *page* of device memory. The
+//! journal lists the calls with the blocks that they read and wrote. A wait reads the pages back
+//! and replays the journal, so that a fault *taints* every block that depends on the call that
+//! raised it.
+//!
+//! Here a call is one submission. A wait *takes* a fault by returning it as an error, and then no
+//! later wait sees it.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
@@ -16,10 +20,10 @@ use crate::{Context, Readback, lock};
 /// A word for each [`Fault`], and room to spare.
 const RECORD_WORDS: usize = 8;
 
-/// The calls in a full page, which is then read back with no wait.
+/// The number of calls in a page. A full page is read back asynchronously.
 const PAGE_CALLS: usize = 256;
 
-/// Past this many blocks, a fault that nobody has taken counts as having reached them all.
+/// Once an untaken fault has tainted more than this many blocks, it counts as tainting every block.
 const MAX_TAINTED: usize = 1 << 16;
 
 /// Where the kernels of a call raise their faults.
@@ -31,12 +35,12 @@ pub struct Record<'a> {
     pub is_first: bool,
 }
 
-/// What a call touched.
+/// The blocks that a call read and wrote.
 #[derive(Default)]
 pub struct Footprint {
     reads: Vec<BlockId>,
     writes: Vec<BlockId>,
-    /// How many cubes it launched, wrapping.
+    /// How many cubes the call launched, modulo 2^32.
     pub cubes: u32,
 }
 
@@ -49,24 +53,24 @@ impl Footprint {
     }
 }
 
-/// Whose faults a wait takes.
+/// Which faults a wait takes.
 #[derive(Clone, Copy)]
 pub enum Reader {
-    /// Everybody's.
+    /// The faults of all calls, from any thread.
     Sync,
-    /// Those of its own thread's calls, and those that the block depends on.
+    /// The faults of the waiting thread's calls, and any fault that taints this block.
     Of(BlockId),
-    /// Only those of its own thread's calls from this number on.
+    /// Only the faults of the waiting thread's calls, from this call number on.
     Since(u64),
 }
 
-/// A wait, as of the moment that it began.
+/// A wait in progress. It covers only the calls that were submitted before it began.
 pub struct Ticket {
     reader: Reader,
     thread: ThreadId,
-    /// The number of the first call that came after it.
+    /// The number of the first call that was submitted after the wait began.
     before: u64,
-    /// The pages that must have arrived before it can take a fault.
+    /// The pages that must arrive before the wait can end.
     pub readbacks: Vec<Arc<dyn Readback>>,
 }
 
@@ -85,12 +89,13 @@ struct Page {
     readback: Option<Arc<dyn Readback>>,
 }
 
-/// The calls of one thread that raised one kind of fault, which nobody has taken yet.
+/// The calls of one thread that raised one kind of fault, which no wait has taken yet.
 struct Raised {
     fault: Fault,
     thread: ThreadId,
     calls: Vec<u64>,
-    /// The blocks that depend on those calls, each with the first call that made it so.
+    /// The blocks that depend on those calls, each with the number of the call that first tainted
+    /// it.
     tainted: HashMap<BlockId, u64>,
 }
 
@@ -107,7 +112,7 @@ impl Raised {
         }
     }
 
-    /// Forgets the calls whose fault `ticket` is to get, and says whether there were any.
+    /// Removes the calls whose fault `wait` takes, and says whether there were any.
     fn give_to(&mut self, ticket: &Ticket) -> bool {
         let is_own = self.thread == ticket.thread;
         let first = match ticket.reader {
@@ -122,7 +127,7 @@ impl Raised {
     }
 }
 
-/// The calls of one context whose faults are not known yet, and the faults that nobody has taken.
+/// The calls of one context whose faults are not known yet, and the faults that no wait has taken.
 #[derive(Default)]
 pub struct Journal(Mutex<State>);
 
@@ -132,7 +137,7 @@ struct State {
     /// The pages that are being read back, oldest first.
     closed: VecDeque<Page>,
     open: Page,
-    /// In the order of their kinds.
+    /// Sorted by kind of fault, which is the order in which waits take them.
     raised: Vec<Raised>,
 }
 
@@ -142,8 +147,8 @@ impl Journal {
         lock(&self.0).next_call
     }
 
-    /// Runs `submit`, with a record if it `can_raise`, and enters the call. The lock is held
-    /// meanwhile, so the journal has the order of the queue.
+    /// Runs `submit`, with a fault record if the call `can_raise`, and adds the call to the
+    /// journal. The lock is held throughout, so the journal's order is the queue's order.
     pub fn submit(
         &self,
         context: &Context,
@@ -166,7 +171,7 @@ impl Journal {
         });
         let footprint = submit(record)?;
         page.records += usize::from(can_raise);
-        // With no fault known or possible, there is none that the call could pass on.
+        // If no fault is known or still possible, the call cannot spread one, and needs no entry.
         if page.records > 0 || !state.closed.is_empty() || !state.raised.is_empty() {
             let thread = thread::current().id();
             page.entries.push(Entry {
@@ -180,7 +185,7 @@ impl Journal {
         Ok(())
     }
 
-    /// Begins a wait, and starts to read back the records that it needs.
+    /// Begins a wait, and starts to read back the records that the wait needs.
     pub fn ticket(&self, context: &Context, reader: Reader) -> Result<Ticket> {
         let mut state = lock(&self.0);
         state.close_page(context)?;
@@ -188,8 +193,8 @@ impl Journal {
         Ok(Ticket { reader, thread: thread::current().id(), before: state.next_call, readbacks })
     }
 
-    /// Ends a wait whose readbacks are done, with the first kind of fault that is its to take.
-    /// Other kinds stay for later waits.
+    /// Ends a wait whose readbacks are done. It returns the first kind of fault that is in the
+    /// wait's scope, and leaves other kinds for later waits.
     pub fn redeem(&self, context: &Context, ticket: &Ticket) -> Result<()> {
         let mut state = lock(&self.0);
         state.replay(context)?;
@@ -253,7 +258,7 @@ impl State {
         Ok(())
     }
 
-    /// Taints what a call wrote with the faults of what it read.
+    /// If a call read a tainted block, taints the blocks that it wrote.
     fn pass_on(&mut self, entry: &Entry) {
         for raised in &mut self.raised {
             if entry.footprint.reads.iter().any(|&block| raised.taints(block, entry.number)) {

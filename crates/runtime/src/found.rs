@@ -15,7 +15,8 @@ use crate::Scalar;
 pub struct Found<T>(Scalar<(usize, T)>);
 
 impl<T: Element> Found<T> {
-    /// Takes the position plus one, or zero if there is none, and the item.
+    /// Wraps a pair of the item's position plus one and the item. Zero means that nothing was
+    /// found.
     #[doc(hidden)]
     pub fn new(result: Scalar<(usize, T)>) -> Self {
         Self(result)
@@ -71,7 +72,7 @@ impl<T: Copy> HostFound<T> {
         self.0.is_some()
     }
 
-    /// Its position.
+    /// The item's position.
     #[track_caller]
     pub fn position(&self) -> usize {
         self.0.expect("a functor asked for the position of an item that was not found").0
@@ -86,7 +87,7 @@ impl<T: Copy> HostFound<T> {
 
 /// A captured [`Found`] in a functor's device body.
 pub struct TracedFound<T> {
-    /// The position plus one, or zero.
+    /// The position plus one, or zero if nothing was found.
     ordinal: Val<usize>,
     item: Val<T>,
 }
@@ -97,12 +98,12 @@ impl<T: Element> TracedFound<T> {
         self.ordinal.ne(0)
     }
 
-    /// Its position. If there is none that is zero, and a fault.
+    /// The item's position. If nothing was found, it gives zero and raises a fault.
     pub fn position(&self) -> Val<usize> {
         self.or_fault(self.ordinal - 1)
     }
 
-    /// The item. If there is none that is zero, and a fault.
+    /// The item. If nothing was found, it gives zero and raises a fault.
     pub fn item(&self) -> Val<T> {
         self.or_fault(self.item)
     }

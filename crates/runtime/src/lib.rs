@@ -33,7 +33,7 @@ pub use scalar::{Count, Scalar};
 pub use vec::DeviceVec;
 pub use vecs::{Columns, Vecs};
 
-/// Locks a mutex whose data is whole after any panic.
+/// Locks a mutex and ignores poisoning, for data that a panic cannot leave inconsistent.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -1,7 +1,7 @@
 //! The commands of a call, which are all built before any is submitted.
 //!
-//! A list belongs to the thread that makes the call. So a call within a call, and any method of a
-//! vector, joins it with no handle to pass around.
+//! A list is thread-local. So a nested call, or a method of a vector, joins the outer call's list
+//! with no handle to pass around.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -26,18 +26,20 @@ pub struct Launch {
     pub key: KernelKey,
     /// How many cubes were asked for.
     pub cubes: usize,
-    /// The grid that has at least that many.
+    /// The grid, which has at least `cubes` cubes.
     pub grid: [u32; 2],
     /// The block of each slot.
     pub buffers: Vec<BlockNumber>,
+    /// The launch's values.
     pub words: Vec<u32>,
 }
 
 #[derive(Default)]
 pub struct CommandList {
     pub steps: Vec<Step>,
-    /// Each block that the steps use, once. None can go back to the pool before they are submitted,
-    /// or another thread's work on it could come between them and their own.
+    /// Each block that the steps use, listed once. The list keeps the blocks out of the pool until
+    /// it is submitted. Otherwise another thread could take a block, and these steps would later
+    /// overwrite its data.
     pub blocks: Vec<Arc<Block>>,
 }
 
@@ -66,12 +68,14 @@ thread_local! {
 #[must_use]
 pub struct Call<'a> {
     context: &'a Context,
-    /// How many steps the list had when the call began, unless this call opened it.
+    /// For a nested call, how many of the list's steps to keep when the call is dropped: at first
+    /// the steps from before the call, and after a commit all of them. `None` for the outermost
+    /// call.
     outer_steps: Option<usize>,
 }
 
 impl Call<'_> {
-    /// Ends the call. The outermost one submits the list, unless `result` is an error.
+    /// Ends the call. The outermost call submits the list, unless `result` is an error.
     fn finish<R>(self, result: Result<R>) -> Result<R> {
         let value = result?;
         self.commit().map(|()| value)
@@ -115,7 +119,7 @@ impl Context {
         Call { context: self, outer_steps }
     }
 
-    /// Adds a step to the current call, or else makes a call of it.
+    /// Adds a step to the current call. Outside a call, the step is submitted at once.
     pub(crate) fn push(&self, step: impl FnOnce(&mut CommandList) -> Step) -> Result<()> {
         let call = self.begin_call();
         self.with_list(|open| {
@@ -125,7 +129,8 @@ impl Context {
         call.finish(Ok(()))
     }
 
-    /// Submits what the current call has built so far. It comes before each transfer and each wait.
+    /// Submits the steps that the current call has built so far. Every transfer and every wait does
+    /// this first.
     pub(crate) fn flush(&self) -> Result<()> {
         match self.with_list(|open| (open.context.clone(), std::mem::take(&mut open.list))) {
             Some((context, list)) if !list.steps.is_empty() => context.submit(list),
@@ -133,7 +138,8 @@ impl Context {
         }
     }
 
-    /// Scratch for `bytes` that earlier steps of the current call are done with.
+    /// A block that suits a request for `bytes`, and that only the current call's list still holds.
+    /// Earlier steps are done with such a block, so later steps can reuse it.
     pub(crate) fn spent_scratch(&self, bytes: u64) -> Option<Arc<Block>> {
         let is_free = |block: &&Arc<Block>| Arc::strong_count(block) == 1 && block.suits(bytes);
         self.with_list(|open| open.list.blocks.iter().find(is_free).cloned())?

@@ -12,13 +12,14 @@ use impel_core::{Error, Result};
 
 use crate::{Backend, Memory, Place, lock};
 
-/// Small programs should not allocate again and again, however low their peak.
+/// The pool may always keep this much spare memory, so that a program with a low peak does not
+/// allocate again and again.
 const MIN_KEPT_BYTES: u64 = 64 << 20;
 
 /// How long a spare block may go unused before it goes back to the driver.
 const MAX_IDLE: Duration = Duration::from_secs(10);
 
-/// How often the sweeper looks for those.
+/// How often the sweeper thread looks for idle blocks.
 const SWEEP_PERIOD: Duration = Duration::from_secs(1);
 
 pub struct Pool {
@@ -35,11 +36,12 @@ struct Spare {
 
 #[derive(Default)]
 struct State {
-    /// From the longest unused to the last freed.
+    /// The spare blocks, in the order in which they were freed.
     spares: Vec<Spare>,
     spare_bytes: u64,
     live_bytes: u64,
-    /// The most that was ever live. No more than that is kept spare.
+    /// The maximum of `live_bytes`. It also limits `spare_bytes`, if it is above
+    /// [`MIN_KEPT_BYTES`].
     peak_bytes: u64,
     allocations: u64,
     /// Whether the sweeper has the pool on its list.
@@ -60,16 +62,17 @@ impl State {
     }
 }
 
-/// Names one use of some memory. The same memory has another name each time that it is handed out.
+/// Identifies one use of an allocation. The pool gives the allocation a new id each time that it
+/// hands it out.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct BlockId(u64);
 
-/// Memory that goes back to its pool when dropped. It starts with whatever was there before.
+/// An allocation that goes back to its pool when dropped. Its initial contents are undefined.
 pub struct Block {
     id: BlockId,
     memory: Option<Memory>,
     pub bytes: u64,
-    /// None for memory that is not Impel's.
+    /// `None` for an application's own memory.
     pool: Option<Arc<Pool>>,
 }
 
@@ -100,12 +103,12 @@ impl Block {
         Place { memory: self.memory(), offset: 0 }
     }
 
-    /// Its size in whole words, as backends move them.
+    /// The block's size, rounded up to whole words, since backends copy only whole words.
     pub fn used_bytes(&self) -> u64 {
         self.bytes.next_multiple_of(4)
     }
 
-    /// Whether its pool could have handed it out for a request of `bytes`.
+    /// Whether the pool could have handed this block out for a request of `bytes`.
     pub fn suits(&self, bytes: u64) -> bool {
         self.pool.as_ref().is_some_and(|pool| pool.suits(self.bytes, bytes))
     }
@@ -144,8 +147,8 @@ impl Pool {
         lock(&self.state).peak_bytes
     }
 
-    /// Rounds up, so that nearly equal requests share blocks: by at most 1/128 where that matters,
-    /// and else to a power of two.
+    /// Rounds a size up, so that nearly equal requests share blocks: to a power of two up to 64
+    /// KiB, and by at most 1/128 above that.
     fn size_class(&self, bytes: u64) -> u64 {
         let power = bytes.max(256).next_power_of_two();
         let size = if power <= 1 << 16 { power } else { bytes.next_multiple_of(power / 256) };
@@ -200,7 +203,8 @@ impl Pool {
         released.into_iter().map(|spare| spare.bytes).sum()
     }
 
-    /// Frees what has been unused for long, and says whether any spare block is left.
+    /// Frees the blocks that have been idle for [`MAX_IDLE`], and says whether any spare block is
+    /// left.
     fn sweep(&self) -> bool {
         self.release(MAX_IDLE);
         let mut state = lock(&self.state);
@@ -209,9 +213,11 @@ impl Pool {
     }
 }
 
-/// Has `pool` swept until it has no spare block. One thread does that for all pools, while any has one.
+/// Has `pool` swept until it has no spare block. One thread sweeps all pools, and exits when no
+/// pool has a spare block.
 fn sweep_later(pool: Weak<Pool>) {
-    /// The pools that have come since the thread last looked. There is no list while it does not run.
+    /// The pools that were added since the thread's last sweep, or `None` if the thread is not
+    /// running.
     static ARRIVALS: Mutex<Option<Vec<Weak<Pool>>>> = Mutex::new(None);
 
     let run = || {

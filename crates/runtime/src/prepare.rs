@@ -15,24 +15,24 @@ use crate::{Context, lock};
 
 /// A launch that is ready to be submitted.
 pub struct Prepared {
-    /// It has a program.
+    /// The kernel, whose `program` is always `Some`.
     pub compiled: Arc<Compiled>,
-    /// Only a kernel with more buffers than the device can bind has these.
+    /// `Some` only for a kernel with more buffers than the device can bind.
     pub arenas: Option<Arenas>,
 }
 
-/// Where the copies of a launch's packed buffers lie.
+/// Two buffers that hold copies of a launch's smallest buffers, to save bindings.
 pub struct Arenas {
-    /// The kernel that takes them from there.
+    /// The variant of the kernel that finds the packed buffers in the arenas.
     pub key: KernelKey,
     /// The byte at which each packed buffer starts in its arena.
     pub offsets: Vec<u64>,
-    /// The arena of the buffers that are only read, and that of the others.
+    /// The arena of the read-only buffers, and the arena of the written buffers.
     pub blocks: [Option<Block>; 2],
 }
 
 impl Context {
-    /// Prepares each launch of `list`. Kernels that are not in the cache compile side by side.
+    /// Prepares each launch of `list`. Kernels that are not in the cache compile in parallel.
     pub(crate) fn prepare(&self, list: &CommandList) -> Result<Vec<Prepared>> {
         let launches = list.steps.iter().filter_map(|step| match step {
             Step::Launch(launch) => Some(launch),
@@ -71,7 +71,7 @@ impl Context {
         thread::scope(|scope| {
             let start =
                 |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-            // This thread works too, so one that cannot start costs only time.
+            // The calling thread compiles too, so a thread that fails to start costs only time.
             let others: Vec<_> = (1..threads).flat_map(start).collect();
             let outcomes =
                 others.into_iter().map(|it| it.join().expect("compiling catches panics"));
@@ -118,10 +118,12 @@ impl Context {
     }
 }
 
-/// As much as a main thread has. Tracing recurses through the nesting of views and of functors.
+/// The stack of a compiling thread, as large as a main thread's. Tracing recurses through nested
+/// views and functors.
 const STACK_BYTES: usize = 8 << 20;
 
-/// The smallest buffers whose packing leaves at most `limit` bindings, if there are such.
+/// The smallest buffers to pack into arenas so that at most `limit` bindings remain, or `None` if
+/// no choice is enough.
 fn choose_packed(
     bindings: &[Binding],
     limit: usize,

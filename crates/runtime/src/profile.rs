@@ -1,4 +1,4 @@
-//! What some calls ran.
+//! Profiles: the kernels that some calls launched, with their times.
 
 use std::fmt;
 use std::time::Duration;
@@ -17,11 +17,11 @@ pub struct Profile {
 pub struct KernelRun {
     /// Which of Impel's kernels it was. These names may change in any release.
     pub name: &'static str,
-    /// How many cubes it had.
+    /// The number of cubes.
     pub cubes: usize,
-    /// How many units each of those had.
+    /// The number of units in each cube.
     pub units: u32,
-    /// From its launch to the end of the wait for it, which leaves out compiling.
+    /// The time from the launch to the end of the wait for it. Compiling is not included.
     pub time: Duration,
     /// The text that the backend compiled.
     pub source: String,

@@ -13,7 +13,7 @@ use crate::prepare::Prepared;
 use crate::{Command, Context, KernelRun, Place, lock};
 
 impl Context {
-    /// Compiles what is missing, and only then submits the whole list. So an error that it returns
+    /// Compiles the missing kernels, and only then submits the whole list. So an error in compiling
     /// comes before any write.
     pub(crate) fn submit(&self, list: CommandList) -> Result<()> {
         let prepared = self.prepare(&list)?;
@@ -113,6 +113,8 @@ impl<'a> Encoder<'a> {
             let block = arenas.as_ref().and_then(|it| it.blocks[usize::from(written)].as_ref());
             block.expect("each packed buffer has an arena")
         };
+        // The launch's values are followed by the offset of each packed buffer, and last by the
+        // position of the call's fault record.
         let mut words = launch.words.clone();
         let mut copies_back = Vec::new();
         for (packed, &offset) in

@@ -5,7 +5,8 @@ use impel_core::{Element, Packing, Result, pack, unpack};
 use crate::faults::Reader;
 use crate::{Column, Place};
 
-/// Items that need converting cross to the device in pieces of this many, to bound the host's copy.
+/// Items that need repacking are transferred in pieces of this many, to bound the host's temporary
+/// copy.
 const PIECE: usize = 1 << 18;
 
 /// # Safety
@@ -39,7 +40,7 @@ impl Column {
         pieces.try_for_each(|(n, piece)| self.write_bytes(self.bytes(n * PIECE), &pack(piece)))
     }
 
-    /// Writes from the start of a word. The rest of the last word becomes zero.
+    /// Writes `bytes` at `offset`, a multiple of four. A partial last word is padded with zeros.
     fn write_bytes(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         let backend = self.context().backend();
         let (words, rest) = bytes.split_at(bytes.len() & !3);
@@ -55,7 +56,8 @@ impl Column {
         assert!(first + items.len() <= self.len() && self.holds::<T>());
         self.context().flush()?;
         let backend = self.context().backend();
-        // Backends move whole words, so only those go straight to `items`.
+        // Backends copy only whole words. So whole words go straight to `items`, and the rest goes
+        // through a temporary buffer.
         let is_direct = self.packing.is_verbatim::<T>() && self.bytes(first).is_multiple_of(4);
         let group = 4 / self.packing.piece_bytes();
         let (direct, rest) =
@@ -80,12 +82,13 @@ impl Column {
         self.peek(index, &mut item).map(|()| item[0])
     }
 
-    /// Waits, and returns a fault of this thread's calls or one that the items depend on.
+    /// Waits, and returns a fault that this thread's calls raised or that the items depend on.
     pub(crate) fn take_fault(&self) -> Result<()> {
         self.context().take_fault(Reader::Of(self.block.id()))
     }
 
-    /// Reads the items as they are now, without blocking. The future takes a fault only as it ends.
+    /// Reads the items as they are now, without blocking. The future takes a fault only when it
+    /// completes, so dropping it loses no fault.
     pub(crate) fn read_later<T: Element>(
         &self,
     ) -> impl Future<Output = Result<Vec<T>>> + Send + use<T> {

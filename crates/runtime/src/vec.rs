@@ -85,8 +85,8 @@ impl<T: Element> DeviceVec<T> {
         self.column.duplicate(self.len()).map(Self::from_column)
     }
 
-    /// Makes it `len` items long, with `value` for any new ones. Shrinking keeps the memory. After
-    /// an error it is as it was.
+    /// Makes the vector `len` items long, with `value` for any new items. Shrinking keeps the
+    /// memory. After an error the vector is unchanged.
     pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
         let old_len = self.len();
         if !self.column.can_hold(len) {
@@ -100,7 +100,7 @@ impl<T: Element> DeviceVec<T> {
         Ok(())
     }
 
-    /// Keeps the first `len` items, if it has more, and all of its memory.
+    /// Shortens the vector to at most `len` items. It keeps all of its memory.
     pub fn truncate(&mut self, len: usize) {
         self.column.set_len(len.min(self.len()));
     }

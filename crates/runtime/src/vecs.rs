@@ -10,7 +10,7 @@ pub type Vecs<T> = <T as Element>::Columns<Columns>;
 
 /// The columns of a result while it is being written.
 pub struct Columns {
-    /// The last column first.
+    /// In reverse order, so that [`Family::next`] can pop them.
     columns: Vec<Column>,
     len: usize,
 }
@@ -27,7 +27,8 @@ impl Columns {
         AnyView::zip(self.columns.iter().rev().map(Column::view))
     }
 
-    /// The first `len` items, or all if there are fewer, as vectors. `T` is the type that it was made for.
+    /// Turns the columns into vectors of at most `len` items. `T` must have the layout that was
+    /// given to [`Self::new`].
     pub fn finish<T: Element>(mut self, len: usize) -> Vecs<T> {
         self.columns.iter_mut().for_each(|column| column.set_len(len.min(self.len)));
         T::columns(&mut self)

@@ -1,7 +1,8 @@
 //! The algorithms, one family to a file.
 //!
-//! A public method holds its types, its docs and its checks. It is another with a view or two, or it
-//! erases its arguments and hands them to a primitive. `#[calls]` submits its commands together.
+//! A public method holds its types, its docs and its checks. Either it calls another public method
+//! on an adapted view, or it erases its arguments and hands them to a primitive. `#[calls]` submits
+//! all of a method's commands together.
 
 mod assign;
 mod cdf;
@@ -65,7 +66,8 @@ fn check_count<R: Rank>(len: usize) -> Result<()> {
     Error::check_limit("items to count with `u32`", len as u64, limit)
 }
 
-/// The view of whether `condition` holds for each item, once it is known to have a flag for each.
+/// The view of whether `condition` holds for each item. It checks that there is a flag for each
+/// item.
 fn checked_flags<V: View, M>(items: V, condition: impl Condition<V::Item, M>) -> Result<AnyView> {
     let flags = erase(&condition.flags(&items))?;
     AnyView::zip([erase(&items)?.item_count().view(), &flags])

@@ -17,7 +17,8 @@ impl Lowering {
             Expr::Paren(inner) => self.assign(&inner.expr, value),
             Expr::Group(inner) => self.assign(&inner.expr, value),
             Expr::Index(index) if matches!(self.named(&index.expr), Some(Local::Sink)) => {
-                let (sink, position) = (&index.expr, self.expr(&index.index)?);
+                let sink = &index.expr;
+                let position = self.expr(&index.index)?;
                 Ok(quote!(#sink.set_at(#position, #value);))
             }
             _ if let Some(part) = self.item_part(target)? => Ok(quote!(#part.set(#value);)),
@@ -52,7 +53,8 @@ impl Lowering {
             }
             Expr::Index(index) if matches!(self.named(&index.expr), Some(Local::Sink)) => {
                 let sink = &index.expr;
-                // Behind a functor an item has no parts in memory, so it is read and written back.
+                // A sink behind a functor cannot write part of an item, so it reads the whole item
+                // and writes it back.
                 self.read_sinks.push(syn::parse_quote!(#sink));
                 let position = self.expr(&index.index)?;
                 Some(quote!(#sink.item(#position)))

@@ -28,15 +28,17 @@ fn check_method(name: &Ident) -> Result<()> {
 
 impl Lowering {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
-        let (method, receiver) = (&call.method, &call.receiver);
+        let method = &call.method;
+        let receiver = &call.receiver;
         if method == "len" {
             return self.list(receiver).map(|list| quote!(#list.length()));
         }
         if let Expr::Index(index) = &**receiver
             && matches!(self.named(&index.expr), Some(Local::Atomics))
         {
-            let (atomics, position, args) =
-                (&index.expr, self.expr(&index.index)?, self.exprs(&call.args)?);
+            let atomics = &index.expr;
+            let position = self.expr(&index.index)?;
+            let args = self.exprs(&call.args)?;
             return Ok(quote_spanned!(method.span()=> #atomics.at(#position).#method(#(#args),*)));
         }
         if matches!(self.named(receiver), Some(Local::Object)) && check_method(method).is_err() {
@@ -56,7 +58,8 @@ impl Lowering {
         if let Callee::Library { path, searches } = callee {
             return self.library_call(call, path, searches);
         }
-        let (span, args) = (call.func.span(), self.exprs(&call.args)?);
+        let span = call.func.span();
+        let args = self.exprs(&call.args)?;
         Ok(match callee {
             Callee::Constant => quote_spanned!(span=> __impel::lit(#call)),
             Callee::Number { ty, function } if function == "from" => {
@@ -90,7 +93,8 @@ impl Lowering {
     ) -> Result<TokenStream> {
         let args = match call.args.iter().collect::<Vec<_>>()[..] {
             [table, needle, order] if searches && self.is_order(order) => {
-                let (table, needle) = (self.table(unborrowed(table))?, self.expr(needle)?);
+                let table = self.table(unborrowed(table))?;
+                let needle = self.expr(needle)?;
                 vec![quote!(&#table), needle, self.order(order)]
             }
             [table, _, order] if searches && self.table(unborrowed(table)).is_ok() => {
@@ -116,7 +120,7 @@ impl Lowering {
     }
 }
 
-/// What makes the `OrderPlan` of `Ascending` or `Descending`, if `expr` is one of those.
+/// The `OrderPlan` constructor for `expr`, if `expr` is `Ascending` or `Descending`.
 fn direction(expr: &Expr) -> Option<TokenStream> {
     let Expr::Path(path) = expr else { return None };
     match &*path.path.segments.last()?.ident.to_string() {

@@ -38,7 +38,8 @@ impl Lowering {
             Expr::Paren(inner) => self.expr(&inner.expr)?,
             Expr::Group(inner) => self.expr(&inner.expr)?,
             Expr::Cast(cast) => {
-                let (value, ty) = (self.expr(&cast.expr)?, &cast.ty);
+                let value = self.expr(&cast.expr)?;
+                let ty = &cast.ty;
                 quote_spanned!(span=> __impel::Val::cast::<#ty>(#value))
             }
             Expr::Unary(unary) => {
@@ -53,7 +54,8 @@ impl Lowering {
             }
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
-                let (value, name) = (self.expr(&assign.right)?, hidden("assigned"));
+                let value = self.expr(&assign.right)?;
+                let name = hidden("assigned");
                 let assignments = self.assign(&assign.left, quote!(#name))?;
                 quote!(({ let #name = #value; #assignments __impel::lit(()) }))
             }
@@ -94,7 +96,8 @@ impl Lowering {
                 quote_spanned!(span=> __impel::Val::array([#(#items),*]))
             }
             Expr::Repeat(array) => {
-                let (item, len) = (self.expr(&array.expr)?, &array.len);
+                let item = self.expr(&array.expr)?;
+                let len = &array.len;
                 quote_spanned!(span=> __impel::Val::array([#item; #len]))
             }
             Expr::Let(_) => return unsupported(expr, "`if let` or `while let`; use `match`"),
@@ -105,8 +108,9 @@ impl Lowering {
         })
     }
 
-    /// The code that reads `expr` after `steps`, which run its subscripts. As in Rust, a variable is
-    /// read after those, since they may assign to it.
+    /// The code that reads the place `expr`. The statements that evaluate its subscripts are added
+    /// to `steps`, and must run first. As in Rust, a variable is read after its subscripts, since
+    /// they may assign to it.
     pub(super) fn place(
         &mut self,
         expr: &Expr,
@@ -153,7 +157,8 @@ impl Lowering {
         }
     }
 
-    /// Whether `expr` must be an array, if it can be indexed: it is not a capture that has items.
+    /// Whether indexing `expr` indexes an array, and not a captured view, sink or vector of
+    /// atomics.
     pub(super) fn is_array(&self, expr: &Expr) -> bool {
         match (self.named(expr), expr) {
             (Some(local), _) => matches!(local, Local::Value | Local::Variable | Local::Object),
@@ -162,7 +167,8 @@ impl Lowering {
         }
     }
 
-    /// An array, or a capture that has items.
+    /// Translates something that can be indexed: an array, or a captured view, sink or vector of
+    /// atomics.
     pub(super) fn list(&mut self, expr: &Expr) -> Result<TokenStream> {
         match self.named(expr) {
             Some(Local::Sink | Local::Atomics) => Ok(quote!(#expr)),
@@ -201,7 +207,8 @@ impl Lowering {
     }
 
     fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
-        let (left, right) = (self.expr(&binary.left)?, self.expr(&binary.right)?);
+        let left = self.expr(&binary.left)?;
+        let right = self.expr(&binary.right)?;
         let span = binary.op.span();
         let Some((name, assigns)) = operator(&binary.op) else {
             return match binary.op {
@@ -214,7 +221,8 @@ impl Lowering {
                 _ => unsupported(binary.op, "this operator"),
             };
         };
-        let (function, operand) = (Ident::new(name, span), hidden("operand"));
+        let function = Ident::new(name, span);
+        let operand = hidden("operand");
         if !assigns {
             return Ok(quote_spanned!(span=> __impel::#function(#left, #right)));
         }

@@ -23,8 +23,9 @@ fn continue_exit(depth: usize) -> Ident {
     hidden(&format!("continue{depth}"))
 }
 
-/// Whether a statement that is this expression may end its block by jumping. Rust lets such a
-/// block have any type. The host's body proves that a block which is given a value does jump.
+/// Whether this expression, as the last statement of a block, may leave the block by a jump. Rust
+/// lets such a block have any type. If the block is used as a value, rustc checks in the host body
+/// that it really does jump.
 fn may_jump(expr: &Expr) -> bool {
     use Expr::{Block, Break, Continue, If, Loop, Match, Return};
     matches!(expr, Return(_) | Break(_) | Continue(_) | Loop(_) | If(_) | Match(_) | Block(_))
@@ -40,7 +41,8 @@ impl Lowering {
                 Ok(quote!(__impel::block(|#exit| #body)))
             }
             Expr::If(branch) => {
-                let (condition, yes) = (self.expr(&branch.cond)?, self.block(&branch.then_branch)?);
+                let condition = self.expr(&branch.cond)?;
+                let yes = self.block(&branch.then_branch)?;
                 let no = self.optional(branch.else_branch.as_ref().map(|other| &*other.1))?;
                 Ok(quote!(__impel::choose(#condition, || #yes, || #no)))
             }
@@ -58,12 +60,14 @@ impl Lowering {
                 Ok(quote!(__impel::repeat(|#exit| #body)))
             }
             Expr::While(repeat) => {
-                let (exit, condition) = (break_exit(self.targets.len()), self.expr(&repeat.cond)?);
+                let exit = break_exit(self.targets.len());
+                let condition = self.expr(&repeat.cond)?;
                 let body = self.target(&repeat.label, true, &repeat.body)?;
                 Ok(quote!(__impel::repeat::<()>(|#exit| { #exit.leave_unless(#condition); #body })))
             }
             Expr::ForLoop(repeat) => {
-                let (exit, number) = (break_exit(self.targets.len()), hidden("number"));
+                let exit = break_exit(self.targets.len());
+                let number = hidden("number");
                 let steps = self.steps(&repeat.expr)?;
                 self.scoped(|this| {
                     let names = this.bind(&repeat.pat, quote!(#number), false)?;
@@ -84,7 +88,8 @@ impl Lowering {
             }
             Expr::Return(jump) => {
                 self.returns = true;
-                let (exit, value) = (hidden("function"), self.optional(jump.expr.as_deref())?);
+                let exit = hidden("function");
+                let value = self.optional(jump.expr.as_deref())?;
                 Ok(quote!(#exit.leave(#value)))
             }
             _ => unsupported(expr, "this expression"),
@@ -157,8 +162,9 @@ impl Lowering {
             }
             this.expr(&arm.body).map(|body| quote!({ #names #body }))
         })?;
-        // The host's body proves that the arms are exhaustive, so the last one's test never runs. Its
-        // pattern may still decide a type.
+        // rustc checks in the host body that the arms are exhaustive, so the last arm needs no
+        // test. The test is still emitted, in a closure that never runs, because its pattern may
+        // decide a type.
         if rest.is_empty() {
             return Ok(quote!({ let _ = || #condition; #taken }));
         }
@@ -198,7 +204,8 @@ impl Lowering {
             }
             Expr::Range(range) => {
                 if let (Some(start), Some(end)) = (&range.start, &range.end) {
-                    let (start, end) = (self.expr(start)?, self.expr(end)?);
+                    let start = self.expr(start)?;
+                    let end = self.expr(end)?;
                     return Ok(match range.limits {
                         RangeLimits::HalfOpen(_) => quote!(__impel::Steps::exclusive(#start, #end)),
                         RangeLimits::Closed(_) => quote!(__impel::Steps::inclusive(#start, #end)),
@@ -215,7 +222,8 @@ impl Lowering {
     }
 }
 
-/// The pattern of `let name;`, as the variable that the device needs for it.
+/// The pattern of `let name;`, made `mut`, because on the device a later assignment needs a
+/// variable.
 fn assigned_later(pattern: &Pat) -> Result<Pat> {
     let mut pattern = pattern.clone();
     let untyped = match &mut pattern {

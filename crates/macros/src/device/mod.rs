@@ -53,7 +53,8 @@ pub fn imports() -> TokenStream {
     )
 }
 
-/// Silences the lints in generated code. The host's body gets them, once.
+/// Silences the lints in the device body. The host body still gets them, so the user sees each lint
+/// once.
 pub fn allow_lints() -> TokenStream {
     quote!(#[allow(unused, non_snake_case, clippy::all, clippy::pedantic)])
 }
@@ -107,7 +108,8 @@ impl Lowering {
             };
             code.extend(self.bind(parameter, value, false)?);
         }
-        let (body, exit) = (self.expr(body)?, hidden("function"));
+        let body = self.expr(body)?;
+        let exit = hidden("function");
         Ok(if self.returns {
             quote!(#code __impel::block(|#exit| #body))
         } else {

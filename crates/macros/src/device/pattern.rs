@@ -35,7 +35,8 @@ fn parts<'a>(pattern: &'a Pat, value: &TokenStream) -> Result<Option<Vec<(TokenS
     }))
 }
 
-/// Whether a name in a `match` arm is a constant. A wrong guess does not compile.
+/// Whether a name in a `match` arm is a constant, judged by its capital letter. A wrong guess
+/// causes a compile error, and never wrong code.
 fn is_constant(name: &PatIdent) -> bool {
     is_capitalised(&name.ident) && name.subpat.is_none() && name.mutability.is_none()
 }

@@ -1,4 +1,4 @@
-//! Where segments start and end.
+//! Checking where segments start and end, and turning their offsets into head flags.
 
 use impel_core::{Error, Extent, Kind, Result};
 use impel_kernels::unit::require_segments;
@@ -10,16 +10,17 @@ use crate::{InnerViews, ItemCount, Primitives};
 
 /// How a caller divides items into segments.
 pub enum Division {
-    /// At these integers, which nobody has checked.
+    /// At these offsets, which are integers and have not been checked.
     Offsets(AnyView),
     /// Into rows of this width.
     Rows(usize),
 }
 
-/// Segments that are known to lie in order within their items.
+/// Checked segments: their offsets never decrease, and never pass the number of items.
 pub struct Bounds {
+    /// The number of items, including any outside the segments.
     items: ItemCount,
-    /// Where each segment starts, and then where the last ends, as `u64`s.
+    /// The start of each segment, and then the end of the last segment, as `u64`s.
     pub(crate) offsets: AnyView,
     /// Where each segment starts and ends, as `(u64, u64)`.
     pub ranges: AnyView,
@@ -30,7 +31,9 @@ pub struct Bounds {
 }
 
 impl Primitives {
-    /// Checks the segments of `items`. What only the device can see is cut to fit, and a fault.
+    /// Checks the segments of `items`. A mistake that the host can see is an error now. A mistake
+    /// that only the device can see raises a fault, and the offsets are clamped so that they are
+    /// safe to use.
     pub fn bounds(&self, division: Division, items: &AnyView) -> Result<Bounds> {
         let count = items.item_count();
         let exact_width = match (&division, items.extent()) {
@@ -73,6 +76,8 @@ impl Primitives {
             .clip(offsets.view()))
     }
 
+    /// Clamps each offset to the number of items, and takes the running maximum so that the offsets
+    /// never decrease. An offset that this changes raises a fault.
     fn mended_offsets(&self, given: &AnyView, count: &ItemCount) -> Result<AnyView> {
         if given.bound() == 0 {
             return Err(Error::InvalidArgument("segments need at least one offset".into()));
@@ -89,7 +94,9 @@ impl Primitives {
         Ok(self.monotone_scan(&numbered.transform(checked)?, &maximum)?.clip(&given))
     }
 
-    /// The view of whether each item is the first, or a segment starts or ends before it.
+    /// The head flags of the segments, stored in a bitmap. The heads are item 0 and the item at
+    /// each offset, so the items before the first segment form a run, and so do the items after the
+    /// last.
     pub(crate) fn segment_heads(&self, bounds: &Bounds) -> Result<AnyView> {
         let len = bounds.items.bound();
         let words = self.zeroed_words(len / 32 + 1)?;

@@ -1,5 +1,6 @@
-//! Reductions and scans of segments. They mark where segments start and treat those as runs, so
-//! tiles take equal shares of the items, wherever segments end.
+//! Reductions and scans of segments. Both mark the first item of each segment with a head flag, and
+//! then work on the runs between the flags. So every tile has the same number of items, however
+//! uneven the segments are.
 
 use impel_core::{Kind, Result};
 use impel_macros::functor;
@@ -19,7 +20,8 @@ pub fn scan(
     device.scan_runs(&device.segment_heads(bounds)?, items, init, op, output)
 }
 
-/// Folds each run between two heads, and then gives each segment that has items its own run's fold.
+/// Reduces each run of items between head flags, and then gathers each segment's result from the
+/// runs. An empty segment has no run, and gets `init`.
 pub fn fold(
     device: &Primitives,
     items: &AnyView,
@@ -30,7 +32,8 @@ pub fn fold(
 ) -> Result<()> {
     let segments = ItemCount::common([&bounds.ranges, output])?;
     let op = op.for_folding();
-    // One run more than there are segments: the items before the first segment may be one.
+    // The items before the first segment may form one extra run. The run after the last segment is
+    // never read, so it needs no room.
     let run_folds = device.scratch(op.output(), segments.bound() + 1)?;
     device.fold_runs(&RunFold {
         heads: &device.segment_heads(bounds)?,
@@ -41,7 +44,7 @@ pub fn fold(
         run_values: &run_folds,
     })?;
 
-    // An empty segment is no run, so a segment's run is the number of earlier ones that have items.
+    // An empty segment has no run, so count the non-empty segments before each segment.
     let has_items = bounds.ranges.transform(functor!(|start: u64, end: u64| start < end))?;
     let earlier_runs = device.scratch(&[Kind::U64], bounds.ranges.bound())?;
     let sum = Fold::sum(Kind::U64);
@@ -53,7 +56,9 @@ pub fn fold(
         &earlier_runs,
     )?;
 
-    // Each segment picks from `init` alone, and then `init` with each run.
+    // `results` is a lazy view: `init` at position 0 for the empty segments, and then
+    // `op(init, fold)` for each run. `pick` skips position 0, and also the run before the first
+    // segment if that exists.
     let init = init.cast(op.output());
     let init_for_each = init.permute(&AnyView::constant(0u32, run_folds.bound()));
     let results = init.chain(&AnyView::zip([init_for_each, run_folds])?.apply(&op))?;

@@ -1,7 +1,8 @@
 //! Sorting each segment by the method that suits its length, which only the device knows.
 //!
-//! Segments are listed by *size class*. Those that fit one cube take one launch, with as many units
-//! to a segment as its class needs. The long ones are all sorted together, by radix or by merging.
+//! Segments are listed by *size class*. All segments that fit one cube are sorted in one launch,
+//! with as many units for each segment as its class needs. All longer segments are sorted together,
+//! by a radix sort or a merge sort.
 
 use std::ops::Range;
 
@@ -48,8 +49,8 @@ pub fn sort(device: &Primitives, items: &AnyView, bounds: &Bounds, order: &AnyOr
     })
 }
 
-/// For items that may not read back what was written to them. Those outside every segment are not
-/// written at all.
+/// Sorts a plain copy of a lossy view, and writes it back. Items outside every segment are not
+/// written, since a write could change them.
 fn sort_through_copy(
     device: &Primitives,
     items: &AnyView,
@@ -67,14 +68,14 @@ fn sort_through_copy(
     device.map(&items.item_count(), &flagged, &items.write_if())
 }
 
-/// The segments, listed class by class: first each class of [`SegmentSort`], then the segments with
-/// nothing to sort, and last the long ones.
+/// The segments, grouped by size class: first each class of [`SegmentSort`], then the segments of
+/// fewer than two items, and last the segments that are longer than a tile.
 struct SizeClasses {
-    /// How many classes [`SegmentSort`] has.
+    /// The number of classes that [`SegmentSort`] has.
     short: u32,
-    /// The segments' numbers.
+    /// The index of each segment, in the order of the classes.
     list: AnyView,
-    /// Where in the list each class starts.
+    /// The position in `list` at which each class starts.
     starts: AnyView,
 }
 
@@ -106,7 +107,7 @@ impl SizeClasses {
         Ok(Self { short, list, starts })
     }
 
-    /// The numbers of the long segments.
+    /// The indices of the segments that are longer than a tile.
     fn long_segments(&self, device: &Primitives) -> Result<AnyView> {
         let first = Count::undefined(&device.context)?;
         device.copy(
@@ -141,7 +142,8 @@ fn radix_sort_long(
     sort.of_segments(tiles.slice(..&device.total(&ends)?)?).run(Route::in_place(items))
 }
 
-/// Sorts a copy of all those segments' items together, and then by the segment that each is from.
+/// Copies out the items of the segments with these `ranges`, sorts them all by `order`, and then
+/// sorts them stably by segment and copies them back.
 fn merge_sort_long(
     device: &Primitives,
     items: &AnyView,

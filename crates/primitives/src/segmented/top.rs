@@ -1,4 +1,4 @@
-//! What follows from sorting a copy of each segment: its positions, and its first items.
+//! Segmented argsort and segmented top-k, which both sort a copy of each segment.
 
 use impel_core::{Kind, Result};
 use impel_macros::functor;
@@ -9,8 +9,8 @@ use crate::views::zero;
 use crate::{Bounds, InnerViews, Primitives};
 
 impl Primitives {
-    /// Sorts each segment of a copy of the items, which it gives. `sources` is plain memory as long
-    /// as their bound, and gets where in its segment each item was.
+    /// Returns a copy of the items with each segment sorted. `sources` gets each sorted item's
+    /// original position within its segment, and must be plain memory of length `items.bound()`.
     pub fn segmented_sorted_copy(
         &self,
         items: &AnyView,
@@ -33,8 +33,9 @@ impl Primitives {
         Ok(copy)
     }
 
-    /// Writes the first `k` items of each sorted segment, each with its position there as a `rank`,
-    /// as far as `output` has room, and counts them.
+    /// Writes the first `k` items of each sorted segment, as far as `output` has room, and counts
+    /// them. Each item comes with its original position within its segment, as an integer of kind
+    /// `rank`.
     pub fn segmented_top(
         &self,
         items: &AnyView,

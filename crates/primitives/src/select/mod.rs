@@ -1,4 +1,4 @@
-//! The first few items in an order, and the item at a rank, with no full sort.
+//! Top-k selection, and the item at a given rank, without a full sort.
 
 mod radix;
 
@@ -28,7 +28,8 @@ pub fn select_rank(
     if let Some(bits) = order.live_bits() {
         let keys = items.radix_keys(order);
         let threshold = Threshold::find(device, &keys, bits, rank)?;
-        // Of the items that have that key, those before the wanted one are discarded.
+        // The wanted item is number `threshold.rank` among the items with that key, so the
+        // positions before it go to a discarding sink.
         let skipped =
             AnyView::discard(&[Kind::U64]).slice(..keys.bound())?.slice(..&threshold.rank)?;
         return threshold.positions_at(device, &keys, &skipped.chain(output)?);
@@ -38,8 +39,9 @@ pub fn select_rank(
     device.copy(&output.transform(nth)?, output)
 }
 
-/// The first `k` items lie in the `k` tiles whose own first items come first, so one reading rules
-/// out all other tiles.
+/// Top-k selection that first prunes whole tiles. A tile's *leader* is its first item in `order`.
+/// The top `k` items lie in the `k` tiles with the best leaders, so one pass over the items rules
+/// out all other full tiles.
 fn select_pruned(
     device: &Primitives,
     items: &AnyView,
@@ -73,8 +75,9 @@ fn select_pruned(
     device.store(&surviving.permute(&select_among_all(device, &survivors, order, k)?))
 }
 
-/// Takes the items up to the key of rank `k - 1`, and sorts only those. A comparator has no such key,
-/// so it sorts them all.
+/// Top-k selection without pruning: finds the key of rank `k - 1`, takes the `k` items up to that
+/// key, and sorts only those items. A comparator has no radix key, so with one all items are
+/// sorted.
 fn select_among_all(
     device: &Primitives,
     items: &AnyView,

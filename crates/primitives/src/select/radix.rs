@@ -9,18 +9,19 @@ use impel_views::{AnyView, Plan};
 
 use crate::{Compaction, Fold, InnerViews, Primitives};
 
-/// The key that the item of some rank has.
+/// The radix key of the item at some rank.
 pub struct Threshold {
-    /// That item's rank among those that have the key.
+    /// The item's rank among the items that have the same key.
     pub rank: Count,
-    /// The view of that rank and then the key, which kernels call the goal.
+    /// A view of one item, `(rank, key)`. The kernels call this pair the goal.
     goal: AnyView,
 }
 
 /// The bits of a key that one pass decides.
 #[derive(Clone)]
 struct Digit {
-    /// For each word of the key, the bits that earlier passes decided, and those of this pass.
+    /// Two masks for each word of the key: the bits that earlier passes decided, and the bits of
+    /// this digit.
     masks: Vec<(u32, u32)>,
     shift: u32,
     width: u32,
@@ -35,7 +36,8 @@ impl Digit {
     }
 }
 
-/// The digits of the `live` bits of a key of `words` words, from the top. None spans two words.
+/// The digits of the `live` bits of a key of `words` words, most significant first. No digit spans
+/// two words.
 fn digits(words: usize, live: Range<u32>) -> Vec<Digit> {
     let mut digits = Vec::new();
     let mut masks = vec![(0, 0); words];
@@ -56,7 +58,7 @@ fn digits(words: usize, live: Range<u32>) -> Vec<Digit> {
 }
 
 impl Threshold {
-    /// Finds the key of `rank` among radix `keys`, whose bits are zero but for the `live` ones.
+    /// Finds the key at `rank` among radix `keys`, in which only the `live` bits may be set.
     pub fn find(
         device: &Primitives,
         keys: &AnyView,
@@ -73,7 +75,8 @@ impl Threshold {
         Ok(threshold)
     }
 
-    /// Counts `digit` among the keys that start as the goal does, and adds the one with its rank.
+    /// Decides one more digit of the goal's key. It makes a histogram of `digit` over the keys that
+    /// match the digits decided so far, and picks the bin that holds the goal's rank.
     fn narrow(&self, device: &Primitives, keys: &AnyView, digit: Digit) -> Result<()> {
         let goal = self.goal.clone();
         let counted = digit.clone();
@@ -94,7 +97,7 @@ impl Threshold {
         device.copy(&narrowed, &self.goal)
     }
 
-    /// Writes the positions of the keys that are below it, and counts them.
+    /// Writes the positions of the keys that are below the threshold, and counts them.
     pub fn positions_below(
         &self,
         device: &Primitives,
@@ -104,7 +107,7 @@ impl Threshold {
         self.positions(device, keys, false, output)
     }
 
-    /// Writes the positions of the keys that equal it, as far as `output` has room.
+    /// Writes the positions of the keys that equal the threshold, as far as `output` has room.
     pub fn positions_at(
         &self,
         device: &Primitives,

@@ -1,5 +1,6 @@
-//! The radix sort for devices whose cubes cannot wait for each other. Each pass counts every tile's
-//! digits into a table, scans that, and then scatters.
+//! The radix sort for devices whose cubes cannot wait for each other. Each pass has three steps:
+//! count every tile's digits into a table (CUB's upsweep), scan the table, and scatter the items
+//! (CUB's downsweep).
 
 use impel_core::{Args, Result};
 use impel_kernels::{DIGITS, DigitOffsets, DigitTable, HistogramTarget};

@@ -18,8 +18,10 @@ pub fn merge_sort(
     let tiles = shape.tiles(len.bound());
     let passes = tiles.next_power_of_two().ilog2() as usize;
     let scratch = device.scratch(route.from.kinds(), len.bound())?;
+    // A flag for each pass: see `Runs::Neighbours`.
     let crossed = device.zeroed_words(passes.max(1))?;
-    // Where the items lie before each pass, counted back from where they must end.
+    // The buffer that holds the items before `pass`. The buffers alternate, counted back from the
+    // end, so that the last pass writes to `route.to`.
     let before = |pass: usize| match passes - pass {
         0 => route.to,
         left if left % 2 == 1 => &scratch,

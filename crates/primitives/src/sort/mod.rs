@@ -15,14 +15,15 @@ pub(crate) use radix::RadixSort;
 use crate::views::positions;
 use crate::{InnerViews, ItemCount, Primitives};
 
-/// Where the items of a sort in passes lie. Passes go back and forth between `spare` and scratch.
+/// The buffers of a sort that takes several passes, like CUB's `DoubleBuffer`. The sort allocates
+/// one scratch buffer, and its passes alternate between that scratch and `spare`.
 #[derive(Clone, Copy)]
 pub(crate) struct Route<'a> {
-    /// What the first pass reads.
+    /// The input of the first pass.
     pub from: &'a AnyView,
-    /// What every other pass between the first and the last writes.
+    /// The buffer that alternates with the sort's own scratch.
     pub spare: &'a AnyView,
-    /// What gets the result. It may share memory with the other two.
+    /// The sorted output. It may share memory with `from` and `spare`.
     pub to: &'a AnyView,
 }
 
@@ -38,7 +39,7 @@ pub fn sort(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Result<()
         return small_sort(device, shape, &len, items, order, items);
     }
     if items.is_lossy() {
-        // Each pass must read what the last one wrote.
+        // A pass must read back exactly what the previous pass wrote, so sort a plain copy.
         let copy = device.store(items)?.clip(items);
         device.sort(&copy, order)?;
         return device.map(&len, &copy, items);
@@ -65,7 +66,8 @@ pub fn argsort(
         return small_sort(device, shape, &len, &numbered, &item_order, output);
     }
 
-    // What moves with each position is its item's radix key, or for a comparator the item.
+    // Each position is sorted together with its item's radix key. A comparator has no radix key, so
+    // it gets a copy of the item.
     let spare_numbers = device.scratch(output.kinds(), capacity)?;
     let bits = order.live_bits();
     let keys = device.scratch(
@@ -91,7 +93,7 @@ pub fn argsort(
     })
 }
 
-/// The shape of a sort in one cube, if the items fit it.
+/// The shape of a sort in one cube, or `None` if the items do not fit one tile.
 fn one_cube(
     device: &Primitives,
     len: &ItemCount,
@@ -102,7 +104,8 @@ fn one_cube(
     (shape.tiles(len.bound()) == 1).then_some(shape)
 }
 
-/// Sorts in one launch. If `output` has fewer leaves than `input`, it gets the last of each item's.
+/// Sorts in one launch. If `output` has fewer leaves than `input`, the leading leaves of each item
+/// are dropped: that is how `argsort` writes only the positions.
 fn small_sort(
     device: &Primitives,
     shape: Shape,

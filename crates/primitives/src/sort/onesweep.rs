@@ -1,5 +1,5 @@
-//! Onesweep: one reading of the items makes the digit histogram of every pass, and then each pass is
-//! one launch, whose tiles look back at those before them.
+//! Onesweep: one read of the items makes the digit histograms of all passes. Each pass is then one
+//! launch, in which a tile gets its digit offsets by decoupled look-back.
 
 use std::ops::Range;
 
@@ -24,7 +24,7 @@ pub fn sort(sort: &RadixSort, route: Route) -> Result<()> {
     })
 }
 
-/// The look-back's scratch, with the histograms of all the items in it.
+/// Allocates the [`DigitChain`]'s scratch, and fills in the digit histograms of the whole input.
 fn count_whole(sort: &RadixSort, input: &AnyView) -> Result<Column> {
     let tuning = &sort.device.tuning;
     let len = sort.len.bound();
@@ -42,6 +42,7 @@ fn count_whole(sort: &RadixSort, input: &AnyView) -> Result<Column> {
         })?;
     }
 
+    // `Schedule` skips the passes whose digit is the same in every key.
     let can_schedule = sort.passes() <= Schedule::MAX_PASSES
         && tuning.schedule.units <= sort.device.context.capabilities().max_units;
     if can_schedule && sort.tiles() >= tuning.scheduled_tiles {
@@ -54,8 +55,9 @@ fn count_whole(sort: &RadixSort, input: &AnyView) -> Result<Column> {
     Ok(state)
 }
 
-/// The look-back's scratch, with the histograms of each segment in it. It has room for the most tiles
-/// that there can be, but only the part for those that there are is cleared.
+/// Allocates the [`DigitChain`]'s scratch, and fills in the digit histograms of each segment. The
+/// scratch is sized for the upper bound on the number of tiles, but only the part that the actual
+/// tiles use is cleared.
 fn count_segments(sort: &RadixSort, tiles: &AnyView, input: &AnyView) -> Result<Column> {
     let tuning = &sort.device.tuning;
     let (header, per_tile) = DigitChain::words(sort.len.bound(), sort.passes(), true);
@@ -81,13 +83,15 @@ fn count_segments(sort: &RadixSort, tiles: &AnyView, input: &AnyView) -> Result<
     Ok(state)
 }
 
-/// The passes that each launch of the histogram counts for.
+/// Splits the passes into batches. One launch of the histogram kernel counts the digits of one
+/// batch.
 fn histogram_batches(sort: &RadixSort) -> impl Iterator<Item = Range<usize>> {
     let passes = sort.passes();
     let batch = sort.device.tuning.histogram_passes;
     (0..passes).step_by(batch).map(move |first| first..passes.min(first + batch))
 }
 
+/// Binds the [`DigitChain`] of `pass`, whose scratch is `state`.
 fn chain(sort: &RadixSort, pass: usize, state: &Column, args: &mut Args) -> DigitChain {
     let status_words = DigitChain::status_words(sort.len.bound());
     args.wide |= status_words > 1;

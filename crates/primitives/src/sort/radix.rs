@@ -1,4 +1,5 @@
-//! A least-significant-digit radix sort: what its two methods share, and the choice between them.
+//! A least-significant-digit radix sort: what `onesweep` and `digit_table` share, and the choice
+//! between them.
 
 use std::ops::Range;
 
@@ -17,11 +18,11 @@ pub struct RadixSort<'a> {
     /// The leaves of an item, key and value together.
     pub(super) kinds: &'a [Kind],
     order: &'a AnyOrder,
-    /// The bits of the radix key that count. The others are zero.
+    /// The bits of the radix key to sort by. All other bits are zero.
     bits: Range<u32>,
-    /// The shape of a pass.
+    /// The shape of [`RadixPass`].
     pub(super) shape: Shape,
-    /// For a sort of each segment alone, the table of their tiles: see `SegmentTile`.
+    /// For a segmented sort, the table that describes each tile of each segment: see `SegmentTile`.
     pub(super) segment_tiles: Option<AnyView>,
 }
 
@@ -29,7 +30,9 @@ pub struct RadixSort<'a> {
 pub(super) struct Counting {
     pub shape: Shape,
     pub cubes: usize,
+    /// The passes whose digits the launch counts.
     pub passes: Range<usize>,
+    /// How many copies of each counter a cube keeps in shared memory.
     pub copies: u32,
 }
 
@@ -45,18 +48,18 @@ impl<'a> RadixSort<'a> {
         Self { device, len, kinds, order, bits, shape, segment_tiles: None }
     }
 
-    /// The items in a tile.
+    /// The number of items in a tile.
     pub fn tile(&self) -> usize {
         self.shape.tile() as usize
     }
 
-    /// Makes it a sort of each of the segments that have these tiles.
+    /// Turns the sort into a segmented sort, of the segments that `segment_tiles` describes.
     pub fn of_segments(self, segment_tiles: AnyView) -> Self {
         Self { segment_tiles: Some(segment_tiles), ..self }
     }
 
     pub fn run(&self, route: Route) -> Result<()> {
-        // The statuses of segments' tiles have one word, which cannot hold every position.
+        // A segmented onesweep has tile statuses of one word, which limits the number of items.
         let statuses_suffice =
             self.segment_tiles.is_none() || DigitChain::status_words(self.len.bound()) == 1;
         match self.device.context.capabilities().cubes_may_wait && statuses_suffice {
@@ -65,22 +68,23 @@ impl<'a> RadixSort<'a> {
         }
     }
 
-    /// A sort of zero key bits still runs one pass, which fills the output.
+    /// The number of passes. A sort of zero key bits still runs one pass, which fills the output.
     ///
-    /// A sort of segments takes an even number, since the items between segments are not in the
-    /// scratch and so it cannot be copied back whole. The extra pass has a digit that is always zero.
+    /// A segmented sort takes an even number of passes, so that it ends in the output. Its scratch
+    /// lacks the items outside the sorted segments, and so cannot be copied back whole. The extra
+    /// pass sorts by a digit that is always zero.
     pub(super) fn passes(&self) -> usize {
         let digits = self.bits.len().div_ceil(DIGIT_BITS as usize).max(1);
         digits.next_multiple_of(if self.segment_tiles.is_some() { 2 } else { 1 })
     }
 
-    /// The most tiles that there can be.
+    /// An upper bound on the number of tiles.
     pub(super) fn tiles(&self) -> usize {
         self.segment_tiles.as_ref().map_or(self.shape.tiles(self.len.bound()), AnyView::bound)
     }
 
-    /// The cubes of a pass. Only the device knows how many tiles segments have, so a few cubes share
-    /// those.
+    /// The number of cubes in a pass. In a segmented sort only the device knows the number of
+    /// tiles, so a fixed number of cubes loop over them.
     pub(super) fn cubes(&self) -> usize {
         match self.segment_tiles {
             Some(_) => self.tiles().min(self.device.tuning.resident_cubes),
@@ -88,8 +92,8 @@ impl<'a> RadixSort<'a> {
         }
     }
 
-    /// Runs `pass` with the number, the input and the output of each pass. Even passes write to
-    /// scratch, and odd ones read from it.
+    /// Calls `pass(number, input, output)` for each pass. Even passes write to scratch and odd
+    /// passes read from it, so an odd number of passes ends with a copy to `route.to`.
     pub(super) fn for_each_pass(
         &self,
         route: Route,
@@ -108,7 +112,7 @@ impl<'a> RadixSort<'a> {
         if passes % 2 == 1 { self.device.map(&self.len, &scratch, route.to) } else { Ok(()) }
     }
 
-    /// Moves the items by their digit for `pass`.
+    /// Launches [`RadixPass`], which scatters the items by their digit for `pass`.
     pub(super) fn scatter(
         &self,
         pass: usize,
@@ -128,7 +132,7 @@ impl<'a> RadixSort<'a> {
         })
     }
 
-    /// Counts the digits of `input`.
+    /// Launches [`DigitHistogram`] over `input`.
     pub(super) fn count_digits(
         &self,
         input: &AnyView,

@@ -18,7 +18,7 @@ pub struct AnyFunctor {
     body: Body,
     captures: Vec<AnyObject>,
     output: Arc<[Kind]>,
-    /// Whether it captures anything whose memory it reads.
+    /// Whether the functor reads device memory through a capture.
     pub reads_memory: bool,
     is_sum: bool,
 }
@@ -43,9 +43,9 @@ impl AnyFunctor {
         Self { is_sum: true, ..Self::new(body, Vec::new(), kinds) }
     }
 
-    /// The operator that a fold by this one runs, whose [output](Self::output) is what the items
-    /// must be cast to. It is this one, except that the built-in sum carries halves in `f32`: in
-    /// their own type a long sum would stall.
+    /// The operator that a fold by this functor runs. The items must be cast to that operator's
+    /// [output](Self::output). It is the functor itself, except that the built-in sum accumulates
+    /// `f16` and `bf16` in `f32`, since a long sum would stop growing in 16 bits.
     pub fn for_folding(&self) -> Self {
         let carried = |&kind: &Kind| if kind.is_float() { kind.promoted() } else { kind };
         if self.is_sum {
@@ -55,12 +55,12 @@ impl AnyFunctor {
         }
     }
 
-    /// The leaves of its result.
+    /// The leaves of the functor's result.
     pub fn output(&self) -> &[Kind] {
         &self.output
     }
 
-    /// Adds its captures to a launch.
+    /// Adds the functor's captures to a launch.
     pub fn bind(&self, args: &mut Args) -> FunctorPlan {
         let captures = self.captures.iter().map(|capture| capture.bind(args)).collect();
         FunctorPlan { body: self.body, captures, output: self.output.clone() }
@@ -76,7 +76,7 @@ impl AnyFunctor {
 pub struct FunctorPlan {
     body: Body,
     captures: Vec<ObjectPlan>,
-    /// The leaves of its result.
+    /// The leaves of the functor's result.
     pub output: Arc<[Kind]>,
 }
 

@@ -39,7 +39,7 @@ macro_rules! builtin {
     };
 }
 
-/// Applies `f` to the two halves of a pair.
+/// Applies `f` to the two operands in `pair`.
 fn halves<T: Element, R>(pair: Val<(T, T)>, f: impl FnOnce(Value, Value) -> R) -> R {
     let (a, b) = pair.value().split(T::LAYOUT.kinds().len());
     f(a, b)

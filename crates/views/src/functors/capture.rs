@@ -1,4 +1,4 @@
-//! What a functor takes from around it: on the host, in a launch, and in a kernel.
+//! A functor's captures, and how each sort of capture is erased.
 
 use std::marker::PhantomData;
 
@@ -22,16 +22,17 @@ pub struct ByObject<O>(pub O);
     note = "it can borrow a `Scalar`, a `Count`, a `Found` or a `SearchIndex`; a vector is `[T]`"
 )]
 pub trait Object: Copy {
-    /// What its name stands for in the host's body.
+    /// What the capture's name stands for in the functor's host body.
     type OnHost;
-    /// What its name stands for in the device's body, which has the same methods.
+    /// What the capture's name stands for in the device body. It has the same methods as
+    /// [`Self::OnHost`].
     type OnDevice;
 
-    /// Checks it, and takes a snapshot of it.
+    /// Checks the object, and takes a snapshot of it.
     fn erase_object(self) -> Result<AnyObject>;
-    /// Takes it into the host's body, which may wait for the device.
+    /// The object's form in the host body. Making it may wait for the device.
     fn on_host(self) -> Self::OnHost;
-    /// Takes what [`Self::erase_object`] opened as into the device's body.
+    /// The object's form in the device body, made from the opened result of [`Self::erase_object`].
     fn on_device(opened: &Opened) -> Self::OnDevice;
 
     /// Returns `self`. Called as a method, it borrows an object and copies a reference.
@@ -46,19 +47,19 @@ pub struct ByOrder<T, O>(pub O, pub PhantomData<T>);
 
 /// Something that a functor can take to a device.
 pub trait Capture {
-    /// Whether the functor reads device memory through it.
+    /// Whether the functor reads device memory through this capture.
     const READS_MEMORY: bool = true;
 
-    /// Checks it, and takes a snapshot of it.
+    /// Checks the capture, and takes a snapshot of it.
     fn erase_capture(&self) -> Result<AnyObject>;
 }
 
 /// A list of [`Capture`]s, of the form `(first, (second, ()))`.
 pub trait Captures {
-    /// Whether the functor reads device memory through any.
+    /// Whether the functor reads device memory through any of the captures.
     const READS_MEMORY: bool;
 
-    /// Appends the erased form of each.
+    /// Appends the erased form of each capture to `objects`.
     fn erase_all(&self, objects: &mut Vec<AnyObject>) -> Result<()>;
 }
 

@@ -20,12 +20,13 @@ pub struct Closure<C, A, R> {
 }
 
 impl<C, A, R> Closure<C, A, R> {
-    /// Joins the parts.
+    /// Makes a closure from its captures and its two bodies.
     pub fn new(captures: C, host: fn(&C, A) -> R, device: DeviceBody<C, A, R>) -> Self {
         Self { captures, host, device }
     }
 
-    /// [`Functor::call`], for closures too that have captured a host slice in place of a view.
+    /// Like [`Functor::call`], but it also works for a closure that captured a host slice in place
+    /// of a view.
     pub fn call(&self, argument: A) -> R
     where
         C: Copy,

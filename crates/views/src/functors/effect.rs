@@ -20,7 +20,8 @@ pub trait AsSink {
 
 impl<S> AsSink for S {}
 
-/// A captured sink of `T`. It is not `Copy`, so neither is its closure, which is then no functor.
+/// A captured sink of `T`. It is not `Copy`, so a closure that captures one is a procedure and not
+/// a functor.
 pub struct BySink<T, S>(S, PhantomData<T>);
 
 impl<T, S: Sink<Item = T>> BySink<T, S> {
@@ -67,7 +68,7 @@ impl AtomicNumber for f32 {}
     message = "`{Self}` is not a `DeviceVec`, which atomics must lie in"
 )]
 pub trait Storage: Sink {
-    /// Its buffer and its length.
+    /// The vector's buffer and its length.
     fn storage(&self) -> (Binder<Slot>, usize);
 }
 
@@ -75,7 +76,7 @@ pub trait Storage: Sink {
 pub struct ByAtomics<T, S>(S, PhantomData<T>);
 
 impl<T: AtomicNumber, S: Storage<Item = T>> ByAtomics<T, S> {
-    /// Captures it.
+    /// Captures `vector`.
     pub fn new(vector: S) -> Self {
         Self(vector, PhantomData)
     }
@@ -118,7 +119,7 @@ impl<T: AtomicNumber> TracedAtomics<T> {
 }
 
 impl<T: AtomicNumber> TracedAtomic<T> {
-    /// Past the end this gives zero, and a fault.
+    /// Runs `operation` on the item. An index past the end gives zero, and raises a fault.
     fn run(self, operation: impl FnOnce(Atomic) -> Val<T>) -> Val<T> {
         let Self(TracedAtomics(slot, len, _), index) = self;
         raise(Fault::OutOfBounds, !index.lt(len));
@@ -126,15 +127,15 @@ impl<T: AtomicNumber> TracedAtomic<T> {
     }
 }
 
-/// What a procedure's host body has in place of a sink or of atomics. That body is there for Rust
-/// to check, and never runs.
+/// The stand-in for a captured sink or captured atomics in a procedure's host body. That body
+/// exists only for Rust to type-check, and never runs.
 pub struct Unreachable<T>(Infallible, PhantomData<T>);
 
 /// An item of captured atomics in a host body.
 pub struct HostAtomic<T>(Unreachable<T>);
 
 impl<T> Unreachable<T> {
-    /// Stands for a capture.
+    /// Makes the stand-in for a capture. It panics if it is ever called.
     pub fn capture<C>(_: &C) -> Self {
         unreachable!("a procedure ran on the host")
     }

@@ -12,8 +12,9 @@ use crate::Port;
 pub struct ItemPart<T> {
     sink: Port,
     index: Index,
-    /// Each leaf of the item at which the part may start, and whether it does. An array subscript
-    /// is known only on the device, so there is a candidate for each entry.
+    /// Each leaf of the item at which the part may start, with a flag that says whether it starts
+    /// there. An array subscript is known only on the device, so each entry of the array is a
+    /// candidate.
     starts: Vec<(usize, Val<bool>)>,
     part: PhantomData<T>,
 }
@@ -56,7 +57,7 @@ impl<T: Element> ItemPart<T> {
 }
 
 impl<T: Element, const N: usize> ItemPart<[T; N]> {
-    /// The entry at `position`. Past the array's end nothing is written, and that is a fault.
+    /// The entry at `position`. A position past the array's end writes nothing, and raises a fault.
     pub fn at(self, position: Val<usize>) -> ItemPart<T> {
         let position = Index::saturating_from(position.value());
         raise(Fault::OutOfBounds, !position.lt(N as u32));

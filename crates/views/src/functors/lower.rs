@@ -31,7 +31,8 @@ pub fn shr<T: Integer>(x: Val<T>, by: Val<impl Integer>) -> Val<T> {
     x.wrapping_shr(by.cast())
 }
 
-/// `T::from(x)`. The bound decides the type of an `x` that has no other, as it does on the host.
+/// `T::from(x)`. The `From` bound lets rustc infer the type of an unsuffixed literal `x`, as it
+/// does on the host.
 pub fn from<T: Primitive + From<S>, S: Primitive>(x: Val<S>) -> Val<T> {
     x.cast()
 }
@@ -69,7 +70,7 @@ pub struct Exit<T> {
 }
 
 impl<T: Element> Exit<T> {
-    /// Jumps there.
+    /// Jumps to the exit with `value`. The result is never used, so it has any type.
     pub fn leave<N: Element>(self, value: Val<T>) -> Val<N> {
         self.value.set(value);
         self.label.leave();

@@ -35,7 +35,7 @@ pub trait Functor<A>: Copy {
     /// What it returns.
     type Output: Element;
 
-    /// Runs it on the host.
+    /// Runs the functor on the host.
     ///
     /// # Panics
     ///
@@ -43,7 +43,7 @@ pub trait Functor<A>: Copy {
     /// division by zero. Captured device memory is read item by item, and each read waits.
     fn call(&self, argument: A) -> Self::Output;
 
-    /// Checks its captures, and takes a snapshot of it.
+    /// Checks the captures, and takes a snapshot of the functor.
     #[doc(hidden)]
     fn erase_functor(&self) -> Result<AnyFunctor>;
 }
@@ -55,7 +55,7 @@ pub trait Functor<A>: Copy {
     note = "pass a `functor!` closure with these argument types, that returns nothing"
 )]
 pub trait Procedure<A> {
-    /// Checks its captures, and takes a snapshot of it.
+    /// Checks the captures, and takes a snapshot of the procedure.
     #[doc(hidden)]
     fn erase_procedure(&self) -> Result<AnyFunctor>;
 }
@@ -66,12 +66,13 @@ pub trait Procedure<A> {
     note = "a functor can call functions that are marked `#[functor]`"
 )]
 pub trait Inline<A>: Functor<A> {
-    /// Its device code.
+    /// Emits the functor's device code.
     fn lower(argument: Val<A>) -> Val<Self::Output>;
 
-    /// [`Self::lower`], for a value of this type.
+    /// Calls [`Self::lower`], and panics if functors call each other in a cycle.
     fn inline(&self, argument: Val<A>) -> Val<Self::Output> {
         thread_local!(static DEPTH: Cell<u32> = const { Cell::new(0) });
+        // The depth is zero during the assertion, so that a failure leaves it reset.
         let depth = DEPTH.replace(0);
         assert!(depth < 64, "functors call each other in a cycle, which a device cannot run");
         DEPTH.set(depth + 1);

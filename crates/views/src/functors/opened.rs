@@ -14,7 +14,7 @@ use crate::{Comparer, Opened};
 pub struct OpenedCaptures<'a, C>(&'a [Opened], PhantomData<C>);
 
 impl<C: OnDevice> OpenedCaptures<'_, C> {
-    /// Their typed forms, as a list like `C`.
+    /// The captures' typed forms, as a nested list with the shape of `C`.
     pub fn typed(self) -> C::Form {
         C::typed(self.0)
     }
@@ -23,10 +23,10 @@ impl<C: OnDevice> OpenedCaptures<'_, C> {
 /// A capture, or a list of captures. Unlike `Capture`, it covers host slices too, so that a closure
 /// which runs only on the host still compiles.
 pub trait OnDevice {
-    /// What its name stands for in the device's body.
+    /// What the capture's name stands for in the device body.
     type Form;
 
-    /// Takes it from the start of `opened`.
+    /// Makes the typed form from the start of `opened`.
     fn typed(opened: &[Opened]) -> Self::Form;
 }
 

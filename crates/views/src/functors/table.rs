@@ -37,9 +37,9 @@ impl<T, V: Table<Item = T>> ByView<T, V> {
 
 /// What a functor can capture as `[T]`. Only views also work on the device.
 pub trait Table: Copy {
-    /// The `T`.
+    /// The type of an item.
     type Item;
-    /// How many there are.
+    /// The number of items.
     fn table_len(&self) -> usize;
     /// Item `index`, which is below the length.
     fn table_item(&self, index: usize) -> Self::Item;

@@ -141,7 +141,7 @@ impl Device {
         self.scan_segments(&items, &segments, Some(init), op, &items)
     }
 
-    /// Scans each segment: exclusively from `init` if there is one, and else inclusively.
+    /// Scans each segment. The scan is exclusive if there is an `init`, and inclusive if not.
     fn scan_segments<T: Element>(
         &self,
         items: &AnyView,
