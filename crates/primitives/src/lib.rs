@@ -25,7 +25,7 @@ mod merge;
 mod methods;
 mod sample;
 mod scan;
-mod scatter;
+mod scatter_fold;
 mod search;
 mod segmented;
 mod select;
@@ -45,7 +45,7 @@ use impel_views::AnyView;
 pub use index::{AnyIndex, StoredIndex};
 pub use methods::{Kernels, Methods};
 pub use search::{Query, check_haystack};
-pub use segmented::{Bounds, Division};
+pub use segmented::{Division, SegmentBounds};
 pub use views::{InnerViews, ItemCount};
 
 /// A device's primitives.

@@ -7,8 +7,8 @@ use impel_runtime::Count;
 use impel_views::{AnyFunctor, AnyOrder, AnyView};
 
 use crate::{
-    Bounds, Compaction, Fold, ItemCount, Primitives, Query, Report, RunFold, compact, count_bins,
-    find, fold, map, merge, scan, search, segmented, select, sort,
+    Compaction, Fold, ItemCount, Primitives, Query, Report, RunFold, SegmentBounds, compact,
+    count_bins, find, fold, map, merge, scan, search, segmented, select, sort,
 };
 
 macro_rules! primitives {
@@ -81,13 +81,13 @@ primitives! {
     fn count_bins(input: &AnyView, bins: usize) -> AnyView = count_bins::count_bins;
 
     /// Reduces each segment to one item of `output`, starting from `init`, a view of one item.
-    fn segmented_fold(items: &AnyView, bounds: &Bounds, init: &AnyView, op: &AnyFunctor, output: &AnyView) -> () = segmented::fold;
+    fn segmented_fold(items: &AnyView, bounds: &SegmentBounds, init: &AnyView, op: &AnyFunctor, output: &AnyView) -> () = segmented::fold;
 
     /// Scans each segment, as [`Primitives::scan_by`] scans all the items.
-    fn segmented_scan(items: &AnyView, bounds: &Bounds, init: Option<&AnyView>, op: &AnyFunctor, output: &AnyView) -> () = segmented::scan;
+    fn segmented_scan(items: &AnyView, bounds: &SegmentBounds, init: Option<&AnyView>, op: &AnyFunctor, output: &AnyView) -> () = segmented::scan;
 
     /// Sorts each segment stably and in place.
-    fn segmented_sort(items: &AnyView, bounds: &Bounds, order: &AnyOrder) -> () = segmented::sort;
+    fn segmented_sort(items: &AnyView, bounds: &SegmentBounds, order: &AnyOrder) -> () = segmented::sort;
 }
 
 /// The default [`Methods`], which run Impel's own kernels for every primitive.

@@ -8,10 +8,10 @@ use cubecl::server::{Handle, KernelArguments, MetadataBindingInfo};
 use cubecl::stream_id::StreamId;
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
-use impel_runtime::{Backend, Command, Memory, Place, Readback, Retrace, info_words};
+use impel_runtime::{Backend, Command, Memory, Place, Program, Readback, Retrace, info_words};
 
 use crate::handle;
-use crate::program::Program;
+use crate::kernel::ClientKernel;
 use crate::readback::Pending;
 
 /// Transfers go in pieces of this size, for which CubeCL is fastest.
@@ -20,8 +20,8 @@ const PIECE_BYTES: usize = 4 << 20;
 pub struct Client<R: Runtime> {
     client: ComputeClient<R>,
     capabilities: Capabilities,
-    /// The two forms of [`Program::mover`]: the kernel that clears, and the kernel that copies.
-    movers: [OnceLock<Result<Program>>; 2],
+    /// The two forms of [`ClientKernel::mover`]: the kernel that clears, and the kernel that copies.
+    movers: [OnceLock<Result<ClientKernel>>; 2],
 }
 
 pub fn failed(error: impl std::fmt::Display) -> Error {
@@ -39,7 +39,13 @@ impl<R: Runtime> Client<R> {
     /// # Safety
     ///
     /// As for [`Backend::submit`].
-    unsafe fn run(&self, program: &Program, [x, y]: [u32; 2], buffers: &[&Handle], words: &[u32]) {
+    unsafe fn run(
+        &self,
+        program: &ClientKernel,
+        [x, y]: [u32; 2],
+        buffers: &[&Handle],
+        words: &[u32],
+    ) {
         let data: Vec<u64> = info_words(words, buffers.len())
             .chunks(2)
             .map(|pair| u64::from(pair[1]) << 32 | u64::from(pair[0]))
@@ -56,9 +62,9 @@ impl<R: Runtime> Client<R> {
     /// is a handle and a byte offset.
     fn set(&self, from: Option<(&Handle, u64)>, to: (&Handle, u64), bytes: u64) -> Result<()> {
         let program = self.movers[usize::from(from.is_some())]
-            .get_or_init(|| Program::mover(&self.capabilities, from.is_some()))
+            .get_or_init(|| ClientKernel::mover(&self.capabilities, from.is_some()))
             .clone()?;
-        let cubes = (bytes / 4).div_ceil(Program::MOVER_UNITS.into()).max(1) as u32;
+        let cubes = (bytes / 4).div_ceil(ClientKernel::MOVER_UNITS.into()).max(1) as u32;
         let rows = cubes.div_ceil(self.capabilities.max_cubes_per_axis);
         let buffers: Vec<&Handle> = from.into_iter().chain([to]).map(|place| place.0).collect();
         let source = from.map_or(0, |place| place.1);
@@ -92,8 +98,8 @@ impl<R: Runtime> Backend for Client<R> {
         Ok(trace.definition.body.to_string())
     }
 
-    fn compile(&self, trace: Trace, _: Shape, retrace: Retrace) -> Result<impel_runtime::Program> {
-        Ok(Box::new(Program::new(&trace, retrace)))
+    fn compile(&self, trace: Trace, _: Shape, retrace: Retrace) -> Result<Program> {
+        Ok(Box::new(ClientKernel::new(&trace, retrace)))
     }
 
     fn upload(&self, to: Place, bytes: &[u8]) -> Result<()> {

@@ -4,7 +4,7 @@
 //! with no waiting.
 
 mod client;
-mod program;
+mod kernel;
 mod readback;
 
 use cubecl::ir::features::Plane;

@@ -9,7 +9,7 @@ use impel_runtime::{Backend, Command, Memory, Place, Program, Readback, Retrace,
 
 use crate::cache::Cache;
 use crate::driver::{self, Handle, Outcome, PrimaryContext, Status, cuda, output};
-use crate::readback::Landings;
+use crate::readback::PinnedPool;
 use crate::transfer::{LARGE_BYTES, Transfers};
 use crate::{nvrtc, source};
 
@@ -19,7 +19,7 @@ pub struct Cuda {
     /// The stream that all work runs on. It is never destroyed.
     pub(crate) stream: Handle,
     transfers: Transfers,
-    landings: Arc<Landings>,
+    pinned_pool: Arc<PinnedPool>,
     cache: Cache,
     architecture: u32,
     capabilities: Capabilities,
@@ -37,7 +37,7 @@ impl Drop for Allocation {
     }
 }
 
-/// The device address of `memory`, which is an [`Allocation`] or, for an application's memory, a
+/// The device address of `memory`, which is an `Allocation` or, for an application's memory, a
 /// bare `u64`.
 pub fn address(memory: &Memory) -> &u64 {
     let own = memory.downcast_ref::<Allocation>().map(|allocation| &allocation.address);
@@ -63,7 +63,7 @@ impl Cuda {
         let stream = context.run(|| output(create))?;
         Ok(Self {
             transfers: Transfers::new(context.clone(), stream),
-            landings: Landings::new(context.clone(), stream),
+            pinned_pool: PinnedPool::new(context.clone(), stream),
             context,
             stream,
             cache: Cache::from_environment(),
@@ -184,12 +184,12 @@ impl Backend for Cuda {
 
     fn read(&self, from: Place, bytes: u64) -> Result<Arc<dyn Readback>> {
         // SAFETY: the range is within `from`.
-        Ok(Arc::new(unsafe { self.landings.read(locate(from), bytes as usize) }?))
+        Ok(Arc::new(unsafe { self.pinned_pool.read(locate(from), bytes as usize) }?))
     }
 
     fn fence(&self) -> Result<Arc<dyn Readback>> {
         // SAFETY: it reads nothing.
-        Ok(Arc::new(unsafe { self.landings.read(0, 0) }?))
+        Ok(Arc::new(unsafe { self.pinned_pool.read(0, 0) }?))
     }
 
     fn download(&self, from: Place, bytes: &mut [u8]) -> Result<()> {

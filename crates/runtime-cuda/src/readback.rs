@@ -44,7 +44,7 @@ impl Drop for Pinned {
 }
 
 /// A pool of pinned buffers for the asynchronous reads of one stream.
-pub struct Landings {
+pub struct PinnedPool {
     context: Arc<PrimaryContext>,
     stream: Handle,
     /// A free buffer may still have a copy queued to it. The stream runs that copy before the next
@@ -53,12 +53,12 @@ pub struct Landings {
 }
 
 /// One asynchronous read. Its buffer goes back to the pool when it is dropped.
-pub struct Landing {
+pub struct PinnedRead {
     pinned: Option<Pinned>,
-    home: Arc<Landings>,
+    pool: Arc<PinnedPool>,
 }
 
-impl Landings {
+impl PinnedPool {
     pub fn new(context: Arc<PrimaryContext>, stream: Handle) -> Arc<Self> {
         Arc::new(Self { context, stream, free: Mutex::default() })
     }
@@ -68,7 +68,7 @@ impl Landings {
     /// # Safety
     ///
     /// `from` must point to at least `bytes` bytes of device memory.
-    pub unsafe fn read(self: &Arc<Self>, from: u64, bytes: usize) -> Outcome<Landing> {
+    pub unsafe fn read(self: &Arc<Self>, from: u64, bytes: usize) -> Outcome<PinnedRead> {
         let size =
             if bytes > MAX_KEPT_BYTES { bytes } else { bytes.next_power_of_two().max(MIN_BYTES) };
         let mut free = lock(&self.free);
@@ -81,21 +81,21 @@ impl Landings {
                 cuda!(cuMemcpyDtoHAsync_v2(pinned.start(), from, bytes, self.stream))?;
             }
             cuda!(cuEventRecord(pinned.event, self.stream))?;
-            Ok(Landing { pinned: Some(pinned), home: self.clone() })
+            Ok(PinnedRead { pinned: Some(pinned), pool: self.clone() })
         })
     }
 }
 
-impl Landing {
+impl PinnedRead {
     fn pinned(&self) -> &Pinned {
         self.pinned.as_ref().expect("it is taken only at the end")
     }
 }
 
-impl Readback for Landing {
+impl Readback for PinnedRead {
     fn is_done(&self) -> Result<bool> {
         // SAFETY: the event lives as long as its memory.
-        match self.home.context.run(|| unsafe { cuda!(cuEventQuery(self.pinned().event)) }) {
+        match self.pool.context.run(|| unsafe { cuda!(cuEventQuery(self.pinned().event)) }) {
             Ok(()) => Ok(true),
             Err(Status::NOT_READY) => Ok(false),
             Err(status) => Err(status.into()),
@@ -104,7 +104,7 @@ impl Readback for Landing {
 
     fn sleep(&self) -> Result<()> {
         // SAFETY: the event lives as long as its memory.
-        Ok(self.home.context.run(|| unsafe { cuda!(cuEventSynchronize(self.pinned().event)) })?)
+        Ok(self.pool.context.run(|| unsafe { cuda!(cuEventSynchronize(self.pinned().event)) })?)
     }
 
     fn copy_to(&self, bytes: &mut [u8]) -> Result<()> {
@@ -118,9 +118,9 @@ impl Readback for Landing {
     }
 }
 
-impl Drop for Landing {
+impl Drop for PinnedRead {
     fn drop(&mut self) {
-        let mut free = lock(&self.home.free);
+        let mut free = lock(&self.pool.free);
         free.extend(self.pinned.take());
         while free.iter().map(|pinned| pinned.bytes).sum::<usize>() > MAX_KEPT_BYTES {
             let largest = (0..free.len()).max_by_key(|&at| free[at].bytes).expect("it has some");

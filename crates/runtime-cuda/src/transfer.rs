@@ -18,16 +18,16 @@ const MAX_THREADS: usize = 8;
 pub const LARGE_BYTES: usize = 16 << 20;
 
 /// One thread's pinned buffer.
-struct Lane(Pinned);
+struct StagingBuffer(Pinned);
 
 /// The staging buffers of one stream, which are allocated at first use.
 pub struct Transfers {
     context: Arc<PrimaryContext>,
     stream: Handle,
-    lanes: Mutex<Vec<Lane>>,
+    buffers: Mutex<Vec<StagingBuffer>>,
 }
 
-impl Lane {
+impl StagingBuffer {
     /// Waits until the device is done with the memory, and gives its first `len` bytes.
     fn bytes(&mut self, len: usize) -> Outcome<&mut [u8]> {
         assert!(len <= PIECE_BYTES);
@@ -41,7 +41,7 @@ impl Lane {
 
 impl Transfers {
     pub fn new(context: Arc<PrimaryContext>, stream: Handle) -> Self {
-        Self { context, stream, lanes: Mutex::default() }
+        Self { context, stream, buffers: Mutex::default() }
     }
 
     /// Queues a write of `bytes`. The caller may reuse `bytes` as soon as this returns.
@@ -50,10 +50,10 @@ impl Transfers {
     ///
     /// `to` must point to device memory with room for `bytes`.
     pub unsafe fn upload(&self, to: u64, bytes: &[u8]) -> Outcome {
-        self.share(bytes.chunks(PIECE_BYTES), |lane, offset, piece| {
-            let staged = lane.bytes(piece.len())?;
+        self.share(bytes.chunks(PIECE_BYTES), |buffer, offset, piece| {
+            let staged = buffer.bytes(piece.len())?;
             staged.copy_from_slice(piece);
-            // SAFETY: the caller vouches for the range, and the event guards the lane's memory.
+            // SAFETY: the caller vouches for the range, and the event guards the buffer's memory.
             unsafe {
                 cuda!(cuMemcpyHtoDAsync_v2(
                     to + offset,
@@ -61,7 +61,7 @@ impl Transfers {
                     piece.len(),
                     self.stream
                 ))?;
-                cuda!(cuEventRecord(lane.0.event, self.stream))
+                cuda!(cuEventRecord(buffer.0.event, self.stream))
             }
         })
     }
@@ -72,14 +72,14 @@ impl Transfers {
     ///
     /// `from` must point to at least `bytes.len()` bytes of device memory.
     pub unsafe fn download(&self, from: u64, bytes: &mut [u8]) -> Outcome {
-        self.share(bytes.chunks_mut(PIECE_BYTES), |lane, offset, piece| {
-            // SAFETY: the caller vouches for the range, and the event guards the lane's memory.
+        self.share(bytes.chunks_mut(PIECE_BYTES), |buffer, offset, piece| {
+            // SAFETY: the caller vouches for the range, and the event guards the buffer's memory.
             unsafe {
-                let staged = lane.bytes(piece.len())?.as_mut_ptr();
+                let staged = buffer.bytes(piece.len())?.as_mut_ptr();
                 cuda!(cuMemcpyDtoHAsync_v2(staged, from + offset, piece.len(), self.stream))?;
-                cuda!(cuEventRecord(lane.0.event, self.stream))?;
+                cuda!(cuEventRecord(buffer.0.event, self.stream))?;
             }
-            lane.bytes(piece.len()).map(|staged| piece.copy_from_slice(staged))
+            buffer.bytes(piece.len()).map(|staged| piece.copy_from_slice(staged))
         })
     }
 
@@ -87,21 +87,22 @@ impl Transfers {
     fn share<P>(
         &self,
         pieces: impl Iterator<Item = P> + Send,
-        work: impl Fn(&mut Lane, u64, P) -> Outcome + Sync,
+        work: impl Fn(&mut StagingBuffer, u64, P) -> Outcome + Sync,
     ) -> Outcome {
-        let mut lanes = lock(&self.lanes);
-        while lanes.len()
+        let mut buffers = lock(&self.buffers);
+        while buffers.len()
             < std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS)
         {
-            lanes.push(Lane(Pinned::new(&self.context, PIECE_BYTES)?));
+            buffers.push(StagingBuffer(Pinned::new(&self.context, PIECE_BYTES)?));
         }
         let pieces = Mutex::new((0..).step_by(PIECE_BYTES).zip(pieces));
-        let run = |lane: &mut Lane| {
+        let run = |buffer: &mut StagingBuffer| {
             let mut share = std::iter::from_fn(|| lock(&pieces).next());
-            self.context.run(|| share.try_for_each(|(offset, piece)| work(lane, offset, piece)))
+            self.context.run(|| share.try_for_each(|(offset, piece)| work(buffer, offset, piece)))
         };
         std::thread::scope(|scope| {
-            let threads: Vec<_> = lanes.iter_mut().map(|lane| scope.spawn(|| run(lane))).collect();
+            let threads: Vec<_> =
+                buffers.iter_mut().map(|buffer| scope.spawn(|| run(buffer))).collect();
             threads
                 .into_iter()
                 .try_for_each(|thread| thread.join().expect("a transfer does not panic"))

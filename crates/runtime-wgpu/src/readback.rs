@@ -27,7 +27,7 @@ pub struct Mapping {
     outcome: Arc<OnceLock<bool>>,
     /// The staging buffer that receives the bytes, and the free list that it returns to. A fence
     /// has neither.
-    landing: Option<(wgpu::Buffer, Staging)>,
+    destination: Option<(wgpu::Buffer, Staging)>,
 }
 
 impl Mapping {
@@ -54,7 +54,7 @@ impl Mapping {
         let notice = outcome.clone();
         buffer
             .map_async(wgpu::MapMode::Read, ..bytes, move |result| _ = notice.set(result.is_ok()));
-        Self { gpu: gpu.clone(), outcome, landing: Some((buffer, staging.clone())) }
+        Self { gpu: gpu.clone(), outcome, destination: Some((buffer, staging.clone())) }
     }
 
     /// A readback with no bytes, which is done when all submitted work is done.
@@ -62,7 +62,7 @@ impl Mapping {
         let outcome = Arc::new(OnceLock::new());
         let notice = outcome.clone();
         queue.on_submitted_work_done(move || _ = notice.set(true));
-        Self { gpu: gpu.clone(), outcome, landing: None }
+        Self { gpu: gpu.clone(), outcome, destination: None }
     }
 }
 
@@ -75,7 +75,7 @@ impl Readback for Mapping {
             None => Ok(false),
             Some(false) => self.gpu.probe().and(Err(failed("a buffer could not be mapped"))),
             // On a lost device, all work counts as done.
-            Some(true) if self.landing.is_none() => self.gpu.probe().map(|()| true),
+            Some(true) if self.destination.is_none() => self.gpu.probe().map(|()| true),
             Some(true) => Ok(true),
         }
     }
@@ -85,7 +85,7 @@ impl Readback for Mapping {
     }
 
     fn copy_to(&self, bytes: &mut [u8]) -> Result<()> {
-        let Some((buffer, _)) = &self.landing else { return Ok(()) };
+        let Some((buffer, _)) = &self.destination else { return Ok(()) };
         self.gpu.checked(0, || {
             bytes.copy_from_slice(&buffer.get_mapped_range(..bytes.len() as u64));
             Ok(())
@@ -95,7 +95,7 @@ impl Readback for Mapping {
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        let Some((buffer, staging)) = self.landing.take() else { return };
+        let Some((buffer, staging)) = self.destination.take() else { return };
         let unmap = || {
             buffer.unmap();
             Ok(())

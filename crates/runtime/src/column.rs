@@ -5,7 +5,7 @@ use std::sync::Arc;
 use impel_core::{Args, Error, Extent, Kind, Layout, Length, Packing, Result, Slot};
 use impel_views::{AnyView, Binder, Node, Plan, Port};
 
-use crate::list::Step;
+use crate::command_list::Step;
 use crate::pool::Block;
 use crate::{Context, Memory};
 

@@ -9,23 +9,23 @@ use std::time::Duration;
 use impel_core::trace::Target;
 use impel_core::{Args, Capabilities, Erased, Error, Kernel, Result};
 
-use crate::driver::{Compiled, Driver, KernelKey};
-use crate::faults::{Journal, Reader, Ticket};
-use crate::list::{Launch, Step};
+use crate::command_list::{Launch, Step};
+use crate::faults::{FaultScope, Journal, Wait};
 use crate::pool::{Block, Pool};
+use crate::shared_backend::{Compiled, KernelKey, SharedBackend};
 use crate::{Adapter, Backend, KernelRun, Profile, blocking, lock};
 
 /// A handle to an open device. Clones share everything; separately opened contexts share only the
 /// queue and the compiled kernels.
 #[derive(Clone)]
-pub struct Context(Arc<Shared>, Option<Recorder>);
+pub struct Context(Arc<ContextState>, Option<Recorder>);
 
 /// Collects the launches of a profile.
 type Recorder = Arc<Mutex<Vec<KernelRun>>>;
 
-struct Shared {
+struct ContextState {
     id: u64,
-    driver: Arc<Driver>,
+    shared_backend: Arc<SharedBackend>,
     capabilities: Capabilities,
     pool: Arc<Pool>,
     journal: Journal,
@@ -35,10 +35,10 @@ struct Shared {
     waits: AtomicU64,
 }
 
-impl Drop for Shared {
+impl Drop for ContextState {
     /// Some drivers crash if the process ends while they run a kernel.
     fn drop(&mut self) {
-        let _ = self.driver.backend.sync();
+        let _ = self.shared_backend.backend.sync();
     }
 }
 
@@ -73,22 +73,22 @@ impl Context {
         limits: Option<&Capabilities>,
         adjust: impl FnOnce(&mut Capabilities),
     ) -> Result<Self> {
-        Ok(Self::on(Driver::open(adapter, limits)?, adjust))
+        Ok(Self::on(SharedBackend::open(adapter, limits)?, adjust))
     }
 
     /// Makes a context on a backend that wraps an application's own device.
     pub fn adopt(adapter: Adapter, backend: impl Backend) -> Self {
-        Self::on(Driver::new(adapter, Box::new(backend)), |_| {})
+        Self::on(SharedBackend::new(adapter, Box::new(backend)), |_| {})
     }
 
-    fn on(driver: Arc<Driver>, adjust: impl FnOnce(&mut Capabilities)) -> Self {
+    fn on(shared_backend: Arc<SharedBackend>, adjust: impl FnOnce(&mut Capabilities)) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let mut capabilities = driver.backend.capabilities();
+        let mut capabilities = shared_backend.backend.capabilities();
         adjust(&mut capabilities);
-        let shared = Shared {
+        let state = ContextState {
             id: NEXT_ID.fetch_add(1, Relaxed),
-            pool: Pool::new(driver.backend.clone(), capabilities.max_buffer_bytes),
-            driver,
+            pool: Pool::new(shared_backend.backend.clone(), capabilities.max_buffer_bytes),
+            shared_backend,
             capabilities,
             journal: Journal::default(),
             submissions: 0.into(),
@@ -96,7 +96,7 @@ impl Context {
             compiles: 0.into(),
             waits: 0.into(),
         };
-        Self(Arc::new(shared), None)
+        Self(Arc::new(state), None)
     }
 
     /// Runs `work` with a handle whose launches are each waited for and recorded.
@@ -118,7 +118,7 @@ impl Context {
 
     /// The description of the device.
     pub fn adapter(&self) -> &Adapter {
-        &self.0.driver.adapter
+        &self.0.shared_backend.adapter
     }
 
     /// What the device can do.
@@ -143,11 +143,11 @@ impl Context {
     }
 
     pub(crate) fn backend(&self) -> &dyn Backend {
-        &*self.0.driver.backend
+        &*self.0.shared_backend.backend
     }
 
-    pub(crate) fn driver(&self) -> &Driver {
-        &self.0.driver
+    pub(crate) fn shared_backend(&self) -> &SharedBackend {
+        &self.0.shared_backend
     }
 
     pub(crate) fn pool(&self) -> &Arc<Pool> {
@@ -163,7 +163,7 @@ impl Context {
     }
 
     pub(crate) fn compiled(&self, key: &KernelKey) -> Result<Arc<Compiled>> {
-        self.0.driver.compiled(key, || _ = self.0.compiles.fetch_add(1, Relaxed))
+        self.0.shared_backend.compiled(key, || _ = self.0.compiles.fetch_add(1, Relaxed))
     }
 
     pub(crate) fn count_submission(&self, launches: usize) {
@@ -172,7 +172,7 @@ impl Context {
     }
 
     pub(crate) fn allocate(&self, bytes: u64) -> Result<Arc<Block>> {
-        self.spent_scratch(bytes).map_or_else(|| self.0.pool.take(bytes).map(Arc::new), Ok)
+        self.reusable_scratch(bytes).map_or_else(|| self.0.pool.take(bytes).map(Arc::new), Ok)
     }
 
     /// Gives the pool's spare memory back to the driver, and says how many bytes that was.
@@ -224,7 +224,7 @@ impl Context {
 
     /// Waits for the queued work, and returns a fault that any thread's call has raised.
     pub fn sync(&self) -> Result<()> {
-        self.take_fault(Reader::Sync)?;
+        self.take_fault(FaultScope::All)?;
         self.backend().sync()
     }
 
@@ -234,21 +234,21 @@ impl Context {
         self.flush()?;
         let first = self.0.journal.next_call();
         calls()?;
-        self.take_fault(Reader::Since(first))
+        self.take_fault(FaultScope::Since(first))
     }
 
     /// Submits what the current call has built, and begins a wait.
-    pub(crate) fn begin_wait(&self, reader: Reader) -> Result<Ticket> {
+    pub(crate) fn begin_wait(&self, scope: FaultScope) -> Result<Wait> {
         self.flush()?;
         self.0.waits.fetch_add(1, Relaxed);
-        self.0.journal.ticket(self, reader)
+        self.0.journal.begin_wait(self, scope)
     }
 
     /// Waits for the calls that can raise a fault, and returns a fault that is in `scope`.
-    pub(crate) fn take_fault(&self, reader: Reader) -> Result<()> {
-        let ticket = self.begin_wait(reader)?;
-        ticket.readbacks.iter().try_for_each(|readback| blocking::wait(&**readback))?;
-        self.0.journal.redeem(self, &ticket)
+    pub(crate) fn take_fault(&self, scope: FaultScope) -> Result<()> {
+        let wait = self.begin_wait(scope)?;
+        wait.readbacks.iter().try_for_each(|readback| blocking::wait(&**readback))?;
+        self.0.journal.end_wait(self, &wait)
     }
 }
 

@@ -28,7 +28,7 @@ const MAX_TAINTED: usize = 1 << 16;
 
 /// Where the kernels of a call raise their faults.
 #[derive(Clone, Copy)]
-pub struct Record<'a> {
+pub struct FaultRecord<'a> {
     pub page: &'a Block,
     pub first_word: u32,
     /// Whether the page has yet to be cleared.
@@ -55,18 +55,18 @@ impl Footprint {
 
 /// Which faults a wait takes.
 #[derive(Clone, Copy)]
-pub enum Reader {
+pub enum FaultScope {
     /// The faults of all calls, from any thread.
-    Sync,
+    All,
     /// The faults of the waiting thread's calls, and any fault that taints this block.
-    Of(BlockId),
+    Block(BlockId),
     /// Only the faults of the waiting thread's calls, from this call number on.
     Since(u64),
 }
 
 /// A wait in progress. It covers only the calls that were submitted before it began.
-pub struct Ticket {
-    reader: Reader,
+pub struct Wait {
+    scope: FaultScope,
     thread: ThreadId,
     /// The number of the first call that was submitted after the wait began.
     before: u64,
@@ -74,7 +74,7 @@ pub struct Ticket {
     pub readbacks: Vec<Arc<dyn Readback>>,
 }
 
-struct Entry {
+struct JournalEntry {
     number: u64,
     thread: ThreadId,
     footprint: Footprint,
@@ -83,7 +83,7 @@ struct Entry {
 
 #[derive(Default)]
 struct Page {
-    entries: Vec<Entry>,
+    entries: Vec<JournalEntry>,
     records: usize,
     block: Option<Block>,
     readback: Option<Arc<dyn Readback>>,
@@ -104,7 +104,7 @@ impl Raised {
         self.tainted.len() > MAX_TAINTED || self.tainted.get(&block).is_some_and(|&it| it < before)
     }
 
-    fn spread(&mut self, entry: &Entry) {
+    fn spread(&mut self, entry: &JournalEntry) {
         if self.tainted.len() <= MAX_TAINTED {
             for &block in &entry.footprint.writes {
                 self.tainted.entry(block).or_insert(entry.number);
@@ -113,26 +113,26 @@ impl Raised {
     }
 
     /// Removes the calls whose fault `wait` takes, and says whether there were any.
-    fn give_to(&mut self, ticket: &Ticket) -> bool {
-        let is_own = self.thread == ticket.thread;
-        let first = match ticket.reader {
-            Reader::Sync => 0,
-            Reader::Of(block) if is_own || self.taints(block, ticket.before) => 0,
-            Reader::Since(number) if is_own => number,
+    fn give_to(&mut self, wait: &Wait) -> bool {
+        let is_own = self.thread == wait.thread;
+        let first = match wait.scope {
+            FaultScope::All => 0,
+            FaultScope::Block(block) if is_own || self.taints(block, wait.before) => 0,
+            FaultScope::Since(number) if is_own => number,
             _ => return false,
         };
         let count = self.calls.len();
-        self.calls.retain(|call| !(first..ticket.before).contains(call));
+        self.calls.retain(|call| !(first..wait.before).contains(call));
         self.calls.len() < count
     }
 }
 
 /// The calls of one context whose faults are not known yet, and the faults that no wait has taken.
 #[derive(Default)]
-pub struct Journal(Mutex<State>);
+pub struct Journal(Mutex<JournalState>);
 
 #[derive(Default)]
-struct State {
+struct JournalState {
     next_call: u64,
     /// The pages that are being read back, oldest first.
     closed: VecDeque<Page>,
@@ -153,7 +153,7 @@ impl Journal {
         &self,
         context: &Context,
         can_raise: bool,
-        submit: impl FnOnce(Option<Record>) -> Result<Footprint>,
+        submit: impl FnOnce(Option<FaultRecord>) -> Result<Footprint>,
     ) -> Result<()> {
         let state = &mut *lock(&self.0);
         if state.open.entries.len() == PAGE_CALLS {
@@ -164,7 +164,7 @@ impl Journal {
         if can_raise && page.block.is_none() {
             page.block = Some(context.pool().take((4 * RECORD_WORDS * PAGE_CALLS) as u64)?);
         }
-        let record = page.block.as_ref().filter(|_| can_raise).map(|block| Record {
+        let record = page.block.as_ref().filter(|_| can_raise).map(|block| FaultRecord {
             page: block,
             first_word: (RECORD_WORDS * page.records) as u32,
             is_first: page.records == 0,
@@ -174,7 +174,7 @@ impl Journal {
         // If no fault is known or still possible, the call cannot spread one, and needs no entry.
         if page.records > 0 || !state.closed.is_empty() || !state.raised.is_empty() {
             let thread = thread::current().id();
-            page.entries.push(Entry {
+            page.entries.push(JournalEntry {
                 number: state.next_call,
                 thread,
                 footprint,
@@ -186,21 +186,21 @@ impl Journal {
     }
 
     /// Begins a wait, and starts to read back the records that the wait needs.
-    pub fn ticket(&self, context: &Context, reader: Reader) -> Result<Ticket> {
+    pub fn begin_wait(&self, context: &Context, scope: FaultScope) -> Result<Wait> {
         let mut state = lock(&self.0);
         state.close_page(context)?;
         let readbacks = state.closed.iter().filter_map(|page| page.readback.clone()).collect();
-        Ok(Ticket { reader, thread: thread::current().id(), before: state.next_call, readbacks })
+        Ok(Wait { scope, thread: thread::current().id(), before: state.next_call, readbacks })
     }
 
     /// Ends a wait whose readbacks are done. It returns the first kind of fault that is in the
     /// wait's scope, and leaves other kinds for later waits.
-    pub fn redeem(&self, context: &Context, ticket: &Ticket) -> Result<()> {
+    pub fn end_wait(&self, context: &Context, wait: &Wait) -> Result<()> {
         let mut state = lock(&self.0);
         state.replay(context)?;
         let mut taken = None;
         for raised in &mut state.raised {
-            if taken.is_none_or(|fault| fault == raised.fault) && raised.give_to(ticket) {
+            if taken.is_none_or(|fault| fault == raised.fault) && raised.give_to(wait) {
                 taken = Some(raised.fault);
             }
         }
@@ -209,7 +209,7 @@ impl Journal {
     }
 }
 
-impl State {
+impl JournalState {
     fn close_page(&mut self, context: &Context) -> Result<()> {
         let page = &mut self.open;
         if page.entries.is_empty() {
@@ -259,7 +259,7 @@ impl State {
     }
 
     /// If a call read a tainted block, taints the blocks that it wrote.
-    fn pass_on(&mut self, entry: &Entry) {
+    fn pass_on(&mut self, entry: &JournalEntry) {
         for raised in &mut self.raised {
             if entry.footprint.reads.iter().any(|&block| raised.taints(block, entry.number)) {
                 raised.spread(entry);
@@ -267,7 +267,7 @@ impl State {
         }
     }
 
-    fn raise(&mut self, fault: Fault, entry: &Entry) {
+    fn raise(&mut self, fault: Fault, entry: &JournalEntry) {
         let thread = entry.thread;
         let known = self.raised.iter().position(|it| (it.fault, it.thread) == (fault, thread));
         let position = known.unwrap_or_else(|| {

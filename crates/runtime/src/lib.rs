@@ -4,17 +4,17 @@
 mod backend;
 mod blocking;
 mod column;
+mod command_list;
 mod context;
-mod driver;
 mod faults;
 mod fill;
 mod found;
-mod list;
 mod pool;
 mod prepare;
 mod profile;
 mod read_only;
 mod scalar;
+mod shared_backend;
 mod submit;
 mod transfer;
 mod vec;
@@ -24,9 +24,9 @@ pub use backend::{
     Adapter, Backend, Class, Command, Memory, Place, Program, Readback, Retrace, info_words,
 };
 pub use column::Column;
+pub use command_list::Call;
 pub use context::{Context, Statistics};
 pub use found::Found;
-pub use list::Call;
 pub use profile::{KernelRun, Profile};
 pub use read_only::ReadOnly;
 pub use scalar::{Count, Scalar};

@@ -25,7 +25,7 @@ const SWEEP_PERIOD: Duration = Duration::from_secs(1);
 pub struct Pool {
     backend: Arc<dyn Backend>,
     max_bytes: u64,
-    state: Mutex<State>,
+    state: Mutex<PoolState>,
 }
 
 struct Spare {
@@ -35,7 +35,7 @@ struct Spare {
 }
 
 #[derive(Default)]
-struct State {
+struct PoolState {
     /// The spare blocks, in the order in which they were freed.
     spares: Vec<Spare>,
     spare_bytes: u64,
@@ -48,7 +48,7 @@ struct State {
     is_swept: bool,
 }
 
-impl State {
+impl PoolState {
     fn remove_spare(&mut self, position: usize) -> Spare {
         self.spare_bytes -= self.spares[position].bytes;
         self.spares.remove(position)
@@ -181,7 +181,7 @@ impl Pool {
         Ok(Block::new(memory, bytes, Some(self.clone())))
     }
 
-    fn allocate(&self, state: &mut State, bytes: u64) -> Result<Memory> {
+    fn allocate(&self, state: &mut PoolState, bytes: u64) -> Result<Memory> {
         state.allocations += 1;
         match self.backend.allocate(bytes) {
             Err(Error::OutOfMemory { .. }) if !state.spares.is_empty() => {

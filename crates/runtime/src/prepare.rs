@@ -8,9 +8,9 @@ use std::thread;
 use impel_core::trace::{Binding, BindingSource, Packed};
 use impel_core::{Error, Result};
 
-use crate::driver::{Compiled, KernelKey};
-use crate::list::{CommandList, Launch, Step};
+use crate::command_list::{CommandList, Launch, Step};
 use crate::pool::Block;
+use crate::shared_backend::{Compiled, KernelKey};
 use crate::{Context, lock};
 
 /// A launch that is ready to be submitted.
@@ -39,7 +39,7 @@ impl Context {
             _ => None,
         });
         let cached: Vec<_> =
-            launches.map(|launch| (launch, self.driver().cached(&launch.key))).collect();
+            launches.map(|launch| (launch, self.shared_backend().cached(&launch.key))).collect();
         let mut seen = HashSet::new();
         let missing: Vec<&Launch> = (cached.iter())
             .filter(|(launch, compiled)| compiled.is_none() && seen.insert(&launch.key))

@@ -6,8 +6,8 @@ use std::time::Instant;
 use impel_core::Result;
 use impel_core::trace::BindingSource;
 
-use crate::faults::{Footprint, Record};
-use crate::list::{CommandList, Launch, Step};
+use crate::command_list::{CommandList, Launch, Step};
+use crate::faults::{FaultRecord, Footprint};
 use crate::pool::Block;
 use crate::prepare::Prepared;
 use crate::{Command, Context, KernelRun, Place, lock};
@@ -29,7 +29,7 @@ impl Context {
             };
             let ready = prepared.next().expect("each launch is prepared");
             let key = ready.arenas.as_ref().map_or(&launch.key, |arenas| &arenas.key);
-            let source = self.driver().source(key)?;
+            let source = self.shared_backend().source(key)?;
             self.backend().sync()?;
             let start = Instant::now();
             self.submit_steps(&list, slice::from_ref(step), slice::from_ref(ready))?;
@@ -54,7 +54,7 @@ impl Context {
         let can_raise = |launch: &Prepared| {
             launch.compiled.bindings.iter().any(|binding| binding.source == BindingSource::Faults)
         };
-        let submit = |record: Option<Record>| {
+        let submit = |record: Option<FaultRecord>| {
             let mut encoder = Encoder::new(list, record);
             let mut prepared = prepared.iter();
             for step in steps {
@@ -81,15 +81,15 @@ impl Context {
 /// Turns steps into a backend's commands, and notes which blocks they read and write.
 struct Encoder<'a> {
     list: &'a CommandList,
-    record: Option<Record<'a>>,
+    record: Option<FaultRecord<'a>>,
     commands: Vec<Command<'a>>,
     footprint: Footprint,
 }
 
 impl<'a> Encoder<'a> {
-    fn new(list: &'a CommandList, record: Option<Record<'a>>) -> Self {
+    fn new(list: &'a CommandList, record: Option<FaultRecord<'a>>) -> Self {
         let mut commands = Vec::with_capacity(list.steps.len() + 1);
-        if let Some(Record { page, is_first: true, .. }) = record {
+        if let Some(FaultRecord { page, is_first: true, .. }) = record {
             commands.push(Command::Zero { to: page.start(), bytes: page.used_bytes() });
         }
         Self { list, record, commands, footprint: Footprint::default() }

@@ -2,7 +2,7 @@
 
 use impel_core::{Element, Packing, Result, pack, unpack};
 
-use crate::faults::Reader;
+use crate::faults::FaultScope;
 use crate::{Column, Place};
 
 /// Items that need repacking are transferred in pieces of this many, to bound the host's temporary
@@ -84,7 +84,7 @@ impl Column {
 
     /// Waits, and returns a fault that this thread's calls raised or that the items depend on.
     pub(crate) fn take_fault(&self) -> Result<()> {
-        self.context().take_fault(Reader::Of(self.block.id()))
+        self.context().take_fault(FaultScope::Block(self.block.id()))
     }
 
     /// Reads the items as they are now, without blocking. The future takes a fault only when it
@@ -97,20 +97,21 @@ impl Column {
         let size = self.bytes(len).next_multiple_of(4);
         let is_direct = self.packing.is_verbatim::<T>() && size == self.bytes(len);
         let start = || {
-            let mut ticket = context.begin_wait(Reader::Of(self.block.id()))?;
+            let mut wait = context.begin_wait(FaultScope::Block(self.block.id()))?;
             let readback = match size {
                 0 => context.backend().fence()?,
                 _ => context.backend().read(self.at(0), size)?,
             };
-            ticket.readbacks.push(readback.clone());
-            let arrival = context.driver().watcher.watch(std::mem::take(&mut ticket.readbacks))?;
-            Result::<_>::Ok((ticket, readback, arrival))
+            wait.readbacks.push(readback.clone());
+            let arrival =
+                context.shared_backend().watcher.watch(std::mem::take(&mut wait.readbacks))?;
+            Result::<_>::Ok((wait, readback, arrival))
         };
         let started = start();
         async move {
-            let (ticket, readback, arrival) = started?;
+            let (wait, readback, arrival) = started?;
             arrival.await?;
-            context.journal().redeem(&context, &ticket)?;
+            context.journal().end_wait(&context, &wait)?;
             let mut items = vec![T::zeroed(); len];
             if is_direct {
                 // SAFETY: the element is verbatim.

@@ -17,7 +17,7 @@ pub enum Division {
 }
 
 /// Checked segments: their offsets never decrease, and never pass the number of items.
-pub struct Bounds {
+pub struct SegmentBounds {
     /// The number of items, including any outside the segments.
     items: ItemCount,
     /// The start of each segment, and then the end of the last segment, as `u64`s.
@@ -34,18 +34,18 @@ impl Primitives {
     /// Checks the segments of `items`. A mistake that the host can see is an error now. A mistake
     /// that only the device can see raises a fault, and the offsets are clamped so that they are
     /// safe to use.
-    pub fn bounds(&self, division: Division, items: &AnyView) -> Result<Bounds> {
+    pub fn bounds(&self, division: Division, items: &AnyView) -> Result<SegmentBounds> {
         let count = items.item_count();
         let exact_width = match (&division, items.extent()) {
             (&Division::Rows(width), Extent::Exact(_)) => Some(width),
             _ => None,
         };
         let offsets = match division {
-            Division::Offsets(given) => self.mended_offsets(&given, &count)?,
+            Division::Offsets(given) => self.clamped_offsets(&given, &count)?,
             Division::Rows(width) => self.row_offsets(width, &count)?,
         };
         let ends = offsets.slice(1..)?;
-        Ok(Bounds {
+        Ok(SegmentBounds {
             ranges: AnyView::zip([offsets.clip(&ends), ends])?,
             offsets,
             shortest: exact_width.unwrap_or(0),
@@ -78,7 +78,7 @@ impl Primitives {
 
     /// Clamps each offset to the number of items, and takes the running maximum so that the offsets
     /// never decrease. An offset that this changes raises a fault.
-    fn mended_offsets(&self, given: &AnyView, count: &ItemCount) -> Result<AnyView> {
+    fn clamped_offsets(&self, given: &AnyView, count: &ItemCount) -> Result<AnyView> {
         if given.bound() == 0 {
             return Err(Error::InvalidArgument("segments need at least one offset".into()));
         }
@@ -97,7 +97,7 @@ impl Primitives {
     /// The head flags of the segments, stored in a bitmap. The heads are item 0 and the item at
     /// each offset, so the items before the first segment form a run, and so do the items after the
     /// last.
-    pub(crate) fn segment_heads(&self, bounds: &Bounds) -> Result<AnyView> {
+    pub(crate) fn segment_heads(&self, bounds: &SegmentBounds) -> Result<AnyView> {
         let len = bounds.items.bound();
         let words = self.zeroed_words(len / 32 + 1)?;
         let bitmap = AnyView::new(Extent::Exact(len), [Kind::Bool], move |args| {

@@ -7,12 +7,12 @@ use impel_macros::functor;
 use impel_views::{AnyFunctor, AnyView};
 
 use crate::views::zero;
-use crate::{Bounds, Fold, InnerViews, ItemCount, Primitives, RunFold};
+use crate::{Fold, InnerViews, ItemCount, Primitives, RunFold, SegmentBounds};
 
 pub fn scan(
     device: &Primitives,
     items: &AnyView,
-    bounds: &Bounds,
+    bounds: &SegmentBounds,
     init: Option<&AnyView>,
     op: &AnyFunctor,
     output: &AnyView,
@@ -25,7 +25,7 @@ pub fn scan(
 pub fn fold(
     device: &Primitives,
     items: &AnyView,
-    bounds: &Bounds,
+    bounds: &SegmentBounds,
     init: &AnyView,
     op: &AnyFunctor,
     output: &AnyView,

@@ -3,8 +3,8 @@
 mod bounds;
 mod fold;
 mod sort;
-mod top;
+mod sorted_copy;
 
-pub use bounds::{Bounds, Division};
+pub use bounds::{Division, SegmentBounds};
 pub use fold::{fold, scan};
 pub use sort::sort;

@@ -14,9 +14,14 @@ use impel_runtime::Count;
 use impel_views::{AnyOrder, AnyView};
 
 use crate::sort::{RadixSort, Route};
-use crate::{Bounds, InnerViews, Primitives, Query};
+use crate::{InnerViews, Primitives, Query, SegmentBounds};
 
-pub fn sort(device: &Primitives, items: &AnyView, bounds: &Bounds, order: &AnyOrder) -> Result<()> {
+pub fn sort(
+    device: &Primitives,
+    items: &AnyView,
+    bounds: &SegmentBounds,
+    order: &AnyOrder,
+) -> Result<()> {
     if items.is_lossy() {
         return sort_through_copy(device, items, bounds, order);
     }
@@ -54,7 +59,7 @@ pub fn sort(device: &Primitives, items: &AnyView, bounds: &Bounds, order: &AnyOr
 fn sort_through_copy(
     device: &Primitives,
     items: &AnyView,
-    bounds: &Bounds,
+    bounds: &SegmentBounds,
     order: &AnyOrder,
 ) -> Result<()> {
     let copy = device.store(items)?.clip(items);
@@ -80,7 +85,7 @@ struct SizeClasses {
 }
 
 impl SizeClasses {
-    fn new(device: &Primitives, bounds: &Bounds, shape: Shape) -> Result<Self> {
+    fn new(device: &Primitives, bounds: &SegmentBounds, shape: Shape) -> Result<Self> {
         let segments = bounds.ranges.bound();
         Error::check_limit("items to count with `u32`", segments as u64, u32::MAX.into())?;
         let short = SegmentSort::classes(shape);

@@ -6,11 +6,11 @@ use impel_core::{Args, Result};
 use impel_kernels::{DIGITS, DigitOffsets, DigitTable, HistogramTarget};
 
 use super::Route;
-use super::radix::{Counting, RadixSort};
+use super::radix::{HistogramLaunch, RadixSort};
 use crate::views::zero;
 use crate::{Fold, InnerViews, counter_kind};
 
-pub fn sort(sort: &RadixSort, route: Route) -> Result<()> {
+pub fn run(sort: &RadixSort, route: Route) -> Result<()> {
     let kind = counter_kind(sort.len.bound());
     let entries = sort.device.scratch(&[kind], DIGITS as usize * sort.tiles())?;
     let entries_in_use = match &sort.segment_tiles {
@@ -23,9 +23,13 @@ pub fn sort(sort: &RadixSort, route: Route) -> Result<()> {
         segment_tiles: sort.segment_tiles.as_ref().map(|tiles| tiles.bind(args)),
     };
     sort.for_each_pass(route, |pass, input, output| {
-        let counting =
-            Counting { shape: sort.shape, cubes: sort.cubes(), passes: pass..pass + 1, copies: 1 };
-        sort.count_digits(input, counting, |args| HistogramTarget::ByTile(table(args)))?;
+        let launch = HistogramLaunch {
+            shape: sort.shape,
+            cubes: sort.cubes(),
+            passes: pass..pass + 1,
+            copies: 1,
+        };
+        sort.count_digits(input, launch, |args| HistogramTarget::ByTile(table(args)))?;
         sort.device.scan(
             &entries_in_use,
             &entries,

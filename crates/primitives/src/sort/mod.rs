@@ -35,7 +35,7 @@ impl<'a> Route<'a> {
 
 pub fn sort(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Result<()> {
     let len = items.item_count();
-    if let Some(shape) = one_cube(device, &len, items, order) {
+    if let Some(shape) = small_sort_shape(device, &len, items, order) {
         return small_sort(device, shape, &len, items, order, items);
     }
     if items.is_lossy() {
@@ -62,7 +62,7 @@ pub fn argsort(
     let numbers = positions(output.kinds()[0], items.bound());
     let numbered = AnyView::zip([items, &numbers])?;
     let item_order = order.clone().on_first(items.kinds().len());
-    if let Some(shape) = one_cube(device, &len, &numbered, order) {
+    if let Some(shape) = small_sort_shape(device, &len, &numbered, order) {
         return small_sort(device, shape, &len, &numbered, &item_order, output);
     }
 
@@ -94,7 +94,7 @@ pub fn argsort(
 }
 
 /// The shape of a sort in one cube, or `None` if the items do not fit one tile.
-fn one_cube(
+fn small_sort_shape(
     device: &Primitives,
     len: &ItemCount,
     items: &AnyView,

@@ -9,10 +9,10 @@ use impel_runtime::Column;
 use impel_views::AnyView;
 
 use super::Route;
-use super::radix::{Counting, RadixSort};
+use super::radix::{HistogramLaunch, RadixSort};
 use crate::{InnerViews, ItemCount};
 
-pub fn sort(sort: &RadixSort, route: Route) -> Result<()> {
+pub fn run(sort: &RadixSort, route: Route) -> Result<()> {
     let state = match &sort.segment_tiles {
         Some(tiles) => count_segments(sort, tiles, route.from)?,
         None => count_whole(sort, route.from)?,
@@ -37,7 +37,7 @@ fn count_whole(sort: &RadixSort, input: &AnyView) -> Result<Column> {
     for passes in histogram_batches(sort) {
         let first = passes.start;
         let copies = 1 << (tuning.histogram_counters / DIGITS / passes.len() as u32).ilog2();
-        sort.count_digits(input, Counting { shape, cubes, passes, copies }, |args| {
+        sort.count_digits(input, HistogramLaunch { shape, cubes, passes, copies }, |args| {
             HistogramTarget::Whole(chain(sort, first, &state, args), args.length(rounds))
         })?;
     }
@@ -76,7 +76,7 @@ fn count_segments(sort: &RadixSort, tiles: &AnyView, input: &AnyView) -> Result<
         let first = passes.start;
         sort.count_digits(
             input,
-            Counting { shape: sort.shape, cubes, passes, copies: 1 },
+            HistogramLaunch { shape: sort.shape, cubes, passes, copies: 1 },
             |args| HistogramTarget::BySegment(chain(sort, first, &state, args), args.length(cubes)),
         )?;
     }

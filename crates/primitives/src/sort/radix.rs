@@ -27,7 +27,7 @@ pub struct RadixSort<'a> {
 }
 
 /// How one launch of [`DigitHistogram`] divides its work.
-pub(super) struct Counting {
+pub(super) struct HistogramLaunch {
     pub shape: Shape,
     pub cubes: usize,
     /// The passes whose digits the launch counts.
@@ -63,8 +63,8 @@ impl<'a> RadixSort<'a> {
         let statuses_suffice =
             self.segment_tiles.is_none() || DigitChain::status_words(self.len.bound()) == 1;
         match self.device.context.capabilities().cubes_may_wait && statuses_suffice {
-            true => onesweep::sort(self, route),
-            false => digit_table::sort(self, route),
+            true => onesweep::run(self, route),
+            false => digit_table::run(self, route),
         }
     }
 
@@ -136,10 +136,10 @@ impl<'a> RadixSort<'a> {
     pub(super) fn count_digits(
         &self,
         input: &AnyView,
-        counting: Counting,
+        launch: HistogramLaunch,
         target: impl FnOnce(&mut Args) -> HistogramTarget,
     ) -> Result<()> {
-        let Counting { shape, cubes, passes, copies } = counting;
+        let HistogramLaunch { shape, cubes, passes, copies } = launch;
         self.device.context.launch(cubes, |args| DigitHistogram {
             shape,
             copies,

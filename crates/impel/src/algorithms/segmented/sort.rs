@@ -1,7 +1,7 @@
 //! Sorts of segments, and what follows from them.
 
 use impel_core::{Element, Kind, Result};
-use impel_primitives::{Bounds, ItemCount};
+use impel_primitives::{ItemCount, SegmentBounds};
 use impel_runtime::{Columns, Count, DeviceVec, Vecs};
 use impel_views::{AnyView, ByKey, Order, Sink, View, ViewMut, erase};
 
@@ -145,7 +145,11 @@ impl Device {
     }
 
     /// Checks the segments, and that `R` can number the items of each.
-    fn ranked_bounds<R: Rank>(&self, segments: &dyn Segments, items: &AnyView) -> Result<Bounds> {
+    fn ranked_bounds<R: Rank>(
+        &self,
+        segments: &dyn Segments,
+        items: &AnyView,
+    ) -> Result<SegmentBounds> {
         let bounds = self.bounds(segments, items)?;
         check_count::<R>(bounds.longest).map(|()| bounds)
     }

@@ -10,7 +10,7 @@ use impel_core::{Args, Capabilities, Kind, Result, Slot};
 use impel_runtime::Retrace;
 
 #[derive(Clone)]
-pub struct Program {
+pub struct ClientKernel {
     /// The kernel's id in the client's cache. It is random because a client may keep its cache on
     /// disk, where a counter would collide with another process's kernels.
     number: u128,
@@ -18,7 +18,7 @@ pub struct Program {
     retrace: Retrace,
 }
 
-impl Program {
+impl ClientKernel {
     pub fn new(trace: &Trace, retrace: Retrace) -> Self {
         // Each `RandomState` has its own random keys.
         let random = || u128::from(RandomState::new().hash_one(()));
@@ -55,7 +55,7 @@ impl Program {
     }
 }
 
-impl KernelMetadata for Program {
+impl KernelMetadata for ClientKernel {
     fn id(&self) -> KernelId {
         KernelId::new::<Self>().cube_dim(self.units).info(self.number)
     }
@@ -65,7 +65,7 @@ impl KernelMetadata for Program {
     }
 }
 
-impl CubeKernel for Program {
+impl CubeKernel for ClientKernel {
     fn define(&self) -> KernelDefinition {
         (self.retrace)().expect("it has been traced once already").definition
     }

@@ -10,11 +10,11 @@ use impel_core::{Capabilities, Erased, Error, Kernel, Result};
 use crate::blocking::Watcher;
 use crate::{Adapter, Backend, Program, lock};
 
-pub struct Driver {
+pub struct SharedBackend {
     pub adapter: Adapter,
     pub backend: Arc<dyn Backend>,
     pub watcher: Watcher,
-    kernels: Mutex<HashMap<KernelKey, Entry>>,
+    kernels: Mutex<HashMap<KernelKey, CacheEntry>>,
 }
 
 /// All that a kernel's code depends on.
@@ -26,7 +26,7 @@ pub struct KernelKey {
 
 /// A cache entry. A kernel is compiled once, outside the cache's lock, and other threads that need
 /// it wait on its entry.
-type Entry = Arc<OnceLock<Result<Arc<Compiled>>>>;
+type CacheEntry = Arc<OnceLock<Result<Arc<Compiled>>>>;
 
 pub struct Compiled {
     pub bindings: Vec<Binding>,
@@ -34,22 +34,22 @@ pub struct Compiled {
     pub program: Option<Program>,
 }
 
-impl Driver {
+impl SharedBackend {
     /// The open backend for `adapter` within `limits`. It stays open until the process ends or the
     /// device is lost.
     pub fn open(adapter: &Adapter, limits: Option<&Capabilities>) -> Result<Arc<Self>> {
         type Id = (&'static str, usize, Option<Capabilities>);
-        static OPEN: Mutex<Vec<(Id, Arc<Driver>)>> = Mutex::new(Vec::new());
+        static OPEN: Mutex<Vec<(Id, Arc<SharedBackend>)>> = Mutex::new(Vec::new());
 
         let id = (adapter.backend, adapter.index, limits.cloned());
         let mut open = lock(&OPEN);
-        open.retain(|(_, driver)| !driver.backend.is_lost());
-        if let Some((_, driver)) = open.iter().find(|entry| entry.0 == id) {
-            return Ok(driver.clone());
+        open.retain(|(_, shared_backend)| !shared_backend.backend.is_lost());
+        if let Some((_, shared_backend)) = open.iter().find(|entry| entry.0 == id) {
+            return Ok(shared_backend.clone());
         }
-        let driver = Self::new(adapter.clone(), (adapter.open)(adapter.index, limits)?);
-        open.push((id, driver.clone()));
-        Ok(driver)
+        let shared_backend = Self::new(adapter.clone(), (adapter.open)(adapter.index, limits)?);
+        open.push((id, shared_backend.clone()));
+        Ok(shared_backend)
     }
 
     pub fn new(adapter: Adapter, backend: Box<dyn Backend>) -> Arc<Self> {

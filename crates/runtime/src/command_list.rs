@@ -9,8 +9,8 @@ use std::sync::Arc;
 use impel_core::Result;
 
 use crate::Context;
-use crate::driver::KernelKey;
 use crate::pool::Block;
+use crate::shared_backend::KernelKey;
 
 /// The position of a block in [`CommandList::blocks`].
 pub type BlockNumber = usize;
@@ -140,7 +140,7 @@ impl Context {
 
     /// A block that suits a request for `bytes`, and that only the current call's list still holds.
     /// Earlier steps are done with such a block, so later steps can reuse it.
-    pub(crate) fn spent_scratch(&self, bytes: u64) -> Option<Arc<Block>> {
+    pub(crate) fn reusable_scratch(&self, bytes: u64) -> Option<Arc<Block>> {
         let is_free = |block: &&Arc<Block>| Arc::strong_count(block) == 1 && block.suits(bytes);
         self.with_list(|open| open.list.blocks.iter().find(is_free).cloned())?
     }

@@ -6,7 +6,7 @@ use impel_runtime::Count;
 use impel_views::{AnyFunctor, AnyOrder, AnyView};
 
 use crate::views::zero;
-use crate::{Bounds, InnerViews, Primitives};
+use crate::{InnerViews, Primitives, SegmentBounds};
 
 impl Primitives {
     /// Returns a copy of the items with each segment sorted. `sources` gets each sorted item's
@@ -14,7 +14,7 @@ impl Primitives {
     pub fn segmented_sorted_copy(
         &self,
         items: &AnyView,
-        bounds: &Bounds,
+        bounds: &SegmentBounds,
         order: &AnyOrder,
         sources: &AnyView,
     ) -> Result<AnyView> {
@@ -39,7 +39,7 @@ impl Primitives {
     pub fn segmented_top(
         &self,
         items: &AnyView,
-        bounds: &Bounds,
+        bounds: &SegmentBounds,
         order: &AnyOrder,
         k: usize,
         rank: Kind,
