@@ -26,6 +26,8 @@ fn views_and_map() {
         let (x, mut y) = (gpu.collect(counter(0u32, len))?, gpu.collect(constant(0u32, len))?);
         let count = gpu.copy_if_into(&x, constant(true, len), discard())?;
         gpu.copy(&x, &mut y)?;
+        // This kernel has no buffer.
+        gpu.copy(counter(0u32, len), discard())?;
         gpu.update(x.rev().permute(&x), &mut y, Plus)?;
         gpu.copy(x.slice(..&count).step_by(2).chain(constant(1, 3)), (&mut y).permute(&x))?;
         y.resize(len + 1, 7)

@@ -30,7 +30,7 @@ pub fn with_tiny_tiles(gpu: &Device) -> Device {
             row.residents = 1;
             row.ahead = 3;
         }
-        tuning.resident_cubes = 100;
+        tuning.cubes_to_fill_device = 100;
         tuning.indexed_needles = 1;
         tuning.guided_keys = 1;
     })

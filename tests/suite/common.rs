@@ -50,7 +50,7 @@ pub fn gpu_with_tiny_tiles() -> Device {
     let tiny = Row { units: 64, items: 1, words: 1, residents: 1, ahead: 3 };
     gpu().retuned(|tuning| {
         tuning.rows().into_iter().for_each(|(_, row)| *row = tiny);
-        (tuning.resident_cubes, tuning.indexed_needles) = (100, 1);
+        (tuning.cubes_to_fill_device, tuning.indexed_needles) = (100, 1);
     })
 }
 

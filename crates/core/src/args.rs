@@ -20,7 +20,7 @@ pub struct Args {
     /// Whether the kernel must index in 64 bits.
     pub wide: bool,
     /// Whether a buffer of another device has been added, which fails the launch.
-    pub has_foreign_buffer: bool,
+    pub has_other_devices_buffer: bool,
 }
 
 /// The position of a buffer in [`Args`].
@@ -46,14 +46,14 @@ impl Args {
             buffers: Vec::new(),
             words: Vec::with_capacity(32),
             wide: false,
-            has_foreign_buffer: false,
+            has_other_devices_buffer: false,
         }
     }
 
     /// Adds a buffer of the device `owner`. A buffer that is added twice is bound once, because
     /// CUDA assumes that a read-only binding has no alias.
     pub fn buffer(&mut self, owner: u64, buffer: Arc<dyn Any + Send + Sync>) -> Slot {
-        self.has_foreign_buffer |= owner != self.device;
+        self.has_other_devices_buffer |= owner != self.device;
         let known = self.buffers.iter().position(|other| Arc::ptr_eq(other, &buffer));
         Slot(known.unwrap_or_else(|| {
             self.buffers.push(buffer);

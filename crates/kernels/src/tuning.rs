@@ -63,7 +63,7 @@ pub struct Tuning {
     pub merge_sort: Row,
     pub set_operation: Row,
     /// Enough cubes to fill the device, for kernels whose cubes each take many tiles.
-    pub resident_cubes: usize,
+    pub cubes_to_fill_device: usize,
     /// The most shared counters, copies included, in one cube of a histogram.
     pub histogram_counters: u32,
     /// The fewest tiles for which a radix sort launches `Schedule`, to skip passes.
@@ -100,7 +100,7 @@ pub struct Tuning {
 impl Tuning {
     /// The tuning for a device.
     pub fn new(device: &Capabilities) -> Self {
-        // On a CPU short kernels compile much sooner, and with no planes long ones gain little.
+        // Small tiles compile much faster on a CPU driver, and without planes large ones gain little.
         let small = Self {
             map: row(256, 4, 8, 1),
             search: row(256, 1, 1, 1),
@@ -116,7 +116,7 @@ impl Tuning {
             merge: row(128, 5, 15, 1),
             merge_sort: row(128, 5, 15, 1),
             set_operation: row(128, 5, 15, 1),
-            resident_cubes: 1024,
+            cubes_to_fill_device: 1024,
             scheduled_tiles: 32,
             indexed_needles: 1 << 20,
             index_block: 16,

@@ -32,9 +32,9 @@ impl Primitives {
             });
         }
         let totals = self.scratch(&fold.kinds, tiles)?;
-        launch(&|args| Carry::Gather(totals.bind(args)))?;
+        launch(&|args| Carry::WriteTotals(totals.bind(args)))?;
         self.scan(&len.div_ceil(shape.tile() as usize)?, &totals, None, fold, &totals)?;
-        launch(&|args| Carry::Given(totals.bind(args)))
+        launch(&|args| Carry::ReadPrefixes(totals.bind(args)))
     }
 
     /// The plane width that a look-back uses, or `None` if the device cannot look back.

@@ -18,7 +18,7 @@ pub fn count_bins(device: &Primitives, input: &AnyView, bins: usize) -> Result<A
     let counts = Column::zeroed(&device.context, &[counter], bins)?;
     let shape = tuning.in_registers(tuning.histogram, 1);
     let tiles = shape.tiles(len.bound());
-    let rounds = tiles.div_ceil(tuning.resident_cubes).min(tuning.histogram_rounds);
+    let rounds = tiles.div_ceil(tuning.cubes_to_fill_device).min(tuning.histogram_rounds);
     let words = tuning.histogram_counters;
     device.context.launch(tiles.div_ceil(rounds), |args| CountBins {
         shape,

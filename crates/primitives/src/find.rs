@@ -30,7 +30,7 @@ pub fn find(
     let most = len.bound();
     Error::check_limit("items to search", most as u64, u64::from(shape.tile()) << 31)?;
     let tiles = shape.tiles(most);
-    let cubes = tiles.min(tuning.resident_cubes).max(tiles.div_ceil(tuning.find_rounds));
+    let cubes = tiles.min(tuning.cubes_to_fill_device).max(tiles.div_ceil(tuning.find_rounds));
     let scratch = device.zeroed_words(1 + cubes)?;
     let state = move |args: &mut Args| {
         args.reach(most);

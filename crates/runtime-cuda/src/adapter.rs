@@ -1,6 +1,7 @@
 //! Finding and opening CUDA's devices.
 
 use std::ffi::CStr;
+use std::sync::Arc;
 
 use impel_core::trace::{Target, trace};
 use impel_core::{Capabilities, Error, Result, Shape};
@@ -81,8 +82,9 @@ fn open(index: usize, _: Option<&Capabilities>) -> Result<Box<dyn Backend>> {
 }
 
 /// Compiles and loads a kernel that does nothing, which shows that NVRTC and the driver work together.
-fn load_a_kernel(cuda: &Cuda) -> Result<()> {
+pub(crate) fn load_a_kernel(backend: &dyn Backend) -> Result<()> {
     let shape = Shape { units: 32, items: 1, residents: 1, ahead: 0 };
-    let target = Target::new(cuda.capabilities(), shape.units);
-    cuda.load(trace("nothing", &target, || {})?, shape).map(drop)
+    let target = Target::new(backend.capabilities(), shape.units);
+    let retrace = Arc::new(move || trace("nothing", &target, || {}));
+    backend.compile(retrace()?, shape, retrace).map(drop)
 }

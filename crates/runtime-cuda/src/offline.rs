@@ -8,6 +8,7 @@ use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
 use impel_runtime::{Adapter, Backend, Class, Command, Memory, Place, Program, Readback, Retrace};
 
+use crate::adapter::load_a_kernel;
 use crate::{nvrtc, source};
 
 /// A stand-in for a GPU of compute capability `architecture / 10`, with Hopper's limits. If
@@ -19,7 +20,11 @@ pub fn offline_adapter(architecture: u32) -> Result<Adapter> {
         index: architecture as usize,
         name: "NVRTC, with no GPU".into(),
         class: Class::Software,
-        open: |index, _| Ok(Box::new(Offline { architecture: index as u32 })),
+        open: |index, _| {
+            let backend = Offline { architecture: index as u32 };
+            load_a_kernel(&backend)?;
+            Ok(Box::new(backend))
+        },
     })
 }
 

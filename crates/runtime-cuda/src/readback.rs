@@ -24,9 +24,12 @@ pub struct Pinned {
 impl Pinned {
     /// The device's context must be current on this thread.
     pub fn new(context: &Arc<PrimaryContext>, bytes: usize) -> Outcome<Self> {
+        let event = create_event()?;
+        // Freeing a null pointer does nothing, so a failure below only destroys the event.
+        let mut pinned = Self { context: context.clone(), memory: Handle::default(), bytes, event };
         // SAFETY: it writes one pointer.
-        let memory = output(|memory| unsafe { cuda!(cuMemHostAlloc(memory, bytes, 0)) })?;
-        Ok(Self { context: context.clone(), memory, bytes, event: create_event()? })
+        pinned.memory = output(|memory| unsafe { cuda!(cuMemHostAlloc(memory, bytes, 0)) })?;
+        Ok(pinned)
     }
 
     pub fn start(&self) -> *mut u8 {

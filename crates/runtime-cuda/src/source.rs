@@ -20,6 +20,9 @@ type CudaCompiler = CppCompiler<CudaDialect<CudaWmmaCompiler>>;
 const LOAD: &str = "relaxed load";
 const STORE: &str = "relaxed store";
 
+/// The last parameter of every kernel, which holds the launch's values.
+const INFO_PARAMETER: &str = "const __grid_constant__ info_st info";
+
 pub struct Source {
     pub name: String,
     pub text: String,
@@ -46,7 +49,11 @@ pub fn generate(mut trace: Trace, shape: Shape) -> Result<Source> {
         .compile(trace.definition, &options, ExecutionMode::Unchecked, address)
         .map_err(|error| Error::Backend(error.to_string()))?;
     lay_out(&mut kernel.body.shared_memories);
-    let text = edit(&order_vector_types(kernel.to_string()), shape);
+    let mut text = edit(&order_vector_types(kernel.to_string()), shape);
+    if kernel.buffers.is_empty() {
+        // CubeCL puts a comma before the last parameter even where it is the only one.
+        text = text.replacen(&format!(", {INFO_PARAMETER}\n"), &format!("{INFO_PARAMETER}\n"), 1);
+    }
     Ok(Source { name, text, shared_bytes: kernel.shared_memory_size() as u32 })
 }
 

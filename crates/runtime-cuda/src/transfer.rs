@@ -101,11 +101,13 @@ impl Transfers {
             self.context.run(|| share.try_for_each(|(offset, piece)| work(buffer, offset, piece)))
         };
         std::thread::scope(|scope| {
-            let threads: Vec<_> =
-                buffers.iter_mut().map(|buffer| scope.spawn(|| run(buffer))).collect();
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().expect("a transfer does not panic"))
+            let (own, others) = buffers.split_first_mut().expect("there is at least one buffer");
+            let start = |buffer| std::thread::Builder::new().spawn_scoped(scope, || run(buffer));
+            // This thread works too, so a thread that cannot start costs only time.
+            let threads: Vec<_> = others.iter_mut().flat_map(start).collect();
+            let outcomes =
+                threads.into_iter().map(|thread| thread.join().expect("a transfer does not panic"));
+            [run(own)].into_iter().chain(outcomes).fold(Ok(()), Outcome::and)
         })
     }
 }

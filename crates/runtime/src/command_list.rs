@@ -57,6 +57,8 @@ struct OpenList {
     /// The handle that the outermost call was made on.
     context: Context,
     list: CommandList,
+    /// How many steps flushes have taken from the list.
+    flushed_steps: usize,
 }
 
 thread_local! {
@@ -68,9 +70,9 @@ thread_local! {
 #[must_use]
 pub struct Call<'a> {
     context: &'a Context,
-    /// For a nested call, how many of the list's steps to keep when the call is dropped: at first
-    /// the steps from before the call, and after a commit all of them. `None` for the outermost
-    /// call.
+    /// For a nested call, how many steps to keep when the call is dropped, flushed ones included:
+    /// at first the steps from before the call, and after a commit all of them. `None` for the
+    /// outermost call.
     outer_steps: Option<usize>,
 }
 
@@ -98,7 +100,11 @@ impl Call<'_> {
 impl Drop for Call<'_> {
     fn drop(&mut self) {
         match self.outer_steps {
-            Some(kept) => _ = self.context.with_list(|open| open.list.steps.truncate(kept)),
+            Some(kept) => {
+                self.context.with_list(|open| {
+                    open.list.steps.truncate(kept.saturating_sub(open.flushed_steps));
+                });
+            }
             None => drop(OPEN.with_borrow_mut(Vec::pop)),
         }
     }
@@ -111,9 +117,10 @@ impl Context {
 
     /// Begins a call, whose commands are submitted together when it finishes.
     pub fn begin_call(&self) -> Call<'_> {
-        let outer_steps = self.with_list(|open| open.list.steps.len());
+        let outer_steps = self.with_list(|open| open.flushed_steps + open.list.steps.len());
         if outer_steps.is_none() {
-            let list = OpenList { context: self.clone(), list: CommandList::default() };
+            let list =
+                OpenList { context: self.clone(), list: CommandList::default(), flushed_steps: 0 };
             OPEN.with_borrow_mut(|open| open.push(list));
         }
         Call { context: self, outer_steps }
@@ -132,7 +139,11 @@ impl Context {
     /// Submits the steps that the current call has built so far. Every transfer and every wait does
     /// this first.
     pub(crate) fn flush(&self) -> Result<()> {
-        match self.with_list(|open| (open.context.clone(), std::mem::take(&mut open.list))) {
+        let take = |open: &mut OpenList| {
+            open.flushed_steps += open.list.steps.len();
+            (open.context.clone(), std::mem::take(&mut open.list))
+        };
+        match self.with_list(take) {
             Some((context, list)) if !list.steps.is_empty() => context.submit(list),
             _ => Ok(()),
         }

@@ -189,7 +189,7 @@ impl Context {
     }
 
     fn push_launch(&self, cubes: usize, kernel: Arc<dyn Kernel>, args: Args) -> Result<()> {
-        if args.has_foreign_buffer {
+        if args.has_other_devices_buffer {
             return Err(Error::WrongDevice);
         }
         if cubes == 0 {

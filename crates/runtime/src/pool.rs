@@ -122,11 +122,15 @@ impl Drop for Block {
         let Some(memory) = self.memory.take() else { return };
         state.spares.push(Spare { memory, bytes: self.bytes, since: Instant::now() });
         state.spare_bytes += self.bytes;
+        let mut excess = Vec::new();
         while state.spare_bytes > state.peak_bytes.max(MIN_KEPT_BYTES) {
-            state.remove_spare(0);
+            excess.push(state.remove_spare(0));
         }
-        if !std::mem::replace(&mut state.is_swept, true) {
-            drop(state);
+        let was_swept = std::mem::replace(&mut state.is_swept, true);
+        // Freeing the excess may wait for the device, which must not hold up other threads.
+        drop(state);
+        drop(excess);
+        if !was_swept {
             sweep_later(Arc::downgrade(pool));
         }
     }

@@ -11,7 +11,7 @@ use crate::unit::{Combine, Maybe};
 /// How a kernel's tiles get their exclusive prefixes.
 ///
 /// Where cubes may wait for each other, one launch with `LookBack` is enough. Other devices use
-/// reduce-then-scan: a launch with `Gather`, a scan of the tile totals, and a launch with `Given`.
+/// reduce-then-scan: a launch with `WriteTotals`, a scan of the tile totals, and a launch with `ReadPrefixes`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Carry {
     /// There is one tile.
@@ -19,9 +19,9 @@ pub enum Carry {
     /// Decoupled look-back: each tile publishes its total, and waits for earlier tiles.
     LookBack(LookBack),
     /// Each tile writes its total to this view, and stops there.
-    Gather(Plan),
+    WriteTotals(Plan),
     /// This view holds the inclusive scan of the tile totals.
-    Given(Plan),
+    ReadPrefixes(Plan),
 }
 
 impl Carry {
@@ -45,10 +45,10 @@ impl Carry {
 
     /// `wanted`, or `Retain::Nothing` if this launch only computes the tile totals.
     pub(crate) fn retain(&self, wanted: Retain) -> Retain {
-        if let Self::Gather(_) = self { Retain::Nothing } else { wanted }
+        if let Self::WriteTotals(_) = self { Retain::Nothing } else { wanted }
     }
 
-    /// Takes the tile's `total`, and runs `finish` with the tile's exclusive prefix. With `Gather`,
+    /// Takes the tile's `total`, and runs `finish` with the tile's exclusive prefix. With `WriteTotals`,
     /// `finish` does not run.
     pub(crate) fn with_prefix(
         &self,
@@ -80,10 +80,10 @@ impl Carry {
         match self {
             Self::Alone => finish(Maybe::none(total)),
             Self::LookBack(look_back) => finish(look_back.prefix(tile.number, total, op)),
-            Self::Gather(totals) => {
+            Self::WriteTotals(totals) => {
                 when(unit().eq(0), || totals.open().write(tile.number.into(), total))
             }
-            Self::Given(scanned) => {
+            Self::ReadPrefixes(scanned) => {
                 let present = tile.number.ne(0);
                 let value =
                     choose(present, || scanned.open().read((tile.number - 1).into()), || total);

@@ -5,7 +5,7 @@ use impel_core::{Length, Shape};
 use impel_views::{OrderPlan, Plan};
 
 use super::segment_tile::SegmentTile;
-use super::{DigitChain, DigitTable};
+use super::{DigitLookBack, DigitTable};
 use crate::cube::{DigitOwner, Tile, stride};
 use crate::unit::{DIGIT_BITS, DIGITS};
 
@@ -14,12 +14,12 @@ const WORD_DIGITS: u32 = u32::BITS / DIGIT_BITS;
 /// Where the digit counts go.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum HistogramTarget {
-    /// Onesweep: the counts are added to the histograms of the chain's pass and of later passes.
+    /// Onesweep: the counts are added to the histograms of the look-back's pass and of later passes.
     /// The length is the number of tiles that each cube takes.
-    Whole(DigitChain, Length),
+    Whole(DigitLookBack, Length),
     /// Segmented onesweep: the counts are added to each segment's histograms. The length is the
     /// number of cubes that share the tiles.
-    BySegment(DigitChain, Length),
+    BySegment(DigitLookBack, Length),
     /// Each tile writes its counts for one pass to its own entries of the table.
     ByTile(DigitTable),
 }
@@ -45,7 +45,7 @@ impl DigitHistogram {
     fn run(&self) {
         let len = self.len.open().len;
         match &self.target {
-            HistogramTarget::Whole(chain, rounds) => {
+            HistogramTarget::Whole(look_back, rounds) => {
                 let rounds = rounds.get().low();
                 let cube = cube_position();
                 self.count(
@@ -55,20 +55,23 @@ impl DigitHistogram {
                         })
                     },
                     |pass, digit, count| {
-                        when(count.ne(0), || chain.add_to_histogram(lit(0), pass, digit, count))
+                        when(count.ne(0), || look_back.add_to_histogram(lit(0), pass, digit, count))
                     },
                 );
             }
-            HistogramTarget::BySegment(chain, cubes) => {
-                let segment_tiles =
-                    chain.segment_tiles.as_ref().expect("the chain has segment_tiles").open();
+            HistogramTarget::BySegment(look_back, cubes) => {
+                let segment_tiles = look_back
+                    .segment_tiles
+                    .as_ref()
+                    .expect("the look_back has segment_tiles")
+                    .open();
                 stride(cubes.get().low(), segment_tiles.len.low(), |number| {
                     let segment_tile = SegmentTile::read(&segment_tiles, number, self.shape);
                     self.count(
                         |add| add(&segment_tile.tile),
                         |pass, digit, count| {
                             when(count.ne(0), || {
-                                chain.add_to_histogram(segment_tile.first, pass, digit, count)
+                                look_back.add_to_histogram(segment_tile.first, pass, digit, count)
                             })
                         },
                     );

@@ -8,7 +8,7 @@ use impel_views::{OrderPlan, Plan, Port};
 
 use super::schedule::COPY;
 use super::segment_tile::SegmentTile;
-use super::{DigitChain, DigitTable};
+use super::{DigitLookBack, DigitTable};
 use crate::cube::{DigitOwner, Ranker, Tile, striped};
 use crate::unit::{DIGIT_BITS, DIGITS};
 
@@ -16,7 +16,7 @@ use crate::unit::{DIGIT_BITS, DIGITS};
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum DigitOffsets {
     /// From a look-back over earlier tiles of the same launch: onesweep.
-    Chained(DigitChain),
+    LookBack(DigitLookBack),
     /// From a table that earlier launches made.
     Table(DigitTable),
 }
@@ -56,9 +56,9 @@ impl RadixPass {
         let len = self.len.open().len;
         let owner = DigitOwner::new(self.shape);
         match &self.offsets {
-            DigitOffsets::Chained(chain) => match &chain.segment_tiles {
-                Some(segment_tiles) => self.run_segments(chain, &segment_tiles.open()),
-                None => self.run_whole(chain, len),
+            DigitOffsets::LookBack(look_back) => match &look_back.segment_tiles {
+                Some(segment_tiles) => self.run_segments(look_back, &segment_tiles.open()),
+                None => self.run_whole(look_back, len),
             },
             DigitOffsets::Table(table) => table.for_each_tile(len, self.shape, |tile, entries| {
                 let ranker = Ranker::new(self.shape);
@@ -69,11 +69,11 @@ impl RadixPass {
         }
     }
 
-    fn run_whole(&self, chain: &DigitChain, len: Index) {
-        let own_pass = chain.pass.get().low();
-        let assignment = chain.assignment(own_pass).load();
+    fn run_whole(&self, look_back: &DigitLookBack, len: Index) {
+        let own_pass = look_back.pass.get().low();
+        let assignment = look_back.assignment(own_pass).load();
         let ranker = Ranker::new(self.shape);
-        let segment_tile = SegmentTile::whole(chain.claim(), len, self.shape);
+        let segment_tile = SegmentTile::whole(look_back.claim(), len, self.shape);
         let input = self.input.open();
         when(assignment.eq(COPY), || {
             let tile = segment_tile.tile;
@@ -83,7 +83,7 @@ impl RadixPass {
         when(assignment.lt(COPY), || {
             segment_tile.tile.prefetch_ahead(len, &[&input]);
             self.scatter_in_chain(
-                chain,
+                look_back,
                 select(assignment.eq(0), own_pass, assignment - 1),
                 &segment_tile,
                 &ranker,
@@ -93,14 +93,14 @@ impl RadixPass {
 
     /// Only the device knows how many tiles the segments have, so a fixed number of cubes claim
     /// tiles until none is left.
-    fn run_segments(&self, chain: &DigitChain, segment_tiles: &Port) {
+    fn run_segments(&self, look_back: &DigitLookBack, segment_tiles: &Port) {
         repeat(|exit| {
             let ranker = Ranker::new(self.shape);
-            let number = chain.claim();
+            let number = look_back.claim();
             exit.leave_if(number.ge(segment_tiles.len.low()));
             self.scatter_in_chain(
-                chain,
-                chain.pass.get().low(),
+                look_back,
+                look_back.pass.get().low(),
                 &SegmentTile::read(segment_tiles, number, self.shape),
                 &ranker,
             );
@@ -112,7 +112,7 @@ impl RadixPass {
     /// Scatters a tile by the digit of `pass`, with a look-back for its digit offsets.
     fn scatter_in_chain(
         &self,
-        chain: &DigitChain,
+        look_back: &DigitLookBack,
         pass: Val<u32>,
         segment_tile: &SegmentTile,
         ranker: &Ranker,
@@ -121,14 +121,15 @@ impl RadixPass {
         // counts of a segment's last tile include its padding, but no tile looks back at them.
         let publish = |counts: &[Val<u32>]| {
             let publish_digit =
-                |n: usize, digit| chain.publish_count(segment_tile.number(), digit, counts[n]);
+                |n: usize, digit| look_back.publish_count(segment_tile.number(), digit, counts[n]);
             when(segment_tile.tile.number.ne(0), || {
                 DigitOwner::new(self.shape).for_each(publish_digit)
             });
         };
-        let first_bit = self.first_bit.get().low() + (pass - chain.pass.get().low()) * DIGIT_BITS;
+        let first_bit =
+            self.first_bit.get().low() + (pass - look_back.pass.get().low()) * DIGIT_BITS;
         self.scatter(&segment_tile.tile, first_bit, ranker, publish, |counts| {
-            locate(chain, pass, segment_tile, counts)
+            locate(look_back, pass, segment_tile, counts)
         });
     }
 
@@ -176,8 +177,8 @@ impl RadixPass {
 
             let padding = lit(shape.tile()) - tile.live;
             let last_rank = last_rank.word(lit(0));
-            // The test skips the padding. Full tiles take it too, because without it the stores go
-            // out in one burst, which is slower.
+            // The `when` below skips the padding. Full tiles keep it too, because unconditional
+            // stores go out in one burst, which is slower.
             for rank in striped(shape) {
                 let item = ranked.get(&input.kinds, rank);
                 let position =
@@ -195,7 +196,7 @@ impl RadixPass {
 /// first tile scans the digit histogram, and any other tile looks back. It then publishes where its
 /// items end.
 fn locate(
-    chain: &DigitChain,
+    look_back: &DigitLookBack,
     pass: Val<u32>,
     segment_tile: &SegmentTile,
     counts: &[Val<u32>],
@@ -209,18 +210,19 @@ fn locate(
         segment_tile.tile.number.eq(0),
         || {
             join(
-                owner.starts(
-                    &owner.map(zero, |_, digit| chain.histogram(segment_tile.first, pass, digit)),
-                ),
+                owner
+                    .starts(&owner.map(zero, |_, digit| {
+                        look_back.histogram(segment_tile.first, pass, digit)
+                    })),
                 segment_tile.origin,
             )
         },
-        || join(owner.map(zero, |_, digit| chain.look_back(segment_tile.number(), digit)), zero),
+        || join(owner.map(zero, |_, digit| look_back.prefix(segment_tile.number(), digit)), zero),
     );
     let starts: Vec<Index> =
         starts.parts(counts.len()).into_iter().map(Index::from_value).collect();
     owner.for_each(|n, digit| {
-        chain.publish_end(segment_tile.number(), digit, starts[n] + counts[n])
+        look_back.publish_end(segment_tile.number(), digit, starts[n] + counts[n])
     });
     starts
 }

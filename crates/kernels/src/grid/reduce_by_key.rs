@@ -40,8 +40,12 @@ impl ReduceByKey {
         let run_values = self.run_values.open();
         let op = Operator::Functor(self.op.clone()).open();
         let runs = Operator::Runs(self.op.clone()).open();
-        let widen =
-            |fold: Value| Value::join([fold.split(1).0.cast(self.counter), fold.split(1).1]);
+        // An operand of `runs` is a count of heads, and then the fold of the values since the last.
+        let head_count = |operand: Value| operand.split(1).0;
+        let run_value = |operand: Value| operand.split(1).1;
+        let widen = |operand: Value| {
+            Value::join([head_count(operand).cast(self.counter), run_value(operand)])
+        };
 
         let retain = self.carry.retain(Retain::Flagged);
 
@@ -64,11 +68,11 @@ impl ReduceByKey {
             // values.
             let scanned = cube_scan(run, items.live_units(), self.shape.units, &runs);
             let [earlier_heads, all_heads] = [scanned.before.or_zero(), scanned.total]
-                .map(|fold| Val::<u32>::from_value(fold.split(1).0));
+                .map(|operand| Val::<u32>::from_value(head_count(operand)));
             let in_earlier_planes = Val::<u32>::from_value(shuffle(earlier_heads.value(), lit(0)));
 
             self.carry.with_prefix(tile, widen(scanned.total), &runs, |prefix| {
-                let first = Index::from_value(prefix.or_zero().split(1).0);
+                let first = Index::from_value(head_count(prefix.or_zero()));
                 let first_key = first + in_earlier_planes;
                 let room = run_keys.len.saturating_sub(first_key);
                 compacted.scatter(true, room, |rank, key| run_keys.write(first_key + rank, key));
@@ -76,7 +80,7 @@ impl ReduceByKey {
                 // Each head stores, at its rank among the tile's heads, the fold of the run that it
                 // ends. Only the input's first item has no prefix, and that item is a head.
                 let before = Maybe { value: widen(scanned.before.value), ..scanned.before };
-                let (_, seed) = prefix.then(before, &runs).value.split(1);
+                let seed = run_value(prefix.then(before, &runs).value);
                 let rank = Var::new(earlier_heads);
                 items.walk(seed, 0, |fold, row, _| {
                     when(is_head(row), || {
@@ -96,7 +100,7 @@ impl ReduceByKey {
                     write_count(&self.count, first + count);
                     when(unit().eq(0) & tile.live.ne(0), || {
                         let all = prefix.then(Maybe::some(widen(scanned.total)), &runs);
-                        run_values.write_if_room(first + count - 1, all.value.split(1).1);
+                        run_values.write_if_room(first + count - 1, run_value(all.value));
                     });
                 });
             });

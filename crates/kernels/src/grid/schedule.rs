@@ -11,21 +11,21 @@ use impel_core::trace::{
 };
 use impel_views::Plan;
 
-use super::DigitChain;
+use super::DigitLookBack;
 
 /// A pass's assignment is 0 to sort by its own digit, `n + 1` to sort by digit `n`, `COPY` or
 /// `IDLE`.
 pub(super) const COPY: u32 = u32::MAX - 1;
 pub(super) const IDLE: u32 = u32::MAX;
 
-/// Sets the assignment of each pass of `chain` from the digit histograms of `len` items. It runs as
+/// Sets the assignment of each pass of `look_back` from the digit histograms of `len` items. It runs as
 /// one cube, with a unit for each digit value.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Schedule {
     pub shape: Shape,
     pub len: Plan,
-    pub chain: DigitChain,
+    pub look_back: DigitLookBack,
 }
 
 super::kernel!(Schedule, "schedule");
@@ -36,12 +36,12 @@ impl Schedule {
 
     fn run(&self) {
         let len = self.len.open().len;
-        let passes = self.chain.passes.get().low();
+        let passes = self.look_back.passes.get().low();
         let varying = SharedAtomics::new(1);
         when(unit().eq(0), || varying.at(lit(0)).store(lit(0)));
         sync_cube();
         for_range(lit(0), passes, 1, |pass| {
-            let count = self.chain.histogram(lit(0), pass, unit());
+            let count = self.look_back.histogram(lit(0), pass, unit());
             when(!count.eq(0) & count.lt(len), || {
                 _ = varying.at(lit(0)).update(Update::Or, lit(1u32) << pass)
             });
@@ -59,7 +59,7 @@ impl Schedule {
             let digits = left.get();
             let is_idle = (pass - 1).lt(idle);
             let work = select(digits.eq(0), lit(COPY), digits.trailing_zeros() + 1);
-            self.chain.assignment(pass).store(select(is_idle, lit(IDLE), work));
+            self.look_back.assignment(pass).store(select(is_idle, lit(IDLE), work));
             left.set(select(is_idle, digits, digits & (digits - 1)));
         });
     }

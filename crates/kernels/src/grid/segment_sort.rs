@@ -9,7 +9,7 @@ use crate::cube::{sort_segments, stride};
 /// Sorts in place each segment of `items` that is short enough for one cube.
 ///
 /// A segment of size class `c` needs `1 << c` units. `list` has the segments' indices grouped by
-/// class, `class_starts` has the start of each class in `list`, and `bounds` has the start of each
+/// class, `class_starts` has the start of each class in `list`, and `offsets` has the start of each
 /// segment in `items`. `cubes` cubes share the work, each taking segments of one class at a time.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
@@ -18,7 +18,7 @@ pub struct SegmentSort {
     pub cubes: Length,
     pub list: Plan,
     pub class_starts: Plan,
-    pub bounds: Plan,
+    pub offsets: Plan,
     pub items: Plan,
     pub order: OrderPlan,
 }
@@ -34,7 +34,7 @@ impl SegmentSort {
     fn run(&self) {
         let list = self.list.open();
         let class_starts = self.class_starts.open();
-        let bounds = self.bounds.open();
+        let offsets = self.offsets.open();
         let items = self.items.open();
         let order = self.order.open();
         let classes = Self::classes(self.shape);
@@ -63,7 +63,7 @@ impl SegmentSort {
             let entry = first + (unit() >> class);
             let segment =
                 choose(entry.lt(end), || Index::from_value(list.read(entry.into())), || 0.into());
-            let [start, stop] = [0, 1].map(|next| Index::from_value(bounds.read(segment + next)));
+            let [start, stop] = [0, 1].map(|next| Index::from_value(offsets.read(segment + next)));
             let len = select(entry.lt(end), stop - start, 0.into());
             sort_segments(
                 &items.clone().remap(len, move |i| start + i),

@@ -1,15 +1,15 @@
 //! The lazy views that only algorithms make. Each fuses into whichever kernel reads or writes it.
 
+mod adaptors;
 mod adjacent;
-mod counting;
 mod expansion;
 mod guide;
 mod lookup;
 mod radix_keys;
 mod radix_select;
 
+pub use adaptors::{Clipped, Ordinals, Recast, Stretched, WriteIf, Zero};
 pub use adjacent::{Adjacent, Neighbours, Restarts};
-pub use counting::{Clipped, Ordinals, Recast, Stretched, WriteIf, Zero};
 pub use expansion::{Bitmap, Expanded};
 pub use guide::{Guide, GuideRanks, Unguided};
 pub use lookup::{Haystack, IndexLayout, KeysOf, Search, SearchKind};

@@ -48,7 +48,7 @@ pub fn sort(
         cubes: args.length(cubes),
         list: classes.list.bind(args),
         class_starts: classes.starts.bind(args),
-        bounds: bounds.offsets.bind(args),
+        offsets: bounds.offsets.bind(args),
         items: items.bind(args),
         order: order.bind(args),
     })

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use impel_core::{Args, Kind, Result, Shape};
-use impel_kernels::{DIGITS, DigitChain, DigitOffsets, HistogramTarget, Schedule};
+use impel_kernels::{DIGITS, DigitLookBack, DigitOffsets, HistogramTarget, Schedule};
 use impel_runtime::Column;
 use impel_views::AnyView;
 
@@ -19,26 +19,26 @@ pub fn run(sort: &RadixSort, route: Route) -> Result<()> {
     };
     sort.for_each_pass(route, |pass, input, output| {
         sort.scatter(pass, input, output, |args| {
-            DigitOffsets::Chained(chain(sort, pass, &state, args))
+            DigitOffsets::LookBack(look_back(sort, pass, &state, args))
         })
     })
 }
 
-/// Allocates the [`DigitChain`]'s scratch, and fills in the digit histograms of the whole input.
+/// Allocates the [`DigitLookBack`]'s scratch, and fills in the digit histograms of the whole input.
 fn count_whole(sort: &RadixSort, input: &AnyView) -> Result<Column> {
     let tuning = &sort.device.tuning;
     let len = sort.len.bound();
-    let (header, per_tile) = DigitChain::words(len, sort.passes(), false);
+    let (header, per_tile) = DigitLookBack::words(len, sort.passes(), false);
     let state = sort.device.zeroed_words(header + sort.tiles() * per_tile)?;
 
     let shape = tuning.in_registers(tuning.histogram, Kind::total_words(sort.kinds));
-    let rounds = shape.tiles(len).div_ceil(tuning.resident_cubes);
+    let rounds = shape.tiles(len).div_ceil(tuning.cubes_to_fill_device);
     let cubes = shape.tiles(len).div_ceil(rounds);
     for passes in histogram_batches(sort) {
         let first = passes.start;
         let copies = 1 << (tuning.histogram_counters / DIGITS / passes.len() as u32).ilog2();
         sort.count_digits(input, HistogramLaunch { shape, cubes, passes, copies }, |args| {
-            HistogramTarget::Whole(chain(sort, first, &state, args), args.length(rounds))
+            HistogramTarget::Whole(look_back(sort, first, &state, args), args.length(rounds))
         })?;
     }
 
@@ -49,18 +49,18 @@ fn count_whole(sort: &RadixSort, input: &AnyView) -> Result<Column> {
         sort.device.context.launch(1, |args| Schedule {
             shape: tuning.schedule,
             len: sort.len.bind(args),
-            chain: chain(sort, 0, &state, args),
+            look_back: look_back(sort, 0, &state, args),
         })?;
     }
     Ok(state)
 }
 
-/// Allocates the [`DigitChain`]'s scratch, and fills in the digit histograms of each segment. The
+/// Allocates the [`DigitLookBack`]'s scratch, and fills in the digit histograms of each segment. The
 /// scratch is sized for the upper bound on the number of tiles, but only the part that the actual
 /// tiles use is cleared.
 fn count_segments(sort: &RadixSort, tiles: &AnyView, input: &AnyView) -> Result<Column> {
     let tuning = &sort.device.tuning;
-    let (header, per_tile) = DigitChain::words(sort.len.bound(), sort.passes(), true);
+    let (header, per_tile) = DigitLookBack::words(sort.len.bound(), sort.passes(), true);
     let in_use = ItemCount::exact(header).plus(&tiles.item_count().times(per_tile))?;
     let state = Column::new(&sort.device.context, &[Kind::U32], in_use.bound())?;
     let clearing = Shape { items: tuning.clear_items, ..tuning.in_registers(tuning.map, 1) };
@@ -77,7 +77,9 @@ fn count_segments(sort: &RadixSort, tiles: &AnyView, input: &AnyView) -> Result<
         sort.count_digits(
             input,
             HistogramLaunch { shape: sort.shape, cubes, passes, copies: 1 },
-            |args| HistogramTarget::BySegment(chain(sort, first, &state, args), args.length(cubes)),
+            |args| {
+                HistogramTarget::BySegment(look_back(sort, first, &state, args), args.length(cubes))
+            },
         )?;
     }
     Ok(state)
@@ -91,11 +93,11 @@ fn histogram_batches(sort: &RadixSort) -> impl Iterator<Item = Range<usize>> {
     (0..passes).step_by(batch).map(move |first| first..passes.min(first + batch))
 }
 
-/// Binds the [`DigitChain`] of `pass`, whose scratch is `state`.
-fn chain(sort: &RadixSort, pass: usize, state: &Column, args: &mut Args) -> DigitChain {
-    let status_words = DigitChain::status_words(sort.len.bound());
+/// Binds the [`DigitLookBack`] of `pass`, whose scratch is `state`.
+fn look_back(sort: &RadixSort, pass: usize, state: &Column, args: &mut Args) -> DigitLookBack {
+    let status_words = DigitLookBack::status_words(sort.len.bound());
     args.wide |= status_words > 1;
-    DigitChain {
+    DigitLookBack {
         state: state.slot(args),
         pass: args.length(pass),
         passes: args.length(sort.passes()),

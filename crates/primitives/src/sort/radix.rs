@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use impel_core::{Args, Kind, Result, Shape};
 use impel_kernels::{
-    DIGIT_BITS, DigitChain, DigitHistogram, DigitOffsets, HistogramTarget, RadixPass,
+    DIGIT_BITS, DigitHistogram, DigitLookBack, DigitOffsets, HistogramTarget, RadixPass,
 };
 use impel_views::{AnyOrder, AnyView};
 
@@ -61,7 +61,7 @@ impl<'a> RadixSort<'a> {
     pub fn run(&self, route: Route) -> Result<()> {
         // A segmented onesweep has tile statuses of one word, which limits the number of items.
         let statuses_suffice =
-            self.segment_tiles.is_none() || DigitChain::status_words(self.len.bound()) == 1;
+            self.segment_tiles.is_none() || DigitLookBack::status_words(self.len.bound()) == 1;
         match self.device.context.capabilities().cubes_may_wait && statuses_suffice {
             true => onesweep::run(self, route),
             false => digit_table::run(self, route),
@@ -87,7 +87,7 @@ impl<'a> RadixSort<'a> {
     /// tiles, so a fixed number of cubes loop over them.
     pub(super) fn cubes(&self) -> usize {
         match self.segment_tiles {
-            Some(_) => self.tiles().min(self.device.tuning.resident_cubes),
+            Some(_) => self.tiles().min(self.device.tuning.cubes_to_fill_device),
             None => self.tiles(),
         }
     }

@@ -71,13 +71,29 @@ pub trait Inline<A>: Functor<A> {
 
     /// Calls [`Self::lower`], and panics if functors call each other in a cycle.
     fn inline(&self, argument: Val<A>) -> Val<Self::Output> {
-        thread_local!(static DEPTH: Cell<u32> = const { Cell::new(0) });
-        // The depth is zero during the assertion, so that a failure leaves it reset.
-        let depth = DEPTH.replace(0);
-        assert!(depth < 64, "functors call each other in a cycle, which a device cannot run");
-        DEPTH.set(depth + 1);
-        let result = Self::lower(argument);
-        DEPTH.set(depth);
-        result
+        let _call = NestedCall::begin();
+        Self::lower(argument)
+    }
+}
+
+thread_local! {
+    /// How many functors this thread is inlining, one inside another.
+    static DEPTH: Cell<u32> = const { Cell::new(0) };
+}
+
+/// One level of [`DEPTH`], which it gives back even if tracing panics.
+struct NestedCall;
+
+impl NestedCall {
+    fn begin() -> Self {
+        assert!(DEPTH.get() < 64, "functors call each other in a cycle, which a device cannot run");
+        DEPTH.set(DEPTH.get() + 1);
+        Self
+    }
+}
+
+impl Drop for NestedCall {
+    fn drop(&mut self) {
+        DEPTH.set(DEPTH.get() - 1);
     }
 }

@@ -36,7 +36,7 @@ const ASSIGNMENT: u32 = TICKET + 32;
 /// With `segment_tiles`, each tile's statuses are followed by room for a digit histogram of each
 /// pass. A segment keeps its histograms in its first tile.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct DigitChain {
+pub struct DigitLookBack {
     /// The scratch.
     pub state: Slot,
     /// The current pass.
@@ -50,7 +50,7 @@ pub struct DigitChain {
     pub segment_tiles: Option<Plan>,
 }
 
-impl DigitChain {
+impl DigitLookBack {
     /// How many words a status needs, to sort `len` items. Two words need 64-bit indices.
     ///
     /// A position that equals `len` may overflow one word, but no item with that digit is left to
@@ -172,7 +172,7 @@ impl DigitChain {
 
     /// The look-back: waits for the output position of the first item with `digit` in `tile`, which
     /// must not be the first tile of its segment.
-    pub(crate) fn look_back(&self, tile: Val<u32>, digit: Val<u32>) -> Index {
+    pub(crate) fn prefix(&self, tile: Val<u32>, digit: Val<u32>) -> Index {
         let sum = Var::new(Index::from(0));
         let next = Var::new(tile - 1);
         repeat(|exit| {
