@@ -86,7 +86,19 @@ impl Cuda {
             let limit = driver::FUNCTION_MAX_DYNAMIC_SHARED_BYTES;
             cuda!(cuFuncSetAttribute(function, limit, shared_bytes as i32)).map(|()| function)
         })?;
-        Ok(LoadedKernel { function, units: shape.units, shared_bytes })
+
+        // The driver would refuse too many units only at the launch, after the call's earlier ones.
+        // SAFETY: it writes one integer.
+        let ask = |value| unsafe {
+            cuda!(cuFuncGetAttribute(value, driver::FUNCTION_MAX_UNITS, function))
+        };
+        let max_units = self.context.run(|| output(ask))? as u32;
+        let units = shape.units;
+        if units > max_units {
+            let cause = format!("CUDA: a kernel of {units} units can have at most {max_units}");
+            return Err(Error::Backend(cause));
+        }
+        Ok(LoadedKernel { function, units, shared_bytes })
     }
 
     /// # Safety

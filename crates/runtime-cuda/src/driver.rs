@@ -51,6 +51,7 @@ library! {
         cuPointerGetAttributes(u32, *const i32, *mut *mut c_void, u64);
         cuModuleLoadData(*mut Handle, *const u8);
         cuModuleGetFunction(*mut Handle, Handle, *const c_char);
+        cuFuncGetAttribute(*mut i32, i32, Handle);
         cuFuncSetAttribute(Handle, i32, i32);
         cuLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *mut *mut c_void, *mut *mut c_void);
     }
@@ -59,6 +60,7 @@ library! {
 pub const STREAM_NON_BLOCKING: u32 = 1;
 pub const EVENT_DISABLE_TIMING: u32 = 2;
 pub const POINTER_MEMORY_TYPE: i32 = 2;
+pub const FUNCTION_MAX_UNITS: i32 = 0;
 pub const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: i32 = 8;
 
 /// What `cuDeviceGetAttribute` can be asked.
