@@ -46,7 +46,7 @@ fn values_that_others_get_wrong() {
     assert_eq!(cdf_of::<f32, u32>(&gpu, &[10, 20, 20, 30], &[20]), [2.0 / 3.0]);
     assert_eq!(cdf_of::<f32, u32>(&gpu, &[7], &[6, 7, 8]), [0.0, 1.0, 1.0]);
     assert_eq!(cdf_of::<f32, u64>(&gpu, &[1 << 60, (1 << 60) + 4], &[(1 << 60) + 1]), [0.25]);
-    assert_eq!(cdf_of::<f64, i64>(&gpu, &[i64::MIN, i64::MAX], &[0]), [0.5]);
+    assert_eq!(cdf_of::<f32, i64>(&gpu, &[i64::MIN, i64::MAX], &[0]), [0.5]);
 }
 
 #[test]
@@ -68,60 +68,80 @@ fn the_ends_of_the_floats_give_numbers() {
     assert!(quantiles_of(&gpu, &keys, &[0.25f32])[0].is_nan());
 }
 
+/// The distribution function of sorted `keys` at `x`, by its formula.
+fn host_cdf(keys: &[i32], x: i32) -> f64 {
+    match keys.iter().position(|&key| key > x) {
+        None => 1.0,
+        Some(0) => 0.0,
+        Some(i) => {
+            let part = f64::from(x - keys[i - 1]) / f64::from(keys[i] - keys[i - 1]);
+            ((i - 1) as f64 + part) / (keys.len() - 1) as f64
+        }
+    }
+}
+
+fn numbers() -> impl Strategy<Value = Vec<i32>> {
+    prop::collection::vec(-3_000..3_000i32, 1..700)
+}
+
 #[test]
 fn the_distribution_follows_its_formula() {
     let gpu = gpu();
-    let numbers = || prop::collection::vec(-3_000..3_000i32, 1..700);
     proptest!(cases(16), |(mut keys in numbers(), points in numbers())| {
         keys.sort_unstable();
-        let (wide, narrow) = (cdf_of::<f64, i32>(&gpu, &keys, &points), cdf_of::<f32, i32>(&gpu, &keys, &points));
-        let quarters = |items: &[i32]| items.iter().map(|&x| f64::from(x) / 4.0).collect::<Vec<_>>();
-        let of_floats = cdf_of::<f64, f64>(&gpu, &quarters(&keys), &quarters(&points));
-        for (at, &x) in points.iter().enumerate() {
-            let expected = match keys.iter().position(|&key| key > x) {
-                None => 1.0,
-                Some(0) => 0.0,
-                Some(i) => ((i - 1) as f64 + f64::from(x - keys[i - 1]) / f64::from(keys[i] - keys[i - 1])) / (keys.len() - 1) as f64,
-            };
-            prop_assert_eq!((wide[at], of_floats[at]), (expected, expected));
-            prop_assert!((f64::from(narrow[at]) - expected).abs() < 2e-7);
+        for (found, &x) in cdf_of::<f32, i32>(&gpu, &keys, &points).into_iter().zip(&points) {
+            prop_assert!((f64::from(found) - host_cdf(&keys, x)).abs() < 2e-7);
         }
     });
 }
 
 #[test]
+fn the_distribution_in_f64_follows_its_formula_exactly() {
+    let gpu = gpu();
+    assert_eq!(cdf_of::<f64, i64>(&gpu, &[i64::MIN, i64::MAX], &[0]), [0.5]);
+    let quarters = |items: &[i32]| items.iter().map(|&x| f64::from(x) / 4.0).collect::<Vec<_>>();
+    proptest!(cases(16), |(mut keys in numbers(), points in numbers())| {
+        keys.sort_unstable();
+        let expected: Vec<f64> = points.iter().map(|&x| host_cdf(&keys, x)).collect();
+        prop_assert_eq!(&cdf_of::<f64, i32>(&gpu, &keys, &points), &expected);
+        prop_assert_eq!(&cdf_of::<f64, f64>(&gpu, &quarters(&keys), &quarters(&points)), &expected);
+    });
+}
+
+const KEYS: [f64; 7] = [-7.5, -1.0, 0.0, 0.0, 2.25, 3.0, 40.0];
+const PROBABILITIES: [f64; 9] = [0.0, 0.01, 0.1, 0.25, 0.5, 0.62, 0.9, 0.999, 1.0];
+/// `numpy.quantile(KEYS, PROBABILITIES)`.
+const NUMPY: [f64; 9] = [
+    -7.5,
+    -7.11,
+    -3.5999999999999996,
+    -0.5,
+    0.0,
+    1.6199999999999994,
+    17.80000000000001,
+    39.77799999999999,
+    40.0,
+];
+
+#[test]
 fn quantiles_agree_with_numpy() {
     let gpu = gpu();
-    let (keys, p) = (
-        [-7.5, -1.0, 0.0, 0.0, 2.25, 3.0, 40.0],
-        [0.0, 0.01, 0.1, 0.25, 0.5, 0.62, 0.9, 0.999, 1.0],
-    );
-    // `numpy.quantile(keys, p)`.
-    let numpy: [f64; 9] = [
-        -7.5,
-        -7.11,
-        -3.5999999999999996,
-        -0.5,
-        0.0,
-        1.6199999999999994,
-        17.80000000000001,
-        39.77799999999999,
-        40.0,
-    ];
-    let narrow = quantiles_of(&gpu, &keys.map(|x| x as f32), &p.map(|p| p as f32));
-    for ((wide, narrow), numpy) in
-        quantiles_of::<f64, f64>(&gpu, &keys, &p).into_iter().zip(narrow).zip(numpy)
-    {
-        assert!(
-            (wide - numpy).abs() < 1e-13 && (f64::from(narrow) - numpy).abs() < 2e-5,
-            "{wide} and {narrow}, not {numpy}"
-        );
+    let quantiles = quantiles_of(&gpu, &KEYS.map(|x| x as f32), &PROBABILITIES.map(|p| p as f32));
+    for (found, numpy) in quantiles.into_iter().zip(NUMPY) {
+        assert!((f64::from(found) - numpy).abs() < 2e-5, "{found}, not {numpy}");
     }
     assert_eq!(quantiles_of(&gpu, &[5u32], &[0.0f32, 0.3, 1.0]), [5.0; 3]);
 }
 
 #[test]
-fn a_quantile_undoes_the_distribution() {
+fn quantiles_in_f64_agree_with_numpy() {
+    for (found, numpy) in quantiles_of(&gpu(), &KEYS, &PROBABILITIES).into_iter().zip(NUMPY) {
+        assert!((found - numpy).abs() < 1e-13, "{found}, not {numpy}");
+    }
+}
+
+#[test]
+fn a_quantile_in_f64_undoes_the_distribution() {
     let gpu = gpu();
     let keys: Vec<u32> = (0..5_000).map(|i| i * i).collect();
     let points = random(2_000, 1, |x| (x % u64::from(keys[4_999])) as u32);

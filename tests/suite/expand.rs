@@ -97,25 +97,31 @@ fn a_weight_of_zero_is_never_drawn() {
     assert!(drawn.len() == 1 << 20 && drawn.iter().all(|&i| weights[i as usize] > 0.0));
 }
 
+/// `weights` are in the ratio 1 : 0 : 6 : 3 : 0.
+fn assert_frequencies<T: Number>(weights: [T; 5]) {
+    let gpu = gpu();
+    let (mut drawn, waits) = (zeros::<u64>(&gpu, 100_000), gpu.statistics().waits);
+    gpu.sample_weighted_into(&gpu.upload(&weights).unwrap(), 6, &mut drawn).unwrap();
+    assert_eq!(gpu.statistics().waits, waits);
+    let drawn = drawn.to_vec().unwrap();
+    for (i, share) in (0..).zip([0.1f64, 0.0, 0.6, 0.3, 0.0]) {
+        let found = drawn.iter().filter(|&&drawn| drawn == i).count() as f64;
+        assert!(
+            (found - 1e5 * share).abs() <= 5.0 * (1e5 * share * (1.0 - share)).sqrt(),
+            "{found} of {i}"
+        );
+    }
+}
+
 #[test]
 fn draws_are_as_frequent_as_their_weights() {
-    fn check<T: Number>(weights: [T; 5]) {
-        let gpu = gpu();
-        let (mut drawn, waits) = (zeros::<u64>(&gpu, 100_000), gpu.statistics().waits);
-        gpu.sample_weighted_into(&gpu.upload(&weights).unwrap(), 6, &mut drawn).unwrap();
-        assert_eq!(gpu.statistics().waits, waits);
-        let drawn = drawn.to_vec().unwrap();
-        for (i, share) in (0..).zip([0.1f64, 0.0, 0.6, 0.3, 0.0]) {
-            let found = drawn.iter().filter(|&&drawn| drawn == i).count() as f64;
-            assert!(
-                (found - 1e5 * share).abs() <= 5.0 * (1e5 * share * (1.0 - share)).sqrt(),
-                "{found} of {i}"
-            );
-        }
-    }
-    check([1u8, 0, 6, 3, 0]);
-    check([1.0f32, 0.0, 6.0, 3.0, 0.0].map(|x| x * 5e37));
-    check([1.0f64, 0.0, 6.0, 3.0, 0.0].map(|x| x * 1e-300));
+    assert_frequencies([1u8, 0, 6, 3, 0]);
+    assert_frequencies([1.0f32, 0.0, 6.0, 3.0, 0.0].map(|x| x * 5e37));
+}
+
+#[test]
+fn draws_are_as_frequent_as_tiny_f64_weights() {
+    assert_frequencies([1.0f64, 0.0, 6.0, 3.0, 0.0].map(|x| x * 1e-300));
 }
 
 #[test]

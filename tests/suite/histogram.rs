@@ -120,32 +120,38 @@ fn too_many_bins_are_refused() {
     }
 }
 
+/// Floats in and around the range from 0 to 147.
+const AROUND_THE_BINS: [f32; 12] = [
+    f32::NEG_INFINITY,
+    -1e-30,
+    -0.0,
+    0.0,
+    48.0,
+    49.0,
+    98.0,
+    147f32.next_down(),
+    147.0,
+    f32::INFINITY,
+    f32::NAN,
+    -f32::NAN,
+];
+
+#[test]
+fn f64_outside_the_bins_and_nans_are_not_counted() {
+    let gpu = gpu();
+    let x = gpu.upload(&AROUND_THE_BINS).unwrap();
+    let widened = x.transform(functor!(|x: f32| f64::from(x)));
+    let counts = gpu.histogram(widened, even_bins(0.0..=147.0, 3)).unwrap();
+    assert_eq!(counts.to_vec().unwrap(), [3, 1, 3]);
+}
+
 #[test]
 fn floats_outside_the_bins_and_nans_are_not_counted() {
     let gpu = gpu();
-    let data = [
-        f32::NEG_INFINITY,
-        -1e-30,
-        -0.0,
-        0.0,
-        48.0,
-        49.0,
-        98.0,
-        147f32.next_down(),
-        147.0,
-        f32::INFINITY,
-        f32::NAN,
-        -f32::NAN,
-    ];
-    let x = gpu.upload(&data).unwrap();
+    let x = gpu.upload(&AROUND_THE_BINS).unwrap();
     let counts = |result: impel::Result<DeviceVec<u32>>| result.unwrap().to_vec().unwrap();
     assert_eq!(counts(gpu.histogram(&x, even_bins(0.0..147.0, 3))), [3, 1, 2]);
-    assert_eq!(
-        counts(
-            gpu.histogram(x.transform(functor!(|x: f32| f64::from(x))), even_bins(0.0..=147.0, 3))
-        ),
-        [3, 1, 3]
-    );
+    assert_eq!(counts(gpu.histogram(&x, even_bins(0.0..=147.0, 3))), [3, 1, 3]);
     assert_eq!(
         counts(gpu.histogram(counter(f16::ZERO, 9), even_bins(f16::ONE..f16::from_f32(7.0), 2))),
         [3, 3]

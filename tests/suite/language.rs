@@ -214,8 +214,8 @@ fn one_generic_closure_gives_a_kernel_for_each_type() {
 #[test]
 fn a_new_captured_value_compiles_nothing() {
     let gpu = gpu();
-    let run = |origin: Point<f64>, flag: bool| {
-        let f = functor!([origin: Point<f64>, flag: bool] |x: f64| if flag { x - origin.x } else { origin.y });
+    let run = |origin: Point<f32>, flag: bool| {
+        let f = functor!([origin: Point<f32>, flag: bool] |x: f32| if flag { x - origin.x } else { origin.y });
         items(&gpu, counter(10.0, 2).transform(f), 2)
     };
     assert_eq!(run(Point { x: 1.0, y: 2.0 }, true), [9.0, 10.0]);

@@ -71,18 +71,17 @@ fn floats_are_even_and_never_reach_an_open_end() {
             .into_iter()
             .map(|x| ((f64::from(x) + 2.0) * 10.0) as usize),
     ));
-    assert_even(&tally(
-        64,
-        items(&gpu, uniform(0.0f64..1.0, LEN, 3), LEN)
-            .into_iter()
-            .map(|x| (x * 2f64.powi(53)) as usize % 64),
-    ));
     assert_eq!(items(&gpu, uniform(1.0..1.0f32.next_up(), 999, 4), 999), [1.0; 999]);
 }
 
 #[test]
-fn normal_numbers_have_the_quantiles_of_the_normal_distribution() {
-    let gpu = gpu();
+fn the_low_bits_of_uniform_f64_are_even() {
+    let drawn = items(&gpu(), uniform(0.0f64..1.0, LEN, 3), LEN);
+    assert_even(&tally(64, drawn.into_iter().map(|x| (x * 2f64.powi(53)) as usize % 64)));
+}
+
+/// `drawn` should have the mean 3 and the deviation 2.
+fn assert_normal(drawn: Vec<f64>) {
     let deciles = [
         -1.281_551_6,
         -0.841_621_2,
@@ -94,18 +93,25 @@ fn normal_numbers_have_the_quantiles_of_the_normal_distribution() {
         0.841_621_2,
         1.281_551_6,
     ];
-    let singles =
-        items(&gpu, normal(3.0f32, 2.0, LEN, 5), LEN).into_iter().map(f64::from).collect();
-    for drawn in [singles, items(&gpu, normal(3.0f64, 2.0, LEN, 6), LEN)] {
-        let standard = || drawn.iter().map(|x| (x - 3.0) / 2.0);
-        assert_even(&tally(10, standard().map(|z| deciles.partition_point(|&edge| edge < z))));
-        // 0.27% lie beyond three deviations: 540, give or take 23.
-        assert!((425..655).contains(&standard().filter(|z| z.abs() > 3.0).count()));
-    }
+    let standard = || drawn.iter().map(|x| (x - 3.0) / 2.0);
+    assert_even(&tally(10, standard().map(|z| deciles.partition_point(|&edge| edge < z))));
+    // 0.27% lie beyond three deviations: 540, give or take 23.
+    assert!((425..655).contains(&standard().filter(|z| z.abs() > 3.0).count()));
 }
 
 #[test]
-fn double_normals_are_the_box_muller_transform_to_full_precision() {
+fn normal_f32_has_the_quantiles_of_the_normal_distribution() {
+    let drawn = items(&gpu(), normal(3.0f32, 2.0, LEN, 5), LEN);
+    assert_normal(drawn.into_iter().map(f64::from).collect());
+}
+
+#[test]
+fn normal_f64_has_the_quantiles_of_the_normal_distribution() {
+    assert_normal(items(&gpu(), normal(3.0f64, 2.0, LEN, 6), LEN));
+}
+
+#[test]
+fn f64_normals_are_the_box_muller_transform_to_full_precision() {
     let fraction = |index| (random_bits(7, index) >> 11) as f64 / 2f64.powi(53);
     for (i, found) in (0..).zip(items(&gpu(), normal(0.0f64, 1.0, 9_000, 7), 9_000)) {
         let expected = (-2.0 * (1.0 - fraction(i)).ln()).sqrt()

@@ -25,8 +25,13 @@ fn counters_wrap_and_reverse() {
     let gpu = gpu();
     assert_eq!(items(&gpu, counter(u32::MAX, 3), 3), [u32::MAX, 0, 1]);
     assert_eq!(items(&gpu, counter(-1i64, 3).rev(), 3), [1, 0, -1]);
-    assert_eq!(items(&gpu, counter(0.5f64, 5).step_by(2), 3), [0.5, 2.5, 4.5]);
+    assert_eq!(items(&gpu, counter(0.5f32, 5).step_by(2), 3), [0.5, 2.5, 4.5]);
     assert_eq!(items(&gpu, constant((true, 2.5f32), 2).rev(), 2), [(true, 2.5); 2]);
+}
+
+#[test]
+fn a_counter_of_f64_steps() {
+    assert_eq!(items(&gpu(), counter(0.5f64, 5).step_by(2), 3), [0.5, 2.5, 4.5]);
 }
 
 #[test]

@@ -48,7 +48,6 @@ fn only_item<V: View>(view: V) -> V::Item {
     view.fetch(0).expect("a captured index could not be searched")
 }
 
-#[expect(clippy::len_without_is_empty, reason = "functors have only `len`")]
 impl<T: Element, O: Order<T>> HostIndex<'_, T, O> {
     pub fn len(&self) -> usize {
         self.0.len()
