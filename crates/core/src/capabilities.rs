@@ -14,6 +14,10 @@ pub struct Capabilities {
     pub cubes_may_wait: bool,
     /// Whether there are 64-bit integers. Elsewhere they are emulated, with the same results.
     pub int64: bool,
+    /// Whether the compiler can be trusted to compare 64-bit integers. Elsewhere they are compared
+    /// word by word. That hides a saturating addition from NVIDIA's Vulkan compiler, which gives it
+    /// a wrong high word in a kernel that also has a 64-bit division or square root.
+    pub int64_comparisons: bool,
     /// Whether there is `f64` arithmetic.
     pub float64: bool,
     /// Whether `f64` has exponential and trigonometric functions.
@@ -58,6 +62,7 @@ impl Capabilities {
         plane_barrier: false,
         cubes_may_wait: false,
         int64: false,
+        int64_comparisons: false,
         float64: false,
         float64_functions: false,
         ieee_floats: false,
@@ -94,6 +99,7 @@ impl Capabilities {
             plane_barrier: self.plane_barrier && limits.plane_barrier && keeps_planes,
             cubes_may_wait: self.cubes_may_wait && limits.cubes_may_wait,
             int64: self.int64 && limits.int64,
+            int64_comparisons: self.int64_comparisons && limits.int64_comparisons && limits.int64,
             float64: self.float64 && limits.float64 && limits.int64,
             float64_functions: self.float64_functions && limits.float64_functions,
             ieee_floats: self.ieee_floats && limits.ieee_floats,

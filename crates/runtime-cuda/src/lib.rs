@@ -32,6 +32,7 @@ fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     capabilities.plane_barrier = true;
     capabilities.cubes_may_wait = true;
     capabilities.int64 = true;
+    capabilities.int64_comparisons = true;
     capabilities.float64 = true;
     capabilities.float64_functions = true;
     capabilities.ieee_floats = true;

@@ -131,10 +131,10 @@ impl Comparer {
     }
 }
 
-/// Packs a tuple of words into `u64`s, where the device has them. The order is the same, and takes
+/// Packs a tuple of words into `u64`s, where the device compares those. The order is the same, and takes
 /// fewer comparisons.
 fn paired(words: Value) -> Value {
-    if !capabilities().int64 {
+    if !capabilities().int64_comparisons {
         return words;
     }
     Value::join(words.words().rchunks(2).rev().map(|pair| match *pair {

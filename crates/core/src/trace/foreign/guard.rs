@@ -15,7 +15,7 @@ use cubecl::ir::{
 
 use super::memory::{WordTable, check_subscript, static_len};
 use super::operands::{self, is_emulated, is_special_constant, operand, read, stored, write};
-use super::retrace::{checked_division, emulate, floored_remainder};
+use super::retrace::{checked_division, compares_by_words, emulate, floored_remainder};
 use super::unmark;
 use crate::trace::flow::{check_loops_ran, inside};
 use crate::trace::leaf::Leaf;
@@ -240,8 +240,9 @@ fn store(list: Variable, access: IndexAssignOperator) {
 fn calculation(mut instruction: Instruction) {
     let args = instruction.operation.args().unwrap_or_default();
     let variables = || args.iter().copied().chain(instruction.out);
-    if variables().any(is_emulated) {
-        let is_scalar = variables().all(|variable| variable.ty.vector_size() == 1);
+    let is_scalar = variables().all(|variable| variable.ty.vector_size() == 1);
+    if variables().any(is_emulated) || is_scalar && compares_by_words(&instruction.operation, &args)
+    {
         let result = is_scalar.then(|| emulate(&instruction.operation, instruction.out()));
         return match result.flatten() {
             Some(result) => write(instruction.out(), &[result]),

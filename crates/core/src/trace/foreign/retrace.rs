@@ -1,5 +1,5 @@
 //! The operations of foreign code that are traced again: integer division, which must be checked,
-//! and operations on a 64-bit type that the device lacks.
+//! and operations on a 64-bit type that the device lacks or must compare by words.
 
 use cubecl::ir::{
     Arithmetic, BinaryOperator, Bitwise, Comparison, Operation, OperationReflect, Operator, Plane,
@@ -9,7 +9,7 @@ use cubecl::ir::{
 use super::operands::{kind, read, read_component, write};
 use crate::Kind;
 use crate::trace::ir;
-use crate::trace::leaf::Leaf;
+use crate::trace::leaf::{Leaf, is_compared_by_words};
 
 /// Emits `out = divide(lhs, rhs)` for each component. As in a functor, a zero divisor is a fault,
 /// and `MIN / -1` wraps.
@@ -25,8 +25,20 @@ pub fn floored_remainder(dividend: Leaf, divisor: Leaf) -> Leaf {
     (signs_differ & !rest.equals(rest.number(0))).select(rest + divisor, rest)
 }
 
-/// The value for `out` of an operation that has an emulated operand or result, if it can be
-/// emulated.
+/// Whether `operation` compares `operands` that the device must compare one word at a time.
+pub fn compares_by_words(operation: &Operation, operands: &[Variable]) -> bool {
+    use Arithmetic::{Clamp, Max, Min, SaturatingAdd, SaturatingSub};
+    let compares = matches!(
+        operation,
+        Operation::Comparison(_)
+            | Operation::Arithmetic(
+                Min(_) | Max(_) | Clamp(_) | SaturatingAdd(_) | SaturatingSub(_)
+            )
+    );
+    compares && is_compared_by_words(kind(operands[0].ty))
+}
+
+/// The value for `out` of an operation on 64-bit types, if it can be emulated.
 pub fn emulate(operation: &Operation, out: Variable) -> Option<Leaf> {
     let operands: Vec<Leaf> = operation.args()?.into_iter().map(read).collect();
     let result = match (operation, &operands[..]) {

@@ -2,7 +2,7 @@
 
 use cubecl::ir::Comparison as Op;
 
-use super::{Leaf, is_native};
+use super::{Leaf, is_compared_by_words, is_native};
 use crate::Kind;
 use crate::trace::{capabilities, ir};
 
@@ -37,7 +37,7 @@ impl Leaf {
         match self.kind {
             Kind::Bool => !self & other,
             kind if kind.is_float() => self.test_floats(Op::Lower, other, Self::less),
-            _ if self.is_emulated() => self.less_by_words(other),
+            kind if is_compared_by_words(kind) => self.less_by_words(other),
             _ => self.test(Op::Lower, other, u64::lt),
         }
     }

@@ -261,6 +261,11 @@ impl Leaf {
     }
 }
 
+/// Whether `kind` is a 64-bit integer that the device must compare one word at a time.
+pub fn is_compared_by_words(kind: Kind) -> bool {
+    matches!(kind, Kind::U64 | Kind::I64) && !(is_native(kind) && capabilities().int64_comparisons)
+}
+
 /// Whether the device has a type to calculate `kind` in.
 pub fn is_native(kind: Kind) -> bool {
     match kind {
