@@ -94,3 +94,20 @@ fn a_buffer_of_another_device_is_refused() -> Result<()> {
     assert_eq!(gpu.collect(&items).err(), Some(Error::WrongDevice));
     gpu.sync()
 }
+
+#[test]
+fn a_mapped_buffer_is_refused_and_stays_mapped() -> Result<()> {
+    let (device, gpu) = adopted();
+    let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: 4,
+        usage: wgpu::BufferUsages::STORAGE,
+        mapped_at_creation: true,
+    });
+    let items = borrowed::import::<u32>(&gpu, &buffer)?;
+    assert!(matches!(gpu.collect(&items), Err(Error::InvalidArgument(_))));
+    buffer.get_mapped_range_mut(..).copy_from_slice(&7u32.to_le_bytes());
+    buffer.unmap();
+    assert_eq!(gpu.collect(&items)?.to_vec()?, [7]);
+    Ok(())
+}

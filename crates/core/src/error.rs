@@ -37,7 +37,7 @@ pub enum Error {
     #[error("{0}")]
     InvalidArgument(String),
 
-    /// A vector, scalar or count belongs to another `Device`.
+    /// A vector, scalar or count belongs to another `Device`, or an imported buffer to another device.
     #[error("a vector, scalar or count belongs to another device")]
     WrongDevice,
 

@@ -1,7 +1,8 @@
 //! An open wgpu device.
 
 use std::num::NonZero;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Result, Shape};
@@ -37,14 +38,14 @@ pub struct Wgpu {
 /// An application's buffer.
 struct Imported {
     buffer: wgpu::Buffer,
-    /// Whether the buffer belongs to this device. That is checked at the buffer's first use, when
-    /// it must be unmapped anyway.
-    is_own: OnceLock<Result<()>>,
+    /// Whether the buffer has been found to belong to this device. That is checked at the buffer's
+    /// first use, when it must be unmapped anyway.
+    is_checked: AtomicBool,
 }
 
 /// Wraps an application's buffer as [`Memory`].
 pub fn imported(buffer: wgpu::Buffer) -> Memory {
-    Box::new(Imported { buffer, is_own: OnceLock::new() })
+    Box::new(Imported { buffer, is_checked: AtomicBool::new(false) })
 }
 
 /// The wgpu buffer inside `memory`.
@@ -69,8 +70,11 @@ impl Wgpu {
 
     /// The wgpu buffer inside `memory`, or an error if the buffer belongs to another device.
     fn own<'a>(&self, memory: &'a Memory) -> Result<&'a wgpu::Buffer> {
-        if let Some(Imported { buffer, is_own }) = memory.downcast_ref() {
-            is_own.get_or_init(|| self.gpu.check_owns(buffer)).clone()?;
+        if let Some(Imported { buffer, is_checked }) = memory.downcast_ref()
+            && !is_checked.load(Relaxed)
+        {
+            self.gpu.check_usable(&self.queue, buffer)?;
+            is_checked.store(true, Relaxed);
         }
         Ok(buffer(memory))
     }

@@ -1,11 +1,13 @@
 //! Turning wgpu's errors, its panics and its silence about a lost device into results.
 
+use std::iter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use cubecl::future::block_on;
 use impel_core::{Error, Result};
-use wgpu::{BufferUsages, ErrorFilter, PollError, PollType};
+use wgpu::wgc::device::queue::QueueSubmitError;
+use wgpu::{BufferTransition, BufferUsages, BufferUses, ErrorFilter, PollError, PollType};
 
 use crate::failed;
 
@@ -44,26 +46,35 @@ impl Guarded {
     pub fn probe(&self) -> Result<()> {
         self.check_known_loss()?;
         let useless = || _ = self.create_buffer(4, BufferUsages::empty());
-        if self.objects_to(useless) { Ok(()) } else { Err(self.lose("wgpu no longer answers")) }
+        self.objection(useless).map(drop).ok_or_else(|| self.lose("wgpu no longer answers"))
     }
 
-    /// Whether `f` causes a validation error on this device.
-    fn objects_to(&self, f: impl FnOnce()) -> bool {
+    /// The validation error that `f` causes on this device, if `f` causes one and does not panic.
+    fn objection(&self, f: impl FnOnce()) -> Option<wgpu::Error> {
         let scope = self.device.push_error_scope(ErrorFilter::Validation);
         let finished = catch_unwind(AssertUnwindSafe(f)).is_ok();
-        block_on(scope.pop()).is_some() && finished
+        block_on(scope.pop()).filter(|_| finished)
     }
 
-    /// Fails unless `buffer`, which must not be mapped, belongs to this device.
+    /// Fails unless `buffer` is unmapped and belongs to this device.
     ///
     /// wgpu identifies a buffer by a number, and another instance may use the same number for a
     /// different buffer. But unmapping an unmapped buffer raises an error on the device that really
     /// owns the buffer.
-    pub fn check_owns(&self, buffer: &wgpu::Buffer) -> Result<()> {
-        if self.objects_to(|| buffer.unmap()) {
-            Ok(())
-        } else {
-            self.probe().and(Err(Error::WrongDevice))
+    pub fn check_usable(&self, queue: &wgpu::Queue, buffer: &wgpu::Buffer) -> Result<()> {
+        // A barrier changes no data, and wgpu refuses it for a mapped buffer.
+        let submit_barrier = || {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            let transition = BufferTransition { buffer, state: BufferUses::STORAGE_READ_ONLY };
+            encoder.transition_resources(iter::once(transition), iter::empty());
+            queue.submit([encoder.finish()]);
+        };
+        if self.objection(submit_barrier).is_some_and(|error| says_mapped(&error)) {
+            return Err(Error::InvalidArgument("an imported buffer is still mapped".into()));
+        }
+        match self.objection(|| buffer.unmap()) {
+            Some(_) => Ok(()),
+            None => self.probe().and(Err(Error::WrongDevice)),
         }
     }
 
@@ -100,4 +111,10 @@ impl Guarded {
             Err(_) => Err(self.lose("the driver failed a wait")),
         }
     }
+}
+
+/// Whether wgpu refused a submission because one of its buffers is mapped.
+fn says_mapped(error: &(dyn std::error::Error + 'static)) -> bool {
+    iter::successors(Some(error), |error| error.source())
+        .any(|cause| matches!(cause.downcast_ref(), Some(QueueSubmitError::BufferStillMapped(_))))
 }

@@ -86,6 +86,8 @@ impl Readback for Mapping {
 
     fn copy_to(&self, bytes: &mut [u8]) -> Result<()> {
         let Some((buffer, _)) = &self.destination else { return Ok(()) };
+        // Destroying a device destroys its mapped buffers, and wgpu panics on a read of one.
+        self.gpu.probe()?;
         self.gpu.checked(0, || {
             bytes.copy_from_slice(&buffer.get_mapped_range(..bytes.len() as u64));
             Ok(())
