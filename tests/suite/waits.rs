@@ -66,6 +66,41 @@ fn one_kind_of_fault_does_not_hide_another() {
 }
 
 #[test]
+fn each_of_several_bad_results_gives_its_own_error() -> Result<()> {
+    let gpu = gpu();
+    let good = || gpu.collect(counter(0u32, 3).permute(constant(1, 1))).unwrap();
+    let results = [out_of_bounds(&gpu), good(), out_of_bounds(&gpu), out_of_bounds(&gpu), good()];
+    let failed = on_another_thread(|| results.each_ref().map(|result| result.to_vec().is_err()));
+    assert_eq!(failed, [true, false, true, true, false]);
+    gpu.sync()?;
+
+    let [first, second] = [(); 2].map(|()| out_of_bounds(&gpu));
+    assert_eq!(block_on(second.to_vec_async()), Err(Error::OutOfBounds));
+    assert_eq!(first.to_vec(), Err(Error::OutOfBounds));
+    gpu.sync()
+}
+
+#[test]
+fn a_read_of_bad_data_gives_the_fault_that_spoiled_it() -> Result<()> {
+    let gpu = gpu();
+    let gathered = out_of_bounds(&gpu);
+    let divided = gpu.collect(counter(0u32, 2).transform(functor!(|i: u32| 6 / i)))?;
+    assert_eq!(divided.to_vec(), Err(Error::DivisionByZero));
+    assert_eq!(gathered.to_vec(), Err(Error::OutOfBounds));
+    gpu.sync()
+}
+
+#[test]
+fn one_wait_takes_any_number_of_faults_of_a_kind() -> Result<()> {
+    let gpu = gpu();
+    let past_the_end = counter(0u32, 3).permute(constant(7, 1));
+    let results: Vec<_> = (0..1_500).map(|_| gpu.collect(past_the_end).unwrap()).collect();
+    assert_eq!(results[1_499].to_vec(), Err(Error::OutOfBounds));
+    assert_eq!(gpu.upload(&[1u32])?.to_vec(), Err(Error::OutOfBounds));
+    gpu.sync()
+}
+
+#[test]
 fn a_dropped_future_leaves_the_fault() {
     let gpu = gpu();
     let bad = out_of_bounds(&gpu);
@@ -136,8 +171,10 @@ fn assert_lost<T>(result: Result<T>) {
 fn lose(gpu: Device, device: &wgpu::Device) -> Result<()> {
     let mut x = gpu.upload(&[2u32, 1])?;
     let sum = gpu.reduce(&x, 0, Plus)?;
+    let pending = x.to_vec_async();
     gpu.sync()?;
     device.destroy();
+    assert_lost(block_on(pending));
     for _ in 0..3 {
         assert_lost(x.to_vec());
         assert_lost(sum.read());

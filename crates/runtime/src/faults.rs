@@ -26,13 +26,17 @@ const PAGE_CALLS: usize = 256;
 /// Once an untaken fault has tainted more than this many blocks, it counts as tainting every block.
 const MAX_TAINTED: usize = 1 << 16;
 
+/// The most untaken faults that are kept apart. Later ones join the newest of their kind and thread,
+/// which bounds the journal of a program that never waits.
+const MAX_SEPARATE: usize = 1024;
+
 /// Where the kernels of a call raise their faults.
 #[derive(Clone, Copy)]
 pub struct FaultRecord<'a> {
     pub page: &'a Block,
     pub first_word: u32,
     /// Whether the page has yet to be cleared.
-    pub is_first: bool,
+    pub must_clear: bool,
 }
 
 /// The blocks that a call read and wrote.
@@ -58,7 +62,7 @@ impl Footprint {
 pub enum FaultScope {
     /// The faults of all calls, from any thread.
     All,
-    /// The faults of the waiting thread's calls, and any fault that taints this block.
+    /// The faults that taint this block, or if there is none, those of the waiting thread's calls.
     Block(BlockId),
     /// Only the faults of the waiting thread's calls, from this call number on.
     Since(u64),
@@ -86,13 +90,16 @@ struct Page {
     entries: Vec<JournalEntry>,
     records: usize,
     block: Option<Block>,
+    /// Whether the block's unused records are zero.
+    is_cleared: bool,
     readback: Option<Arc<dyn Readback>>,
 }
 
-/// The calls of one thread that raised one kind of fault, which no wait has taken yet.
+/// A fault that no wait has taken yet.
 struct Raised {
     fault: Fault,
     thread: ThreadId,
+    /// The call that raised it. There are several only past [`MAX_SEPARATE`].
     calls: Vec<u64>,
     /// The blocks that depend on those calls, each with the number of the call that first tainted
     /// it.
@@ -112,12 +119,18 @@ impl Raised {
         }
     }
 
+    /// Whether `wait` reads a block that depends on this fault.
+    fn spoils(&self, wait: &Wait) -> bool {
+        matches!(wait.scope, FaultScope::Block(block) if self.taints(block, wait.before))
+            && self.calls[0] < wait.before
+    }
+
     /// Removes the calls whose fault `wait` takes, and says whether there were any.
-    fn give_to(&mut self, wait: &Wait) -> bool {
+    fn give_to(&mut self, wait: &Wait, is_spoiled: bool) -> bool {
         let is_own = self.thread == wait.thread;
         let first = match wait.scope {
             FaultScope::All => 0,
-            FaultScope::Block(block) if is_own || self.taints(block, wait.before) => 0,
+            FaultScope::Block(_) if self.spoils(wait) || is_own && !is_spoiled => 0,
             FaultScope::Since(number) if is_own => number,
             _ => return false,
         };
@@ -137,6 +150,8 @@ struct JournalState {
     /// The pages that are being read back, oldest first.
     closed: VecDeque<Page>,
     open: Page,
+    /// The block of a page that came back all zero. The next page uses it without clearing it.
+    cleared_block: Option<Block>,
     /// Sorted by kind of fault, which is the order in which waits take them.
     raised: Vec<Raised>,
 }
@@ -162,15 +177,18 @@ impl Journal {
         }
         let page = &mut state.open;
         if can_raise && page.block.is_none() {
-            page.block = Some(context.pool().take((4 * RECORD_WORDS * PAGE_CALLS) as u64)?);
+            let take = || context.pool().take((4 * RECORD_WORDS * PAGE_CALLS) as u64);
+            page.is_cleared = state.cleared_block.is_some();
+            page.block = Some(state.cleared_block.take().map_or_else(take, Ok)?);
         }
         let record = page.block.as_ref().filter(|_| can_raise).map(|block| FaultRecord {
             page: block,
             first_word: (RECORD_WORDS * page.records) as u32,
-            is_first: page.records == 0,
+            must_clear: !page.is_cleared,
         });
         let footprint = submit(record)?;
         page.records += usize::from(can_raise);
+        page.is_cleared |= can_raise;
         // If no fault is known or still possible, the call cannot spread one, and needs no entry.
         if page.records > 0 || !state.closed.is_empty() || !state.raised.is_empty() {
             let thread = thread::current().id();
@@ -198,9 +216,11 @@ impl Journal {
     pub fn end_wait(&self, context: &Context, wait: &Wait) -> Result<()> {
         let mut state = lock(&self.0);
         state.replay(context)?;
+        // A read of bad data leaves other faults, so that a read of their data fails too.
+        let is_spoiled = state.raised.iter().any(|raised| raised.spoils(wait));
         let mut taken = None;
         for raised in &mut state.raised {
-            if taken.is_none_or(|fault| fault == raised.fault) && raised.give_to(wait) {
+            if taken.is_none_or(|fault| fault == raised.fault) && raised.give_to(wait, is_spoiled) {
                 taken = Some(raised.fault);
             }
         }
@@ -219,8 +239,6 @@ impl JournalState {
             let bytes = 4 * RECORD_WORDS * page.records;
             page.readback = Some(context.backend().read(block.start(), bytes as u64)?);
         }
-        // The read is queued, so the pool may hand the block out again.
-        page.block = None;
         self.closed.push_back(std::mem::take(page));
         Ok(())
     }
@@ -237,6 +255,9 @@ impl JournalState {
                 readback.copy_to(bytemuck::cast_slice_mut(&mut words))?;
             }
             let page = self.closed.pop_front().expect("it was seen above");
+            if page.records > 0 && words.iter().all(|&word| word == 0) {
+                self.cleared_block = page.block;
+            }
             let mut records = words.chunks(RECORD_WORDS);
             for entry in &page.entries {
                 self.pass_on(entry);
@@ -269,8 +290,10 @@ impl JournalState {
 
     fn raise(&mut self, fault: Fault, entry: &JournalEntry) {
         let thread = entry.thread;
-        let known = self.raised.iter().position(|it| (it.fault, it.thread) == (fault, thread));
-        let position = known.unwrap_or_else(|| {
+        let is_alike = |raised: &Raised| (raised.fault, raised.thread) == (fault, thread);
+        let is_full = self.raised.len() >= MAX_SEPARATE;
+        let joined = is_full.then(|| self.raised.iter().rposition(is_alike)).flatten();
+        let position = joined.unwrap_or_else(|| {
             let position = self.raised.partition_point(|it| it.fault <= fault);
             let raised = Raised { fault, thread, calls: Vec::new(), tainted: HashMap::new() };
             self.raised.insert(position, raised);

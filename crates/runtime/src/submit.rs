@@ -35,7 +35,7 @@ impl Context {
             self.submit_steps(&list, slice::from_ref(step), slice::from_ref(ready))?;
             self.backend().sync()?;
             lock(recorder).push(KernelRun {
-                name: key.kernel.0.name(),
+                name: key.kernel.name(),
                 cubes: launch.cubes,
                 units: key.target.units,
                 time: start.elapsed(),
@@ -89,7 +89,7 @@ struct Encoder<'a> {
 impl<'a> Encoder<'a> {
     fn new(list: &'a CommandList, record: Option<FaultRecord<'a>>) -> Self {
         let mut commands = Vec::with_capacity(list.steps.len() + 1);
-        if let Some(FaultRecord { page, is_first: true, .. }) = record {
+        if let Some(FaultRecord { page, must_clear: true, .. }) = record {
             commands.push(Command::Zero { to: page.start(), bytes: page.used_bytes() });
         }
         Self { list, record, commands, footprint: Footprint::default() }
@@ -115,7 +115,8 @@ impl<'a> Encoder<'a> {
         };
         // The launch's values are followed by the offset of each packed buffer, and last by the
         // position of the call's fault record.
-        let mut words = launch.words.clone();
+        let mut words = Vec::with_capacity(launch.words.len() + 1);
+        words.extend_from_slice(&launch.words);
         let mut copies_back = Vec::new();
         for (packed, &offset) in
             arenas.iter().flat_map(|it| it.key.target.packed.iter().zip(&it.offsets))
