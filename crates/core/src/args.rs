@@ -3,6 +3,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::{Element, Error, Layout, Result, encode};
 
@@ -12,6 +13,8 @@ const NARROW_LIMIT: usize = 1 << 31;
 
 /// The buffers and values of one launch.
 pub struct Args {
+    /// A number that no other launch has.
+    pub launch: u64,
     device: u64,
     /// The distinct buffers, in the order of their [`Slot`]s.
     pub buffers: Vec<Arc<dyn Any + Send + Sync>>,
@@ -36,15 +39,26 @@ pub struct UniformValue {
 
 /// The position of a length or an offset in [`Args`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Length(pub(crate) UniformValue);
+pub struct Length {
+    first: usize,
+}
+
+impl Length {
+    /// The length as a value, which is a `u64`.
+    pub(crate) fn as_uniform(self) -> UniformValue {
+        UniformValue { first: self.first, layout: u64::LAYOUT }
+    }
+}
 
 impl Args {
     /// Starts a launch on the device with this id.
     pub fn new(device: u64) -> Self {
+        static NEXT_LAUNCH: AtomicU64 = AtomicU64::new(0);
         Self {
+            launch: NEXT_LAUNCH.fetch_add(1, Relaxed),
             device,
-            buffers: Vec::new(),
-            words: Vec::with_capacity(32),
+            buffers: Vec::with_capacity(8),
+            words: Vec::with_capacity(64),
             wide: false,
             has_other_devices_buffer: false,
         }
@@ -72,7 +86,9 @@ impl Args {
     /// them.
     pub fn length(&mut self, len: usize) -> Length {
         self.reach(len);
-        Length(self.uniform(len as u64))
+        let first = self.words.len();
+        self.words.extend([len as u32, (len >> 32) as u32]);
+        Length { first }
     }
 
     /// Notes that the kernel computes indices up to `index`.

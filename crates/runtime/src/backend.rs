@@ -91,8 +91,8 @@ pub trait Backend: Any + Send + Sync {
 /// The `info` struct of a kernel that CubeCL compiled: the launch's words, and then room for two
 /// lengths for each buffer, which Impel's kernels never read. Each part is padded to eight bytes.
 pub fn info_words(words: &[u32], buffers: usize) -> Vec<u32> {
-    let mut info = words.to_vec();
-    info.resize((words.len().next_multiple_of(2) + 2 * buffers).max(2), 0);
+    let mut info = vec![0; (words.len().next_multiple_of(2) + 2 * buffers).max(2)];
+    info[..words.len()].copy_from_slice(words);
     info
 }
 

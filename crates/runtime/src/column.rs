@@ -1,5 +1,6 @@
 //! A vector on the device, with its element type erased.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use impel_core::{Args, Error, Extent, Kind, Layout, Length, Packing, Result, Slot};
@@ -81,7 +82,8 @@ impl Column {
     /// The items, as a view that can be read and written.
     pub fn view(&self) -> AnyView {
         let column = self.share();
-        AnyView::new(Extent::Exact(self.len), self.packing.kinds(), move |args| {
+        let kinds: Rc<[Kind]> = self.packing.leaves.iter().map(|leaf| leaf.1).collect();
+        AnyView::new(Extent::Exact(self.len), kinds, move |args| {
             let slot = column.slot(args);
             Plan::new(ColumnNode {
                 slot,

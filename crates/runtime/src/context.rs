@@ -205,7 +205,7 @@ impl Context {
             wide: args.wide,
             ..Target::new(self.capabilities().clone(), kernel.shape().units)
         };
-        let key = KernelKey { kernel: Erased(kernel), target };
+        let key = KernelKey { kernel: Erased::new(kernel), target };
         self.push(|list| {
             let blocks = args.buffers.into_iter().map(|it| it.downcast().expect("it is a block"));
             let buffers = blocks.map(|block| list.hold(&block)).collect();

@@ -1,9 +1,9 @@
 //! An open backend and its kernel cache, shared by every context on that device.
 
-use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use foldhash::HashMap;
 use impel_core::trace::{Binding, Target, trace};
 use impel_core::{Capabilities, Erased, Error, Kernel, Result};
 
@@ -59,7 +59,7 @@ impl SharedBackend {
 
     /// The source text of a kernel.
     pub fn source(&self, KernelKey { kernel, target }: &KernelKey) -> Result<String> {
-        self.backend.source(trace(kernel.0.name(), target, || kernel.0.emit())?, kernel.0.shape())
+        self.backend.source(trace(kernel.name(), target, || kernel.emit())?, kernel.shape())
     }
 
     /// The compiled form of a kernel, if that is in the cache.
@@ -79,11 +79,11 @@ impl SharedBackend {
     }
 
     fn compile(&self, KernelKey { kernel, target }: KernelKey) -> Result<Compiled> {
-        let name = kernel.0.name();
-        let shape = kernel.0.shape();
+        let name = kernel.name();
+        let shape = kernel.shape();
         let max_bindings = target.capabilities.max_bindings as usize;
         let _span = tracing::debug_span!(target: "impel", "compile", kernel = name).entered();
-        let retrace = Arc::new(move || trace(name, &target, || kernel.0.emit()));
+        let retrace = Arc::new(move || trace(name, &target, || kernel.emit()));
         let trace = retrace()?;
         let bindings = trace.bindings.clone();
         if bindings.len() > max_bindings {

@@ -1,5 +1,6 @@
 //! A view with its item type erased, as algorithms take it.
 
+use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
@@ -46,17 +47,32 @@ pub fn erase(view: &dyn Erase) -> Result<AnyView> {
 
 /// A deferred binding: it adds buffers and values to a launch's arguments, and returns a `T` that
 /// holds their positions.
-pub struct Binder<T>(Rc<dyn Fn(&mut Args) -> T>);
+pub struct Binder<T>(Rc<BinderState<T, Bind<T>>>);
 
-impl<T> Binder<T> {
+type Bind<T> = dyn Fn(&mut Args) -> T;
+
+struct BinderState<T, F: ?Sized> {
+    /// The last launch that was bound to, and the positions in it.
+    last: RefCell<Option<(u64, T)>>,
+    bind: F,
+}
+
+impl<T: Clone> Binder<T> {
     /// The binder that runs `bind` for each launch.
     pub fn new(bind: impl Fn(&mut Args) -> T + 'static) -> Self {
-        Self(Rc::new(bind))
+        Self(Rc::new(BinderState { last: RefCell::new(None), bind }))
     }
 
-    /// Adds the buffers and values to a launch.
+    /// Adds the buffers and values to a launch, unless they are there already. Primitives use one
+    /// view in many adaptors, and a launch would otherwise carry its values once for each use.
     pub fn bind(&self, args: &mut Args) -> T {
-        (self.0)(args)
+        let BinderState { last, bind } = &*self.0;
+        if let Some((_, positions)) = last.borrow().as_ref().filter(|last| last.0 == args.launch) {
+            return positions.clone();
+        }
+        let positions = bind(args);
+        last.replace(Some((args.launch, positions.clone())));
+        positions
     }
 }
 

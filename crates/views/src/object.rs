@@ -24,7 +24,7 @@ pub struct ObjectPlan(Erased<dyn OpenObject>);
 impl ObjectPlan {
     /// Opens the object in the current kernel.
     pub fn open(&self) -> Opened {
-        self.0.0.open_object()
+        self.0.open_object()
     }
 }
 
@@ -34,7 +34,7 @@ pub type AnyObject = Binder<ObjectPlan>;
 impl AnyObject {
     /// The object whose plan `bind` makes for each launch.
     pub fn object<P: OpenObject>(bind: impl Fn(&mut Args) -> P + 'static) -> Self {
-        Self::new(move |args| ObjectPlan(Erased(Arc::new(bind(args)))))
+        Self::new(move |args| ObjectPlan(Erased::new(Arc::new(bind(args)))))
     }
 }
 

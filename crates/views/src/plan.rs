@@ -24,12 +24,12 @@ pub struct Plan(Erased<dyn Node>);
 impl Plan {
     /// The plan with `node` at its root.
     pub fn new(node: impl Node) -> Self {
-        Self(Erased(Arc::new(node)))
+        Self(Erased::new(Arc::new(node)))
     }
 
     /// Opens the view in the current kernel.
     pub fn open(&self) -> Port {
-        self.0.0.open()
+        self.0.open()
     }
 }
 

@@ -129,6 +129,6 @@ operators!(Add add, Sub sub, Mul mul, Shl shl, Shr shr);
 impl Length {
     /// Loads the length from the launch's arguments.
     pub fn get(self) -> Index {
-        Index::from_value(self.0.get())
+        Index::from_value(self.as_uniform().get())
     }
 }

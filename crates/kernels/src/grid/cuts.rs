@@ -11,7 +11,7 @@ use crate::cube::{Staged, Tile};
 use crate::unit::MergePath;
 
 /// The sorted runs that a launch merges.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Runs {
     /// Two views.
     Two(Plan, Plan),
