@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use impel::Device;
 
 use crate::calls::{Call, FAMILIES, Family, Instance};
-use crate::devices::with_tiny_tiles;
+use crate::devices::{with_full_tiles, with_tiny_tiles};
 use crate::random::Random;
 use crate::rules::Rule;
 use crate::trial::Trial;
@@ -164,6 +164,7 @@ impl Case {
         let tuned = match self.tiles {
             // Millions of tiny tiles would only be slow, so the largest calls have normal ones.
             Tiles::Tiny if self.size != Size::Huge => with_tiny_tiles(gpu),
+            Tiles::Normal if self.seed / BLOCK % 2 == 1 => with_full_tiles(gpu),
             _ => gpu.clone(),
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| {

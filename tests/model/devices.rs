@@ -35,3 +35,8 @@ pub fn with_tiny_tiles(gpu: &Device) -> Device {
         tuning.guided_keys = 1;
     })
 }
+
+/// The same device, on which short inputs get the tiles of long ones.
+pub fn with_full_tiles(gpu: &Device) -> Device {
+    gpu.retuned(|tuning| (tuning.short_len, tuning.short_sort_len) = (0, 0))
+}

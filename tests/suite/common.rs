@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt::Debug;
 
-use impel::__private::Row;
+use impel::__private::{Kind, Row, Tuning};
 use impel::Capabilities;
 use impel::kernel::cubecl::future::block_on;
 use impel::kernel::{CubeValue, cubecl, prelude::CubeType};
@@ -15,6 +15,7 @@ use proptest::test_runner::{Config, RngSeed};
 /// - `webgpu`: a device with WebGPU's default limits, no planes and no 64-bit types.
 /// - `weak`: the paths of that one, but with 64-bit types and all of the device's bindings.
 /// - `unreliable`: kernels count their cubes, as they do on Metal.
+/// - `full-tiles`: short inputs get the tiles of long ones.
 /// - `multi-pass`: no cube waits for another.
 /// - `single-pass`: cubes wait. Without CUDA that is safe only where cubes run one at a time, as on
 ///   lavapipe with `LP_NUM_THREADS=1`.
@@ -23,6 +24,10 @@ pub fn gpu() -> Device {
     let mode = std::env::var("IMPEL_TEST_AS");
     if mode.as_deref() == Ok("webgpu") {
         return info.open_within(&Capabilities::BASELINE).unwrap();
+    }
+    if mode.as_deref() == Ok("full-tiles") {
+        let only_full = |tuning: &mut Tuning| (tuning.short_len, tuning.short_sort_len) = (0, 0);
+        return info.open().unwrap().retuned(only_full);
     }
     let opened = info.open_adjusted(|device| match mode.as_deref() {
         Err(_) => {}
@@ -64,6 +69,11 @@ pub fn sizes(tile: u32) -> Vec<usize> {
     let tile = tile as usize;
     let edges = [1, 4, 8, 16, 32, 64, 256, tile, 2 * tile, 32 * tile];
     edges.into_iter().flat_map(|edge| [edge - 1, edge, edge + 1]).chain([67 * tile + 5]).collect()
+}
+
+/// The tile of a short scan of integers of `words` words.
+pub fn scan_tile(gpu: &Device, words: usize) -> u32 {
+    gpu.tuning().scan(&vec![Kind::U32; words], 0).tile()
 }
 
 /// Enough items for more than 64² tiny tiles: three levels of a reduction, and several windows of a

@@ -43,7 +43,7 @@ fn check(gpu: &Device, len: usize, mean: u64) {
 #[test]
 fn runs_of_every_length_match_chunk_by_at_every_size() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().staged(gpu.tuning().scan, 4).tile()) {
+    for len in sizes(scan_tile(&gpu, 4)) {
         [1, 8, 5_000, u64::MAX].into_iter().for_each(|mean| check(&gpu, len, mean));
     }
     [5, 9_000].into_iter().for_each(|mean| check(&gpu_with_tiny_tiles(), MANY, mean));

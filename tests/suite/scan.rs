@@ -30,7 +30,7 @@ fn check<T: Element + PartialEq + Debug>(
 #[test]
 fn sums_match_std_at_every_size() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().staged(gpu.tuning().scan, 1).tile()) {
+    for len in sizes(scan_tile(&gpu, 1)) {
         check(&gpu, &random(len, 1, |x| x as u32), 7, Plus, u32::wrapping_add);
     }
 }
@@ -38,7 +38,7 @@ fn sums_match_std_at_every_size() {
 #[test]
 fn the_operator_need_not_commute() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().staged(gpu.tuning().scan, 3).tile()) {
+    for len in sizes(scan_tile(&gpu, 3)) {
         check(&gpu, &random(len, 2, affine), affine(5), compose, *compose);
     }
 }
@@ -86,4 +86,26 @@ fn float_scans_are_accurate_and_repeat_exactly() {
             exact
         });
     }
+}
+
+/// NVIDIA's Vulkan compiler gets these wrong, unless it cannot see the comparison in the operator.
+#[test]
+fn saturating_sums_of_quotients_are_exact() {
+    fn check(op: impl Functor<(u64, u64), Output = u64>) {
+        let gpu = gpu();
+        let data = random(5_000, 9, |x| x >> (20 + x % 40));
+        let x = gpu.upload(&data).unwrap();
+        let divisor = 6_144u64;
+        let quotients = x.transform(functor!([divisor: u64] |x: u64| x / divisor + 1));
+        let add = |sum: &mut u64, x: &u64| {
+            *sum += x / divisor + 1;
+            Some(*sum)
+        };
+        let sums: Vec<u64> = data.iter().scan(0, add).collect();
+        assert_same(&gpu.inclusive_scan(quotients, op).unwrap().to_vec().unwrap(), &sums);
+        assert_eq!(gpu.reduce(quotients, 0, op).unwrap().read(), Ok(sums[4_999]));
+    }
+    check(functor!(|a: u64, b: u64| a.saturating_add(b)));
+    check(functor!(|a: u64, b: u64| if a + b < a { u64::MAX } else { a + b }));
+    check(functor!(|a: u64, b: u64| a + b.min(!a)));
 }

@@ -253,12 +253,18 @@ fn counted_items_and_offsets_need_no_wait() {
 fn bad_segments_are_errors_and_lose_no_item() {
     let gpu = gpu();
     let mut x = gpu.collect(random_permutation(30_000, 6)).unwrap();
-    for starts in [[0, 20_000, 100, 30_000], [0, 5, 9, 30_001], [-1, 5, 9, 12], [9, 7, 5, 3]] {
+    for starts in
+        [[0, 20_000, 100, 30_000], [0, 5, 9, 30_001], [-1, 5, 9, 12], [9, 7, 5, 3], [0, 5, 0, 5]]
+    {
         let starts = gpu.upload(&starts).unwrap();
         gpu.segmented_sort(&mut x, offsets(&starts), Descending).unwrap();
         assert_eq!(gpu.sync(), Err(Error::BadSegments));
         assert_eq!(
             gpu.segmented_reduce(&x, offsets(&starts), 0, Plus).unwrap().to_vec(),
+            Err(Error::BadSegments)
+        );
+        assert_eq!(
+            gpu.segmented_inclusive_scan(&x, offsets(&starts), Plus).unwrap().to_vec(),
             Err(Error::BadSegments)
         );
     }
@@ -293,4 +299,23 @@ fn long_segments_sort_by_any_window_of_bits() {
         expected.chunks_mut(10_000).for_each(|row| row.sort_by_key(key));
         assert_same(&x.to_vec().unwrap(), &expected);
     }
+}
+
+#[test]
+fn nested_views_fit_the_values_of_a_launch() {
+    let gpu = gpu();
+    let len = gpu.count(constant(0, 10_000), 0).unwrap();
+    let mut keys = gpu.collect(counter(0u32, 40_000)).unwrap();
+    let mut values = keys.clone();
+    let starts = gpu.upload(&[0u32, 0, 10_000]).unwrap();
+    let two = gpu.count(constant(0, 2), 0).unwrap();
+    gpu.segmented_sort_by_key(
+        keys.slice_mut(1..).step_by(2).slice(..&len),
+        values.slice_mut(1..).step_by(2).slice(..&len),
+        offsets(starts.slice(1..).step_by(1).slice(..&two)),
+        Descending,
+    )
+    .unwrap();
+    let sorted = |i: u32| if i % 2 == 1 && i < 20_000 { 20_000 - i } else { i };
+    assert_same(&values.to_vec().unwrap(), &(0..40_000).map(sorted).collect::<Vec<_>>());
 }

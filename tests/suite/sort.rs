@@ -37,9 +37,11 @@ fn check_ord<T: Key + Ord + Debug>(data: &[T]) {
 fn u32_keys_match_std_at_every_size() {
     let gpu = gpu();
     let tiles = |words| {
-        [gpu.tuning().sort(words), gpu.tuning().small_sort(words, 1)].map(|shape| shape.tile())
+        [gpu.tuning().sort(words, 0), gpu.tuning().small_sort(words, 1, usize::MAX)]
+            .map(|shape| shape.tile())
     };
-    let mut lens: Vec<usize> = [1, 2].into_iter().flat_map(tiles).flat_map(sizes).collect();
+    let mut lens: Vec<usize> =
+        [1, 2].into_iter().flat_map(tiles).chain([1_024]).flat_map(sizes).collect();
     lens.sort_unstable();
     lens.dedup();
     for len in lens {

@@ -193,7 +193,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use impel_core::trace::Value;
-    pub use impel_core::{Family, Field, Layout};
+    pub use impel_core::{Family, Field, Kind, Layout};
     pub use impel_kernels::{Row, Tuning};
     pub use impel_primitives::{Fold, ItemCount, Kernels, Methods, Primitives};
     pub use impel_views::{

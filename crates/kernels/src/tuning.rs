@@ -1,6 +1,6 @@
 //! Every tile shape and threshold, chosen by what a device can do.
 
-use impel_core::{Capabilities, Shape};
+use impel_core::{Capabilities, Kind, Shape};
 
 use crate::cube::GROUP;
 use crate::unit::DIGITS;
@@ -62,6 +62,16 @@ pub struct Tuning {
     pub merge: Row,
     pub merge_sort: Row,
     pub set_operation: Row,
+    pub short_scan: Row,
+    pub short_compact: Row,
+    pub short_sort: Row,
+    /// Below this many items a scan or a compaction takes its `short_` row. Full tiles would leave
+    /// most of the device idle, and each takes longer.
+    pub short_len: usize,
+    /// The same, for a radix sort.
+    pub short_sort_len: usize,
+    /// A sort in one cube halves its units if the items still fit, down to this many.
+    pub small_sort_least_units: u32,
     /// Enough cubes to fill the device, for kernels whose cubes each take many tiles.
     pub cubes_to_fill_device: usize,
     /// The most shared counters, copies included, in one cube of a histogram.
@@ -116,6 +126,12 @@ impl Tuning {
             merge: row(128, 5, 15, 1),
             merge_sort: row(128, 5, 15, 1),
             set_operation: row(128, 5, 15, 1),
+            short_scan: row(512, 5, 15, 1),
+            short_compact: row(256, 16, 16, 1),
+            short_sort: row(512, 16, 24, 2),
+            short_len: 0,
+            short_sort_len: 0,
+            small_sort_least_units: 256,
             cubes_to_fill_device: 1024,
             scheduled_tiles: 32,
             indexed_needles: 1 << 20,
@@ -161,6 +177,8 @@ impl Tuning {
             merge_sort: row(512, 19, 31, 3),
             set_operation: row(512, 31, 31, 2),
             histogram_counters: 32 * DIGITS,
+            short_len: 1 << 19,
+            short_sort_len: 5 << 20,
             ..gpu
         };
         match device.plane_width {
@@ -172,7 +190,7 @@ impl Tuning {
     }
 
     /// Each row with its name, for sweeps and tests.
-    pub fn rows(&mut self) -> [(&'static str, &mut Row); 14] {
+    pub fn rows(&mut self) -> [(&'static str, &mut Row); 17] {
         [
             ("map", &mut self.map),
             ("search", &mut self.search),
@@ -188,6 +206,9 @@ impl Tuning {
             ("merge", &mut self.merge),
             ("merge_sort", &mut self.merge_sort),
             ("set_operation", &mut self.set_operation),
+            ("short_scan", &mut self.short_scan),
+            ("short_compact", &mut self.short_compact),
+            ("short_sort", &mut self.short_sort),
         ]
     }
 
@@ -205,25 +226,36 @@ impl Tuning {
         Shape { items: (shape.items - 1) | 1, ..shape }
     }
 
-    /// The shape of a compaction of items of `words` words.
-    pub fn compact(&self, words: usize) -> Shape {
-        self.fit(self.compact, words, |shape| shape.tile() * words as u32, |units| 5 * units)
+    /// The shape of a scan of `len` items with these leaves. Floats keep one shape, so that their
+    /// rounding does not depend on how many items follow.
+    pub fn scan(&self, kinds: &[Kind], len: usize) -> Shape {
+        let is_short = len < self.short_len && !kinds.iter().any(|kind| kind.is_float());
+        self.staged(if is_short { self.short_scan } else { self.scan }, Kind::total_words(kinds))
     }
 
-    /// The shape of a sort of items of `words` words.
-    pub fn sort(&self, words: usize) -> Shape {
+    /// The shape of a compaction of `len` items of `words` words.
+    pub fn compact(&self, words: usize, len: usize) -> Shape {
+        let row = if len < self.short_len { self.short_compact } else { self.compact };
+        self.fit(row, words, |shape| shape.tile() * words as u32, |units| 5 * units)
+    }
+
+    /// The shape of a radix sort of `len` items of `words` words.
+    pub fn sort(&self, words: usize, len: usize) -> Shape {
+        let row = if len < self.short_sort_len { self.short_sort } else { self.sort };
         // Shared memory holds the tile, the ranker's counters, and an output offset for each digit.
         let shared =
             |shape: Shape| shape.tile() * words as u32 + (shape.units / GROUP + 2) * DIGITS;
-        self.fit(self.sort, words, shared, |units| 4 * units.min(DIGITS))
+        self.fit(row, words, shared, |units| 4 * units.min(DIGITS))
     }
 
-    /// The shape of a sort in one cube, of items of `words` words with keys of `key_words`.
-    pub fn small_sort(&self, words: usize, key_words: usize) -> Shape {
-        self.network(self.small_sort, words + key_words + 1)
+    /// The shape of a sort in one cube, of `len` items of `words` words with keys of `key_words`.
+    pub fn small_sort(&self, words: usize, key_words: usize, len: usize) -> Shape {
+        let full = self.network(self.small_sort, words + key_words + 1);
+        let half = Shape { units: full.units / 2, ..full };
+        if half.units >= self.small_sort_least_units && half.tiles(len) == 1 { half } else { full }
     }
 
-    /// The shape of a sort of short segments. The parameters are those of [`Self::small_sort`].
+    /// The shape of a sort of short segments, of items of `words` words with keys of `key_words`.
     pub fn segment_sort(&self, words: usize, key_words: usize) -> Shape {
         self.network(self.segment_sort, words + key_words + 1)
     }

@@ -45,7 +45,7 @@ use impel_views::AnyView;
 pub use index::{AnyIndex, StoredIndex};
 pub use methods::{Kernels, Methods};
 pub use search::{Query, check_haystack};
-pub use segmented::{Division, SegmentBounds};
+pub use segmented::{Clamp, Division, SegmentBounds};
 pub use views::{InnerViews, ItemCount};
 
 /// A device's primitives.

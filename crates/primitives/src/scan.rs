@@ -15,7 +15,7 @@ pub fn scan(
     fold: &Fold,
     output: &AnyView,
 ) -> Result<()> {
-    let shape = device.tuning.staged(device.tuning.scan, Kind::total_words(&fold.kinds));
+    let shape = device.tuning.scan(&fold.kinds, len.bound());
     device.launch_carrying(len, shape, fold, |args, carry| Scan {
         shape,
         carry,
@@ -83,7 +83,7 @@ impl Primitives {
         let fold = Fold::by(op);
         let len = input.item_count();
         let totals = self.scratch(input.kinds(), len.bound())?;
-        let tiles = self.tuning.staged(self.tuning.scan, input.words()).tiles(len.bound());
+        let tiles = self.tuning.scan(input.kinds(), len.bound()).tiles(len.bound());
         if tiles == 1 || self.look_back_width().is_some() {
             self.scan(&len, input, None, &fold, &totals)?;
         } else {

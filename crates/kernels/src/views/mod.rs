@@ -14,4 +14,4 @@ pub use expansion::{Bitmap, Expanded};
 pub use guide::{Guide, GuideRanks, Unguided};
 pub use lookup::{Haystack, IndexLayout, KeysOf, Search, SearchKind};
 pub use radix_keys::RadixKeys;
-pub use radix_select::{Against, Candidates, Narrowed, SELECT_BITS, SelectDigit};
+pub use radix_select::{Against, Candidates, Narrowing, SELECT_BITS, SelectDigit};

@@ -4,11 +4,9 @@
 //! wanted rank, as a `u64`, and then the key prefix that has been found so far. The rank counts
 //! only the keys that have this prefix.
 
-use impel_core::trace::{Comparison, Index, Traced, Val, Value, choose, lit, select};
+use impel_core::trace::{Comparison, Index, Traced, Val, Value, lit, select, when};
 use impel_core::{Kind, UniformValue};
 use impel_views::{Node, Plan, Port};
-
-use crate::unit::partition_point;
 
 /// The bits that one pass of a selection decides.
 pub const SELECT_BITS: u32 = 11;
@@ -65,32 +63,34 @@ impl Node for Candidates {
     }
 }
 
-/// The view of the next pass's goal. `totals` is the inclusive sum of the histogram of `digit`.
+/// The sink of the inclusive sum of `counts`, which is the histogram of `digit`. The one bin that
+/// holds the rank of `goal` writes the next pass's goal to `next_goal`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
-pub struct Narrowed {
-    pub totals: Plan,
+pub struct Narrowing {
+    pub counts: Plan,
     pub goal: Plan,
     pub digit: SelectDigit,
+    pub next_goal: Plan,
 }
 
-impl Node for Narrowed {
+impl Node for Narrowing {
     fn open(&self) -> Port {
-        let totals = self.totals.open();
-        let goal = self.goal.clone();
+        let counts = self.counts.open();
+        let (rank, found) = read_goal(&self.goal);
         let (masks, shift) = self.digit.open();
-        Port::new(1.into(), goal.open().kinds).reading(move |_| {
-            let (rank, found) = read_goal(&goal);
-            let total = |digit: Index| Index::from_value(totals.read(digit));
+        let next_goal = self.next_goal.open();
+        Port::new(counts.len, counts.kinds.clone()).writing(move |digit, total| {
+            let through = Index::from_value(total);
+            let before = through - Index::from_value(counts.read(digit));
             // A rank past the end takes the last digit each time, and so ends above every key.
-            let digit = partition_point(totals.len - 1, |digit| !rank.lt(total(digit)));
-            let rank = rank - choose(digit.eq(0), || 0.into(), || total(digit - 1));
-            let words = found
-                .words()
-                .into_iter()
-                .zip(&masks)
-                .map(|(word, masks)| (word | digit.low() << shift & masks[1]).value());
-            Value::join([rank.to_usize().value()].into_iter().chain(words))
+            let is_last = (digit + 1).eq(counts.len);
+            when(!rank.lt(before) & (rank.lt(through) | is_last), || {
+                let next_rank = (rank - before).to_usize().value();
+                let words = (found.words().into_iter().zip(&masks))
+                    .map(|(word, masks)| (word | digit.low() << shift & masks[1]).value());
+                next_goal.write(0.into(), Value::join([next_rank].into_iter().chain(words)));
+            });
         })
     }
 }

@@ -16,7 +16,16 @@ pub enum Division {
     Rows(usize),
 }
 
-/// Checked segments: their offsets never decrease, and never pass the number of items.
+/// How bad offsets are made safe to use, once they have raised their fault.
+#[derive(Clone, Copy)]
+pub enum Clamp {
+    /// No offset passes the number of items. That is enough for head flags.
+    ToItems,
+    /// No offset decreases either, so segments never overlap. This takes a scan.
+    Ascending,
+}
+
+/// Checked segments, whose offsets are [clamped](Clamp).
 pub struct SegmentBounds {
     /// The number of items, including any outside the segments.
     items: ItemCount,
@@ -32,16 +41,20 @@ pub struct SegmentBounds {
 
 impl Primitives {
     /// Checks the segments of `items`. A mistake that the host can see is an error now. A mistake
-    /// that only the device can see raises a fault, and the offsets are clamped so that they are
-    /// safe to use.
-    pub fn bounds(&self, division: Division, items: &AnyView) -> Result<SegmentBounds> {
+    /// that only the device can see raises a fault, and the offsets are clamped.
+    pub fn bounds(
+        &self,
+        division: Division,
+        items: &AnyView,
+        clamp: Clamp,
+    ) -> Result<SegmentBounds> {
         let count = items.item_count();
         let exact_width = match (&division, items.extent()) {
             (&Division::Rows(width), Extent::Exact(_)) => Some(width),
             _ => None,
         };
         let offsets = match division {
-            Division::Offsets(given) => self.clamped_offsets(&given, &count)?,
+            Division::Offsets(given) => self.clamped_offsets(&given, &count, clamp)?,
             Division::Rows(width) => self.row_offsets(width, &count)?,
         };
         let ends = offsets.slice(1..)?;
@@ -76,9 +89,9 @@ impl Primitives {
             .clip(offsets.view()))
     }
 
-    /// Clamps each offset to the number of items, and takes the running maximum so that the offsets
-    /// never decrease. An offset that this changes raises a fault.
-    fn clamped_offsets(&self, given: &AnyView, count: &ItemCount) -> Result<AnyView> {
+    /// Stores the offsets, clamped. An offset that decreases or passes the number of items raises a
+    /// fault.
+    fn clamped_offsets(&self, given: &AnyView, count: &ItemCount, clamp: Clamp) -> Result<AnyView> {
         if given.bound() == 0 {
             return Err(Error::InvalidArgument("segments need at least one offset".into()));
         }
@@ -90,8 +103,15 @@ impl Primitives {
             require_segments(offsets[i.saturating_sub(1)] <= offset && offset <= items.len() as u64);
             offset.min(items.len() as u64)
         });
-        let maximum = Functor::<(u64, u64)>::erase_functor(&Maximum)?;
-        Ok(self.monotone_scan(&numbered.transform(checked)?, &maximum)?.clip(&given))
+        let within_items = numbered.transform(checked)?;
+        let stored = match clamp {
+            Clamp::ToItems => self.store(&within_items)?,
+            Clamp::Ascending => {
+                let maximum = Functor::<(u64, u64)>::erase_functor(&Maximum)?;
+                self.monotone_scan(&within_items, &maximum)?
+            }
+        };
+        Ok(stored.clip(&given))
     }
 
     /// The head flags of the segments, stored in a bitmap. The heads are item 0 and the item at

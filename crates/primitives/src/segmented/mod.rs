@@ -5,6 +5,6 @@ mod fold;
 mod sort;
 mod sorted_copy;
 
-pub use bounds::{Division, SegmentBounds};
+pub use bounds::{Clamp, Division, SegmentBounds};
 pub use fold::{fold, scan};
 pub use sort::sort;

@@ -2,6 +2,8 @@
 
 mod radix;
 
+use std::ops::Range;
+
 use impel_core::{Extent, Kind, Result};
 use impel_kernels::Operator;
 use impel_macros::functor;
@@ -62,7 +64,7 @@ fn select_pruned(
     let in_full_tiles = full_tiles * tile;
     let leaders = device.scratch(items.kinds(), full_tiles)?;
     device.fold_tiles(&ItemCount::exact(in_full_tiles), items, None, &fold, &leaders)?;
-    let chosen_tiles = select_among_all(device, &leaders, order, k)?;
+    let chosen_tiles = select_unordered(device, &leaders, order, k)?;
     // Ties go to the lower position, so the surviving items must keep their order.
     device.sort(&chosen_tiles, &AnyOrder::up_to(Kind::U64, full_tiles))?;
 
@@ -72,19 +74,34 @@ fn select_pruned(
     let last_tile = AnyView::counter(in_full_tiles as u64, len - in_full_tiles);
     let surviving = AnyView::counter(0u64, k * tile).transform(in_chosen)?.chain(&last_tile)?;
     let survivors = device.store(&items.permute(&surviving))?;
-    device.store(&surviving.permute(&select_among_all(device, &survivors, order, k)?))
+    Ok(surviving.permute(&select_among_all(device, &survivors, order, k)?))
 }
 
-/// Top-k selection without pruning: finds the key of rank `k - 1`, takes the `k` items up to that
-/// key, and sorts only those items. A comparator has no radix key, so with one all items are
-/// sorted.
+/// Top-k selection without pruning: selects `k` items, and sorts only those.
 fn select_among_all(
     device: &Primitives,
     items: &AnyView,
     order: &AnyOrder,
     k: usize,
 ) -> Result<AnyView> {
-    let Some(bits) = order.live_bits().filter(|_| k < items.bound()) else {
+    let best = select_unordered(device, items, order, k)?;
+    if radix_select_bits(items, order, k).is_some() {
+        let taken = best.clip(items);
+        let keys = device.store(&items.permute(&taken))?;
+        device.sort(&AnyView::zip([keys, taken])?, order)?;
+    }
+    Ok(best)
+}
+
+/// The positions of the top `k` items. Radix selection finds the key of rank `k - 1`, and gives the
+/// items up to that key with only ties in order. Otherwise all items are sorted.
+fn select_unordered(
+    device: &Primitives,
+    items: &AnyView,
+    order: &AnyOrder,
+    k: usize,
+) -> Result<AnyView> {
+    let Some(bits) = radix_select_bits(items, order, k) else {
         let all = device.scratch(&[Kind::U64], items.bound())?;
         device.argsort(items, order, &all)?;
         return all.slice(..k);
@@ -93,9 +110,11 @@ fn select_among_all(
     let best = device.scratch(&[Kind::U64], k)?;
     let below = threshold.positions_below(device, items, &best)?;
     threshold.positions_at(device, items, &best.slice(&below..)?)?;
-
-    let taken = best.clip(items);
-    let keys = device.store(&items.permute(&taken))?;
-    device.sort(&AnyView::zip([keys, taken])?, order)?;
     Ok(best)
+}
+
+/// The bits to select by, or `None` if radix selection does not apply: a comparator has no radix
+/// key, and a `k` that takes every item rules out none.
+fn radix_select_bits(items: &AnyView, order: &AnyOrder, k: usize) -> Option<Range<u32>> {
+    order.live_bits().filter(|_| k < items.bound())
 }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use impel_core::{Args, Extent, Kind, Result};
-use impel_kernels::views::{Against, Candidates, Narrowed, SELECT_BITS, SelectDigit};
-use impel_runtime::{Column, Count};
+use impel_core::{Args, Kind, Result};
+use impel_kernels::views::{Against, Candidates, Narrowing, SELECT_BITS, SelectDigit};
+use impel_runtime::Count;
 use impel_views::{AnyView, Plan};
 
+use crate::views::zero;
 use crate::{Compaction, Fold, InnerViews, Primitives};
 
 /// The radix key of the item at some rank.
@@ -65,36 +66,51 @@ impl Threshold {
         live: Range<u32>,
         rank: usize,
     ) -> Result<Self> {
-        let count = Count::undefined(&device.context)?;
-        let key = Column::zeroed(&device.context, keys.kinds(), 1)?;
-        device.copy(&AnyView::constant(rank, 1), &count.any_view())?;
-        let threshold = Self { goal: AnyView::zip([count.any_view(), key.view()])?, rank: count };
-        for digit in digits(keys.kinds().len(), live) {
-            threshold.narrow(device, keys, digit)?;
-        }
-        Ok(threshold)
+        let first_goal = AnyView::zip([AnyView::constant(rank, 1), zero(keys.kinds())])?;
+        let mut digits = digits(keys.kinds().len(), live).into_iter();
+        let Some(first_digit) = digits.next() else {
+            let threshold = Self::undefined(device, keys)?;
+            return device.copy(&first_goal, &threshold.goal).map(|()| threshold);
+        };
+        let first = Self::narrow(device, keys, &first_goal, first_digit)?;
+        digits.try_fold(first, |last, digit| Self::narrow(device, keys, &last.goal, digit))
+    }
+
+    fn undefined(device: &Primitives, keys: &AnyView) -> Result<Self> {
+        let rank = Count::undefined(&device.context)?;
+        let key = device.scratch(keys.kinds(), 1)?;
+        Ok(Self { goal: AnyView::zip([rank.any_view(), key])?, rank })
     }
 
     /// Decides one more digit of the goal's key. It makes a histogram of `digit` over the keys that
     /// match the digits decided so far, and picks the bin that holds the goal's rank.
-    fn narrow(&self, device: &Primitives, keys: &AnyView, digit: Digit) -> Result<()> {
-        let goal = self.goal.clone();
+    fn narrow(
+        device: &Primitives,
+        keys: &AnyView,
+        last_goal: &AnyView,
+        digit: Digit,
+    ) -> Result<Self> {
+        let goal = last_goal.clone();
         let counted = digit.clone();
         let candidates = keys.adapt(move |keys, args| {
             Plan::new(Candidates { keys, goal: goal.bind(args), digit: counted.bind(args) })
         });
-        let totals = device.count_bins(&candidates.with_kinds([Kind::U32]), 1 << digit.width)?;
-        device.scan(&totals.item_count(), &totals, None, &Fold::sum(totals.kinds()[0]), &totals)?;
+        let counts = device.count_bins(&candidates.with_kinds([Kind::U32]), 1 << digit.width)?;
 
-        let goal = self.goal.clone();
-        let narrowed = AnyView::new(Extent::Exact(1), self.goal.kinds(), move |args| {
-            Plan::new(Narrowed {
-                totals: totals.bind(args),
+        let next = Self::undefined(device, keys)?;
+        let goal = last_goal.clone();
+        let next_goal = next.goal.clone();
+        let narrowing = counts.adapt(move |counts, args| {
+            Plan::new(Narrowing {
+                counts,
                 goal: goal.bind(args),
                 digit: digit.bind(args),
+                next_goal: next_goal.bind(args),
             })
         });
-        device.copy(&narrowed, &self.goal)
+        let sum = Fold::sum(counts.kinds()[0]);
+        device.scan(&counts.item_count(), &counts, None, &sum, &narrowing)?;
+        Ok(next)
     }
 
     /// Writes the positions of the keys that are below the threshold, and counts them.

@@ -100,7 +100,8 @@ fn small_sort_shape(
     items: &AnyView,
     order: &AnyOrder,
 ) -> Option<Shape> {
-    let shape = device.tuning.small_sort(items.words(), Kind::total_words(order.key_kinds()));
+    let key_words = Kind::total_words(order.key_kinds());
+    let shape = device.tuning.small_sort(items.words(), key_words, len.bound());
     (shape.tiles(len.bound()) == 1).then_some(shape)
 }
 

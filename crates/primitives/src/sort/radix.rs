@@ -44,7 +44,7 @@ impl<'a> RadixSort<'a> {
         order: &'a AnyOrder,
         bits: Range<u32>,
     ) -> Self {
-        let shape = device.tuning.sort(Kind::total_words(kinds));
+        let shape = device.tuning.sort(Kind::total_words(kinds), len.bound());
         Self { device, len, kinds, order, bits, shape, segment_tiles: None }
     }
 

@@ -1,6 +1,7 @@
 //! Reductions and scans of segments. Tiles take equal shares of the items, wherever segments end.
 
 use impel_core::{Element, Result};
+use impel_primitives::Clamp;
 use impel_runtime::Vecs;
 use impel_views::{AnyView, Functor, Sink, View, ViewMut, erase};
 
@@ -28,7 +29,7 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
         let items = erase(&items)?;
-        let bounds = self.bounds(&segments, &items)?;
+        let bounds = self.bounds(&segments, &items, Clamp::ToItems)?;
         let init = AnyView::constant(init, 1);
         let op = op.erase_functor()?;
         self.allocating::<T>(&bounds.ranges, &|out| {
@@ -46,7 +47,7 @@ impl Device {
         out: impl Sink<Item = T>,
     ) -> Result<()> {
         let items = erase(&items)?;
-        let bounds = self.bounds(&segments, &items)?;
+        let bounds = self.bounds(&segments, &items, Clamp::ToItems)?;
         let init = AnyView::constant(init, 1);
         self.primitives.segmented_fold(&items, &bounds, &init, &op.erase_functor()?, &erase(&out)?)
     }
@@ -150,7 +151,7 @@ impl Device {
         op: impl Functor<(T, T)>,
         out: &AnyView,
     ) -> Result<()> {
-        let bounds = self.bounds(segments, items)?;
+        let bounds = self.bounds(segments, items, Clamp::ToItems)?;
         let init = init.map(|init| AnyView::constant(init, 1));
         self.primitives.segmented_scan(items, &bounds, init.as_ref(), &op.erase_functor()?, out)
     }

@@ -4,7 +4,7 @@ mod fold;
 mod sort;
 
 use impel_core::{Integer, Result};
-use impel_primitives::{Division, SegmentBounds};
+use impel_primitives::{Clamp, Division, SegmentBounds};
 use impel_views::{AnyView, View, erase};
 
 use crate::Device;
@@ -55,7 +55,12 @@ impl Segments for Rows {
 }
 
 impl Device {
-    fn bounds(&self, segments: &dyn Segments, items: &AnyView) -> Result<SegmentBounds> {
-        self.primitives.bounds(segments.division()?, items)
+    fn bounds(
+        &self,
+        segments: &dyn Segments,
+        items: &AnyView,
+        clamp: Clamp,
+    ) -> Result<SegmentBounds> {
+        self.primitives.bounds(segments.division()?, items, clamp)
     }
 }

@@ -1,7 +1,7 @@
 //! Sorts of segments, and what follows from them.
 
 use impel_core::{Element, Kind, Result};
-use impel_primitives::{ItemCount, SegmentBounds};
+use impel_primitives::{Clamp, ItemCount, SegmentBounds};
 use impel_runtime::{Columns, Count, DeviceVec, Vecs};
 use impel_views::{AnyView, ByKey, Order, Sink, View, ViewMut, erase};
 
@@ -33,7 +33,7 @@ impl Device {
         let items = erase(&inout)?;
         self.primitives.segmented_sort(
             &items,
-            &self.bounds(&segments, &items)?,
+            &self.bounds(&segments, &items, Clamp::Ascending)?,
             &order.erase_order()?,
         )
     }
@@ -150,7 +150,7 @@ impl Device {
         segments: &dyn Segments,
         items: &AnyView,
     ) -> Result<SegmentBounds> {
-        let bounds = self.bounds(segments, items)?;
+        let bounds = self.bounds(segments, items, Clamp::Ascending)?;
         check_count::<R>(bounds.longest).map(|()| bounds)
     }
 }
