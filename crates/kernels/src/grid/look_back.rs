@@ -119,15 +119,16 @@ impl LookBack {
 
     /// The fold of the groups before `group`, which must not be the first group.
     fn fold_groups(&self, group: Val<u32>, kinds: &[Kind], op: Combine) -> Value {
-        // Lane 0 reads the nearest group. Lanes that would pass group 0 read group 0 again,
-        // harmlessly.
+        // Lane 0 reads the nearest group. Lanes that would pass group 0 read group 0 again, and must
+        // not count: one may see a prefix that the lanes before it missed.
         let cell = self.group_total((group - 1).saturating_sub(lane()));
+        let has_own_group = lane().lt(group);
         let lane_value = Var::new(Value::zero(kinds));
         let farthest = Var::new(lit(0));
         repeat(|exit| {
             let total = self.load_cell(cell, kinds);
             let prefix = self.load_cell(cell + 1, kinds);
-            let nearest_prefix = ballot(prefix.present).trailing_zeros();
+            let nearest_prefix = ballot(has_own_group & prefix.present).trailing_zeros();
             let nearest_gap = ballot(!total.present).trailing_zeros();
             lane_value.set(select(prefix.present, prefix.value, total.value));
             farthest.set(nearest_prefix);
