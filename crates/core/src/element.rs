@@ -1,5 +1,6 @@
 //! The types that can live on a device.
 
+use std::marker::PhantomData;
 use std::mem::offset_of;
 
 use crate::{Arithmetic, Field, Layout, Numeric};
@@ -19,12 +20,9 @@ pub unsafe trait Element: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const LAYOUT: Layout;
 
-    /// `F::Of<Self>`, except that a tuple gives a tuple of its fields' columns.
+    /// `OneColumn<Self>`, except that a tuple gives a tuple of its fields' columns.
     #[doc(hidden)]
-    type Columns<F: Family>;
-
-    #[doc(hidden)]
-    fn columns<F: Family>(family: &mut F) -> Self::Columns<F>;
+    type Columns: ColumnTree;
 
     #[doc(hidden)]
     fn zeroed() -> Self {
@@ -41,11 +39,35 @@ pub trait Family {
     fn next<T: Element>(&mut self) -> Self::Of<T>;
 }
 
+/// How an element divides into columns. It is a type apart from the element, so that a bound such as
+/// `Number` can fix it for every [`Family`] at once.
+pub trait ColumnTree {
+    /// The tree with a container of `F` for each column.
+    type Of<F: Family>;
+    /// Makes each container, in order.
+    fn build<F: Family>(family: &mut F) -> Self::Of<F>;
+}
+
+/// The [`ColumnTree`] of an element that is not a tuple.
+pub struct OneColumn<T>(PhantomData<T>);
+
+impl<T: Element> ColumnTree for OneColumn<T> {
+    type Of<F: Family> = F::Of<T>;
+
+    fn build<F: Family>(family: &mut F) -> F::Of<T> {
+        family.next()
+    }
+}
+
+impl ColumnTree for () {
+    type Of<F: Family> = ();
+    fn build<F: Family>(_: &mut F) {}
+}
+
 // SAFETY: it holds nothing.
 unsafe impl Element for () {
     const LAYOUT: Layout = Layout::Tuple(&[]);
-    type Columns<F: Family> = ();
-    fn columns<F: Family>(_: &mut F) {}
+    type Columns = ();
 }
 
 /// Calls `$apply!` for each length of tuple that Impel knows, with `Type index` for each field.
@@ -69,10 +91,14 @@ macro_rules! tuple {
         unsafe impl<$($T: Element),*> Element for ($($T,)*) {
             const LAYOUT: Layout =
                 Layout::Tuple(&[$(Field { offset: offset_of!(Self, $n), layout: $T::LAYOUT }),*]);
-            type Columns<F: Family> = ($($T::Columns<F>,)*);
+            type Columns = ($($T::Columns,)*);
+        }
 
-            fn columns<F: Family>(family: &mut F) -> Self::Columns<F> {
-                ($($T::columns(family),)*)
+        impl<$($T: ColumnTree),*> ColumnTree for ($($T,)*) {
+            type Of<F: Family> = ($($T::Of<F>,)*);
+
+            fn build<F: Family>(family: &mut F) -> Self::Of<F> {
+                ($($T::build(family),)*)
             }
         }
 
@@ -92,11 +118,7 @@ for_each_tuple!(tuple);
 // SAFETY: the layout lists every item, each of them an element.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
     const LAYOUT: Layout = Layout::Array { item: &T::LAYOUT, len: N, stride: size_of::<T>() };
-    type Columns<F: Family> = F::Of<Self>;
-
-    fn columns<F: Family>(family: &mut F) -> F::Of<Self> {
-        family.next()
-    }
+    type Columns = OneColumn<Self>;
 }
 
 impl<T: Numeric, const N: usize> Numeric for [T; N] {

@@ -17,7 +17,7 @@ pub mod trace;
 pub use args::{Args, Extent, Length, Slot, UniformValue};
 pub use cache_key::{CacheKey, Erased};
 pub use capabilities::Capabilities;
-pub use element::{Element, Family};
+pub use element::{ColumnTree, Element, Family, OneColumn};
 pub use error::{Error, Fault, Result};
 pub use kernel::{Kernel, Shape};
 pub use key::{Key, RadixKey};

@@ -4,16 +4,26 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use half::{bf16, f16};
 
-use crate::{Element, Family, Key, Kind, Layout};
+use crate::{Element, Key, Kind, Layout, OneColumn};
 
 mod sealed {
     pub trait Sealed {}
 }
 
 /// A number or a `bool`.
-pub trait Primitive: Key + sealed::Sealed {
+pub trait Primitive: Key + Element<Columns = OneColumn<Self>> + sealed::Sealed {
     #[doc(hidden)]
     const KIND: Kind;
+    /// The first half of `as`, which loses nothing.
+    #[doc(hidden)]
+    fn to_widest(self) -> Widest;
+}
+
+/// The exact value of any [`Primitive`].
+#[derive(Clone, Copy, Debug)]
+pub enum Widest {
+    Integer(i128),
+    Float(f64),
 }
 
 /// An operator on two numbers of one type. Integers wrap.
@@ -47,6 +57,9 @@ pub trait Number: Primitive + Numeric + num_traits::Num + Default {
     /// `index as Self`.
     #[doc(hidden)]
     fn from_index(index: usize) -> Self;
+    /// The second half of `as`. A half is rounded to `f32` first, as it is on a device.
+    #[doc(hidden)]
+    fn from_widest(number: Widest) -> Self;
     /// The absolute value, wrapping.
     #[doc(hidden)]
     fn magnitude(self) -> Self;
@@ -87,28 +100,29 @@ pub trait Float: Number + num_traits::Float {
 }
 
 macro_rules! primitive {
-    ($T:ty, $kind:expr) => {
+    ($T:ty, $kind:expr, |$x:ident| $widest:expr) => {
         impl sealed::Sealed for $T {}
 
         impl Primitive for $T {
             const KIND: Kind = $kind;
+
+            fn to_widest(self) -> Widest {
+                let $x = self;
+                $widest
+            }
         }
 
         // SAFETY: it is one leaf of that kind.
         unsafe impl Element for $T {
             const LAYOUT: Layout = Layout::Leaf($kind);
-            type Columns<F: Family> = F::Of<Self>;
-
-            fn columns<F: Family>(family: &mut F) -> F::Of<Self> {
-                family.next()
-            }
+            type Columns = OneColumn<Self>;
         }
     };
 }
 
 macro_rules! integer {
     ($T:ty, $kind:expr, $Unsigned:ty) => {
-        primitive!($T, $kind);
+        primitive!($T, $kind, |x| Widest::Integer(x as i128));
 
         impl Numeric for $T {
             #[inline]
@@ -132,6 +146,13 @@ macro_rules! integer {
                 index as Self
             }
 
+            fn from_widest(number: Widest) -> Self {
+                match number {
+                    Widest::Integer(number) => number as Self,
+                    Widest::Float(number) => number as Self,
+                }
+            }
+
             fn magnitude(self) -> Self {
                 self.abs_diff(0) as Self
             }
@@ -150,8 +171,8 @@ macro_rules! integer {
 }
 
 macro_rules! float {
-    ($T:ty, $kind:expr, $Bits:ty, |$index:ident| $from_index:expr) => {
-        primitive!($T, $kind);
+    ($T:ty, $kind:expr, $Bits:ty, |$number:ident| $rounded:expr) => {
+        primitive!($T, $kind, |x| Widest::Float(x.into()));
 
         impl Numeric for $T {
             #[inline]
@@ -171,8 +192,15 @@ macro_rules! float {
         }
 
         impl Number for $T {
-            fn from_index($index: usize) -> Self {
-                $from_index
+            fn from_index($number: usize) -> Self {
+                $rounded
+            }
+
+            fn from_widest(number: Widest) -> Self {
+                match number {
+                    Widest::Integer($number) => $rounded,
+                    Widest::Float($number) => $rounded,
+                }
             }
 
             fn magnitude(self) -> Self {
@@ -192,7 +220,7 @@ macro_rules! float {
     };
 }
 
-primitive!(bool, Kind::Bool);
+primitive!(bool, Kind::Bool, |x| Widest::Integer(x.into()));
 impl Bits for bool {}
 integer!(u8, Kind::U8, u8);
 integer!(i8, Kind::I8, u8);
@@ -203,7 +231,7 @@ integer!(i32, Kind::I32, u32);
 integer!(u64, Kind::U64, u64);
 integer!(i64, Kind::I64, u64);
 integer!(usize, Kind::U64, usize);
-float!(f16, Kind::F16, u16, |index| Self::from_f32(index as f32));
-float!(bf16, Kind::BF16, u16, |index| Self::from_f32(index as f32));
-float!(f32, Kind::F32, u32, |index| index as Self);
-float!(f64, Kind::F64, u64, |index| index as Self);
+float!(f16, Kind::F16, u16, |number| Self::from_f32(number as f32));
+float!(bf16, Kind::BF16, u16, |number| Self::from_f32(number as f32));
+float!(f32, Kind::F32, u32, |number| number as Self);
+float!(f64, Kind::F64, u64, |number| number as Self);

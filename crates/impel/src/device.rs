@@ -6,7 +6,7 @@ use std::sync::Arc;
 use impel_core::{Capabilities, Element, Result};
 use impel_kernels::Tuning;
 use impel_primitives::{Methods, Primitives};
-use impel_runtime::{Context, DeviceVec, Profile, Statistics};
+use impel_runtime::{Context, DeviceVec, Profile, Scalar, Statistics};
 
 use crate::DeviceInfo;
 
@@ -76,6 +76,34 @@ impl Device {
     pub fn upload<T: Element>(&self, items: &[T]) -> Result<DeviceVec<T>> {
         let mut vector = self.scratch(items.len())?;
         vector.write_from(items).map(|()| vector)
+    }
+
+    /// A new vector of `len` items whose numbers are all zero, and whose `bool`s are `false`.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let mut x = gpu.zeros::<u8>(5)?;
+    /// x.write_at(1, &[7, 8])?;
+    /// assert_eq!(x.to_vec()?, [0, 7, 8, 0, 0]);
+    /// assert_eq!(x.get(2)?, 8);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<DeviceVec<T>> {
+        self.scratch::<T>(len)?.into_column().cleared().map(DeviceVec::from_column)
+    }
+
+    /// Copies `value` to a new scalar on the device.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let len = gpu.scalar(2i32)?;
+    /// assert_eq!(gpu.collect(counter(5u32, 9).slice(..&len))?.to_vec()?, [5, 6]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn scalar<T: Element>(&self, value: T) -> Result<Scalar<T>> {
+        Scalar::upload(self.context(), value)
     }
 
     /// A vector whose items are undefined.

@@ -46,12 +46,12 @@ pub use impel_core::{
 pub use impel_kernels::IndexLayout;
 pub use impel_runtime::{Count, DeviceVec, Found, KernelRun, Profile, Scalar, Statistics, Vecs};
 pub use impel_views::{
-    Ascending, By, ByKey, Chain, Condition, Constant, Counter, Descending, Discard, Divides,
-    Enumerate, EqualBy, EqualTo, Functor, Greater, GreaterEqual, Identity, KeyOrder, Keys, Less,
-    LessEqual, Masked, Maximum, Minimum, Minus, Modulus, Multiplies, Negate, NotEqualTo, Order,
-    Permutation, Pitched, Plus, Procedure, Reverse, Sequence, Sink, SinkWith, Slice, SliceRange,
-    StepBy, Transform, TransformBoth, TransformOutput, View, ViewMut, constant, counter, discard,
-    sink_with,
+    Ascending, By, ByKey, CastTo, Chain, Condition, Constant, Counter, Cycle, Descending, Discard,
+    Divides, Enumerate, EqualBy, EqualTo, Functor, Greater, GreaterEqual, Identity, KeyOrder, Keys,
+    Less, LessEqual, Masked, Maximum, Minimum, Minus, Modulus, Multiplies, Negate, NotEqualTo,
+    Order, Permutation, Pitched, Plus, Procedure, RepeatEach, Reverse, Sequence, Sink, SinkWith,
+    Slice, SliceRange, StepBy, Strided, Transform, TransformBoth, TransformOutput, View, ViewMut,
+    constant, counter, discard, sink_with,
 };
 pub use random::{
     Normal, NormalFloat, RandomPermutation, Uniform, UniformNumber, normal, random_bits,
@@ -193,7 +193,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use impel_core::trace::Value;
-    pub use impel_core::{Family, Field, Kind, Layout};
+    pub use impel_core::{Field, Kind, Layout, OneColumn};
     pub use impel_kernels::{Row, Tuning};
     pub use impel_primitives::{Fold, ItemCount, Kernels, Methods, Primitives};
     pub use impel_views::{

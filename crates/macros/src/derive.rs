@@ -72,11 +72,7 @@ pub fn element(item: TokenStream) -> Result<TokenStream> {
         #[automatically_derived]
         unsafe #header {
             const LAYOUT: ::impel::__private::Layout = ::impel::__private::Layout::#layout;
-            type Columns<__Family: ::impel::__private::Family> = __Family::Of<Self>;
-
-            fn columns<__Family: ::impel::__private::Family>(family: &mut __Family) -> __Family::Of<Self> {
-                family.next()
-            }
+            type Columns = ::impel::__private::OneColumn<Self>;
         }
     })
 }

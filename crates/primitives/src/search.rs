@@ -33,6 +33,9 @@ pub fn check_haystack(len: usize, kind: SearchKind) -> Result<()> {
         LowerBound(Kind::U32) | UpperBound(Kind::U32) | EqualRange(Kind::U32) => {
             Error::check_limit("items to rank with `u32`", len as u64, u32::MAX.into())
         }
+        LowerBound(Kind::I32) | UpperBound(Kind::I32) | EqualRange(Kind::I32) => {
+            Error::check_limit("items to rank with `i32`", len as u64, i32::MAX as u64)
+        }
         Cdf(_) | Quantile(_) if len == 0 => {
             Err(Error::InvalidArgument("a distribution needs at least one key".into()))
         }

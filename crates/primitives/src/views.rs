@@ -1,7 +1,9 @@
 //! The views that primitives make of their arguments.
 
-use impel_core::{Args, Extent, Kind, Result};
-use impel_kernels::views::{Adjacent, Clipped, Neighbours, RadixKeys, Recast, Stretched, WriteIf};
+use impel_core::{Args, Error, Extent, Kind, Result};
+use impel_kernels::views::{
+    Adjacent, Clipped, GatheredRows, Neighbours, RadixKeys, Stretched, WriteIf,
+};
 use impel_views::{AnyFunctor, AnyOrder, AnyView, Plan};
 
 /// The number of items that a launch works on, which perhaps only the device knows. It is a view of
@@ -66,8 +68,8 @@ pub trait InnerViews {
     fn item_count(&self) -> ItemCount;
     /// The view, cut to the length of `other` if `other` is shorter.
     fn clip(&self, other: &AnyView) -> AnyView;
-    /// The view, with its leaves converted to `kinds` when read, and back when written.
-    fn cast(&self, kinds: &[Kind]) -> AnyView;
+    /// The rows at `indices`, to be read, where the view is rows of `width` items.
+    fn rows_at(&self, width: usize, indices: &AnyView) -> Result<AnyView>;
     /// A sink of `(flag, item)`, which writes the item to this view only if the flag is set.
     fn write_if(&self) -> AnyView;
     /// Head flags: whether each item starts a run. Without `equality`, items are equal as they are
@@ -102,13 +104,24 @@ impl InnerViews for AnyView {
         }
     }
 
-    fn cast(&self, kinds: &[Kind]) -> AnyView {
-        assert_eq!(kinds.len(), self.kinds().len(), "a cast keeps the number of leaves");
-        if kinds == self.kinds() {
-            return self.clone();
+    fn rows_at(&self, width: usize, indices: &AnyView) -> Result<AnyView> {
+        if width == 0 {
+            return Err(Error::InvalidArgument("rows need a width of at least 1".into()));
         }
-        let wanted = kinds.to_vec();
-        self.adapt(move |view, _| Plan::new(Recast(view, wanted.clone()))).with_kinds(kinds)
+        if let Extent::Exact(len) = self.extent()
+            && !len.is_multiple_of(width)
+        {
+            return Err(Error::InvalidArgument(format!(
+                "{len} items are not whole rows of {width}"
+            )));
+        }
+        let row_numbers = indices.repeat_each(width)?;
+        let extent = row_numbers.extent();
+        let rows = self.adapt(move |items, args| {
+            let width = args.length(width);
+            Plan::new(GatheredRows { items, width, row_numbers: row_numbers.bind(args) })
+        });
+        Ok(rows.with_extent(extent))
     }
 
     fn write_if(&self) -> AnyView {
@@ -149,9 +162,11 @@ impl InnerViews for AnyView {
     }
 }
 
-/// The view of the positions below `len`, as `u32`s or as `u64`s.
+/// The view of the positions below `len`, as integers of `kind`, which has 32 or 64 bits.
 pub(crate) fn positions(kind: Kind, len: usize) -> AnyView {
-    if kind == Kind::U32 { AnyView::counter(0u32, len) } else { AnyView::counter(0u64, len) }
+    let unsigned =
+        if kind.words() == 1 { AnyView::counter(0u32, len) } else { AnyView::counter(0u64, len) };
+    unsigned.cast(&[kind])
 }
 
 /// The view of one item with these leaves, all zero.

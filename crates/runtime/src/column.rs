@@ -61,10 +61,14 @@ impl Column {
 
     /// Allocates `len` elements whose bits are zero.
     pub fn zeroed(context: &Context, kinds: &[Kind], len: usize) -> Result<Self> {
-        let column = Self::new(context, kinds, len)?;
-        let bytes = column.bytes(len).next_multiple_of(4);
-        context.push(|list| Step::Zero { to: list.hold(&column.block), bytes })?;
-        Ok(column)
+        Self::new(context, kinds, len)?.cleared()
+    }
+
+    /// The same column, with all its bits set to zero.
+    pub fn cleared(self) -> Result<Self> {
+        let bytes = self.bytes(self.len).next_multiple_of(4);
+        self.context.push(|list| Step::Zero { to: list.hold(&self.block), bytes })?;
+        Ok(self)
     }
 
     /// Adds the column's buffer to a launch, for a kernel that knows the buffer's layout.

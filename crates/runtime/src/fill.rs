@@ -1,4 +1,4 @@
-//! The one kernel that the runtime has, for growing a vector.
+//! The kernel that sets the new items of a vector that grows.
 
 use impel_core::trace::{Index, cube_position, unit};
 use impel_core::{Element, Kernel, Length, Result, Shape, UniformValue};

@@ -9,6 +9,7 @@ mod context;
 mod faults;
 mod fill;
 mod found;
+mod patch;
 mod pool;
 mod prepare;
 mod profile;

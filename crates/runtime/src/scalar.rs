@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use impel_core::{Element, Result};
+use impel_core::{Element, Integer, Result};
 use impel_views::{AnyEndpoint, AnyView, Counts, Endpoint, Seal, Sink};
 
 use crate::column::column_view;
@@ -13,6 +13,9 @@ use crate::{Column, Context};
 ///
 /// Later calls can use it with no wait: a functor can capture `&Scalar`, which is also a view of
 /// one item. `&mut Scalar` is a sink of one item.
+///
+/// A scalar of any integer type can end a slice, as a [`Count`] can. If it is negative or past the
+/// end, the next wait returns [`Error::OutOfBounds`](impel_core::Error::OutOfBounds).
 pub struct Scalar<T> {
     column: Column,
     item: PhantomData<T>,
@@ -22,6 +25,12 @@ impl<T: Element> Scalar<T> {
     #[doc(hidden)]
     pub fn undefined(context: &Context) -> Result<Self> {
         Ok(Self { column: Column::of_layout(context, T::LAYOUT, 1)?, item: PhantomData })
+    }
+
+    #[doc(hidden)]
+    pub fn upload(context: &Context, value: T) -> Result<Self> {
+        let mut scalar = Self::undefined(context)?;
+        scalar.column.write(0, &[value]).map(|()| scalar)
     }
 
     #[doc(hidden)]
@@ -60,6 +69,15 @@ column_view!([T] &mut Scalar<T>, T, |scalar| scalar.column);
 impl<T: Element> Sink for &mut Scalar<T> {
     // SAFETY: it is borrowed mutably.
     const SEAL: Seal<Self> = unsafe { Seal::vouch() };
+}
+
+impl<T: Integer> Endpoint for &Scalar<T> {
+    fn erase_endpoint(self, counts: Counts) -> Result<AnyEndpoint> {
+        let value = (counts == Counts::Read).then(|| self.column.peek_item::<T>(0)).transpose()?;
+        // As in a kernel, a negative position is past every end.
+        let known = value.map(|value| value.to_usize().unwrap_or(usize::MAX));
+        Ok(AnyEndpoint::Counted { slot: self.column.slot_binder(), kind: T::KIND, known })
+    }
 }
 
 /// Waits for the device, and shows the value.
@@ -102,9 +120,7 @@ column_view!([] & Count, usize, |count| count.0.column);
 
 impl Endpoint for &Count {
     fn erase_endpoint(self, counts: Counts) -> Result<AnyEndpoint> {
-        let column = &self.0.column;
-        let known = (counts == Counts::Read).then(|| column.peek_item(0)).transpose()?;
-        Ok(AnyEndpoint::Counted { slot: column.slot_binder(), known })
+        self.0.erase_endpoint(counts)
     }
 }
 

@@ -3,6 +3,7 @@
 use impel_core::{Element, Packing, Result, pack, unpack};
 
 use crate::faults::FaultScope;
+use crate::patch::patch;
 use crate::{Column, Place};
 
 /// Items that need repacking are transferred in pieces of this many, to bound the host's temporary
@@ -26,29 +27,41 @@ impl Column {
         Packing::of_layout(T::LAYOUT) == *self.packing
     }
 
-    /// Queues a write of all items.
-    pub(crate) fn write<T: Element>(&mut self, items: &[T]) -> Result<()> {
-        assert!(items.len() == self.len() && self.holds::<T>());
+    /// Queues a write of the items from `first` on.
+    pub(crate) fn write<T: Element>(&mut self, first: usize, items: &[T]) -> Result<()> {
+        assert!(first + items.len() <= self.len() && self.holds::<T>());
         self.context().flush()?;
         if self.packing.is_verbatim::<T>() {
             // SAFETY: a verbatim element has no padding.
-            return self.write_bytes(0, unsafe {
+            return self.write_bytes(self.bytes(first), unsafe {
                 std::slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items))
             });
         }
-        let mut pieces = items.chunks(PIECE).enumerate();
-        pieces.try_for_each(|(n, piece)| self.write_bytes(self.bytes(n * PIECE), &pack(piece)))
+        items.chunks(PIECE).enumerate().try_for_each(|(n, piece)| {
+            self.write_bytes(self.bytes(first + n * PIECE), &pack(piece))
+        })
     }
 
-    /// Writes `bytes` at `offset`, a multiple of four. A partial last word is padded with zeros.
+    /// Writes `bytes` at `offset`. Backends copy only whole words, so a kernel writes the bytes at
+    /// either end that share a word with other items.
     fn write_bytes(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         let backend = self.context().backend();
-        let (words, rest) = bytes.split_at(bytes.len() & !3);
-        backend.upload(self.at(offset), words)?;
-        if rest.is_empty() {
-            return Ok(());
+        let words_start = offset.next_multiple_of(4);
+        let (head, aligned) = bytes.split_at(bytes.len().min((words_start - offset) as usize));
+        let (words, tail) = aligned.split_at(aligned.len() & !3);
+        let tail_start = words_start + words.len() as u64;
+
+        // No item follows the column's last byte, so that word can be padded and copied whole.
+        let ends_column = offset + bytes.len() as u64 == self.bytes(self.len());
+        let shared_tail = if ends_column { &[] } else { tail };
+        patch(self, [(offset, head), (tail_start, shared_tail)])?;
+        if !words.is_empty() {
+            backend.upload(self.at(words_start), words)?;
         }
-        backend.upload(self.at(offset + words.len() as u64), &[rest, &[0; 3]].concat()[..4])
+        if ends_column && !tail.is_empty() {
+            backend.upload(self.at(tail_start), &[tail, &[0; 3]].concat()[..4])?;
+        }
+        Ok(())
     }
 
     /// Waits, and reads the items from `first` on. It leaves faults for a later wait.

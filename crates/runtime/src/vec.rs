@@ -73,7 +73,31 @@ impl<T: Element> DeviceVec<T> {
     /// Replaces the items with `items`, which must be as many.
     pub fn write_from(&mut self, items: &[T]) -> Result<()> {
         self.check_len(items.len())?;
-        self.column.write(items)
+        self.column.write(0, items)
+    }
+
+    /// Waits for the device, and returns item `index`. An index past the end is
+    /// [`Error::BadRange`].
+    ///
+    /// Each call is a round trip, so use [`Self::to_vec`] for many items.
+    pub fn get(&self, index: usize) -> Result<T> {
+        self.check_range(index, 1)?;
+        self.column.take_fault()?;
+        self.column.peek_item(index)
+    }
+
+    /// Replaces the items from `start` on with `items`, and keeps all others. If they would pass the
+    /// end, it is [`Error::BadRange`] and nothing is written.
+    pub fn write_at(&mut self, start: usize, items: &[T]) -> Result<()> {
+        self.check_range(start, items.len())?;
+        self.column.write(start, items)
+    }
+
+    fn check_range(&self, start: usize, len: usize) -> Result<()> {
+        match start.checked_add(len) {
+            Some(end) if end <= self.len() => Ok(()),
+            _ => Err(Error::bad_range(start, start.saturating_add(len), self.len())),
+        }
     }
 
     fn check_len(&self, len: usize) -> Result<()> {

@@ -1,12 +1,14 @@
 //! Results of tuples, which take one vector for each field.
 
-use impel_core::{Element, Family, Layout, Result};
+use impel_core::{ColumnTree, Element, Family, Layout, Result};
 use impel_views::AnyView;
 
 use crate::{Column, Context, DeviceVec};
 
 /// What a view of `T` collects to: `DeviceVec<T>`, or a tuple of vectors if `T` is a tuple.
-pub type Vecs<T> = <T as Element>::Columns<Columns>;
+///
+/// In code that is generic over `T: Number`, it is known to be `DeviceVec<T>`.
+pub type Vecs<T> = <<T as Element>::Columns as ColumnTree>::Of<Columns>;
 
 /// The columns of a result while it is being written.
 pub struct Columns {
@@ -31,7 +33,7 @@ impl Columns {
     /// given to [`Self::new`].
     pub fn finish<T: Element>(mut self, len: usize) -> Vecs<T> {
         self.columns.iter_mut().for_each(|column| column.set_len(len.min(self.len)));
-        T::columns(&mut self)
+        T::Columns::build(&mut self)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::marker::PhantomData;
 
-use impel_core::{Element, Integer, Result};
+use impel_core::{Element, Integer, Number, Primitive, Result};
 
 use crate::{
-    Chain, Enumerate, EqualBy, Erase, Functor, Masked, Permutation, Pitched, Reverse, Slice,
-    SliceRange, StepBy, Transform, TransformBoth, TransformOutput,
+    CastTo, Chain, Cycle, Enumerate, EqualBy, Erase, Functor, Masked, Permutation, Pitched,
+    RepeatEach, Reverse, Slice, SliceRange, StepBy, Strided, Transform, TransformBoth,
+    TransformOutput,
 };
 
 /// Items at positions, on a device: what [`View`] and [`Sink`] have in common.
@@ -21,8 +22,8 @@ pub trait Sequence: Erase + Sized {
     /// The type of each item.
     type Item: Element;
 
-    /// The items in `range`. Its ends are `usize`s, or `&Count`s that only the device knows, as in
-    /// `slice(..&count)`.
+    /// The items in `range`. Its ends are `usize`s, or values that only the device knows: `&Count`s,
+    /// as in `slice(..&count)`, or `&Scalar`s of any integer type.
     #[doc(
         alias = "offset_iterator",
         alias = "copy_n",
@@ -60,6 +61,35 @@ pub trait Sequence: Erase + Sized {
         Pitched { view: self, width, pitch }
     }
 
+    /// The items of a tensor of this `shape`, in row-major order, where a step along an axis moves by
+    /// that axis's stride in this view. There may be up to eight axes. Slice first for an offset.
+    ///
+    /// It is an error if `shape` and `strides` differ in length, or reach past the end. Strides that
+    /// name a position twice, such as the zero of a broadcast, can be read, and a call that would
+    /// write through them is an error.
+    #[doc(alias = "as_strided", alias = "transpose", alias = "broadcast")]
+    fn strided(self, shape: &[usize], strides: &[usize]) -> Strided<Self> {
+        Strided::new(self, shape, strides)
+    }
+
+    /// Each item `times` times in a row: item `i` is item `i / times` of this view.
+    fn repeat_each(self, times: usize) -> RepeatEach<Self>
+    where
+        Self: View,
+    {
+        RepeatEach { view: self, times }
+    }
+
+    /// `len` items, which start again from the first whenever this view ends. An empty view is an
+    /// error, unless `len` is zero.
+    #[doc(alias = "tile")]
+    fn cycle(self, len: usize) -> Cycle<Self>
+    where
+        Self: View,
+    {
+        Cycle { view: self, len }
+    }
+
     /// The view whose item `i` is item `indices[i]` of this one. Reading it gathers, and writing it
     /// scatters.
     ///
@@ -91,6 +121,17 @@ pub trait Sequence: Erase + Sized {
         Self: View,
     {
         Transform { view: self, f }
+    }
+
+    /// Each number or `bool` as a `U`, by the rules of Rust's `as`: integers wrap, and a float
+    /// saturates to an integer, with zero for a NaN. A cast to `f16` or `bf16` rounds to `f32` first.
+    #[doc(alias = "astype")]
+    fn cast<U: Number>(self) -> CastTo<Self, U>
+    where
+        Self: View,
+        Self::Item: Primitive,
+    {
+        CastTo { view: self, item: PhantomData }
     }
 
     /// The sink that writes `f` of each item to this one.
@@ -190,8 +231,8 @@ impl<S> Seal<S> {
     }
 }
 
-/// A sequence that can be read and written, and that never names a position twice. `&mut DeviceVec`
-/// is one.
+/// A sequence that can be read and written, and that is never written with a position named
+/// twice. `&mut DeviceVec` is one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be changed in place",
     note = "pass `&mut vector`; a `permute` may name a position twice, and `discard()` cannot be read"

@@ -10,6 +10,7 @@ mod compact;
 mod expand;
 mod extrema;
 mod find;
+mod gather_rows;
 mod histogram;
 mod index;
 mod logic;
@@ -43,7 +44,17 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A type that can take a position or a count from an algorithm: `u32`, `u64` or `usize`.
+/// A type that can take a position or a count from an algorithm: `u32`, `i32`, `u64`, `i64` or
+/// `usize`. A call whose input is too long for the type is an error.
+///
+/// ```
+/// # use impel::prelude::*;
+/// # let gpu = Device::open()?;
+/// let mut positions = gpu.zeros::<i64>(3)?;
+/// gpu.argsort_into(&gpu.upload(&[0.5f32, 2.0, 1.0])?, Descending, &mut positions)?;
+/// assert_eq!(positions.to_vec()?, [1, 2, 0]);
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub trait Rank: Integer + sealed::Sealed {}
 
 macro_rules! ranks {
@@ -52,18 +63,25 @@ macro_rules! ranks {
         impl Rank for $T {}
     )*};
 }
-ranks!(u32, u64, usize);
+ranks!(u32, i32, u64, i64, usize);
 
 /// Checks that `R` can number `len` items, from zero.
 fn check_positions<R: Rank>(len: usize) -> Result<()> {
-    let limit = if R::KIND == Kind::U32 { 1 << 32 } else { u64::MAX };
-    Error::check_limit("items to number with `u32`", len as u64, limit)
+    match R::KIND {
+        Kind::U32 => Error::check_limit("items to number with `u32`", len as u64, 1 << 32),
+        Kind::I32 => Error::check_limit("items to number with `i32`", len as u64, 1 << 31),
+        // `erase` keeps every length below 2^63.
+        _ => Ok(()),
+    }
 }
 
 /// Checks that `R` can count `len` items.
 fn check_count<R: Rank>(len: usize) -> Result<()> {
-    let limit = if R::KIND == Kind::U32 { u32::MAX.into() } else { u64::MAX };
-    Error::check_limit("items to count with `u32`", len as u64, limit)
+    match R::KIND {
+        Kind::U32 => Error::check_limit("items to count with `u32`", len as u64, u32::MAX.into()),
+        Kind::I32 => Error::check_limit("items to count with `i32`", len as u64, i32::MAX as u64),
+        _ => Ok(()),
+    }
 }
 
 /// The view of whether `condition` holds for each item. It checks that there is a flag for each

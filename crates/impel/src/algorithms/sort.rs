@@ -1,7 +1,8 @@
 //! Sorts.
 
 use impel_core::Result;
-use impel_runtime::DeviceVec;
+use impel_primitives::{InnerViews, ItemCount};
+use impel_runtime::{DeviceVec, Vecs};
 use impel_views::{ByKey, Order, Sink, View, ViewMut, erase};
 
 use super::{Rank, check_positions};
@@ -34,6 +35,44 @@ impl Device {
     #[doc(alias = "stable_sort")]
     pub fn sort<M: ViewMut>(&self, inout: M, order: impl Order<M::Item>) -> Result<()> {
         self.primitives.sort(&erase(&inout)?, &order.erase_order()?)
+    }
+
+    /// The items in their stable sorted order, in a new vector.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let teams = gpu.upload(&[1u8, 2, 1, 2])?;
+    /// let times = gpu.upload(&[9.5f32, 8.0, 7.0, 8.5])?;
+    /// let (teams, times) = gpu.sorted((&teams, &times), (Descending, Ascending))?;
+    /// assert_eq!(teams.to_vec()?, [2, 2, 1, 1]);
+    /// assert_eq!(times.to_vec()?, [8.0, 8.5, 7.0, 9.5]);
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn sorted<V: View>(&self, items: V, order: impl Order<V::Item>) -> Result<Vecs<V::Item>> {
+        let items = erase(&items)?;
+        let order = order.erase_order()?;
+        self.allocating::<V::Item>(&items, &|out| {
+            self.primitives.copy(&items, out)?;
+            self.primitives.sort(&out.clip(&items), &order)
+        })
+    }
+
+    /// [`Self::sorted`] to `out`, which must be as long as `items`. A sink cannot be read, so it
+    /// sorts a copy in scratch.
+    pub fn sorted_into<V: View>(
+        &self,
+        items: V,
+        order: impl Order<V::Item>,
+        out: impl Sink<Item = V::Item>,
+    ) -> Result<()> {
+        let items = erase(&items)?;
+        let order = order.erase_order()?;
+        let out = erase(&out)?;
+        let len = ItemCount::common([&items, &out])?;
+        let copy = self.primitives.store(&items)?.clip(&items);
+        self.primitives.sort(&copy, &order)?;
+        self.primitives.map(&len, &copy, &out)
     }
 
     /// Sorts `keys` as [`Self::sort`] does, and moves each value with its key.

@@ -4,26 +4,6 @@ use impel_core::Kind;
 use impel_core::trace::{Traced, Val, Value, when};
 use impel_views::{Node, Plan, Port};
 
-/// A view whose leaves are cast to these kinds when it is read, and back when it is written.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Recast(pub Plan, pub Vec<Kind>);
-
-fn cast_leaves(item: Value, kinds: &[Kind]) -> Value {
-    Value::join(item.parts(kinds.len()).into_iter().zip(kinds).map(|(leaf, &kind)| leaf.cast(kind)))
-}
-
-impl Node for Recast {
-    fn open(&self) -> Port {
-        let view = self.0.open();
-        let kinds = self.1.clone();
-        let sink = view.clone();
-        Port::new(view.len, kinds.clone())
-            .following(&view)
-            .reading(move |i| cast_leaves(view.read(i), &kinds))
-            .writing(move |i, item| sink.write(i, cast_leaves(item, &sink.kinds)))
-    }
-}
-
 /// A sink of `(flag, item)` pairs, which writes the item to the wrapped sink only if the flag is
 /// set.
 #[derive(Debug, PartialEq, Eq, Hash)]

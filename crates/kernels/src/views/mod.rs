@@ -3,14 +3,16 @@
 mod adaptors;
 mod adjacent;
 mod expansion;
+mod gathered_rows;
 mod guide;
 mod lookup;
 mod radix_keys;
 mod radix_select;
 
-pub use adaptors::{Clipped, Ordinals, Recast, Stretched, WriteIf, Zero};
+pub use adaptors::{Clipped, Ordinals, Stretched, WriteIf, Zero};
 pub use adjacent::{Adjacent, Neighbours, Restarts};
 pub use expansion::{Bitmap, Expanded};
+pub use gathered_rows::GatheredRows;
 pub use guide::{Guide, GuideRanks, Unguided};
 pub use lookup::{Haystack, IndexLayout, KeysOf, Search, SearchKind};
 pub use radix_keys::RadixKeys;

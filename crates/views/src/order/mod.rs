@@ -4,6 +4,7 @@ mod adaptors;
 mod any_order;
 mod plan;
 mod radix;
+mod tuple;
 
 use std::ops::{Bound, Range, RangeBounds};
 
@@ -17,6 +18,10 @@ use crate::{Functor, Identity};
 
 /// A way to compare items of type `T`: [`Ascending`] or [`Descending`], with or without `.on(key)`
 /// and `.bits(range)`, or [`By`] a comparator, or any of those in [`ByKey`].
+///
+/// A tuple of two to eight orders, such as `(Descending, Ascending)`, orders tuples: by their first
+/// fields in the first order, then by their second fields in the second, and so on. A sort by it is a
+/// radix sort, unless one of them is a comparator.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an order for `{T}`",
     note = "use `Ascending` or `Descending`; for a struct, add `.on(key)` with a functor that gives its key, or use `By(comparator)`"

@@ -12,7 +12,20 @@ impl Radix {
     pub fn of(key: Value) -> Self {
         let widths =
             key.kinds().into_iter().flat_map(|kind| vec![kind.bits().min(32); kind.words()]);
-        let parts: Vec<(Val<u32>, u32)> = key.radix().words().into_iter().zip(widths).collect();
+        Self::packed(key.radix().words().into_iter().zip(widths).collect())
+    }
+
+    /// Joins radix keys of these widths in bits, with the last one lowest.
+    pub(super) fn join(keys: impl Iterator<Item = (Self, u32)>) -> Self {
+        let parts = keys.flat_map(|(Self(words), bits)| {
+            let part = move |(n, word)| (word, (bits - 32 * n as u32).min(32));
+            words.into_iter().enumerate().rev().map(part)
+        });
+        Self::packed(parts.collect())
+    }
+
+    /// Joins words of these widths in bits, with the last one lowest.
+    fn packed(parts: Vec<(Val<u32>, u32)>) -> Self {
         let mut words = Vec::<Val<u32>>::new();
         let mut filled = 0;
         for (part, width) in parts.into_iter().rev() {

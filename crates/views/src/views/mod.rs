@@ -1,32 +1,40 @@
 //! One view to a file: its type, its checks on the host, and its device code.
 
+mod cast;
 mod chain;
 mod constant;
 mod counter;
+mod cycle;
 mod discard;
 mod enumerate;
 mod masked;
 mod permutation;
 mod pitched;
+mod repeat_each;
 mod reverse;
 mod sink_with;
 mod slice;
 mod step_by;
+mod strided;
 mod transform;
 mod transform_output;
 mod zip;
 
+pub use cast::CastTo;
 pub use chain::Chain;
 pub use constant::{Constant, constant};
 pub use counter::{Counter, counter};
+pub use cycle::Cycle;
 pub use discard::{Discard, discard};
 pub use enumerate::Enumerate;
 pub use masked::Masked;
 pub use permutation::Permutation;
 pub use pitched::Pitched;
+pub use repeat_each::RepeatEach;
 pub use reverse::Reverse;
 pub use sink_with::{SinkWith, sink_with};
 pub use slice::{AnyEndpoint, Endpoint, Slice, SliceRange};
 pub use step_by::StepBy;
+pub use strided::Strided;
 pub use transform::Transform;
 pub use transform_output::{TransformBoth, TransformOutput};

@@ -5,7 +5,7 @@ use impel_core::{Args, Error, Extent, Kind, Length, Result, Slot};
 
 use crate::{AnyView, Binder, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
 
-/// One end of a slice: a `usize` or a `&Count`.
+/// One end of a slice: a `usize`, a `&Count`, or a `&Scalar` of an integer.
 pub trait Endpoint: Copy {
     /// Its erased form.
     fn erase_endpoint(self, counts: Counts) -> Result<AnyEndpoint>;
@@ -21,10 +21,12 @@ impl Endpoint for usize {
 pub enum AnyEndpoint {
     /// A position that the host passes as a value.
     Fixed(usize),
-    /// A position that the device reads from a buffer, as a `u64`.
+    /// A position that the device reads from a buffer.
     Counted {
         /// The buffer that holds the position.
         slot: Binder<Slot>,
+        /// The integer type of the position.
+        kind: Kind,
         /// The position, if the host has waited for it.
         known: Option<usize>,
     },
@@ -41,7 +43,7 @@ impl AnyEndpoint {
     fn bind(&self, args: &mut Args) -> EndpointPlan {
         match self {
             Self::Fixed(position) => EndpointPlan::Fixed(args.length(*position)),
-            Self::Counted { slot, .. } => EndpointPlan::Counted(slot.bind(args)),
+            Self::Counted { slot, kind, .. } => EndpointPlan::Counted(slot.bind(args), *kind),
         }
     }
 }
@@ -49,19 +51,20 @@ impl AnyEndpoint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum EndpointPlan {
     Fixed(Length),
-    Counted(Slot),
+    Counted(Slot, Kind),
 }
 
 impl EndpointPlan {
     fn get(self) -> Index {
         match self {
             Self::Fixed(length) => length.get(),
-            Self::Counted(slot) => Index::saturating_from(slot.load(&[Kind::U64], 0.into())),
+            Self::Counted(slot, kind) => Index::saturating_from(slot.load(&[kind], 0.into())),
         }
     }
 }
 
-/// A range that a view can be sliced by: any range of `usize`, or a half-open one of `&Count`.
+/// A range that a view can be sliced by: any range of `usize`, or a half-open one of `&Count` or
+/// of `&Scalar`.
 pub trait SliceRange {
     #[doc(hidden)]
     type Endpoint: Endpoint;

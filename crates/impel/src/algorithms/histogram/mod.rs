@@ -6,7 +6,7 @@ mod even;
 pub use bins::{Bins, Edges, EvenBins, edges, even_bins};
 pub use even::BinNumber;
 use impel_core::Result;
-use impel_primitives::{InnerViews, ItemCount};
+use impel_primitives::ItemCount;
 use impel_runtime::DeviceVec;
 use impel_views::{AnyView, Sink, View, erase};
 

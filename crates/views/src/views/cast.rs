@@ -1,0 +1,66 @@
+use std::marker::PhantomData;
+
+use impel_core::trace::Value;
+use impel_core::{Kind, Number, Primitive, Result};
+
+use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, View};
+
+/// The view that [`Sequence::cast`] makes.
+// CubeCL's prelude has a trait named `Cast`, with which a glob import would clash.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "views are lazy"]
+pub struct CastTo<V, U> {
+    pub(crate) view: V,
+    pub(crate) item: PhantomData<U>,
+}
+
+impl<V: View<Item: Primitive>, U: Number> Sequence for CastTo<V, U> {
+    type Item = U;
+}
+
+impl<V: View<Item: Primitive>, U: Number> View for CastTo<V, U> {
+    fn fetch(&self, index: usize) -> Result<U> {
+        Ok(U::from_widest(self.view.fetch(index)?.to_widest()))
+    }
+}
+
+impl<V: Erase, U: Number> Erase for CastTo<V, U> {
+    fn erase(&self, counts: Counts) -> Result<AnyView> {
+        Ok(self.view.erase(counts)?.cast(&[U::KIND]))
+    }
+}
+
+impl AnyView {
+    /// The view, with its leaves converted to `kinds` when read, and back when written.
+    pub fn cast(&self, kinds: &[Kind]) -> Self {
+        assert_eq!(kinds.len(), self.kinds().len(), "a cast keeps the number of leaves");
+        if kinds == self.kinds() {
+            return self.clone();
+        }
+        let wanted = kinds.to_vec();
+        self.adapt(move |view, _| Plan::new(CastNode { view, kinds: wanted.clone() }))
+            .with_kinds(kinds)
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct CastNode {
+    view: Plan,
+    kinds: Vec<Kind>,
+}
+
+fn cast_leaves(item: Value, kinds: &[Kind]) -> Value {
+    Value::join(item.parts(kinds.len()).into_iter().zip(kinds).map(|(leaf, &kind)| leaf.cast(kind)))
+}
+
+impl Node for CastNode {
+    fn open(&self) -> Port {
+        let view = self.view.open();
+        let kinds = self.kinds.clone();
+        let sink = view.clone();
+        Port::new(view.len, kinds.clone())
+            .following(&view)
+            .reading(move |i| cast_leaves(view.read(i), &kinds))
+            .writing(move |i, item| sink.write(i, cast_leaves(item, &sink.kinds)))
+    }
+}
