@@ -66,6 +66,7 @@ primitives! {
     u8: 8, Encoding::Unsigned, u8::cast_signed, i8::cast_unsigned;
     i8: 8, Encoding::Signed, i8::cast_unsigned, u8::cast_signed;
     i16: 16, Encoding::Signed, i16::cast_unsigned, u16::cast_signed;
+    i32: 32, Encoding::Signed, i32::cast_unsigned, u32::cast_signed;
     u32: 32, Encoding::Unsigned, u32::cast_signed, i32::cast_unsigned;
     u64: 64, Encoding::Unsigned, u64::cast_signed, i64::cast_unsigned;
     i64: 64, Encoding::Signed, i64::cast_unsigned, u64::cast_signed;
@@ -245,11 +246,19 @@ pub trait IntegerItem: Item + Integer + impel::BinNumber {}
 
 impl<T: Item + Integer + impel::BinNumber> IntegerItem for T {}
 
+/// For a call that only combines kernels which other calls test with every element.
+pub trait OneOfEachClass: Item {}
+
+impl<T: Item> OneOfEachClass for T {}
+
 /// Calls the macro `$apply` with its own arguments and then the element types that have a trait.
 macro_rules! with_elements {
     (Item, $apply:ident, $($argument:tt)*) => {
         $apply!($($argument)*; u8, i16, bool, impel::f16, impel::bf16, u32, f32, i64, f64, (bool, u32),
             (f32, u64), crate::elements::Rgb)
+    };
+    (OneOfEachClass, $apply:ident, $($argument:tt)*) => {
+        $apply!($($argument)*; impel::f16, u32, i64, crate::elements::Rgb)
     };
     (IntegerItem, $apply:ident, $($argument:tt)*) => {
         $apply!($($argument)*; u8, i16, u32, i64)

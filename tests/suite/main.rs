@@ -1,6 +1,7 @@
 //! The one suite that every backend runs. `IMPEL_BACKEND` picks the backend, and a missing one fails
 //! every test. See `common::gpu` for running it as a weaker device.
 
+mod basics;
 mod blocks;
 mod builtins;
 mod captures;
@@ -42,7 +43,9 @@ mod search;
 mod segmented;
 mod select;
 mod sort;
+mod tensors;
 mod thrust;
+mod tuple_orders;
 mod vectors;
 mod views;
 mod waits;

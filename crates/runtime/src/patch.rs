@@ -16,7 +16,7 @@ struct Patch {
 
 impl Kernel for Patch {
     fn name(&self) -> &'static str {
-        "patch"
+        "patch_words"
     }
 
     fn shape(&self) -> Shape {

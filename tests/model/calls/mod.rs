@@ -12,10 +12,11 @@ mod merge;
 mod query;
 mod segmented;
 mod sort;
+mod tensor;
 
 use std::sync::LazyLock;
 
-use crate::elements::{Description, IntegerItem, Item, with_elements};
+use crate::elements::{Description, IntegerItem, Item, OneOfEachClass, with_elements};
 use crate::rules::{Compared, Compose, Keyed, Natural, Rule, RuleType, Sum};
 use crate::trial::Trial;
 use crate::views::{Counted, Nest, Nesting, Reversed, Unaligned, Whole};
@@ -137,6 +138,12 @@ pub static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
                 call!(map::swap, plain),
                 call!(map::shuffle, plain),
                 call!(map::adjacent_difference, Compose),
+                call!(tensor::cast, plain, IntegerItem),
+                call!(tensor::repeat_each, plain, OneOfEachClass),
+                call!(tensor::cycle, plain, OneOfEachClass),
+                call!(tensor::read_strided, plain, OneOfEachClass),
+                call!(tensor::write_strided, plain, OneOfEachClass),
+                call!(tensor::gather_rows, plain, OneOfEachClass),
             ],
         ),
         family(
@@ -194,9 +201,18 @@ pub static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
                 call!(sort::sort, orders),
                 call!(sort::sort_by_key, orders),
                 call!(sort::argsort, orders),
+                call!(sort::sorted, Natural, OneOfEachClass),
+                call!(sort::argsort_by_two_orders, orders, OneOfEachClass),
             ],
         ),
-        family("select", vec![call!(sort::top_k, orders), call!(sort::nth_element, orders)]),
+        family(
+            "select",
+            vec![
+                call!(sort::top_k, orders),
+                call!(sort::nth_element, orders),
+                call!(sort::top_k_by_two_orders, Natural, OneOfEachClass),
+            ],
+        ),
         family(
             "merge",
             vec![

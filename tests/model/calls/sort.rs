@@ -1,5 +1,7 @@
 //! Sorts and selections.
 
+use std::cmp::Reverse;
+
 use super::prelude::*;
 
 pub fn sort<T: Item, N: Nest, R: Ordering>(trial: &mut Trial) -> Result<()> {
@@ -32,6 +34,50 @@ pub fn argsort<T: Item, N: Nest, R: Ordering>(trial: &mut Trial) -> Result<()> {
     let mut out = trial.output::<u32>(items.len());
     trial.gpu.argsort_into(N::read(&input), R::order(trial), N::Side::write(&mut out))?;
     out.expect(&trial.order.argsort(&items));
+    Ok(())
+}
+
+pub fn sorted<T: Item, N: Nest, R: Ordering>(trial: &mut Trial) -> Result<()> {
+    let items = trial.items();
+    let input = trial.input::<T>(&items);
+    let mut out = trial.output(items.len());
+    trial.gpu.sorted_into(N::read(&input), R::order(trial), N::Side::write(&mut out))?;
+    out.expect(&trial.order.sorted(&items));
+    Ok(())
+}
+
+/// A group for each item, and the items' positions by descending group and then in the call's order.
+fn grouped(trial: &mut Trial, items: &[Bits]) -> (Vec<Bits>, Vec<Bits>) {
+    let groups = trial.indices(items.len(), 5);
+    let mut positions = trial.order.argsort(items);
+    positions.sort_by_key(|&position| Reverse(groups[position as usize]));
+    (groups, positions)
+}
+
+pub fn argsort_by_two_orders<T: Item, N: Nest, R: Ordering>(trial: &mut Trial) -> Result<()> {
+    let items = trial.items();
+    let (groups, positions) = grouped(trial, &items);
+    let input = trial.input::<T>(&items);
+    let groups = trial.side::<u8>(&groups);
+    let mut out = trial.output::<i64>(items.len());
+    let keys = (N::Side::read(&groups), N::read(&input));
+    trial.gpu.argsort_into(keys, (Descending, R::order(trial)), N::Side::write(&mut out))?;
+    out.expect(&positions);
+    Ok(())
+}
+
+pub fn top_k_by_two_orders<T: Item, N: Nest, R: Ordering>(trial: &mut Trial) -> Result<()> {
+    let items = trial.items();
+    let k = trial.other_len();
+    let (groups, mut positions) = grouped(trial, &items);
+    positions.truncate(k);
+    let input = trial.input::<T>(&items);
+    let groups = trial.side::<u8>(&groups);
+    let mut out = trial.output::<i32>(positions.len());
+    let keys = (N::Side::read(&groups), N::read(&input));
+    let order = (Descending, R::order(trial));
+    trial.gpu.top_k_into(keys, k, order, discard(), N::Side::write(&mut out))?;
+    out.expect(&positions);
     Ok(())
 }
 
