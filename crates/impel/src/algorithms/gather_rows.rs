@@ -11,8 +11,9 @@ use crate::Device;
 impl Device {
     /// The rows at `indices`, of a row-major matrix whose rows have `width` items.
     ///
-    /// A width that is zero or does not divide the number of items is an error. An index that is
-    /// out of range gives a row of zeros, and the next wait returns
+    /// A width that is zero or does not divide the number of items is an error. If only the device
+    /// knows that number, it is [`Error::BadSegments`](crate::Error::BadSegments) at the next wait.
+    /// An index that is out of range gives a row of zeros, and the next wait returns
     /// [`Error::OutOfBounds`](crate::Error::OutOfBounds).
     ///
     /// ```
