@@ -2,6 +2,7 @@
 export XDG_RUNTIME_DIR := env("XDG_RUNTIME_DIR", "/tmp")
 
 nvrtc_dir := justfile_directory() / "target/nvrtc"
+python_tools := justfile_directory() / "target/ruff-0.17.5-mypy-2.4.1"
 
 # List the recipes
 default:
@@ -74,18 +75,24 @@ test-release-examples:
     scripts/test-release-examples
 
 # Check formatting, lints and docs
-lint:
+lint: _lint-python
     cargo fmt --all --check
     cargo clippy --all-targets -- -D warnings
     cargo clippy --test nvrtc --test cubecl -- -D warnings
     RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --lib --examples
+
+_lint-python:
+    test -d "{{ python_tools }}" || python3 -m pip install -q --target "{{ python_tools }}" ruff==0.17.5 mypy==2.4.1
+    "{{ python_tools }}/bin/ruff" format --no-cache --check bench/everyday.py
+    "{{ python_tools }}/bin/ruff" check --no-cache bench/everyday.py
+    PYTHONPATH="{{ python_tools }}" python3 -m mypy --config-file bench/pyproject.toml bench/everyday.py
 
 # The same for the benchmark's peer outside the workspace
 lint-massively:
     cargo fmt --check --manifest-path bench/massively/Cargo.toml
     cargo clippy --locked --manifest-path bench/massively/Cargo.toml -- -D warnings
 
-# Time Impel beside CUB and Thrust, and print CSV (needs an NVIDIA GPU and nvcc); see --help
+# Time Impel beside CUB and Thrust, and print CSV (needs an NVIDIA GPU and nvcc), or with `everyday` beside PyTorch; see --help
 bench *arguments:
     @cargo run --quiet --release --bin impel-bench -- {{ arguments }}
 

@@ -7,6 +7,7 @@ use impel::__private::Row;
 use impel::{Device, Profile};
 
 use crate::cases::CASES;
+use crate::data::HEADER;
 use crate::{Result, peer};
 
 #[derive(clap::Args)]
@@ -39,13 +40,13 @@ pub fn run(Options { cases: mut requests, log2: sizes, peer, profile }: Options)
 
     let device = crate::open()?;
     let peer = peer.map_or_else(peer::build, Ok)?;
-    println!("case,impel_ms,peer_ms,ratio");
+    println!("{HEADER}");
     for &log2 in &sizes {
         let names = cases.iter().map(|case| case.0).collect();
         let peers = peer::run(&peer, device.info().backend(), log2, names)?;
         let suffix = if sizes.len() > 1 { format!("@{log2}") } else { String::new() };
         for (request, (name, case)) in requests.iter().zip(&cases) {
-            let gpu = request.split(':').skip(1).try_fold(device.clone(), retune)?;
+            let gpu = tuned_for(&device, request)?;
             let theirs = peers.get(*name).ok_or(format!("the peer left out `{name}`"))?;
             case(&gpu, 1 << log2)?.report(&format!("{request}{suffix}"), theirs)?;
             if profile {
@@ -58,7 +59,7 @@ pub fn run(Options { cases: mut requests, log2: sizes, peer, profile }: Options)
 }
 
 /// Prints each kernel once, with its median time.
-fn summarise(profile: &Profile) {
+pub fn summarise(profile: &Profile) {
     let mut kernels: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for run in &profile.kernels {
         kernels.entry((run.name, run.cubes, &run.source)).or_default().push(run.time);
@@ -71,6 +72,11 @@ fn summarise(profile: &Profile) {
             times[times.len() / 2]
         );
     }
+}
+
+/// The device with the tile shapes that follow the case's name in `request`.
+pub fn tuned_for(device: &Device, request: &str) -> Result<Device> {
+    request.split(':').skip(1).try_fold(device.clone(), retune)
 }
 
 /// The device with one row of its tuning replaced, as in `sort=384x24x32x3x0`.

@@ -20,16 +20,21 @@ impl Timing {
         if self.checksum != peer.checksum {
             return Err(format!("the result of `{case}` differs from the peer's").into());
         }
-        let ours = self.milliseconds;
-        let theirs = peer.milliseconds;
-        println!("{case},{ours:.4},{theirs:.4},{:.3}", theirs / ours);
+        print_row(case, self.milliseconds, peer.milliseconds);
         Ok(())
     }
 }
 
+/// The first row of the CSV.
+pub const HEADER: &str = "case,impel_ms,peer_ms,ratio";
+
+pub fn print_row(case: &str, ours: f64, theirs: f64) {
+    println!("{case},{ours:.4},{theirs:.4},{:.3}", theirs / ours);
+}
+
 /// SplitMix64's output function.
 #[impel::functor]
-fn mix(mut x: u64) -> u64 {
+pub fn mix(mut x: u64) -> u64 {
     x = (x + 1) * 0x9E37_79B9_7F4A_7C15;
     x = (x ^ (x >> 30)) * 0xBF58_476D_1CE4_E5B9;
     x = (x ^ (x >> 27)) * 0x94D0_49BB_1331_11EB;

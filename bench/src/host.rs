@@ -4,12 +4,12 @@ use impel::prelude::*;
 use rayon::slice::ParallelSliceMut;
 
 use crate::Result;
-use crate::data::{Timing, checksum, measure, random};
+use crate::data::{HEADER, Timing, checksum, measure, random};
 
 pub fn run() -> Result<()> {
     let gpu = crate::open()?;
     eprintln!("rayon has {} threads", rayon::current_num_threads());
-    println!("case,impel_ms,peer_ms,ratio");
+    println!("{HEADER}");
     for log2 in (10..=24).step_by(2) {
         let keys = random(&gpu, 1 << log2, 1, u32::MAX)?.to_vec()?;
         let ours = time(&gpu, &keys, |keys| {

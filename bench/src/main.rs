@@ -3,6 +3,7 @@
 mod cases;
 mod compare;
 mod data;
+mod everyday;
 mod first_call;
 mod host;
 mod peer;
@@ -29,6 +30,8 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Mode {
+    /// Time everyday calls on rows, axes and narrow types beside PyTorch's
+    Everyday(everyday::Options),
     /// Time a sort of the host's memory, transfers included, beside rayon's
     Rayon,
     /// Time the first sort of a new process, with a cold and a warm kernel cache
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
     let arguments = CommandLine::parse();
     let result = match arguments.mode {
         None => compare::run(arguments.comparison),
+        Some(Mode::Everyday(options)) => everyday::run(options),
         Some(Mode::Rayon) => host::run(),
         Some(Mode::FirstCall) => first_call::run(),
         Some(Mode::OneSort) => first_call::one_sort(),
