@@ -124,6 +124,22 @@ fn segments_selection_and_bins() {
 }
 
 #[test]
+fn scatters() {
+    compiles(|gpu, len| {
+        let indices = gpu.collect(counter(0u32, len))?;
+        for bins in [1 << 10, 1 << 22] {
+            let mut sums = gpu.collect(constant(0.0f32, bins))?;
+            let mut least = gpu.collect(constant(0i32, bins))?;
+            gpu.scatter_add(constant(1.0, len), &indices, &mut sums)?;
+            gpu.scatter_reduce(counter(0, len), &indices, Minimum, least.slice_mut(1..))?;
+        }
+        let mut table = gpu.collect(constant(impel::bf16::ZERO, 1 << 20))?;
+        let rows = constant(impel::bf16::ONE, len / 64 * 64);
+        gpu.scatter_reduce_rows(rows, 64, indices.slice(..len / 64), Plus, &mut table)
+    });
+}
+
+#[test]
 fn functor_language() {
     let all = functor!(|x: f64, y: f32, n: i64, k: u32| {
         let mut sum = (x % 3.0).round() + x.sin().powf(x).ln().tanh() + x.log2() + x.atan2(1.5);

@@ -117,6 +117,20 @@ fn bins(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
     same(&gpu.expand(constant(2, x.len()))?.0, (0..2 * N).map(|i| i / 2))
 }
 
+fn scatters(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
+    // Few bins have a counter each in shared memory, and many share a cache.
+    for bins in [4, N / 2] {
+        let mut sums = zeros::<f32>(gpu, bins as usize);
+        let indices = x.transform(functor!([bins: u32] |x: u32| x % bins));
+        gpu.scatter_add(constant(1.0, x.len()), indices, &mut sums)?;
+        assert_same(&sums.to_vec()?, &vec![(N / bins) as f32; bins as usize]);
+    }
+    let mut table = zeros(gpu, 20);
+    let indices = counter(0u32, x.len() / 5).transform(functor!(|row: u32| row % 4));
+    gpu.scatter_reduce_rows(&x, 5, indices, Plus, &mut table)?;
+    same(&table, (0..20).map(|first| scrambled().skip(first).step_by(20).sum()))
+}
+
 fn run(gpu: &Device, check: Check) -> Result<()> {
     check(gpu, gpu.upload(&Vec::from_iter(scrambled()))?)
 }
@@ -137,7 +151,7 @@ macro_rules! families {
     };
 }
 
-families!(folds, compactions, radix_sorts, searches, merges, segments, bins);
+families!(folds, compactions, radix_sorts, searches, merges, segments, bins, scatters);
 
 #[test]
 fn limits_only_ever_lower_what_a_device_can_do() {

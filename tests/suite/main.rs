@@ -39,6 +39,7 @@ mod reduce;
 mod runs;
 mod safety;
 mod scan;
+mod scatter;
 mod search;
 mod segmented;
 mod select;

@@ -175,7 +175,7 @@ fn index_add(timer: &Timer, len: usize, bins: usize) -> Result<Measurement> {
     timer.time_writing(
         gpu.collect(constant(0.0f32, bins))?,
         |sums| clear(gpu, sums),
-        |gpu, sums| gpu.scatter_reduce(&x, &indices, Plus, sums),
+        |gpu, sums| gpu.scatter_add(&x, &indices, sums),
         |sums, ()| rounded(gpu, sums),
     )
 }

@@ -55,6 +55,8 @@ pub struct Tuning {
     pub compact: Row,
     pub reduce_by_key: Row,
     pub histogram: Row,
+    pub scatter_atomic: Row,
+    pub scatter_rows: Row,
     pub sort: Row,
     pub small_sort: Row,
     pub segment_sort: Row,
@@ -89,6 +91,11 @@ pub struct Tuning {
     /// The most tiles that one cube of a histogram takes, which keeps its loop short and its counts
     /// within 32 bits.
     pub histogram_rounds: usize,
+    /// The most tiles that one cube of a scatter by atomics takes. On a CPU driver each float
+    /// addition is a loop, and contention lengthens it.
+    pub scatter_rounds: usize,
+    /// The sorted rows that one unit of a scatter of rows folds. It is at least 3.
+    pub scatter_chunk: u32,
     /// The most passes of a sort that one launch makes digit histograms for.
     pub histogram_passes: usize,
     /// A top-k selection first prunes whole tiles, if that leaves at most one item in this many.
@@ -119,6 +126,8 @@ impl Tuning {
             compact: row(128, 8, 16, 1),
             reduce_by_key: row(128, 5, 15, 1),
             histogram: row(256, 4, 8, 1),
+            scatter_atomic: row(256, 4, 8, 1),
+            scatter_rows: row(128, 2, 4, 1),
             sort: row(128, 8, 16, 1),
             small_sort: row(128, 4, 24, 1),
             segment_sort: row(128, 4, 24, 1),
@@ -140,6 +149,8 @@ impl Tuning {
             histogram_counters: 8 * DIGITS,
             find_rounds: 1024,
             histogram_rounds: 256,
+            scatter_rounds: if device.runs_on_cpu { 8 } else { 256 },
+            scatter_chunk: 32,
             histogram_passes: 8,
             pruning_ratio: 4,
             clear_items: 64,
@@ -158,6 +169,8 @@ impl Tuning {
             small_sort: row(512, 4, 24, 1),
             segment_sort: row(256, 8, 40, 1),
             find: row(256, 16, 16, 1),
+            scatter_atomic: row(256, 8, 16, 1),
+            scatter_rows: row(256, 4, 16, 1),
             merge: row(256, 15, 23, 1),
             merge_sort: row(256, 15, 23, 1),
             set_operation: row(256, 15, 23, 1),
@@ -171,6 +184,7 @@ impl Tuning {
             compact: row(512, 32, 32, 3).prefetching(16),
             reduce_by_key: row(512, 27, 63, 2).prefetching(16),
             histogram: row(512, 8, 16, 1),
+            scatter_atomic: row(512, 8, 16, 2),
             sort: row(384, 32, 40, 2).prefetching(32),
             segment_sort: row(128, 16, 64, 6),
             merge: row(512, 31, 31, 2),
@@ -190,7 +204,7 @@ impl Tuning {
     }
 
     /// Each row with its name, for sweeps and tests.
-    pub fn rows(&mut self) -> [(&'static str, &mut Row); 17] {
+    pub fn rows(&mut self) -> [(&'static str, &mut Row); 19] {
         [
             ("map", &mut self.map),
             ("search", &mut self.search),
@@ -199,6 +213,8 @@ impl Tuning {
             ("compact", &mut self.compact),
             ("reduce_by_key", &mut self.reduce_by_key),
             ("histogram", &mut self.histogram),
+            ("scatter_atomic", &mut self.scatter_atomic),
+            ("scatter_rows", &mut self.scatter_rows),
             ("sort", &mut self.sort),
             ("small_sort", &mut self.small_sort),
             ("segment_sort", &mut self.segment_sort),

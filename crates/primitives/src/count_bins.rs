@@ -7,9 +7,6 @@ use impel_views::AnyView;
 
 use crate::{InnerViews, Primitives, counter_kind};
 
-/// Shared memory has 32 banks, so more copies of a counter would avoid no more bank conflicts.
-const MAX_COPIES: u32 = 32;
-
 pub fn count_bins(device: &Primitives, input: &AnyView, bins: usize) -> Result<AnyView> {
     Error::check_limit("bins", bins as u64, u32::MAX.into())?;
     let tuning = &device.tuning;
@@ -23,10 +20,7 @@ pub fn count_bins(device: &Primitives, input: &AnyView, bins: usize) -> Result<A
     device.context.launch(tiles.div_ceil(rounds), |args| CountBins {
         shape,
         words,
-        counters: match (words as usize / bins.max(1)).checked_ilog2() {
-            Some(log) => Counters::Copies(args.length(log.min(MAX_COPIES.ilog2()) as usize)),
-            None => Counters::Cache,
-        },
+        counters: Counters::new(words, bins, args),
         counter,
         rounds: args.length(rounds),
         len: len.bind(args),

@@ -44,6 +44,7 @@ use impel_runtime::{Column, Context};
 use impel_views::AnyView;
 pub use index::{AnyIndex, StoredIndex};
 pub use methods::{Kernels, Methods};
+pub use scatter_fold::Operands;
 pub use search::{Query, check_haystack};
 pub use segmented::{Clamp, Division, SegmentBounds};
 pub use views::{InnerViews, ItemCount};

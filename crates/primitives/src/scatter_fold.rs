@@ -1,36 +1,133 @@
-//! Scatter-reduce without atomics: a sort by target position, and then a reduction by key.
+//! Scatter-reduce: by atomics, or by a sort by target position and then a fold of each run.
 
-use impel_core::{Kind, Result};
+use impel_core::{Error, Extent, Kind, Result};
+use impel_kernels::{AtomicOperator, Counters, ScatterAtomic, ScatterRows, WholeRows};
 use impel_macros::functor;
-use impel_views::{AnyFunctor, AnyOrder, AnyView};
+use impel_views::{AnyFunctor, AnyOrder, AnyView, PlainWords, Plan};
 
-use crate::{InnerViews, Primitives, RunFold, counter_kind};
+use crate::views::positions;
+use crate::{InnerViews, ItemCount, Primitives, RunFold, counter_kind};
+
+/// The order in which a scatter folds the items of one target.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operands {
+    /// The result must be that of the items' own order.
+    InOrder,
+    /// Any order will do, so floats may round differently from run to run.
+    InAnyOrder,
+}
 
 impl Primitives {
-    /// Does `inout[indices[i]] = op(inout[indices[i]], items[i])` for each `i`, in order.
+    /// Does `inout[indices[i]] = op(inout[indices[i]], items[i])` for each `i`.
     pub fn scatter_fold(
+        &self,
+        items: &AnyView,
+        indices: &AnyView,
+        op: &AnyFunctor,
+        operands: Operands,
+        inout: &AnyView,
+    ) -> Result<()> {
+        let device = self.context.capabilities();
+        let may_round =
+            operands == Operands::InAnyOrder && (device.float_atomics || device.compare_and_swap);
+        let atomic = op.update().and_then(|update| AtomicOperator::new(op.output(), update));
+        match (atomic.filter(|op| may_round || !op.rounds()), inout.plain_words()) {
+            (Some(op), Some(words)) if counter_kind(inout.bound()) == Kind::U32 => {
+                self.scatter_by_atomics(&AnyView::zip([indices, items])?, op, inout, words)
+            }
+            _ => self.scatter_by_sorting(items, indices, op, inout),
+        }
+    }
+
+    /// [`Self::scatter_fold`] of whole rows of `width` items, with the operands in order.
+    pub fn scatter_fold_rows(
+        &self,
+        items: &AnyView,
+        width: usize,
+        indices: &AnyView,
+        op: &AnyFunctor,
+        inout: &AnyView,
+    ) -> Result<()> {
+        let inout_rows = whole_rows(inout, width)?;
+        let indices = AnyView::zip([indices, &whole_rows(items, width)?])?;
+        let numbers = positions(counter_kind(indices.bound()), indices.bound()).clip(&indices);
+        let (targets, rows) = self.sorted_by_target(&indices, inout_rows.bound(), &numbers)?;
+
+        let op = op.for_folding();
+        let inout = inout.cast(op.output());
+        let shape = self.tuning.in_registers(self.tuning.scatter_rows, 2 * inout.words());
+        let chunk = self.tuning.scatter_chunk as usize;
+        let next_len = |&len: &usize| (len > chunk).then(|| ScatterRows::next_len(len, chunk));
+        let lens: Vec<usize> = std::iter::successors(Some(targets.bound()), next_len).collect();
+
+        let first_len = targets.item_count();
+        let mut entries = AnyView::zip([&targets, &rows])?;
+        let mut items = items.cast(op.output());
+        for (level, len) in lens.iter().enumerate() {
+            let next_len = next_len(len).unwrap_or(0);
+            let next_targets = self.scratch(targets.kinds(), next_len)?;
+            let next_items = self.scratch(op.output(), next_len * width)?;
+            let units = len.div_ceil(chunk) * width;
+            self.context.launch(units.div_ceil(shape.units as usize).max(1), |args| {
+                args.reach(items.bound().max(inout.bound()));
+                ScatterRows {
+                    shape,
+                    chunk: self.tuning.scatter_chunk,
+                    len: first_len.bind(args),
+                    level: args.length(level),
+                    levels_left: args.length(lens.len() - 1 - level),
+                    entries: entries.bind(args),
+                    items: items.bind(args),
+                    width: args.length(width),
+                    op: op.bind(args),
+                    inout: inout.bind(args),
+                    inout_rows: inout_rows.bind(args),
+                    next_targets: next_targets.bind(args),
+                    next_items: next_items.bind(args),
+                }
+            })?;
+            entries = AnyView::zip([next_targets, positions(rows.kinds()[0], next_len)])?;
+            items = next_items;
+        }
+        Ok(())
+    }
+
+    fn scatter_by_atomics(
+        &self,
+        pairs: &AnyView,
+        op: AtomicOperator,
+        inout: &AnyView,
+        memory: &PlainWords,
+    ) -> Result<()> {
+        let tuning = &self.tuning;
+        let shape = tuning.in_registers(tuning.scatter_atomic, pairs.words());
+        let tiles = shape.tiles(pairs.bound());
+        let rounds = tiles.div_ceil(tuning.cubes_to_fill_device).min(tuning.scatter_rounds);
+        let words = tuning.histogram_counters;
+        self.context.launch(tiles.div_ceil(rounds), |args| ScatterAtomic {
+            shape,
+            rounds: args.length(rounds),
+            words,
+            counters: Counters::new(words, inout.bound(), args),
+            pairs: pairs.bind(args),
+            op,
+            bins: inout.item_count().bind(args),
+            inout: memory.slot.bind(args),
+            start: args.length(memory.start),
+        })
+    }
+
+    fn scatter_by_sorting(
         &self,
         items: &AnyView,
         indices: &AnyView,
         op: &AnyFunctor,
         inout: &AnyView,
     ) -> Result<()> {
-        // An index past the end is clamped to the length, which limits the key bits to sort by.
-        let end = inout.bound() as u64;
-        let kind = counter_kind(inout.bound());
-        let clamp = functor!([end: u64] |index: u64| index.min(end));
-        let targets = indices.cast(&[Kind::U64]).transform(clamp)?.cast(&[kind]);
-
-        let pairs = AnyView::zip([&targets, items])?;
-        let keys = self.scratch(&[kind], pairs.bound())?.clip(&pairs);
-        let values = self.scratch(items.kinds(), pairs.bound())?.clip(&pairs);
-        let stored = AnyView::zip([&keys, &values])?;
-        self.map(&pairs.item_count(), &pairs, &stored)?;
-        self.sort(&stored, &AnyOrder::up_to(kind, inout.bound()))?;
-
+        let (keys, values) = self.sorted_by_target(indices, inout.bound(), items)?;
         let op = op.for_folding();
-        let most_runs = pairs.bound().min(inout.bound().saturating_add(1));
-        let places = self.scratch(&[kind], most_runs)?;
+        let most_runs = keys.bound().min(inout.bound().saturating_add(1));
+        let places = self.scratch(keys.kinds(), most_runs)?;
         let folds = self.scratch(op.output(), most_runs)?;
         let heads = keys.heads(None);
         let runs = RunFold {
@@ -44,5 +141,44 @@ impl Primitives {
         let count = self.fold_runs(&runs)?;
         let chosen = inout.permute(&places.slice(..&count)?).cast(op.output());
         self.copy(&AnyView::zip([&chosen, &folds])?.apply(&op), &chosen)
+    }
+
+    /// Copies of `indices` and `values`, sorted stably by the indices. An index that is not below
+    /// `end` becomes `end`, which limits the key bits to sort by.
+    fn sorted_by_target(
+        &self,
+        indices: &AnyView,
+        end: usize,
+        values: &AnyView,
+    ) -> Result<(AnyView, AnyView)> {
+        let kind = counter_kind(end);
+        let clamp = functor!([end: usize] |index: u64| index.min(end as u64));
+        let targets = indices.cast(&[Kind::U64]).transform(clamp)?.cast(&[kind]);
+
+        let pairs = AnyView::zip([&targets, values])?;
+        let keys = self.scratch(&[kind], pairs.bound())?.clip(&pairs);
+        let values = self.scratch(values.kinds(), pairs.bound())?.clip(&pairs);
+        let stored = AnyView::zip([&keys, &values])?;
+        self.map(&pairs.item_count(), &pairs, &stored)?;
+        self.sort(&stored, &AnyOrder::up_to(kind, end))?;
+        Ok((keys, values))
+    }
+}
+
+/// The view of a `()` for each row of `view`. Items that are not whole rows are an error now if the
+/// host knows their number, and else a fault.
+fn whole_rows(view: &AnyView, width: usize) -> Result<AnyView> {
+    if width == 0 {
+        return Err(Error::InvalidArgument("rows need a width of at least 1".into()));
+    }
+    match view.extent() {
+        Extent::Exact(len) if len % width != 0 => {
+            Err(Error::InvalidArgument(format!("{len} items are not whole rows of {width}")))
+        }
+        Extent::Exact(len) => Ok(ItemCount::exact(len / width).view().clone()),
+        extent => Ok(view
+            .adapt(move |view, args| Plan::new(WholeRows(view, args.length(width))))
+            .with_kinds([])
+            .with_extent(Extent::Counted(extent.bound() / width))),
     }
 }

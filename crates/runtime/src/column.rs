@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use impel_core::{Args, Error, Extent, Kind, Layout, Length, Packing, Result, Slot};
-use impel_views::{AnyView, Binder, Node, Plan, Port};
+use impel_views::{AnyView, Binder, Node, PlainWords, Plan, Port};
 
 use crate::command_list::Step;
 use crate::pool::Block;
@@ -95,6 +95,11 @@ impl Column {
                 packing: column.packing.clone(),
             })
         })
+        .with_plain_words(self.plain_words())
+    }
+
+    fn plain_words(&self) -> Option<PlainWords> {
+        (self.packing.bytes == 4).then(|| PlainWords { slot: self.slot_binder(), start: 0 })
     }
 
     /// Another handle to the same memory.

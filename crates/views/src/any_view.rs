@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use impel_core::{Args, Element, Error, Extent, Kind, Result};
+use impel_core::{Args, Element, Error, Extent, Kind, Result, Slot};
 
 use crate::{Plan, Sequence, View};
 
@@ -82,6 +82,15 @@ impl<T> Clone for Binder<T> {
     }
 }
 
+/// Where the items of a view lie, if they are consecutive words of one buffer. Atomics need that.
+#[derive(Clone)]
+pub struct PlainWords {
+    /// The buffer.
+    pub slot: Binder<Slot>,
+    /// The word that holds the first item.
+    pub start: usize,
+}
+
 /// A checked view or sink, with its item type erased. It borrows nothing, and runs no user code on
 /// the host. Each adaptor is a method, defined in that adaptor's file.
 #[derive(Clone)]
@@ -89,6 +98,7 @@ pub struct AnyView {
     extent: Extent,
     kinds: Rc<[Kind]>,
     is_lossy: bool,
+    plain_words: Option<PlainWords>,
     plan: Binder<Plan>,
 }
 
@@ -99,14 +109,21 @@ impl AnyView {
         kinds: impl Into<Rc<[Kind]>>,
         bind: impl Fn(&mut Args) -> Plan + 'static,
     ) -> Self {
-        Self { extent, kinds: kinds.into(), is_lossy: false, plan: Binder::new(bind) }
+        Self {
+            extent,
+            kinds: kinds.into(),
+            is_lossy: false,
+            plain_words: None,
+            plan: Binder::new(bind),
+        }
     }
 
     /// An adaptor of this view, whose plan `wrap` makes from this view's. The extent and leaves
     /// stay.
     pub fn adapt(&self, wrap: impl Fn(Plan, &mut Args) -> Plan + 'static) -> Self {
         let inner = self.plan.clone();
-        Self { plan: Binder::new(move |args| wrap(inner.bind(args), args)), ..self.clone() }
+        let plan = Binder::new(move |args| wrap(inner.bind(args), args));
+        Self { plan, plain_words: None, ..self.clone() }
     }
 
     /// Sets the extent.
@@ -122,6 +139,17 @@ impl AnyView {
     /// Marks the view [lossy](Self::is_lossy) if `is_lossy`, and else leaves it unchanged.
     pub(crate) fn or_lossy(self, is_lossy: bool) -> Self {
         Self { is_lossy: self.is_lossy || is_lossy, ..self }
+    }
+
+    /// Sets [`Self::plain_words`].
+    pub fn with_plain_words(self, plain_words: Option<PlainWords>) -> Self {
+        Self { plain_words, ..self }
+    }
+
+    /// Where the items lie, if the view is a vector of one-word items, or a slice of one whose start
+    /// the host knows.
+    pub fn plain_words(&self) -> Option<&PlainWords> {
+        self.plain_words.as_ref()
     }
 
     /// What the host knows of the length.

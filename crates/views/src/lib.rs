@@ -11,7 +11,7 @@ mod plan;
 mod sequence;
 mod views;
 
-pub use any_view::{AnyView, Binder, Counts, Erase, Typed, erase};
+pub use any_view::{AnyView, Binder, Counts, Erase, PlainWords, Typed, erase};
 pub use condition::Condition;
 pub use functors::*;
 pub use keys::{EqualBy, Keys};

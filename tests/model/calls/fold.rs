@@ -109,3 +109,41 @@ pub fn scatter_reduce<T: Item, N: Nest, R: Operator>(trial: &mut Trial) -> Resul
     inout.expect(&totals);
     Ok(())
 }
+
+pub fn scatter_add<T: IntegerItem, N: Nest>(trial: &mut Trial) -> Result<()> {
+    let (init, items) = trial.operands();
+    let mut totals = [init].repeat(1 + trial.other_len());
+    let positions = trial.indices(items.len(), totals.len());
+    let input = trial.input::<T>(&items);
+    let indices = trial.side::<u32>(&positions);
+    let mut inout = trial.side::<T>(&totals);
+    trial.gpu.scatter_add(N::read(&input), N::Side::read(&indices), N::Side::write(&mut inout))?;
+    fold_into(&mut totals, &items, &positions, trial.op);
+    inout.expect(&totals);
+    Ok(())
+}
+
+pub fn scatter_reduce_rows<T: Item, N: Nest, R: Operator>(trial: &mut Trial) -> Result<()> {
+    let width = 1 + trial.random.magnitude(trial.len.min(300));
+    trial.len -= trial.len % width;
+    let (init, items) = trial.operands();
+    let height = 1 + trial.other_len() / width;
+    let mut totals = [init].repeat(height * width);
+    let targets = trial.indices(items.len() / width, height);
+    let input = trial.input::<T>(&items);
+    let indices = trial.side::<u32>(&targets);
+    let mut inout = trial.side::<T>(&totals);
+    trial.gpu.scatter_reduce_rows(
+        N::read(&input),
+        width,
+        N::Side::read(&indices),
+        R::op(),
+        N::Side::write(&mut inout),
+    )?;
+    let columns: Vec<Bits> = (0..width as Bits).collect();
+    for (row, &target) in items.chunks(width).zip(&targets) {
+        fold_into(&mut totals[target as usize * width..], row, &columns, trial.op);
+    }
+    inout.expect(&totals);
+    Ok(())
+}

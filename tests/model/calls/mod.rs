@@ -80,7 +80,7 @@ impl Call {
 }
 
 /// A [`Call`] of a function. The second argument is `orders`, `operators` or one rule type if the
-/// function is generic over those, and otherwise `plain` or `predicate`. The call takes every
+/// function is generic over those, and otherwise `plain`, `sum` or `predicate`. The call takes every
 /// [`Item`], unless a third argument names a narrower trait.
 macro_rules! call {
     ($module:ident::$name:ident, $rules:ident) => { call!($module::$name, $rules, Item) };
@@ -89,6 +89,9 @@ macro_rules! call {
     };
     ($module:ident::$name:ident, predicate, $elements:ident) => {
         call!(@rules $name, $elements: &[Rule::Predicate] => $module::$name::<T, N>)
+    };
+    ($module:ident::$name:ident, sum, $elements:ident) => {
+        call!(@rules $name, $elements: Sum::RULES => $module::$name::<T, N>)
     };
     ($module:ident::$name:ident, orders, $elements:ident) => {
         call!(@types $module::$name, $elements: Natural, Keyed, Compared)
@@ -181,6 +184,8 @@ pub static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
                 call!(fold::inclusive_scan_by_key, operators),
                 call!(fold::exclusive_scan_by_key, operators),
                 call!(fold::scatter_reduce, operators),
+                call!(fold::scatter_add, sum, IntegerItem),
+                call!(fold::scatter_reduce_rows, Compose),
             ],
         ),
         family(

@@ -10,7 +10,7 @@ use super::leaf::Leaf;
 use super::topology::unit;
 use super::tracer::{BindingSource, capabilities, launch_word, require, with};
 use super::val::{Val, lit};
-use super::value::Traced;
+use super::value::{Traced, Value};
 use crate::{Element, Fault, Kind};
 
 /// The type that a buffer of atomics of this kind is bound as. WGSL has no float atomics, so there
@@ -47,7 +47,7 @@ pub fn count_cube() {
 }
 
 /// How an atomic operation combines what is in memory with its operand. Floats have only `Add`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is named after its method in `std::sync::atomic`")]
 pub enum Update {
     Swap,
@@ -92,6 +92,21 @@ impl Atomic {
             self.pointer,
             AtomicOp::Store(UnaryOperator { input: value.leaf().native() }),
         );
+    }
+
+    /// Reads a number of the kind that the atomic was made with.
+    pub fn get(self, kind: Kind) -> Value {
+        Value::from_words(&[kind], self.load().value().words())
+    }
+
+    /// Overwrites a number of the kind that the atomic was made with.
+    pub fn set(self, value: Value) {
+        self.store(Val::from_value(Value::from_words(&[self.stored], value.words())));
+    }
+
+    /// [`Self::update`] with an operand of the kind that the atomic was made with, and no result.
+    pub fn fold(self, update: Update, operand: Value) {
+        self.update(update, Val::<u32>::from_value(operand));
     }
 
     /// Adds to a `u32`, and returns the old value.

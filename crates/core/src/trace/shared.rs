@@ -78,16 +78,21 @@ impl SharedItems {
 
 /// Atomic words in shared memory, which starts undefined.
 #[derive(Clone, Copy)]
-pub struct SharedAtomics(Variable);
+pub struct SharedAtomics(Variable, Kind);
 
 impl SharedAtomics {
     /// Room for `len` words.
     pub fn new(len: u32) -> Self {
-        Self(shared_array(atomic_type(Kind::U32), len))
+        Self::of(Kind::U32, len)
+    }
+
+    /// Room for `len` numbers of this kind: `u32`, `i32` or `f32`.
+    pub fn of(kind: Kind, len: u32) -> Self {
+        Self(shared_array(atomic_type(kind), len), kind)
     }
 
     /// Word `index`.
     pub fn at(self, index: Val<u32>) -> Atomic {
-        Atomic::at(Kind::U32, self.0, index.leaf().native())
+        Atomic::at(self.1, self.0, index.leaf().native())
     }
 }

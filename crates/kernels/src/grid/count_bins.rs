@@ -1,24 +1,11 @@
 //! A histogram with any number of bins, like CUB's `DeviceHistogram`.
 
-use impel_core::trace::{
-    Index, SharedAtomics, Traced, Val, Var, choose, cube_position, for_range, lit, sync_cube, unit,
-    when, when_else,
-};
+use impel_core::trace::{Index, Traced, Val, cube_position, for_range, lit, when};
 use impel_core::{Kind, Length, Shape, Slot};
 use impel_views::Plan;
 
+use super::counters::{AtomicOperator, Counters, PrivateBins};
 use crate::cube::Tile;
-
-/// How a cube keeps its private counters in shared memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Counters {
-    /// Each bin has `1 << n` counters, where `n` is this value, to reduce bank conflicts.
-    Copies(Length),
-    /// A direct-mapped cache of counters: the first bin that hashes to a line keeps it, and other
-    /// bins count in device memory. A frequent bin is likely to claim its line early, and so avoids
-    /// contention on a global atomic.
-    Cache,
-}
 
 /// Adds one to item `n` of `counts` for each `n` in `input` that is below `bins`. A count is an
 /// integer of kind `counter`. Each cube takes `rounds` tiles, and keeps its `counters` in `words`
@@ -41,51 +28,14 @@ super::kernel!(CountBins, "count_bins");
 
 impl CountBins {
     fn run(&self) {
-        let shared = SharedAtomics::new(self.words);
-        let units = self.shape.units;
-        for_range(unit(), lit(self.words), units, |n| shared.at(n).store(lit(0)));
-        sync_cube();
-        match self.counters {
-            Counters::Copies(log) => {
-                let log = log.get().low();
-                let copies = lit(1) << log;
-                let counter =
-                    |bin: Val<u32>, copy: Val<u32>| shared.at(bin << log | copy & (copies - 1));
-                self.for_each_bin(|bin| _ = counter(bin, unit()).fetch_add(lit(1)));
-                for_range(unit(), self.bins.get().low(), units, |bin| {
-                    let sum = Var::new(lit(0));
-                    for_range(unit(), unit() + copies, 1, |copy| {
-                        sum.set(sum.get() + counter(bin, copy).load())
-                    });
-                    self.add(bin, sum.get());
-                });
-            }
-            Counters::Cache => {
-                // The first half of the words are tags: a line's bin plus one, or zero while the
-                // line is free. The second half are the counts.
-                let lines = self.words / 2;
-                self.for_each_bin(|bin| {
-                    let line = (bin * 0x9e37_79b9) >> (32 - lines.ilog2());
-                    let seen = shared.at(line).load();
-                    let claim = || {
-                        shared.at(line).try_replace(lit(0), bin + 1);
-                        shared.at(line).load()
-                    };
-                    let is_own = choose(seen.eq(0), claim, || seen).eq(bin + 1);
-                    when_else(
-                        is_own,
-                        || _ = shared.at(line + lines).fetch_add(lit(1)),
-                        || self.add(bin, lit(1)),
-                    );
-                });
-                for_range(unit(), lit(lines), units, |line| {
-                    self.add(shared.at(line).load() - 1, shared.at(line + lines).load())
-                });
-            }
-        }
+        let Self { shape, words, counters, .. } = *self;
+        let bins = self.bins.get().low();
+        let global = &|bin, count| self.add(bin, Val::from_value(count));
+        PrivateBins { shape, words, counters, bins, op: AtomicOperator::COUNT, global }
+            .fold(|fold_into| self.for_each_bin(|bin| fold_into(bin, lit(1u32).value())));
     }
 
-    /// Runs `visit` with the bin of each item in this cube's tiles. It ends with a barrier.
+    /// Runs `visit` with the bin of each item in this cube's tiles.
     fn for_each_bin(&self, visit: impl Fn(Val<u32>)) {
         let input = self.input.open();
         let len = self.len.open().len;
@@ -101,17 +51,12 @@ impl CountBins {
                 },
             );
         });
-        sync_cube();
     }
 
     /// Adds `count` to a bin in device memory, carrying into the high word of a 64-bit counter.
     fn add(&self, bin: Val<u32>, count: Val<u32>) {
         let word = |n: u32| self.counts.atomic(Index::from(bin) * self.counter.words() as u32 + n);
-        when(count.ne(0), || {
-            let low = word(0).fetch_add(count);
-            when((low + count).lt(low) & (self.counter.words() > 1), || {
-                _ = word(1).fetch_add(lit(1))
-            });
-        });
+        let low = word(0).fetch_add(count);
+        when((low + count).lt(low) & (self.counter.words() > 1), || _ = word(1).fetch_add(lit(1)));
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use impel_core::trace::{Traced, Val, Value};
+use impel_core::trace::{Traced, Update, Val, Value};
 use impel_core::{Args, Arithmetic, Element, Kind};
 
 use super::Inline;
@@ -21,11 +21,20 @@ pub struct AnyFunctor {
     /// Whether the functor reads device memory through a capture.
     pub reads_memory: bool,
     is_sum: bool,
+    /// Set for the built-in minimum and maximum.
+    extreme: Option<Update>,
 }
 
 impl AnyFunctor {
     pub(super) fn new(body: Body, captures: Vec<AnyObject>, output: Vec<Kind>) -> Self {
-        Self { body, captures, output: output.into(), reads_memory: false, is_sum: false }
+        Self {
+            body,
+            captures,
+            output: output.into(),
+            reads_memory: false,
+            is_sum: false,
+            extreme: None,
+        }
     }
 
     /// A functor that has no captures.
@@ -41,6 +50,16 @@ impl AnyFunctor {
             operands[0].calculate(Arithmetic::Add, operands[1])
         };
         Self { is_sum: true, ..Self::new(body, Vec::new(), kinds) }
+    }
+
+    /// Marks the functor as the built-in minimum or maximum.
+    pub(super) fn marked_as(self, extreme: Update) -> Self {
+        Self { extreme: Some(extreme), ..self }
+    }
+
+    /// The atomic operation with the same meaning, if it is the built-in sum, minimum or maximum.
+    pub fn update(&self) -> Option<Update> {
+        self.is_sum.then_some(Update::Add).or(self.extreme)
     }
 
     /// The operator that a fold by this functor runs. The items must be cast to that operator's

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use impel_core::trace::{Comparison, Traced, Val, Value};
+use impel_core::trace::{Comparison, Traced, Update, Val, Value};
 use impel_core::{Arithmetic, Element, Key, Numeric, Result};
 
 use super::{AnyFunctor, Functor, Inline};
@@ -85,7 +85,8 @@ builtin! {
     /// have the order of a sort, so a NaN loses to any number.
     Minimum<T: Key>((T, T)) -> T,
     host: |(a, b)| a.extreme(b, Ordering::Less),
-    device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Less))
+    device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Less)),
+    unless: Some(AnyFunctor::of::<Self, (T, T)>().marked_as(Update::Min))
 }
 
 builtin! {
@@ -93,7 +94,8 @@ builtin! {
     /// have the order of a sort, so a NaN beats any number.
     Maximum<T: Key>((T, T)) -> T,
     host: |(a, b)| a.extreme(b, Ordering::Greater),
-    device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Greater))
+    device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Greater)),
+    unless: Some(AnyFunctor::of::<Self, (T, T)>().marked_as(Update::Max))
 }
 
 arithmetic! {

@@ -3,7 +3,9 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 use impel_core::trace::Index;
 use impel_core::{Args, Error, Extent, Kind, Length, Result, Slot};
 
-use crate::{AnyView, Binder, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
+use crate::{
+    AnyView, Binder, Counts, Erase, Node, PlainWords, Plan, Port, Sequence, Sink, View, ViewMut,
+};
 
 /// One end of a slice: a `usize`, a `&Count`, or a `&Scalar` of an integer.
 pub trait Endpoint: Copy {
@@ -164,11 +166,15 @@ impl AnyView {
             },
         };
         let counted = matches!(extent, Extent::Counted(_));
+        let plain_words = self.plain_words().zip(first).map(|(whole, first)| PlainWords {
+            slot: whole.slot.clone(),
+            start: whole.start + first,
+        });
         let slice = self.adapt(move |view, args| {
             let [start, end] = [&start, &end].map(|end| end.as_ref().map(|end| end.bind(args)));
             Plan::new(SliceNode { view, start, end, counted })
         });
-        Ok(slice.with_extent(extent))
+        Ok(slice.with_extent(extent).with_plain_words(plain_words))
     }
 }
 
