@@ -5,7 +5,7 @@ use impel::{bf16, f16};
 
 use super::digest::{self, Digest, exact, exact_floats, moments, rounded};
 use super::inputs::{Real, below, bytes, floats, widened};
-use super::rows::{self, MatrixCase};
+use super::rows::{self, Columns, MatrixCase, Rows};
 use super::timer::{Measurement, Timer};
 use crate::Result;
 use crate::data::{checksum, clear, random_u64};
@@ -85,8 +85,8 @@ impl List {
     /// Adds the main calls on rows of `T`, for each width.
     fn add_rows<T: Real>(&mut self, widths: &[usize]) {
         let calls: [(&str, MatrixCase); 3] = [
-            ("sum", rows::sum::<T>),
-            ("cumsum", rows::cumsum::<T>),
+            ("sum", rows::sum::<T, Rows>),
+            ("cumsum", rows::cumsum::<T, Rows>),
             ("argsort", rows::argsort::<T>),
         ];
         for &width in widths {
@@ -100,6 +100,13 @@ impl List {
     fn add_uneven_rows<T: Real>(&mut self) {
         let widths = [[3, 100], VOCABULARIES].concat();
         self.add_rows::<T>(&widths);
+        for width in widths {
+            self.add_matrix(
+                format!("row_argmax{}_{width}", T::SUFFIX),
+                width,
+                rows::argmax::<T, Rows>,
+            );
+        }
         for width in VOCABULARIES {
             let name = format!("row_top_k{}_{width}_k50", T::SUFFIX);
             self.add_matrix(name, width, |timer, shape| rows::top_k::<T>(timer, shape, 50));
@@ -117,8 +124,8 @@ pub fn all(len: usize) -> Vec<Case> {
         list.add(name, move |timer| rows::top_k::<f32>(timer, [height, width], k));
     }
     list.add_rows::<f32>(&[32, 4096, 1 << 20]);
-    list.add_matrix("row_argmax_32768".into(), 32_768, rows::argmax);
-    list.add_matrix("column_sum_4096".into(), 4096, rows::column_sum);
+    list.add_matrix("row_argmax_32768".into(), 32_768, rows::argmax::<f32, Rows>);
+    list.add_matrix("column_sum_4096".into(), 4096, rows::sum::<f32, Columns>);
     for &(name, run) in FLAT {
         list.add(name.into(), move |timer| run(timer, len));
     }
@@ -126,7 +133,13 @@ pub fn all(len: usize) -> Vec<Case> {
     list.set = Set::Extra;
     list.add_uneven_rows::<f32>();
     list.add_rows::<bf16>(&[4096]);
+    list.add_matrix("row_argmax_bf16_32768".into(), 32_768, rows::argmax::<bf16, Rows>);
     list.add_uneven_rows::<bf16>();
+    for (shape, width) in [("tall", 16), ("wide", len / 16)] {
+        list.add_matrix(format!("column_sum_{shape}"), width, rows::sum::<f32, Columns>);
+        list.add_matrix(format!("column_cumsum_{shape}"), width, rows::cumsum::<f32, Columns>);
+        list.add_matrix(format!("column_argmax_{shape}"), width, rows::argmax::<f32, Columns>);
+    }
     list.cases
 }
 

@@ -1,5 +1,6 @@
 //! The cases on the rows and columns of a row-major matrix.
 
+use impel::Segments;
 use impel::prelude::*;
 
 use super::digest::{self, exact, rounded};
@@ -11,29 +12,49 @@ use crate::data::clear;
 /// Times a call on a matrix of this height and width.
 pub type MatrixCase = fn(&Timer, [usize; 2]) -> Result<Measurement>;
 
-pub fn sum<T: Real>(timer: &Timer, [height, width]: [usize; 2]) -> Result<Measurement> {
-    let x = floats::<T>(&timer.gpu, height * width)?;
+/// The axis of the matrix that a call runs along.
+pub trait Axis {
+    fn segments(shape: [usize; 2]) -> impl Segments;
+}
+
+pub struct Rows;
+
+impl Axis for Rows {
+    fn segments([_, width]: [usize; 2]) -> impl Segments {
+        rows(width)
+    }
+}
+
+pub struct Columns;
+
+impl Axis for Columns {
+    fn segments(shape: [usize; 2]) -> impl Segments {
+        along(&shape, 0)
+    }
+}
+
+pub fn sum<T: Real, A: Axis>(timer: &Timer, shape: [usize; 2]) -> Result<Measurement> {
+    let x = floats::<T>(&timer.gpu, shape[0] * shape[1])?;
     timer.time(
-        |gpu| gpu.segmented_reduce(&x, rows(width), T::zero(), Plus),
+        |gpu| gpu.segmented_reduce(&x, A::segments(shape), T::zero(), Plus),
         |sums| rounded(&timer.gpu, &T::vector(sums)),
     )
 }
 
-pub fn cumsum<T: Real>(timer: &Timer, [height, width]: [usize; 2]) -> Result<Measurement> {
-    let x = floats::<T>(&timer.gpu, height * width)?;
+pub fn cumsum<T: Real, A: Axis>(timer: &Timer, shape: [usize; 2]) -> Result<Measurement> {
+    let x = floats::<T>(&timer.gpu, shape[0] * shape[1])?;
     timer.time(
-        |gpu| gpu.segmented_inclusive_scan(&x, rows(width), Plus),
+        |gpu| gpu.segmented_inclusive_scan(&x, A::segments(shape), Plus),
         |sums| rounded(&timer.gpu, &T::vector(sums)),
     )
 }
 
-pub fn argmax(timer: &Timer, [height, width]: [usize; 2]) -> Result<Measurement> {
-    let x = floats::<f32>(&timer.gpu, height * width)?;
-    let larger = functor!(|a: (u32, f32), b: (u32, f32)| if b.1 > a.1 { b } else { a });
-    let column = functor!([width: usize] |at: u32| at % width as u32);
+/// PyTorch too gives the first of equal items.
+pub fn argmax<T: Real, A: Axis>(timer: &Timer, shape: [usize; 2]) -> Result<Measurement> {
+    let x = floats::<T>(&timer.gpu, shape[0] * shape[1])?;
     timer.time(
-        |gpu| gpu.segmented_reduce((&x).enumerate(), rows(width), (0, f32::NEG_INFINITY), larger),
-        |(positions, _)| exact(&timer.gpu, positions.transform(column)),
+        |gpu| gpu.segmented_max_element(&x, A::segments(shape), Ascending),
+        |(_, positions)| exact(&timer.gpu, &positions),
     )
 }
 
@@ -55,16 +76,5 @@ pub fn top_k<T: Real>(timer: &Timer, [height, width]: [usize; 2], k: usize) -> R
             gpu.segmented_top_k_into(&x, rows(width), k, Descending, values, positions)
         },
         |(values, positions), _| digest::top_k(gpu, &x, [width, k], values, positions),
-    )
-}
-
-pub fn column_sum(timer: &Timer, [height, width]: [usize; 2]) -> Result<Measurement> {
-    let x = floats::<f32>(&timer.gpu, height * width)?;
-    let [down, across] = [height as u32, width as u32];
-    let place = functor!([down: u32, across: u32] |i: u32| i % down * across + i / down);
-    let transposed = (&x).permute(counter(0u32, x.len()).transform(place));
-    timer.time(
-        |gpu| gpu.segmented_reduce(&transposed, rows(height), 0.0, Plus),
-        |sums| rounded(&timer.gpu, &sums),
     )
 }
