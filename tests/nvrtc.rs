@@ -124,6 +124,21 @@ fn segments_selection_and_bins() {
 }
 
 #[test]
+fn rows_of_narrow_items() {
+    compiles(|gpu, len| {
+        let len = len / 4_000 * 4_000;
+        let mut x = gpu.collect(constant(impel::bf16::ONE, len))?;
+        x.write_at(1, &[impel::bf16::ZERO])?;
+        gpu.segmented_reduce(x.slice(..), rows(4_000), impel::bf16::ZERO, Plus)?;
+        gpu.segmented_max_element(&x, along(&[len / 4, 4], 0), Ascending)?;
+        gpu.segmented_inclusive_scan_in_place(&mut x, rows(len / 4), Plus)?;
+        gpu.segmented_sort(&mut x, rows(4_000), Descending)?;
+        gpu.segmented_top_k(&x, rows(len / 4), 50, Descending)?;
+        gpu.segmented_sample_weighted(&x, rows(4_000), 1, 7).map(drop)
+    });
+}
+
+#[test]
 fn scatters() {
     compiles(|gpu, len| {
         let indices = gpu.collect(counter(0u32, len))?;

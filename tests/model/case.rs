@@ -84,8 +84,9 @@ impl Data {
     pub const ALL: [Self; 4] = [Self::Random, Self::Ties, Self::Extremes, Self::Runs];
 }
 
+/// The lengths of a call's segments.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Segments {
+pub enum Lengths {
     /// Up to four.
     Few,
     /// Short ones.
@@ -96,8 +97,22 @@ pub enum Segments {
     Long,
 }
 
-impl Segments {
+impl Lengths {
     pub const ALL: [Self; 4] = [Self::Few, Self::Many, Self::Empty, Self::Long];
+}
+
+/// How a call is given its segments.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spelling {
+    Offsets,
+    Spans,
+    Rows,
+    /// `along` an axis that is not the last.
+    Columns,
+}
+
+impl Spelling {
+    pub const ALL: [Self; 4] = [Self::Offsets, Self::Spans, Self::Rows, Self::Columns];
 }
 
 #[derive(Clone, Copy)]
@@ -114,7 +129,8 @@ pub struct Case {
     pub size: Size,
     pub len: usize,
     pub data: Data,
-    pub segments: Segments,
+    pub spelling: Spelling,
+    pub lengths: Lengths,
 }
 
 impl Case {
@@ -134,11 +150,13 @@ impl Case {
             }
         };
 
+        let spelling = compiled.pick(&Spelling::ALL);
+
         let mut values = Random::new(seed, "choices");
         let size = Size::draw(&mut values);
         let len = size.len(&mut values);
         let data = values.pick(&Data::ALL);
-        let segments = values.pick(&Segments::ALL);
+        let lengths = values.pick(&Lengths::ALL);
         Self {
             seed,
             family,
@@ -150,7 +168,8 @@ impl Case {
             size,
             len,
             data,
-            segments,
+            spelling,
+            lengths,
         }
     }
 
@@ -209,7 +228,7 @@ impl fmt::Display for Case {
         }
         write!(f, ", {nesting:?} views, {:?} tiles, {:?} data", self.tiles, self.data)?;
         if self.family.segmented {
-            write!(f, ", {:?} segments", self.segments)?;
+            write!(f, ", {:?} segments as {:?}", self.lengths, self.spelling)?;
         }
         Ok(())
     }

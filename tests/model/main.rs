@@ -14,5 +14,6 @@ mod overlap;
 mod quick;
 mod random;
 mod rules;
+mod segments;
 mod trial;
 mod views;

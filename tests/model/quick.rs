@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::calls::{FAMILIES, Family};
-use crate::case::{BLOCK, Case, Data, LARGEST, Segments, Size, Tiles};
+use crate::case::{BLOCK, Case, Data, LARGEST, Lengths, Size, Spelling, Tiles};
 use crate::devices;
 
 /// How many blocks of seeds each family's quick set is chosen from.
@@ -19,7 +19,8 @@ enum Axis {
     Tiles,
     Size,
     Data,
-    Segments,
+    Spelling,
+    Lengths,
 }
 
 /// The pairs of choices that decide which kernel is compiled. An axis that is paired with itself
@@ -36,11 +37,19 @@ const COMPILED_PAIRS: [(Axis, Axis); 8] = [
     (Axis::Nesting, Axis::Tiles),
 ];
 
+/// [`COMPILED_PAIRS`], and for segments those with their spelling, which chooses a call's method.
+fn compiled_pairs(family: &Family) -> Vec<(Axis, Axis)> {
+    let others = [Axis::Call, Axis::Class, Axis::Rule, Axis::Nesting, Axis::Tiles];
+    let spelt = others.map(|other| (other, Axis::Spelling));
+    COMPILED_PAIRS.into_iter().chain(spelt.into_iter().filter(|_| family.segmented)).collect()
+}
+
 /// The pairs in which one choice is only a kernel's input.
 fn input_pairs(family: &Family) -> Vec<(Axis, Axis)> {
     let mut inputs = vec![Axis::Size, Axis::Data];
-    inputs.extend(family.segmented.then_some(Axis::Segments));
+    inputs.extend(family.segmented.then_some(Axis::Lengths));
     let mut others = vec![Axis::Call, Axis::Class, Axis::Rule, Axis::Nesting, Axis::Tiles];
+    others.extend(family.segmented.then_some(Axis::Spelling));
     let mut pairs = Vec::new();
     for input in inputs {
         pairs.extend(others.iter().map(|&other| (other, input)));
@@ -66,7 +75,8 @@ fn choice(case: &Case, axis: Axis) -> Choice {
         Axis::Tiles => Some(case.tiles as usize),
         Axis::Size => Some(case.size as usize),
         Axis::Data => Some(case.data as usize),
-        Axis::Segments => Some(case.segments as usize),
+        Axis::Spelling => Some(case.spelling as usize),
+        Axis::Lengths => Some(case.lengths as usize),
     };
     (axis, value.expect("the first call of a family takes every element"))
 }
@@ -74,7 +84,7 @@ fn choice(case: &Case, axis: Axis) -> Choice {
 fn pairs_of(case: &Case, axes: &[(Axis, Axis)]) -> Vec<(Choice, Choice)> {
     // With one item or none, the data and the segments are all alike.
     let counts = |&&(a, b): &&(Axis, Axis)| {
-        case.size != Size::Trivial || a == Axis::Size || !matches!(b, Axis::Data | Axis::Segments)
+        case.size != Size::Trivial || a == Axis::Size || !matches!(b, Axis::Data | Axis::Lengths)
     };
     axes.iter().filter(counts).map(|&(a, b)| (choice(case, a), choice(case, b))).collect()
 }
@@ -106,7 +116,7 @@ fn quick_set(name: &str, float64: bool) -> Vec<Case> {
     let medium = |block| cases_of(block).find(|case| case.size == Size::Medium);
     let kernels: Vec<Case> = blocks.filter_map(medium).collect();
     let mut chosen = Vec::new();
-    cover(&mut chosen, &kernels, &COMPILED_PAIRS);
+    cover(&mut chosen, &kernels, &compiled_pairs(&FAMILIES[index]));
 
     // Then cover the inputs with other seeds of those blocks, and last with those of any block.
     let axes = input_pairs(&FAMILIES[index]);
@@ -142,7 +152,7 @@ macro_rules! tests {
 
 tests! {
     map, reduce, extrema, find, scan, by_key, compact, sort, select, merge, search, histogram, expand,
-    segmented_fold, segmented_sort
+    segmented_fold, segmented_sort, segmented_select
 }
 
 /// Every value that `axis` can have in the family of `sample`.
@@ -156,7 +166,8 @@ fn values(sample: Case, axis: Axis, float64: bool) -> HashSet<Choice> {
     cases.extend([Tiles::Normal, Tiles::Tiny].map(|tiles| Case { tiles, ..sample }));
     cases.extend(Size::QUICK.map(|size| Case { size, ..sample }));
     cases.extend(Data::ALL.map(|data| Case { data, ..sample }));
-    cases.extend(Segments::ALL.map(|segments| Case { segments, ..sample }));
+    cases.extend(Spelling::ALL.map(|spelling| Case { spelling, ..sample }));
+    cases.extend(Lengths::ALL.map(|lengths| Case { lengths, ..sample }));
     cases.iter().map(|case| choice(case, axis)).collect()
 }
 
@@ -165,7 +176,7 @@ fn every_family_runs_every_pair_that_matters() {
     assert_eq!(FAMILIES.iter().map(|family| family.name).collect::<Vec<_>>(), TESTED);
     for (family, float64) in FAMILIES.iter().flat_map(|family| [(family, true), (family, false)]) {
         let cases = quick_set(family.name, float64);
-        let axes = [&COMPILED_PAIRS[..], &input_pairs(family)].concat();
+        let axes = [compiled_pairs(family), input_pairs(family)].concat();
         let covered: HashSet<_> = cases.iter().flat_map(|case| pairs_of(case, &axes)).collect();
         for (first_axis, second_axis) in axes {
             let seconds = values(cases[0], second_axis, float64);

@@ -1,10 +1,8 @@
 //! The input of one call: items, flags, segments, and the vectors that hold them.
 
-use std::ops::Range;
-
 use impel::Device;
 
-use crate::case::{Case, Data, Segments};
+use crate::case::{Case, Data};
 use crate::elements::{Bits, Description, Encoding, Field, Packed, mask};
 use crate::host::{self, HostOrder, Op};
 use crate::random::Random;
@@ -145,43 +143,6 @@ impl Trial {
     /// `len` numbers below `end`.
     pub fn indices(&mut self, len: usize, end: usize) -> Vec<Bits> {
         (0..len).map(|_| self.random.below(end) as Bits).collect()
-    }
-
-    /// Segments of the main input, which at times leave items out at either end.
-    pub fn segments(&mut self) -> Vec<Range<usize>> {
-        let margin = if self.random.one_in(3) { self.len / 4 } else { 0 };
-        let mut start = self.random.magnitude(margin);
-        let last = self.len - self.random.magnitude(margin);
-        let short = self.random.pick(&[3, 40, 600]);
-        let mut segments = Vec::new();
-        while start < last || segments.is_empty() || self.random.one_in(3) {
-            let len = match self.case.segments {
-                Segments::Few if segments.len() >= 3 => last,
-                Segments::Few => self.random.between(0, last),
-                Segments::Many => self.random.magnitude(short),
-                Segments::Empty if self.random.one_in(8) => self.random.magnitude(200 + last / 50),
-                Segments::Empty => 0,
-                Segments::Long if self.random.one_in(3) => self.random.magnitude(short),
-                Segments::Long => self.random.between(2_000, 12_000),
-            };
-            let end = last.min(start + len);
-            segments.push(start..end);
-            start = end;
-        }
-        segments
-    }
-
-    /// The width of equal segments, and those. It cuts the main input to a multiple of the width.
-    pub fn rows(&mut self) -> (usize, Vec<Range<usize>>) {
-        let wanted = match self.case.segments {
-            Segments::Few => self.len / self.random.between(1, 4),
-            Segments::Many => self.random.magnitude(600),
-            Segments::Empty => self.random.between(1, 3),
-            Segments::Long => self.random.pick(&[2_049, 4_096, 5_000, 8_192]),
-        };
-        let width = wanted.min(self.len).max(1);
-        self.len -= self.len % width;
-        (width, (0..self.len).step_by(width).map(|start| start..start + width).collect())
     }
 
     /// The vector of the main input, for the call's own nesting.

@@ -89,7 +89,7 @@ impl Methods for CountedFolds {
         device: &Primitives,
         len: &ItemCount,
         input: &AnyView,
-        init: &AnyView,
+        init: Option<&AnyView>,
         fold: &Fold,
         output: &AnyView,
     ) -> Result<()> {

@@ -110,10 +110,55 @@ fn segments(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
     same(&x, expected)
 }
 
+fn equal_segments(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
+    let host = Vec::from_iter(scrambled());
+    let running = |row: &[u32]| {
+        Vec::from_iter(row.iter().scan(0, |sum, item| Some(*sum += item).map(|()| *sum)))
+    };
+    for width in [5, 400, 20_000] {
+        let sums = host.chunks(width).map(|row| row.iter().sum());
+        same(&gpu.segmented_reduce(&x, rows(width), 0, Plus)?, sums)?;
+        same(
+            &gpu.segmented_inclusive_scan(&x, rows(width), Plus)?,
+            host.chunks(width).flat_map(running),
+        )?;
+    }
+    let columns = along(&[10_000, 4], 0);
+    let column = |n: usize| Vec::from_iter(scrambled().skip(n).step_by(4));
+    same(&gpu.segmented_reduce(&x, columns, 0, Plus)?, (0..4).map(|n| column(n).iter().sum()))?;
+    let scanned = gpu.segmented_inclusive_scan(&x, columns, Plus)?;
+    same(&gpu.collect(scanned.slice(1..).step_by(4))?, running(&column(1)))?;
+
+    let mut sorted = host.clone();
+    sorted.chunks_mut(400).for_each(<[u32]>::sort_unstable);
+    gpu.segmented_sort(&mut x, rows(400), Ascending)?;
+    same(&x, sorted)
+}
+
+fn selections(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
+    // The queue's two sizes, and radix selection.
+    for k in [2, 500, 3_000] {
+        same(&gpu.top_k(&x, k as usize, Descending)?.0, (N - k..N).rev())?;
+    }
+    let one_each = x.transform(functor!(|x: u32| u32::from(x % 20_000 == 0)));
+    same(&gpu.segmented_sample_weighted(one_each, rows(20_000), 2, 7)?, [0; 4])
+}
+
+fn narrow_items(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
+    let mut bytes = gpu.collect(x.cast::<u8>())?;
+    let mut host = Vec::from_iter(scrambled().map(|item| item as u8));
+    let sum: u32 = host[1..].iter().map(|&byte| u32::from(byte)).sum();
+    assert_eq!(gpu.reduce(bytes.slice(1..).cast::<u32>(), 0, Plus)?.read()?, sum);
+    gpu.update(constant(3, host.len() - 5), bytes.slice_mut(5..), Plus)?;
+    host[5..].iter_mut().for_each(|byte| *byte = byte.wrapping_add(3));
+    gpu.inclusive_scan_in_place(&mut bytes, Plus)?;
+    (1..host.len()).for_each(|i| host[i] = host[i].wrapping_add(host[i - 1]));
+    bytes.to_vec().map(|found| assert_same(&found, &host))
+}
+
 fn bins(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
     same(&gpu.histogram(&x, even_bins(0..N, 4))?, [N / 4; 4])?;
     same(&gpu.histogram(&x, even_bins(0..N, N as usize / 2))?, [2; N as usize / 2])?;
-    same(&gpu.top_k(&x, 2, Descending)?.0, [N - 1, N - 2])?;
     same(&gpu.expand(constant(2, x.len()))?.0, (0..2 * N).map(|i| i / 2))
 }
 
@@ -151,7 +196,19 @@ macro_rules! families {
     };
 }
 
-families!(folds, compactions, radix_sorts, searches, merges, segments, bins, scatters);
+families!(
+    folds,
+    compactions,
+    radix_sorts,
+    searches,
+    merges,
+    segments,
+    equal_segments,
+    selections,
+    narrow_items,
+    bins,
+    scatters
+);
 
 #[test]
 fn limits_only_ever_lower_what_a_device_can_do() {

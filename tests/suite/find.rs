@@ -69,7 +69,7 @@ fn check_extremes(gpu: &Device, len: usize) {
 #[test]
 fn extremes_are_the_first_of_their_ties_at_every_size() {
     let gpu = gpu();
-    sizes(gpu.tuning().staged(gpu.tuning().reduce, 4).tile())
+    sizes(gpu.tuning().grouped(gpu.tuning().reduce, 4).tile())
         .into_iter()
         .for_each(|len| check_extremes(&gpu, len));
     check_extremes(&gpu_with_tiny_tiles(), MANY);

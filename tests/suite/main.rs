@@ -36,6 +36,7 @@ mod numbers;
 mod partition;
 mod random;
 mod reduce;
+mod rows;
 mod runs;
 mod safety;
 mod scan;

@@ -5,7 +5,7 @@ use crate::common::*;
 #[test]
 fn sums_match_std_at_every_size() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().staged(gpu.tuning().reduce, 1).tile()) {
+    for len in sizes(gpu.tuning().grouped(gpu.tuning().reduce, 1).tile()) {
         let data = random(len, 1, |x| x as u32);
         let sum = gpu.reduce(&gpu.upload(&data).unwrap(), 7, Plus).unwrap();
         assert_eq!(
@@ -18,7 +18,7 @@ fn sums_match_std_at_every_size() {
 
 #[test]
 fn the_operator_need_not_commute() {
-    let tile = |gpu: &Device| gpu.tuning().staged(gpu.tuning().reduce, 3).tile();
+    let tile = |gpu: &Device| gpu.tuning().grouped(gpu.tuning().reduce, 3).tile();
     for (gpu, lens) in [(gpu(), sizes(tile(&gpu()))), (gpu_with_tiny_tiles(), vec![MANY])] {
         for len in lens {
             let (data, init) = (random(len, 2, affine), affine(99));

@@ -42,7 +42,7 @@ fn check<T: Element, V: PartialEq + Debug>(
 #[test]
 fn every_k_matches_a_stable_sort_at_every_size() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().staged(gpu.tuning().reduce, 1).tile()) {
+    for len in sizes(gpu.tuning().grouped(gpu.tuning().reduce, 1).tile()) {
         let ks = [0, 1, 7, len / 2, len.saturating_sub(1), len, len + 1, usize::MAX];
         check(&gpu, &random(len, 1, |x| x as u32 & 0xc020_0401), &ks, Ascending, u32::cmp, |x| x);
     }

@@ -28,7 +28,8 @@ pub struct Capabilities {
     pub float_atomics: bool,
     /// Whether a compare-and-swap fails only if the value differs. Elsewhere it is unsupported.
     pub compare_and_swap: bool,
-    /// Whether memory can be written a byte at a time. Elsewhere that takes atomic operations.
+    /// Whether one buffer can be accessed at any width from 1 to 16 bytes. Elsewhere writing part of
+    /// a word takes atomic operations.
     pub byte_access: bool,
     /// Whether a kernel can have the cache fetch memory that it will read later.
     pub prefetch: bool,

@@ -33,8 +33,8 @@ pub mod kernel;
 mod random;
 
 pub use algorithms::{
-    BinNumber, Bins, Edges, EvenBins, Offsets, Rank, Rows, SearchIndex, Segments, edges, even_bins,
-    offsets, rows,
+    Along, BinNumber, Bins, Edges, EvenBins, Offsets, Rank, Rows, SearchIndex, Segments, Spans,
+    along, edges, even_bins, offsets, rows, spans,
 };
 pub use device::Device;
 pub use discovery::DeviceInfo;
@@ -184,8 +184,9 @@ pub mod prelude {
         Ascending, By, ByKey, Count, Descending, Device, DeviceVec, Divides, Element, EqualTo,
         Float, Found, Functor, Greater, GreaterEqual, Identity, Integer, Key, Less, LessEqual,
         Maximum, Minimum, Minus, Modulus, Multiplies, Negate, NotEqualTo, Number, Order, Plus,
-        RadixKey, Scalar, SearchIndex, Sequence, Sink, View, ViewMut, constant, counter, discard,
-        edges, even_bins, normal, offsets, random_permutation, rows, sink_with, uniform,
+        RadixKey, Scalar, SearchIndex, Sequence, Sink, View, ViewMut, along, constant, counter,
+        discard, edges, even_bins, normal, offsets, random_permutation, rows, sink_with, spans,
+        uniform,
     };
 }
 
@@ -195,7 +196,7 @@ pub mod __private {
     pub use impel_core::trace::Value;
     pub use impel_core::{Field, Kind, Layout, OneColumn};
     pub use impel_kernels::{Row, Tuning};
-    pub use impel_primitives::{Fold, ItemCount, Kernels, Methods, Primitives};
+    pub use impel_primitives::{Division, Fold, ItemCount, Kernels, Methods, Primitives};
     pub use impel_views::{
         AnyFunctor, AnyView, AsSink, ByAtomics, ByObject, ByOrder, BySink, ByValue, ByView,
         Closure, Counts, Erase, HostAtomic, Inline, Object, Seal, Table, Unreachable, host, lower,

@@ -1,8 +1,8 @@
 //! Every tile shape and threshold, chosen by what a device can do.
 
-use impel_core::{Capabilities, Kind, Shape};
+use impel_core::{Capabilities, Kind, Packing, Shape};
 
-use crate::cube::GROUP;
+use crate::cube::{GROUP, bin_sort_words};
 use crate::unit::DIGITS;
 use crate::views::IndexLayout;
 
@@ -49,6 +49,7 @@ impl Row {
 #[expect(missing_docs, reason = "each row is named after its kernel")]
 pub struct Tuning {
     pub map: Row,
+    pub narrow_map: Row,
     pub search: Row,
     pub reduce: Row,
     pub scan: Row,
@@ -60,6 +61,12 @@ pub struct Tuning {
     pub sort: Row,
     pub small_sort: Row,
     pub segment_sort: Row,
+    pub row_sort: Row,
+    pub row_scan: Row,
+    pub column_walk: Row,
+    pub top_k: Row,
+    pub short_top_k: Row,
+    pub segment_sample: Row,
     pub find: Row,
     pub merge: Row,
     pub merge_sort: Row,
@@ -72,6 +79,23 @@ pub struct Tuning {
     pub short_len: usize,
     /// The same, for a radix sort.
     pub short_sort_len: usize,
+    /// Segments of up to this many items are selected from by a sort if they are equal, and
+    /// otherwise with the row `short_top_k`.
+    pub short_segment_len: usize,
+    /// Up to this many items, a selection takes one cube, however many passes that needs.
+    pub short_select_len: usize,
+    /// The most passes over its segment that a top-k takes, if it could sort a copy instead.
+    pub most_queue_passes: usize,
+    /// The most entries for each unit in the queue of a top-k.
+    pub queue_items: u32,
+    /// The tiles in one piece of a long row, in a reduction or a scan.
+    pub piece_tiles: usize,
+    /// The most pieces of a row that is scanned. Each piece first reads the folds of those before.
+    pub most_row_pieces: usize,
+    /// The most pieces of a column.
+    pub most_column_pieces: usize,
+    /// The fewest items in a piece of a column, which keeps the pieces' folds small.
+    pub least_column_piece: usize,
     /// A sort in one cube halves its units if the items still fit, down to this many.
     pub small_sort_least_units: u32,
     /// Enough cubes to fill the device, for kernels whose cubes each take many tiles.
@@ -110,6 +134,7 @@ pub struct Tuning {
     pub single: Shape,
     /// See [`Capabilities::multiprocessor_shared_bytes`].
     multiprocessor_words: Option<u32>,
+    plane_width: u32,
     max_units: u32,
     max_shared_words: u32,
 }
@@ -120,8 +145,9 @@ impl Tuning {
         // Small tiles compile much faster on a CPU driver, and without planes large ones gain little.
         let small = Self {
             map: row(256, 4, 8, 1),
+            narrow_map: row(256, 4, 8, 1),
             search: row(256, 1, 1, 1),
-            reduce: row(128, 7, 15, 1),
+            reduce: row(128, 8, 16, 1),
             scan: row(128, 7, 15, 1),
             compact: row(128, 8, 16, 1),
             reduce_by_key: row(128, 5, 15, 1),
@@ -131,6 +157,12 @@ impl Tuning {
             sort: row(128, 8, 16, 1),
             small_sort: row(128, 4, 24, 1),
             segment_sort: row(128, 4, 24, 1),
+            row_sort: row(256, 4, 24, 1),
+            row_scan: row(128, 7, 15, 1),
+            column_walk: row(128, 4, 8, 1),
+            top_k: row(128, 4, 8, 1),
+            short_top_k: row(64, 4, 8, 1),
+            segment_sample: row(128, 3, 6, 1),
             find: row(256, 4, 8, 1),
             merge: row(128, 5, 15, 1),
             merge_sort: row(128, 5, 15, 1),
@@ -140,6 +172,14 @@ impl Tuning {
             short_sort: row(512, 16, 24, 2),
             short_len: 0,
             short_sort_len: 0,
+            short_segment_len: 512,
+            short_select_len: 4096,
+            most_queue_passes: 4,
+            queue_items: 4,
+            piece_tiles: 4,
+            most_row_pieces: 4096,
+            most_column_pieces: 512,
+            least_column_piece: 256,
             small_sort_least_units: 256,
             cubes_to_fill_device: 1024,
             scheduled_tiles: 32,
@@ -158,16 +198,24 @@ impl Tuning {
             schedule: one_item_each(DIGITS),
             single: one_item_each(32),
             multiprocessor_words: device.multiprocessor_shared_bytes.map(|bytes| bytes / 4),
+            plane_width: device.plane_width.map_or(1, |width| width.min(32)),
             max_units: device.max_units,
             max_shared_words: device.max_shared_bytes / 4,
         };
         let gpu = Self {
             map: row(256, 8, 16, 1),
-            reduce: row(256, 15, 15, 1),
+            narrow_map: row(256, 16, 16, 1),
+            reduce: row(256, 16, 32, 1),
             scan: row(128, 15, 15, 1),
             sort: row(256, 24, 24, 1),
             small_sort: row(512, 4, 24, 1),
             segment_sort: row(256, 8, 40, 1),
+            row_sort: row(512, 8, 40, 1),
+            row_scan: row(256, 15, 15, 1),
+            column_walk: row(256, 16, 32, 1),
+            top_k: row(256, 16, 16, 1),
+            segment_sample: row(256, 15, 30, 1),
+            queue_items: 8,
             find: row(256, 16, 16, 1),
             scatter_atomic: row(256, 8, 16, 1),
             scatter_rows: row(256, 4, 16, 1),
@@ -179,7 +227,6 @@ impl Tuning {
         let single_pass = Self {
             map: row(256, 4, 16, 1),
             search: row(256, 2, 2, 1),
-            reduce: row(256, 15, 31, 1),
             scan: row(256, 63, 63, 3).prefetching(32),
             compact: row(512, 32, 32, 3).prefetching(16),
             reduce_by_key: row(512, 27, 63, 2).prefetching(16),
@@ -187,6 +234,7 @@ impl Tuning {
             scatter_atomic: row(512, 8, 16, 2),
             sort: row(384, 32, 40, 2).prefetching(32),
             segment_sort: row(128, 16, 64, 6),
+            row_sort: row(512, 16, 64, 1),
             merge: row(512, 31, 31, 2),
             merge_sort: row(512, 19, 31, 3),
             set_operation: row(512, 31, 31, 2),
@@ -204,9 +252,10 @@ impl Tuning {
     }
 
     /// Each row with its name, for sweeps and tests.
-    pub fn rows(&mut self) -> [(&'static str, &mut Row); 19] {
-        [
+    pub fn rows(&mut self) -> Vec<(&'static str, &mut Row)> {
+        vec![
             ("map", &mut self.map),
+            ("narrow_map", &mut self.narrow_map),
             ("search", &mut self.search),
             ("reduce", &mut self.reduce),
             ("scan", &mut self.scan),
@@ -218,6 +267,12 @@ impl Tuning {
             ("sort", &mut self.sort),
             ("small_sort", &mut self.small_sort),
             ("segment_sort", &mut self.segment_sort),
+            ("row_sort", &mut self.row_sort),
+            ("row_scan", &mut self.row_scan),
+            ("column_walk", &mut self.column_walk),
+            ("top_k", &mut self.top_k),
+            ("short_top_k", &mut self.short_top_k),
+            ("segment_sample", &mut self.segment_sample),
             ("find", &mut self.find),
             ("merge", &mut self.merge),
             ("merge_sort", &mut self.merge_sort),
@@ -240,6 +295,33 @@ impl Tuning {
         let scans = |units: u32| (units + 4) * words as u32 + 5 * units;
         let shape = self.fit(row, words, |shape| shape.tile() * words as u32, scans);
         Shape { items: (shape.items - 1) | 1, ..shape }
+    }
+
+    /// The shape of a copy to items with these leaves.
+    pub fn map(&self, kinds: &[Kind]) -> Shape {
+        let is_narrow = (1..4).contains(&Packing::of(kinds).bytes);
+        self.in_registers(
+            if is_narrow { self.narrow_map } else { self.map },
+            Kind::total_words(kinds),
+        )
+    }
+
+    /// The shape of a kernel whose groups fold operands of `words` words in registers. Each unit has
+    /// a power of two of items.
+    pub fn grouped(&self, row: Row, words: usize) -> Shape {
+        // A scan of columns has two scans across its groups.
+        let shape = self.fit(row, words, |_| 0, |units| 2 * units * (words as u32 + 1));
+        Shape { items: 1 << shape.items.ilog2(), ..shape }
+    }
+
+    /// How many units of a reduction of this shape fold `len` items together. If the groups may have
+    /// different lengths, as `is_uneven` says, no two share a plane.
+    pub fn fold_members(&self, shape: Shape, len: usize, is_uneven: bool) -> usize {
+        let width = self.plane_width as usize;
+        let per_lane = shape.items as usize;
+        let lanes = if is_uneven { width } else { len.div_ceil(per_lane).clamp(1, width) };
+        let planes = len.div_ceil(width * per_lane * self.piece_tiles).max(1);
+        (lanes * planes).min(shape.units as usize).next_power_of_two()
     }
 
     /// The shape of a scan of `len` items with these leaves. Floats keep one shape, so that their
@@ -274,6 +356,52 @@ impl Tuning {
     /// The shape of a sort of short segments, of items of `words` words with keys of `key_words`.
     pub fn segment_sort(&self, words: usize, key_words: usize) -> Shape {
         self.network(self.segment_sort, words + key_words + 1)
+    }
+
+    /// The shape of a sort of rows of `width` such items by a network, or `None` if a row does not fit
+    /// one cube.
+    pub fn row_sort(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
+        let smallest = self.segment_sort(words, key_words);
+        if smallest.tiles(width) == 1 {
+            Some(smallest)
+        } else {
+            self.one_row(words, key_words, width)
+        }
+    }
+
+    /// The same for a sort by bins, or `None` if that does not fit or does not pay.
+    pub fn bin_sort(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
+        let shape =
+            self.one_row(words, key_words, width).filter(|_| width > self.short_segment_len)?;
+        let scans = 2 * shape.units / self.plane_width + 8;
+        let shared = shape.tile() * (key_words as u32 + 1) + bin_sort_words(shape) + scans;
+        (key_words > 0 && shared <= self.max_shared_words).then_some(shape)
+    }
+
+    /// The smallest cube that sorts one row of `width` items, if there is one.
+    fn one_row(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
+        let largest = self.network(self.row_sort, words + key_words + 1);
+        let units = width.div_ceil(largest.items as usize).checked_next_power_of_two()?;
+        let units = u32::try_from(units).ok().filter(|&units| units <= largest.units)?.max(64);
+        Some(Shape { units, residents: largest.residents * largest.units / units, ..largest })
+    }
+
+    /// The shape of a top-`k` of segments of about `len` items whose keys have forms of `words` words,
+    /// and that of its queue. It is `None` if no queue fits the device.
+    pub fn top_k(&self, words: usize, k: usize, len: usize) -> Option<(Shape, Shape)> {
+        let most_items =
+            1 << (4 * self.queue_items / (words as u32 + 1)).clamp(1, self.queue_items).ilog2();
+        let is_short = len <= self.short_segment_len
+            && 2 * k <= (self.short_top_k.units * most_items) as usize;
+        let row = if is_short { self.short_top_k } else { self.top_k };
+        let shared = |shape: Shape| shape.tile() * (words as u32 + 1) + 8;
+        let shape = self.fit(row, words, |shape| shared(Shape { items: 1, ..shape }), |_| 0);
+        // A queue holds twice the ranks that one pass finds.
+        let wanted = (2 * k).div_ceil(shape.units as usize).max(2).min(most_items as usize);
+        let heights = (0..=wanted.next_power_of_two().ilog2()).rev();
+        let mut queues = heights.map(|log| Shape { items: 1 << log, ..shape });
+        let queue = queues.find(|&queue| shared(queue) <= self.max_shared_words)?;
+        Some((Shape { items: 1 << shape.items.ilog2(), ..shape }, queue))
     }
 
     fn network(&self, row: Row, words: usize) -> Shape {

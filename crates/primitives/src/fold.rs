@@ -1,12 +1,12 @@
 //! Reductions: of all the items, and of each run.
 
 use impel_core::{Kind, Result, Shape};
-use impel_kernels::views::Ordinals;
+use impel_kernels::unit::Summaries;
 use impel_kernels::{Operator, Reduce, ReduceByKey};
 use impel_runtime::Count;
-use impel_views::{AnyFunctor, AnyOrder, AnyView, Binder, Plan};
+use impel_views::{AnyFunctor, AnyView, Binder};
 
-use crate::views::zero;
+use crate::views::row_ranges;
 use crate::{InnerViews, ItemCount, Primitives, counter_kind};
 
 /// An associative operator, and the leaves of its operands.
@@ -24,43 +24,100 @@ impl Fold {
     }
 
     /// The fold by a functor.
-    pub(crate) fn by(op: &AnyFunctor) -> Self {
+    pub fn by(op: &AnyFunctor) -> Self {
         let op = op.clone();
         Self {
             kinds: op.output().to_vec(),
-            op: Binder::new(move |args| Operator::Functor(op.bind(args))),
+            op: Binder::new(move |args| match op.is_sum() {
+                true => Operator::Add,
+                false => Operator::Functor(op.bind(args)),
+            }),
         }
     }
 
-    /// The fold by a functor that restarts at each run. An operand has one more leading leaf, of
-    /// kind `marker`: a head flag if that is `Bool`, and otherwise a count of heads.
-    pub(crate) fn by_runs(op: &AnyFunctor, marker: Kind) -> Self {
-        let op = op.clone();
+    /// This fold, restarted at each run. An operand has one more leading leaf, of kind `marker`: a
+    /// head flag if that is `Bool`, and otherwise a count of heads.
+    pub(crate) fn by_runs(&self, marker: Kind) -> Self {
+        let op = self.op.clone();
         Self {
-            kinds: [&[marker], op.output()].concat(),
-            op: Binder::new(move |args| Operator::Runs(op.bind(args))),
+            kinds: [&[marker], &self.kinds[..]].concat(),
+            op: Binder::new(move |args| Operator::Runs(op.bind(args).into())),
         }
     }
 }
 
-/// Folds each tile to one total, and then folds the totals in the same way, until they fit one
-/// tile.
+/// The arguments of a reduction of each of some ranges. See [`Reduce`].
+#[derive(Clone, Copy)]
+pub(crate) struct RangeFold<'a> {
+    pub input: &'a AnyView,
+    pub init: Option<&'a AnyView>,
+    pub fold: &'a Fold,
+    pub output: &'a AnyView,
+}
+
+/// A whole cube takes each piece, whatever the length. So the order of operations depends on the
+/// number of items, and not on its bound.
 pub fn fold(
     device: &Primitives,
     len: &ItemCount,
     input: &AnyView,
-    init: &AnyView,
+    init: Option<&AnyView>,
     fold: &Fold,
     output: &AnyView,
 ) -> Result<()> {
-    let shape = device.fold_shape(fold);
-    let tiles = shape.tiles(len.bound());
-    if tiles == 1 {
-        return device.fold_tiles(len, input, Some(init), fold, output);
+    let units = device.fold_shape(fold).units as usize;
+    RangeFold { input, init, fold, output }.of_rows(device, &ItemCount::exact(1), len, |_| units)
+}
+
+impl RangeFold<'_> {
+    /// Folds each of `rows` rows of `width` items. Long rows are cut into pieces, and a second launch
+    /// folds the pieces' folds. A row or a piece of `n` items takes `members(n)` units.
+    pub fn of_rows(
+        self,
+        device: &Primitives,
+        rows: &ItemCount,
+        width: &ItemCount,
+        members: impl Fn(usize) -> usize,
+    ) -> Result<()> {
+        let piece = device.fold_shape(self.fold).tile() as usize * device.tuning.piece_tiles;
+        if width.bound() <= piece {
+            return self.launch(
+                device,
+                &row_ranges(rows, width, None),
+                members(width.bound()),
+                None,
+            );
+        }
+        let folds = device.fold_pieces(rows, width, piece, self.input, self.fold)?;
+        let pieces = width.div_ceil(piece)?;
+        let ranges = row_ranges(rows, &pieces, None);
+        RangeFold { input: &folds, ..self }.launch(device, &ranges, members(pieces.bound()), None)
     }
-    let totals = device.scratch(&fold.kinds, tiles)?;
-    device.fold_tiles(len, input, None, fold, &totals)?;
-    device.fold(&len.div_ceil(shape.tile() as usize)?, &totals, init, fold, output)
+
+    /// Launches [`Reduce`]. `summaries` are the folds of blocks, and the items in a block.
+    pub fn launch(
+        self,
+        device: &Primitives,
+        ranges: &AnyView,
+        members: usize,
+        summaries: Option<(&AnyView, usize)>,
+    ) -> Result<()> {
+        let shape = device.fold_shape(self.fold);
+        let cubes = ranges.bound().div_ceil(shape.units as usize / members).max(1);
+        device.context.launch(cubes, |args| Reduce {
+            shape,
+            members: args.length(members),
+            ranges: ranges.bind(args),
+            input: self.input.bind(args),
+            summaries: summaries.map(|(folds, block)| Summaries {
+                entries: folds.bind(args),
+                block: args.length(block),
+            }),
+            op: self.fold.op.bind(args),
+            init: self.init.map(|init| init.bind(args)),
+            output: self.output.bind(args),
+        })
+    }
 }
 
 /// The arguments of a reduction by key.
@@ -71,8 +128,8 @@ pub struct RunFold<'a> {
     pub keys: &'a AnyView,
     /// The items' values.
     pub values: &'a AnyView,
-    /// The operator that folds the values of a run.
-    pub op: &'a AnyFunctor,
+    /// The fold of the values of a run, whose leaves the values have.
+    pub fold: &'a Fold,
     /// The sink of each run's first key. Runs past its end are dropped.
     pub run_keys: &'a AnyView,
     /// The sink of each run's fold. Runs past its end are dropped.
@@ -81,14 +138,11 @@ pub struct RunFold<'a> {
 
 pub fn fold_runs(device: &Primitives, runs: &RunFold) -> Result<Count> {
     let len = ItemCount::common([runs.keys, runs.values, runs.heads])?;
-    let op = runs.op.for_folding();
-    let values = runs.values.cast(op.output());
-    let run_values = runs.run_values.cast(op.output());
     let counter = counter_kind(len.bound());
     let count = Count::undefined(&device.context)?;
     let shape =
-        device.tuning.staged(device.tuning.reduce_by_key, runs.keys.words() + values.words());
-    device.launch_carrying(&len, shape, &Fold::by_runs(&op, counter), |args, carry| {
+        device.tuning.staged(device.tuning.reduce_by_key, runs.keys.words() + runs.values.words());
+    device.launch_carrying(&len, shape, &runs.fold.by_runs(counter), |args, carry| {
         ReduceByKey {
             shape,
             carry,
@@ -96,23 +150,14 @@ pub fn fold_runs(device: &Primitives, runs: &RunFold) -> Result<Count> {
             len: len.bind(args),
             heads: runs.heads.bind(args),
             keys: runs.keys.bind(args),
-            values: values.bind(args),
-            op: op.bind(args),
+            values: runs.values.bind(args),
+            op: runs.fold.op.bind(args),
             run_keys: runs.run_keys.bind(args),
-            run_values: run_values.bind(args),
+            run_values: runs.run_values.bind(args),
             count: count.any_view().bind(args),
         }
     })?;
     Ok(count)
-}
-
-/// Which end of an order to look for.
-#[derive(Clone, Copy)]
-pub enum Extreme {
-    /// The item that comes first.
-    Least,
-    /// The item that comes last.
-    Greatest,
 }
 
 impl Primitives {
@@ -127,7 +172,7 @@ impl Primitives {
         AnyView::zip_extents([init, output])?;
         let op = op.for_folding();
         let [input, init, output] = [items, init, output].map(|view| view.cast(op.output()));
-        self.fold(&items.item_count(), &input, &init, &Fold::by(&op), &output)
+        self.fold(&items.item_count(), &input, Some(&init), &Fold::by(&op), &output)
     }
 
     /// Counts the set flags among the first `len`.
@@ -135,58 +180,28 @@ impl Primitives {
         let count = Count::undefined(&self.context)?;
         let kinds = [counter_kind(len.bound())];
         let sum = Fold::sum(kinds[0]);
-        self.fold(len, &flags.cast(&kinds), &zero(&kinds), &sum, &count.any_view().cast(&kinds))?;
+        self.fold(len, &flags.cast(&kinds), None, &sum, &count.any_view().cast(&kinds))?;
         Ok(count)
     }
 
-    /// Writes one item to `output`: the position of the first extreme item plus one, and that item.
-    /// An empty input gives zeros.
-    pub fn extreme(
-        &self,
-        items: &AnyView,
-        order: AnyOrder,
-        which: Extreme,
-        output: &AnyView,
-    ) -> Result<()> {
-        let counter = counter_kind(items.bound());
-        let kinds = [&[counter], items.kinds()].concat();
-        let numbered =
-            items.adapt(move |items, _| Plan::new(Ordinals(items, counter))).with_kinds(&kinds[..]);
-        let op = Binder::new(move |args| match which {
-            Extreme::Least => Operator::Least(order.bind(args)),
-            Extreme::Greatest => Operator::Greatest(order.bind(args)),
-        });
-        let fold = Fold { kinds, op };
-        self.fold(
-            &items.item_count(),
-            &numbered,
-            &zero(&fold.kinds),
-            &fold,
-            &output.cast(&fold.kinds),
-        )
-    }
-
     pub(crate) fn fold_shape(&self, fold: &Fold) -> Shape {
-        self.tuning.staged(self.tuning.reduce, Kind::total_words(&fold.kinds))
+        self.tuning.grouped(self.tuning.reduce, Kind::total_words(&fold.kinds))
     }
 
-    /// Folds each tile to one item of `output`, starting from `init` if it is given.
-    pub(crate) fn fold_tiles(
+    /// The fold of each `piece` items of each of `rows` rows of `width` items, in new scratch.
+    pub(crate) fn fold_pieces(
         &self,
-        len: &ItemCount,
+        rows: &ItemCount,
+        width: &ItemCount,
+        piece: usize,
         input: &AnyView,
-        init: Option<&AnyView>,
         fold: &Fold,
-        output: &AnyView,
-    ) -> Result<()> {
-        let shape = self.fold_shape(fold);
-        self.context.launch(shape.tiles(len.bound()), |args| Reduce {
-            shape,
-            len: len.bind(args),
-            input: input.bind(args),
-            op: fold.op.bind(args),
-            init: init.map(|init| init.bind(args)),
-            output: output.bind(args),
-        })
+    ) -> Result<AnyView> {
+        let ranges = row_ranges(rows, width, Some(piece));
+        let folds = self.scratch(&fold.kinds, ranges.bound())?;
+        let members = self.tuning.fold_members(self.fold_shape(fold), piece, true);
+        RangeFold { input, init: None, fold, output: &folds }
+            .launch(self, &ranges, members, None)?;
+        Ok(folds)
     }
 }

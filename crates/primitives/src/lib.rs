@@ -17,6 +17,7 @@ mod carry;
 mod compact;
 mod count_bins;
 mod expand;
+mod extreme;
 mod find;
 mod fold;
 mod index;
@@ -36,8 +37,9 @@ use std::sync::Arc;
 
 pub use compact::Compaction;
 pub use expand::Ends;
+pub use extreme::Extreme;
 pub use find::Report;
-pub use fold::{Extreme, Fold, RunFold};
+pub use fold::{Fold, RunFold};
 use impel_core::Kind;
 use impel_kernels::Tuning;
 use impel_runtime::{Column, Context};
@@ -46,7 +48,7 @@ pub use index::{AnyIndex, StoredIndex};
 pub use methods::{Kernels, Methods};
 pub use scatter_fold::Operands;
 pub use search::{Query, check_haystack};
-pub use segmented::{Clamp, Division, SegmentBounds};
+pub use segmented::{Axis, Division, Ranks, Segmentation, Total};
 pub use views::{InnerViews, ItemCount};
 
 /// A device's primitives.

@@ -8,12 +8,7 @@ use impel_views::AnyView;
 use crate::{ItemCount, Primitives};
 
 pub fn map(device: &Primitives, len: &ItemCount, input: &AnyView, output: &AnyView) -> Result<()> {
-    device.launch_map(
-        device.tuning.in_registers(device.tuning.map, input.words()),
-        len,
-        input,
-        output,
-    )
+    device.launch_map(device.tuning.map(input.kinds()), len, input, output)
 }
 
 impl Primitives {
@@ -30,16 +25,21 @@ impl Primitives {
 
     /// A view's length. If only the device knows the length, this waits for the device.
     pub fn exact_len(&self, view: &AnyView) -> Result<usize> {
-        if let Extent::Exact(len) = view.extent() {
-            return Ok(len);
+        match view.extent() {
+            Extent::Exact(len) => Ok(len),
+            _ => self.measure(view)?.read(),
         }
+    }
+
+    /// A view's length, on the device.
+    pub fn measure(&self, view: &AnyView) -> Result<Count> {
         let count = Count::undefined(&self.context)?;
         self.context.launch(1, |args| Measure {
             shape: self.tuning.single,
             len: view.bind(args),
             count: count.any_view().bind(args),
         })?;
-        count.read()
+        Ok(count)
     }
 
     pub(crate) fn launch_map(

@@ -7,7 +7,7 @@ use impel_runtime::Count;
 use impel_views::{AnyFunctor, AnyOrder, AnyView};
 
 use crate::{
-    Compaction, Fold, ItemCount, Primitives, Query, Report, RunFold, SegmentBounds, compact,
+    Compaction, Fold, ItemCount, Primitives, Query, Ranks, Report, RunFold, Segmentation, compact,
     count_bins, find, fold, map, merge, scan, search, segmented, select, sort,
 };
 
@@ -36,8 +36,8 @@ primitives! {
     fn map(len: &ItemCount, input: &AnyView, output: &AnyView) -> () = map::map;
 
     /// Reduces the first `len` items, in order, starting from `init`. Both `init` and `output` have
-    /// one item.
-    fn fold(len: &ItemCount, input: &AnyView, init: &AnyView, fold: &Fold, output: &AnyView) -> () = fold::fold;
+    /// one item. With neither an `init` nor items, the result is zero.
+    fn fold(len: &ItemCount, input: &AnyView, init: Option<&AnyView>, fold: &Fold, output: &AnyView) -> () = fold::fold;
 
     /// Reduces by key: folds the values of each run, and returns the number of runs.
     fn fold_runs(runs: &RunFold) -> Count = fold::fold_runs;
@@ -66,13 +66,9 @@ primitives! {
     /// Merges two sorted views, copies the items that `keep` selects to `output`, and counts them.
     fn set_operation(a: &AnyView, b: &AnyView, order: &AnyOrder, keep: Keep, output: &AnyView) -> Count = merge::set_operation;
 
-    /// Top-k: the positions of the first `k` items of a stable sort, as `u64`s. `k` is at most
-    /// `items.bound()`.
-    fn select(items: &AnyView, order: &AnyOrder, k: usize) -> AnyView = select::select;
-
-    /// Writes to `output`, which has one item, the position of the item at `rank` in a stable sort.
-    /// If there is no such item, `output` keeps its value.
-    fn select_rank(items: &AnyView, order: &AnyOrder, rank: usize, output: &AnyView) -> () = select::select_rank;
+    /// Top-k, or the item at one rank: writes the ordinal and the item of each of `ranks`. A `k` is at
+    /// most `items.bound()`, and `output` has room for the results.
+    fn select(items: &AnyView, order: &AnyOrder, ranks: &Ranks, output: &AnyView) -> () = select::select;
 
     /// Writes what a search finds for each needle.
     fn search(query: &Query, output: &AnyView) -> () = search::search;
@@ -80,14 +76,26 @@ primitives! {
     /// A histogram: how often each number below `bins` occurs in `input`.
     fn count_bins(input: &AnyView, bins: usize) -> AnyView = count_bins::count_bins;
 
-    /// Reduces each segment to one item of `output`, starting from `init`, a view of one item.
-    fn segmented_fold(items: &AnyView, bounds: &SegmentBounds, init: &AnyView, op: &AnyFunctor, output: &AnyView) -> () = segmented::fold;
+    /// Reduces each segment to one item of `output`, as [`Primitives::fold`] reduces all the items.
+    fn segmented_fold(input: &AnyView, segments: &Segmentation, init: Option<&AnyView>, fold: &Fold, output: &AnyView) -> () = segmented::fold;
 
     /// Scans each segment, as [`Primitives::scan_by`] scans all the items.
-    fn segmented_scan(items: &AnyView, bounds: &SegmentBounds, init: Option<&AnyView>, op: &AnyFunctor, output: &AnyView) -> () = segmented::scan;
+    fn segmented_scan(items: &AnyView, segments: &Segmentation, init: Option<&AnyView>, op: &AnyFunctor, output: &AnyView) -> () = segmented::scan;
 
     /// Sorts each segment stably and in place.
-    fn segmented_sort(items: &AnyView, bounds: &SegmentBounds, order: &AnyOrder) -> () = segmented::sort;
+    fn segmented_sort(items: &AnyView, segments: &Segmentation, order: &AnyOrder) -> () = segmented::sort;
+
+    /// Writes the positions of each segment's items in their stable order, counted from the segment's
+    /// start.
+    fn segmented_argsort(items: &AnyView, segments: &Segmentation, order: &AnyOrder, output: &AnyView) -> () = segmented::argsort;
+
+    /// [`Primitives::select`] in each segment. Of the first `k` ranks, `output` gets as many as it has
+    /// room for.
+    fn segmented_select(items: &AnyView, segments: &Segmentation, order: &AnyOrder, ranks: &Ranks, output: &AnyView) -> () = segmented::select;
+
+    /// Draws `count` positions from each segment, each as likely as its weight. `draw((last, n))` is a
+    /// random `u64` up to `last`, for result `n`.
+    fn segmented_sample(weights: &AnyView, segments: &Segmentation, count: usize, draw: &AnyFunctor, output: &AnyView) -> () = segmented::sample;
 }
 
 /// The default [`Methods`], which run Impel's own kernels for every primitive.

@@ -10,7 +10,7 @@ use impel_views::{AnyFunctor, AnyView, Functor, Maximum};
 use crate::{InnerViews, Primitives};
 
 #[named_functor]
-fn checked_weight<F: Float>(weight: F) -> F {
+pub(crate) fn checked_weight<F: Float>(weight: F) -> F {
     let is_valid = weight.is_finite() && weight >= F::zero();
     require(is_valid);
     if is_valid { weight } else { F::zero() }

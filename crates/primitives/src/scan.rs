@@ -60,7 +60,7 @@ impl Primitives {
         let len = ItemCount::common([heads, values, output])?;
         let op = op.for_folding();
         let values = values.cast(op.output());
-        let fold = Fold::by_runs(&op, Kind::Bool);
+        let fold = Fold::by(&op).by_runs(Kind::Bool);
         let output = AnyView::zip([AnyView::discard(&[Kind::Bool]), output.cast(op.output())])?;
         let Some(init) = init.map(|init| init.cast(op.output())) else {
             return self.scan(&len, &AnyView::zip([heads, &values])?, None, &fold, &output);

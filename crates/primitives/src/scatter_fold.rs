@@ -1,12 +1,12 @@
 //! Scatter-reduce: by atomics, or by a sort by target position and then a fold of each run.
 
-use impel_core::{Error, Extent, Kind, Result};
-use impel_kernels::{AtomicOperator, Counters, ScatterAtomic, ScatterRows, WholeRows};
+use impel_core::{Kind, Result};
+use impel_kernels::{AtomicOperator, Counters, ScatterAtomic, ScatterRows};
 use impel_macros::functor;
-use impel_views::{AnyFunctor, AnyOrder, AnyView, PlainWords, Plan};
+use impel_views::{AnyFunctor, AnyOrder, AnyView, PlainWords};
 
 use crate::views::positions;
-use crate::{InnerViews, ItemCount, Primitives, RunFold, counter_kind};
+use crate::{Axis, Fold, InnerViews, Primitives, RunFold, counter_kind};
 
 /// The order in which a scatter folds the items of one target.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,8 +48,9 @@ impl Primitives {
         op: &AnyFunctor,
         inout: &AnyView,
     ) -> Result<()> {
-        let inout_rows = whole_rows(inout, width)?;
-        let indices = AnyView::zip([indices, &whole_rows(items, width)?])?;
+        let inout_rows = Axis::rows(&inout.item_count(), width)?.slabs;
+        let indices =
+            AnyView::zip([indices, Axis::rows(&items.item_count(), width)?.slabs.view()])?;
         let numbers = positions(counter_kind(indices.bound()), indices.bound()).clip(&indices);
         let (targets, rows) = self.sorted_by_target(&indices, inout_rows.bound(), &numbers)?;
 
@@ -133,8 +134,8 @@ impl Primitives {
         let runs = RunFold {
             heads: &heads,
             keys: &keys,
-            values: &values,
-            op: &op,
+            values: &values.cast(op.output()),
+            fold: &Fold::by(&op),
             run_keys: &places,
             run_values: &folds,
         };
@@ -162,23 +163,5 @@ impl Primitives {
         self.map(&pairs.item_count(), &pairs, &stored)?;
         self.sort(&stored, &AnyOrder::up_to(kind, end))?;
         Ok((keys, values))
-    }
-}
-
-/// The view of a `()` for each row of `view`. Items that are not whole rows are an error now if the
-/// host knows their number, and else a fault.
-fn whole_rows(view: &AnyView, width: usize) -> Result<AnyView> {
-    if width == 0 {
-        return Err(Error::InvalidArgument("rows need a width of at least 1".into()));
-    }
-    match view.extent() {
-        Extent::Exact(len) if len % width != 0 => {
-            Err(Error::InvalidArgument(format!("{len} items are not whole rows of {width}")))
-        }
-        Extent::Exact(len) => Ok(ItemCount::exact(len / width).view().clone()),
-        extent => Ok(view
-            .adapt(move |view, args| Plan::new(WholeRows(view, args.length(width))))
-            .with_kinds([])
-            .with_extent(Extent::Counted(extent.bound() / width))),
     }
 }

@@ -1,10 +1,13 @@
 //! The views that primitives make of their arguments.
 
-use impel_core::{Args, Error, Extent, Kind, Result};
+use impel_core::{Args, Extent, Kind, Result};
 use impel_kernels::views::{
-    Adjacent, Clipped, GatheredRows, Neighbours, RadixKeys, Stretched, WriteIf,
+    Adjacent, Bounded, Clipped, GatheredRows, Neighbours, RadixKeys, RowPieces, Stretched,
+    Unnumbered, WriteIf,
 };
 use impel_views::{AnyFunctor, AnyOrder, AnyView, Plan};
+
+use crate::Axis;
 
 /// The number of items that a launch works on, which perhaps only the device knows. It is a view of
 /// that many `()`. An exact count has the same plan whichever view it came from, so kernels are
@@ -16,6 +19,11 @@ impl ItemCount {
     /// Exactly `len`.
     pub fn exact(len: usize) -> Self {
         Self(AnyView::constant((), len))
+    }
+
+    /// The length of a view of `()`.
+    pub(crate) fn of(units: AnyView) -> Self {
+        Self(units)
     }
 
     /// The length of the zip of `views`. It is an error if their exact lengths differ.
@@ -46,12 +54,15 @@ impl ItemCount {
         Ok(self.0.step_by(size)?.item_count())
     }
 
-    /// The count multiplied by `factor`.
+    /// The count multiplied by `factor`. The product of the bound must not overflow.
     pub fn times(&self, factor: usize) -> Self {
         let most = self.bound() * factor;
+        if let Extent::Exact(_) = self.0.extent() {
+            return Self::exact(most);
+        }
         let stretched = self.0.adapt(move |view, args| {
             args.reach(most);
-            Plan::new(Stretched(view, factor as u32))
+            Plan::new(Stretched(view, Some(args.length(factor))))
         });
         Self(stretched.with_extent(Extent::Counted(most)))
     }
@@ -72,6 +83,12 @@ pub trait InnerViews {
     fn rows_at(&self, width: usize, indices: &AnyView) -> Result<AnyView>;
     /// A sink of `(flag, item)`, which writes the item to this view only if the flag is set.
     fn write_if(&self) -> AnyView;
+    /// This sink, for a kernel that writes `len` items and does not look at its length. The two are
+    /// checked as views that go side by side are, and a write past either is dropped.
+    fn taking(&self, len: &ItemCount) -> Result<AnyView>;
+    /// This sink of an item and its position, as a sink of an ordinal and the item. An *ordinal* is
+    /// a position plus one, as a `u64`, or zero where there is no item.
+    fn unnumbered(&self) -> AnyView;
     /// Head flags: whether each item starts a run. Without `equality`, items are equal as they are
     /// in a sort.
     fn heads(&self, equality: Option<AnyFunctor>) -> AnyView;
@@ -88,7 +105,7 @@ impl InnerViews for AnyView {
     fn item_count(&self) -> ItemCount {
         match self.extent() {
             Extent::Exact(len) => ItemCount::exact(len),
-            _ => ItemCount(self.adapt(|view, _| Plan::new(Stretched(view, 1))).with_kinds([])),
+            _ => ItemCount(self.adapt(|view, _| Plan::new(Stretched(view, None))).with_kinds([])),
         }
     }
 
@@ -105,28 +122,38 @@ impl InnerViews for AnyView {
     }
 
     fn rows_at(&self, width: usize, indices: &AnyView) -> Result<AnyView> {
-        if width == 0 {
-            return Err(Error::InvalidArgument("rows need a width of at least 1".into()));
-        }
-        if let Extent::Exact(len) = self.extent()
-            && !len.is_multiple_of(width)
-        {
-            return Err(Error::InvalidArgument(format!(
-                "{len} items are not whole rows of {width}"
-            )));
-        }
+        let rows = Axis::rows(&self.item_count(), width)?.slabs;
         let row_numbers = indices.repeat_each(width)?;
         let extent = row_numbers.extent();
-        let rows = self.adapt(move |items, args| {
+        let gathered = self.adapt(move |items, args| {
             let width = args.length(width);
-            Plan::new(GatheredRows { items, width, row_numbers: row_numbers.bind(args) })
+            Plan::new(GatheredRows {
+                items,
+                rows: rows.bind(args),
+                width,
+                row_numbers: row_numbers.bind(args),
+            })
         });
-        Ok(rows.with_extent(extent))
+        Ok(gathered.with_extent(extent))
     }
 
     fn write_if(&self) -> AnyView {
         self.adapt(|sink, _| Plan::new(WriteIf(sink)))
             .with_kinds([&[Kind::Bool], self.kinds()].concat())
+    }
+
+    fn taking(&self, len: &ItemCount) -> Result<AnyView> {
+        let common = ItemCount::common([len.view(), self])?;
+        if let Extent::Exact(_) = common.view().extent() {
+            return Ok(self.clone());
+        }
+        let sink = self.adapt(move |sink, args| Plan::new(Bounded(sink, common.bind(args))));
+        Ok(sink.with_extent(Extent::Endless(0)))
+    }
+
+    fn unnumbered(&self) -> AnyView {
+        let item = &self.kinds()[..self.kinds().len() - 1];
+        self.adapt(|sink, _| Plan::new(Unnumbered(sink))).with_kinds([&[Kind::U64], item].concat())
     }
 
     fn heads(&self, equality: Option<AnyFunctor>) -> AnyView {
@@ -173,4 +200,32 @@ pub(crate) fn positions(kind: Kind, len: usize) -> AnyView {
 pub(crate) fn zero(kinds: &[Kind]) -> AnyView {
     let plan = Plan::new(impel_kernels::views::Zero(kinds.to_vec()));
     AnyView::new(Extent::Exact(1), kinds, move |_| plan.clone())
+}
+
+/// The view of the start and the end, as `u64`s, of each of `rows` rows of `width` items. Given a
+/// `piece`, each row is cut into ranges of that many items and a last one.
+pub(crate) fn row_ranges(rows: &ItemCount, width: &ItemCount, piece: Option<usize>) -> AnyView {
+    let pieces = piece.map_or(1, |piece| width.bound().div_ceil(piece));
+    let extent = match (piece, width.view().extent()) {
+        (Some(_), Extent::Counted(_)) => Extent::Counted(rows.bound() * pieces),
+        _ => rows.view().extent().map(|rows| rows * pieces),
+    };
+    let items = rows.bound() * width.bound();
+    let width = width.clone();
+    let ranges = rows.view().adapt(move |rows, args| {
+        args.reach(items);
+        let piece = piece.map(|piece| args.length(piece));
+        Plan::new(RowPieces { rows, width: width.bind(args), piece })
+    });
+    ranges.with_extent(extent).with_kinds([Kind::U64; 2])
+}
+
+/// [`row_ranges`] of the pieces of one row of `len` items.
+pub(crate) fn piece_ranges(len: &ItemCount, piece: usize) -> AnyView {
+    row_ranges(&ItemCount::exact(1), len, Some(piece))
+}
+
+/// The leaves of the form in which `order` compares keys.
+pub(crate) fn form_kinds(order: &AnyOrder) -> Vec<Kind> {
+    order.live_bits().map_or_else(|| order.key_kinds().to_vec(), |_| order.radix_kinds())
 }

@@ -152,6 +152,10 @@ impl Backend for Cuda {
         self.capabilities.clone()
     }
 
+    fn is_aligned(&self, memory: &Memory) -> bool {
+        address(memory).is_multiple_of(16)
+    }
+
     fn is_lost(&self) -> bool {
         // SAFETY: the stream is never destroyed. On a lost context, any call gives the cause.
         _ = self.context.run(|| unsafe { cuda!(cuStreamQuery(self.stream)) });

@@ -10,7 +10,7 @@ use cubecl::{Compiler, ExecutionMode};
 use cubecl_cpp::cuda::CudaDialect;
 use cubecl_cpp::cuda::mma::CudaWmmaCompiler;
 use cubecl_cpp::shared::{CppCompiler, Dialect, SharedMemory};
-use impel_core::trace::{PREFETCH, Trace};
+use impel_core::trace::{CASTS, PREFETCH, Trace};
 use impel_core::{Error, Result, Shape};
 use impel_runtime::lock;
 
@@ -127,6 +127,9 @@ fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
             (LOAD, _) => relaxed_load(line),
             (STORE, _) => relaxed_store(line),
             _ if mark == PREFETCH[0] => prefetch(line),
+            _ if let Some(&(words, _)) = CASTS.iter().find(|cast| cast.1 == mark) => {
+                cast(line, words)
+            }
             (_, Some(rest)) => {
                 Some(format!("{}, {residents}) {rest}", &signature[..signature.len() - 1]))
             }
@@ -153,6 +156,14 @@ fn relaxed_store(line: &str) -> Option<String> {
 fn prefetch(line: &str) -> Option<String> {
     let place = line.split_once(" = buffer_")?.1.strip_suffix(';')?;
     Some(format!("{line} prefetch(&buffer_{place});"))
+}
+
+/// Casts the buffer that a line indexes to a pointer to vectors of `words` words.
+fn cast(line: &str, words: usize) -> Option<String> {
+    let (before, rest) = line.split_once("buffer_")?;
+    let (number, after) = rest.split_once('[')?;
+    let vector = if words == 1 { "uint32".into() } else { format!("uint32_{words}") };
+    Some(format!("{before}(({vector}*)buffer_{number})[{after}"))
 }
 
 #[cfg(test)]
@@ -197,6 +208,19 @@ mod tests {
         })
         .text;
         assert_eq!(text.matches("prefetch(&buffer_0[").count(), 1, "{text}");
+    }
+
+    #[test]
+    fn packets_of_bytes_are_moved_as_vectors_of_words() {
+        let text = source(|| {
+            let packing = impel_core::Packing::of(&[impel_core::Kind::U8]);
+            let packets = impel_core::trace::Packets { starts: vec![unit().into()], items: 16 };
+            Slot(1).store_packets(&packing, &packets, &Slot(0).load_packets(&packing, &packets));
+        })
+        .text;
+        let casts = ["((uint32_4*)buffer_0)[", "((uint32*)buffer_0)[", "((uint32_4*)buffer_1)["];
+        assert_eq!(casts.map(|cast| text.matches(cast).count()), [1, 5, 1], "{text}");
+        assert!(text.contains("struct __align__(16) uint32_4"), "{text}");
     }
 
     #[test]

@@ -76,6 +76,11 @@ pub trait Backend: Any + Send + Sync {
     /// Queues an empty read, which completes when all earlier work has.
     fn fence(&self) -> Result<Arc<dyn Readback>>;
 
+    /// Whether an application's memory starts on a multiple of 16 bytes.
+    fn is_aligned(&self, _memory: &Memory) -> bool {
+        true
+    }
+
     /// Waits for the queue, and reads `bytes`. A backend may override this with a faster blocking
     /// read.
     fn download(&self, from: Place, bytes: &mut [u8]) -> Result<()> {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use impel_core::{Args, Error, Extent, Kind, Layout, Length, Packing, Result, Slot};
-use impel_views::{AnyView, Binder, Node, PlainWords, Plan, Port};
+use impel_views::{AnyView, Binder, Footprint, Node, PlainWords, Plan, Port};
 
 use crate::command_list::Step;
 use crate::pool::Block;
@@ -16,6 +16,8 @@ pub struct Column {
     pub(crate) block: Arc<Block>,
     pub(crate) packing: Arc<Packing>,
     len: usize,
+    /// Whether the memory starts on a multiple of 16 bytes, as the pool's does.
+    is_aligned: bool,
 }
 
 impl Column {
@@ -31,7 +33,7 @@ impl Column {
 
     fn allocate(context: &Context, packing: Arc<Packing>, len: usize) -> Result<Self> {
         let block = context.allocate((len as u64).saturating_mul(packing.bytes as u64))?;
-        Ok(Self { context: context.unrecorded(), block, packing, len })
+        Ok(Self { context: context.unrecorded(), block, packing, len, is_aligned: true })
     }
 
     /// Wraps `bytes` bytes of an application's memory, which must hold a whole number of elements.
@@ -46,7 +48,8 @@ impl Column {
         }
         let len = bytes as usize / packing.bytes;
         let block = Arc::new(Block::foreign(memory, bytes));
-        Ok(Self { context: context.unrecorded(), block, packing, len })
+        let is_aligned = context.backend().is_aligned(block.memory());
+        Ok(Self { context: context.unrecorded(), block, packing, len, is_aligned })
     }
 
     /// The backend's allocation, and how many of its bytes the items take.
@@ -93,6 +96,7 @@ impl Column {
                 slot,
                 len: args.length(column.len),
                 packing: column.packing.clone(),
+                is_aligned: column.is_aligned,
             })
         })
         .with_plain_words(self.plain_words())
@@ -109,6 +113,7 @@ impl Column {
             block: self.block.clone(),
             packing: self.packing.clone(),
             len: self.len,
+            is_aligned: self.is_aligned,
         }
     }
 
@@ -154,17 +159,25 @@ struct ColumnNode {
     slot: Slot,
     len: Length,
     packing: Arc<Packing>,
+    is_aligned: bool,
 }
 
 impl Node for ColumnNode {
     fn open(&self) -> Port {
         let slot = self.slot;
-        let [fetched, read, written, patched] = [(); 4].map(|()| self.packing.clone());
-        Port::new(self.len.get(), self.packing.kinds())
+        let [fetched, read, written, patched, loaded, stored] =
+            [(); 6].map(|()| self.packing.clone());
+        let mut port = Port::new(self.len.get(), self.packing.kinds())
             .prefetching(move |i| slot.prefetch(&fetched, i))
             .reading(move |i| slot.load_packed(&read, i))
             .writing(move |i, item| slot.store_packed(&written, i, item))
-            .writing_leaves(move |i, item, wanted| slot.store_leaves(&patched, i, item, wanted))
+            .writing_leaves(move |i, item, wanted| slot.store_leaves(&patched, i, item, wanted));
+        if !self.is_aligned {
+            return port;
+        }
+        port.footprint = Footprint::contiguous(&self.packing);
+        port.reading_packets(move |packets| slot.load_packets(&loaded, packets))
+            .writing_packets(move |packets, items| slot.store_packets(&stored, packets, items))
     }
 }
 

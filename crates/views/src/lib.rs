@@ -3,6 +3,7 @@
 
 mod any_view;
 mod condition;
+mod footprint;
 mod functors;
 mod keys;
 mod object;
@@ -13,6 +14,7 @@ mod views;
 
 pub use any_view::{AnyView, Binder, Counts, Erase, PlainWords, Typed, erase};
 pub use condition::Condition;
+pub use footprint::Footprint;
 pub use functors::*;
 pub use keys::{EqualBy, Keys};
 pub use object::{AnyObject, ObjectPlan, OpenObject, Opened};

@@ -8,8 +8,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use impel_core::trace::{Index, Val, Value, choose, raise, reject, select, when};
+use impel_core::trace::{Index, Packets, Val, Value, choose, raise, reject, select, when};
 use impel_core::{CacheKey, Erased, Error, Fault, Kind};
+
+use crate::Footprint;
 
 /// One kind of view in a plan. Its device code must depend on nothing but its fields.
 pub trait Node: CacheKey {
@@ -39,6 +41,9 @@ const MAX_ITEM_WORDS: u64 = 256;
 /// Writes the leaves of an item whose flags are set.
 type WriteLeaves = Rc<dyn Fn(Index, Value, &[Val<bool>])>;
 
+type ReadPackets = Rc<dyn Fn(&Packets) -> Vec<Value>>;
+type WritePackets = Rc<dyn Fn(&Packets, &[Value])>;
+
 /// A view inside a kernel: its length, and the code that reads and writes an item. It plays the
 /// part of an iterator in CUB.
 #[derive(Clone)]
@@ -51,7 +56,11 @@ pub struct Port {
     pub kinds: Vec<Kind>,
     /// Where this is false a write is dropped, so its item need not be computed.
     pub mask: Option<Rc<dyn Fn(Index) -> Val<bool>>>,
+    /// How the items lie in memory.
+    pub footprint: Footprint,
     read: Rc<dyn Fn(Index) -> Value>,
+    read_packets: Option<ReadPackets>,
+    write_packets: Option<WritePackets>,
     write: Rc<dyn Fn(Index, Value)>,
     write_leaves: Option<WriteLeaves>,
     prefetch: Rc<dyn Fn(Index)>,
@@ -66,7 +75,10 @@ impl Port {
         Self {
             len,
             counted: false,
+            footprint: Footprint::scattered(&kinds),
             kinds,
+            read_packets: None,
+            write_packets: None,
             mask: None,
             write_leaves: None,
             prefetch: Rc::new(|_| {}),
@@ -77,12 +89,52 @@ impl Port {
 
     /// Sets the code that reads an item.
     pub fn reading(self, read: impl Fn(Index) -> Value + 'static) -> Self {
-        Self { read: Rc::new(read), ..self }
+        Self { read: Rc::new(read), read_packets: None, ..self }
     }
 
     /// Sets the code that writes an item.
     pub fn writing(self, write: impl Fn(Index, Value) + 'static) -> Self {
-        Self { write: Rc::new(write), write_leaves: None, ..self }
+        Self { write: Rc::new(write), write_leaves: None, write_packets: None, ..self }
+    }
+
+    /// Sets the code that reads packets. Call it after [`Self::reading`], which resets it.
+    pub fn reading_packets(self, read: impl Fn(&Packets) -> Vec<Value> + 'static) -> Self {
+        Self { read_packets: Some(Rc::new(read)), ..self }
+    }
+
+    /// Sets the code that writes packets. Call it after [`Self::writing`], which resets it.
+    pub fn writing_packets(self, write: impl Fn(&Packets, &[Value]) + 'static) -> Self {
+        Self { write_packets: Some(Rc::new(write)), ..self }
+    }
+
+    /// Makes item `i` read as `convert(i, item)` of item `i` of `source`.
+    pub fn reading_from(
+        self,
+        source: &Self,
+        convert: impl Fn(Index, Value) -> Value + 'static,
+    ) -> Self {
+        let convert = Rc::new(convert);
+        let convert_each = convert.clone();
+        let [one, several] = [(); 2].map(|()| source.clone());
+        Self { footprint: source.footprint, ..self.following(source) }
+            .reading(move |i| convert(i, one.read(i)))
+            .reading_packets(move |packets| {
+                let items = packets.positions().into_iter().zip(several.read_packets(packets));
+                items.map(|(i, item)| convert_each(i, item)).collect()
+            })
+    }
+
+    /// Makes a write of item `i` store `convert(item)` to item `i` of `sink`.
+    pub fn writing_to(self, sink: &Self, convert: impl Fn(Value) -> Value + 'static) -> Self {
+        let convert = Rc::new(convert);
+        let convert_each = convert.clone();
+        let [one, several] = [(); 2].map(|()| sink.clone());
+        Self { footprint: sink.footprint, ..self }
+            .writing(move |i, item| one.write(i, convert(item)))
+            .writing_packets(move |packets, items| {
+                let converted: Vec<Value> = items.iter().map(|&item| convert_each(item)).collect();
+                several.write_packets(packets, &converted);
+            })
     }
 
     /// Sets the code that writes only some leaves of an item. Call it after [`Self::writing`],
@@ -111,11 +163,21 @@ impl Port {
     pub fn remap(self, len: Index, position: impl Fn(Index) -> Index + Copy + 'static) -> Self {
         let [fetched, read, written, patched] = [(); 4].map(|()| self.clone());
         let mask = self.mask.clone().map(|mask| Rc::new(move |i| mask(position(i))) as _);
-        Self { len, mask, ..self }
+        Self { len, mask, footprint: Footprint::scattered(&self.kinds), ..self }
             .prefetching(move |i| fetched.prefetch(position(i)))
             .reading(move |i| read.read(position(i)))
             .writing(move |i, item| written.write(position(i), item))
             .writing_leaves(move |i, item, wanted| patched.write_leaves(position(i), item, wanted))
+    }
+
+    /// The `len` items from `start` on, which are all within the view.
+    pub fn slice(self, start: Index, len: Index) -> Self {
+        let [read, written] = [(); 2].map(|()| self.clone());
+        Self { footprint: self.footprint.shifted(start), ..self.remap(len, move |i| i + start) }
+            .reading_packets(move |packets| read.read_packets(&packets.shifted(start)))
+            .writing_packets(move |packets, items| {
+                written.write_packets(&packets.shifted(start), items)
+            })
     }
 
     /// The items from `start` to `end`. A range that is not within the view is clamped, and raises
@@ -124,12 +186,28 @@ impl Port {
         raise(Fault::OutOfBounds, self.len.lt(end) | end.lt(start));
         let end = end.min(self.len);
         let start = start.min(end);
-        self.remap(end - start, move |i| i + start).counted(true)
+        self.slice(start, end - start).counted(true)
     }
 
     /// Item `index`, which is below the length.
     pub fn read(&self, index: Index) -> Value {
         (self.read)(index)
+    }
+
+    /// The items of `packets`, which are all below the length.
+    pub fn read_packets(&self, packets: &Packets) -> Vec<Value> {
+        match &self.read_packets {
+            Some(read) if packets.items > 1 => read(packets),
+            _ => packets.positions().into_iter().map(|i| self.read(i)).collect(),
+        }
+    }
+
+    /// Writes the items of `packets`, which are all below the length.
+    pub fn write_packets(&self, packets: &Packets, items: &[Value]) {
+        match &self.write_packets {
+            Some(write) if packets.items > 1 => write(packets, items),
+            _ => packets.positions().into_iter().zip(items).for_each(|(i, &it)| self.write(i, it)),
+        }
     }
 
     /// Prefetches the memory that a read of item `index`, which is below the length, would touch.

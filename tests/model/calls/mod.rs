@@ -253,7 +253,6 @@ pub static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
             "segmented_fold",
             vec![
                 call!(segmented::segmented_reduce, operators),
-                call!(segmented::row_reduce, operators),
                 call!(segmented::segmented_inclusive_scan, operators),
                 call!(segmented::segmented_exclusive_scan, operators),
             ],
@@ -262,9 +261,18 @@ pub static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
             "segmented_sort",
             vec![
                 call!(segmented::segmented_sort, orders),
-                call!(segmented::row_sort_by_key, orders),
+                call!(segmented::segmented_sort_by_key, orders, OneOfEachClass),
                 call!(segmented::segmented_argsort, orders),
+                call!(segmented::segmented_bounds, orders, OneOfEachClass),
+            ],
+        ),
+        segmented(
+            "segmented_select",
+            vec![
                 call!(segmented::segmented_top_k, orders),
+                call!(segmented::segmented_nth_element, orders, OneOfEachClass),
+                call!(segmented::segmented_extremes, orders, OneOfEachClass),
+                call!(segmented::segmented_sample_weighted, plain, IntegerItem),
             ],
         ),
     ]

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::elements::{Encoding, Field};
+use crate::segments::shape;
 
 /// The bits of each integer `as f32`.
 fn as_floats(items: &[Bits], field: Field) -> Vec<Bits> {
@@ -105,10 +106,10 @@ fn rows_at(items: &[Bits], width: usize, numbers: &[Bits]) -> Vec<Bits> {
 }
 
 pub fn gather_rows<T: Item, N: Nest>(trial: &mut Trial) -> Result<()> {
-    let (width, rows) = trial.rows();
+    let [rows, width, _] = shape(trial, 1);
     let items = trial.items();
-    let count = if rows.is_empty() { 0 } else { trial.other_len().div_ceil(width) };
-    let numbers = trial.indices(count, rows.len());
+    let count = if rows == 0 { 0 } else { trial.other_len().div_ceil(width) };
+    let numbers = trial.indices(count, rows);
     let input = trial.input::<T>(&items);
     let indices = trial.side::<i32>(&numbers);
     let mut out = trial.output(count * width);

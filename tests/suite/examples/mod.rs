@@ -41,6 +41,11 @@ fn the_kernel_and_the_quantiles_match_the_host() {
 }
 
 #[test]
+fn sampled_tokens_match_the_host() {
+    assert!(printed(&mut example("sampling")).ends_with("match the host\n"));
+}
+
+#[test]
 fn the_demo_names_the_device_and_checks_three_results() {
     let output = printed(&mut example("demo"));
     assert!(

@@ -29,16 +29,74 @@ pub(super) fn word(variable: Variable) -> Val<u32> {
 
 /// The widest vector type that divides an element of `words` words, and how many accesses of that
 /// type the element takes.
-fn accesses(words: usize) -> (Type, u32) {
+pub(super) fn accesses(words: usize) -> (Type, u32) {
     let width = [4, 2, 1].into_iter().find(|&width| words.is_multiple_of(width)).unwrap_or(1);
     (word_type().with_vector_size(width), (words / width) as u32)
 }
 
 /// WGSL takes only 32-bit subscripts, and its buffers are small enough for them.
-fn address(index: Index) -> Variable {
+pub(super) fn address(index: Index) -> Variable {
     let device = capabilities();
     let fits = device.max_buffer_bytes <= if device.byte_access { 1 << 32 } else { 4 << 32 };
     if fits { index.low().leaf().native() } else { index.leaf().native() }
+}
+
+/// The element whose pieces are `pieces`, each in the low bits of a word.
+pub(super) fn from_pieces(packing: &Packing, pieces: &[Val<u32>]) -> Value {
+    let size = packing.piece_bytes();
+    let words = packing.leaves.iter().flat_map(|&(offset, kind)| {
+        pieces[offset / size..][..kind.words()].iter().map(move |&piece| {
+            match kind.bytes() < size {
+                true => piece >> (8 * (offset % size)) as u32 & ((1 << (8 * kind.bytes())) - 1),
+                false => piece,
+            }
+        })
+    });
+    Value::from_words(&packing.kinds(), words)
+}
+
+/// The inverse of [`from_pieces`].
+pub(super) fn to_pieces(packing: &Packing, value: Value) -> Vec<Val<u32>> {
+    let size = packing.piece_bytes();
+    let mut pieces = vec![lit(0u32); packing.pieces()];
+    let offsets =
+        packing.leaves.iter().flat_map(|&(offset, kind)| (offset..).step_by(4).take(kind.words()));
+    for (offset, word) in offsets.zip(value.words()) {
+        let piece = &mut pieces[offset / size];
+        *piece = if offset % size == 0 && piece.leaf().constant() == Some(0) {
+            word
+        } else {
+            word << (8 * (offset % size)) as u32 | *piece
+        };
+    }
+    pieces
+}
+
+/// The words of a scalar or a vector of words.
+pub(super) fn lanes(loaded: Variable) -> Vec<Val<u32>> {
+    match loaded.ty.vector_size() as u32 {
+        1 => vec![word(loaded)],
+        size => {
+            (0..size).map(|lane| word(ir::index(word_type(), loaded, ir::word(lane)))).collect()
+        }
+    }
+}
+
+/// The inverse of [`lanes`].
+pub(super) fn from_lanes(words: &[Val<u32>]) -> Variable {
+    let inputs: Vec<Variable> = words.iter().map(|word| word.leaf().native()).collect();
+    match inputs[..] {
+        [word] => word,
+        _ => ir::emit(
+            word_type().with_vector_size(inputs.len()),
+            Operator::InitVector(VectorInitOperator { inputs }),
+        ),
+    }
+}
+
+/// The type of a piece of one or two bytes.
+pub(super) fn subword_type(bytes: usize) -> Type {
+    Type::scalar(ElemType::UInt(if bytes == 1 { UIntKind::U8 } else { UIntKind::U16 }))
 }
 
 /// Piece `index` of a buffer whose pieces are one or two bytes.
@@ -51,7 +109,7 @@ struct Subword {
 
 impl Subword {
     fn ty(self) -> Type {
-        Type::scalar(ElemType::UInt(if self.bytes == 1 { UIntKind::U8 } else { UIntKind::U16 }))
+        subword_type(self.bytes as usize)
     }
 
     fn mask(self) -> Val<u32> {
@@ -96,13 +154,13 @@ impl Subword {
 }
 
 impl Slot {
-    fn array(self, ty: Type, written: bool) -> Variable {
+    pub(super) fn array(self, ty: Type, written: bool) -> Variable {
         with(|tracer| tracer.binding(BindingSource::Argument(self), ty, written))
     }
 
     /// If this buffer is packed into an arena: its position among the packed buffers, and whether
     /// the kernel writes to it.
-    fn packing_entry(self) -> Option<(usize, bool)> {
+    pub(super) fn packing_entry(self) -> Option<(usize, bool)> {
         with(|tracer| {
             let packed = &tracer.target.packed;
             let position = packed.iter().position(|entry| entry.slot == self)?;
@@ -121,7 +179,7 @@ impl Slot {
     }
 
     /// Whether every access to this buffer goes through atomic words.
-    fn is_atomic(self) -> bool {
+    pub(super) fn is_atomic(self) -> bool {
         with(|tracer| tracer.atomic.contains(&self))
             || self.packing_entry().is_some_and(|(_, written)| written)
     }
@@ -132,7 +190,7 @@ impl Slot {
         (0..count).map(move |n| Subword { slot: self, bytes, index: index * count + n })
     }
 
-    fn load_word(self, index: Index) -> Val<u32> {
+    pub(super) fn load_word(self, index: Index) -> Val<u32> {
         if self.is_atomic() {
             return self.atomic(index).load();
         }
@@ -146,31 +204,18 @@ impl Slot {
             return (0..count).map(|n| self.load_word(index * count + n)).collect();
         }
         let (ty, parts) = accesses(words);
-        let words = (0..parts).flat_map(|part| {
-            let at = address(index * parts + part);
-            let loaded = ir::index(ty, self.array(ty, false), at);
-            (0..ty.vector_size() as u32).map(move |lane| match ty.vector_size() {
-                1 => word(loaded),
-                _ => word(ir::index(word_type(), loaded, ir::word(lane))),
-            })
-        });
-        words.collect()
+        let load = |part| ir::index(ty, self.array(ty, false), address(index * parts + part));
+        (0..parts).map(load).flat_map(lanes).collect()
     }
 
-    fn store_words(self, words: &[Val<u32>], index: Index) {
+    pub(super) fn store_words(self, words: &[Val<u32>], index: Index) {
         if self.is_atomic() {
             let first = index * words.len() as u32;
             return (0u32..).zip(words).for_each(|(n, &word)| self.atomic(first + n).store(word));
         }
-        let words: Vec<Variable> = words.iter().map(|word| word.leaf().native()).collect();
         let (ty, parts) = accesses(words.len());
-        for (part, inputs) in (0..).zip(words.chunks(ty.vector_size())) {
-            let stored = match inputs {
-                [word] => *word,
-                _ => {
-                    ir::emit(ty, Operator::InitVector(VectorInitOperator { inputs: inputs.into() }))
-                }
-            };
+        for (part, words) in (0..).zip(words.chunks(ty.vector_size())) {
+            let stored = from_lanes(words);
             ir::index_assign(self.array(ty, true), address(index * parts + part), stored);
         }
     }
@@ -187,15 +232,7 @@ impl Slot {
             4 => self.load_words(packing.pieces(), index),
             _ => self.subwords(packing, index).map(Subword::load).collect(),
         };
-        let words = packing.leaves.iter().flat_map(|&(offset, kind)| {
-            pieces[offset / size..][..kind.words()].iter().map(move |&piece| {
-                match kind.bytes() < size {
-                    true => piece >> (8 * (offset % size)) as u32 & ((1 << (8 * kind.bytes())) - 1),
-                    false => piece,
-                }
-            })
-        });
-        Value::from_words(&packing.kinds(), words)
+        from_pieces(packing, &pieces)
     }
 
     /// Prefetches the memory around element `index`, where the device can.
@@ -217,19 +254,7 @@ impl Slot {
     /// Writes element `index` of a buffer with this packing.
     pub fn store_packed(self, packing: &Packing, index: Index, value: Value) {
         let size = packing.piece_bytes();
-        let mut pieces = vec![lit(0u32); packing.pieces()];
-        let offsets = packing
-            .leaves
-            .iter()
-            .flat_map(|&(offset, kind)| (offset..).step_by(4).take(kind.words()));
-        for (offset, word) in offsets.zip(value.words()) {
-            let piece = &mut pieces[offset / size];
-            *piece = if offset % size == 0 && piece.leaf().constant() == Some(0) {
-                word
-            } else {
-                word << (8 * (offset % size)) as u32 | *piece
-            };
-        }
+        let pieces = to_pieces(packing, value);
         match size {
             4 => self.store_words(&pieces, index),
             _ => self.subwords(packing, index).zip(pieces).for_each(|(to, piece)| to.store(piece)),

@@ -17,6 +17,7 @@ mod ir;
 mod leaf;
 mod memory;
 mod methods;
+mod packets;
 mod shared;
 mod topology;
 mod tracer;
@@ -29,6 +30,7 @@ pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
 pub use index::Index;
 pub use leaf::Comparison;
 pub use memory::PREFETCH;
+pub use packets::{CASTS, Packets};
 pub use shared::{SharedAtomics, SharedItems, UNIFORM_LOAD};
 pub use topology::{
     ballot, cube_position, cube_units, lane, plane_width, shuffle, shuffle_up, sync_cube,

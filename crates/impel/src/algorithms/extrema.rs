@@ -72,7 +72,7 @@ impl Device {
         let result = Scalar::undefined(self.context())?;
         self.primitives.extreme(
             &erase(&items)?,
-            order.erase_order()?,
+            &order.erase_order()?,
             which,
             &result.any_view(),
         )?;

@@ -35,7 +35,7 @@ use impel_views::{AnyView, Condition, Functor, View, erase};
 
 pub use histogram::{BinNumber, Bins, Edges, EvenBins, edges, even_bins};
 pub use index::SearchIndex;
-pub use segmented::{Offsets, Rows, Segments, offsets, rows};
+pub use segmented::{Along, Offsets, Rows, Segments, Spans, along, offsets, rows, spans};
 
 use crate::kernel::radix_key;
 use crate::prelude::functor;

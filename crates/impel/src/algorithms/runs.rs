@@ -1,7 +1,7 @@
 //! One result for each run of equal keys.
 
 use impel_core::{Element, Result};
-use impel_primitives::{Compaction, InnerViews, RunFold};
+use impel_primitives::{Compaction, Fold, InnerViews, RunFold};
 use impel_runtime::{Columns, Count, Vecs};
 use impel_views::{AnyFunctor, AnyView, Functor, Keys, Sink, View, ViewMut, erase};
 
@@ -157,13 +157,14 @@ impl Device {
     ) -> Result<Count> {
         let [run_keys, run_values] = &outputs;
         let heads = &heads(keys)?;
+        let fold = Fold::by(&op.for_folding());
         self.primitives.fold_runs(&RunFold {
             heads,
             keys: &erase(keys.view())?,
-            values,
-            op,
+            values: &values.cast(&fold.kinds),
+            fold: &fold,
             run_keys,
-            run_values,
+            run_values: &run_values.cast(&fold.kinds),
         })
     }
 }

@@ -1,9 +1,10 @@
 //! The first few items in an order, and the item at a rank, with no full sort.
 
-use impel_core::{Element, Error, Result};
-use impel_primitives::{InnerViews, ItemCount};
+use impel_core::{Error, Result};
+use impel_kernels::unit::require_in_bounds;
+use impel_primitives::{InnerViews, Ranks};
 use impel_runtime::{DeviceVec, Found, Scalar, Vecs};
-use impel_views::{AnyOrder, AnyView, Order, Sequence, Sink, View, erase};
+use impel_views::{AnyOrder, AnyView, Order, Sink, View, erase};
 
 use super::{Rank, check_count};
 use crate::Device;
@@ -14,9 +15,9 @@ impl Device {
     /// The first `k` items of a stable sort by `order`, or all if there are fewer, and their
     /// positions. So `Descending` gives the largest, and ties go to the lower position.
     ///
-    /// It finds them by radix selection, and sorts only those. A small `k` reads the items about
-    /// once. With [`By`](crate::By) there are no radices: it sorts what that one reading cannot
-    /// rule out. It waits only if the view's length is a [`Count`](crate::Count).
+    /// A `k` up to about 1,000 reads the items once, in one or two launches. A larger one takes a
+    /// radix selection, or with [`By`](crate::By) a sort of what one reading cannot rule out. It
+    /// waits only if the view's length is a [`Count`](crate::Count).
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -55,7 +56,8 @@ impl Device {
     /// The item that a stable sort by `order` would put at position `n`, and where it is now. There
     /// is none if `n` is not below the length. The items stay as they are.
     ///
-    /// It is a radix selection, and never waits. With [`By`](crate::By) it is a [`Self::top_k`].
+    /// It never waits. A few thousand items take one launch, and more take a radix selection, or
+    /// a [`Self::top_k`] if `n` is small or the order is [`By`](crate::By) a comparator.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -71,12 +73,9 @@ impl Device {
         n: usize,
         order: impl Order<V::Item>,
     ) -> Result<Found<V::Item>> {
-        let position = self.position_of_rank(&erase(&items)?, &order.erase_order()?, n)?;
-        let mut result = Scalar::undefined(self.context())?;
-        let items = &items;
-        let none = V::Item::zeroed();
-        let found = functor!([items: [V::Item], none: V::Item] |at: usize| (at + 1, if at == usize::MAX { none } else { items[at] }));
-        self.copy(position.transform(found), &mut result)?;
+        let result = Scalar::undefined(self.context())?;
+        let order = order.erase_order()?;
+        self.primitives.select(&erase(&items)?, &order, &Ranks::Only(n), &result.any_view())?;
         Ok(Found::new(result))
     }
 
@@ -93,8 +92,13 @@ impl Device {
         if n >= items.bound() {
             return Err(Error::bad_range(n, n.saturating_add(1), items.bound()));
         }
-        let position = self.position_of_rank(&items, &order.erase_order()?, n)?;
-        self.primitives.copy(&items.permute(&position.any_view()), &erase(&out)?)
+        let present = functor!(|ordinal: usize, item: V::Item| {
+            require_in_bounds(ordinal != 0);
+            item
+        });
+        let out = erase(&out.transform_output(present))?;
+        AnyView::zip_extents([&AnyView::constant((), 1), &out])?;
+        self.primitives.select(&items, &order.erase_order()?, &Ranks::Only(n), &out)
     }
 
     /// Writes each of the first `k` items, and then its position as an `R`.
@@ -106,27 +110,8 @@ impl Device {
         out: &AnyView,
     ) -> Result<()> {
         check_count::<R>(items.bound())?;
-        let len = ItemCount::common([&items.clip(&AnyView::constant((), k)), out])?;
-        let best = self.primitives.select(items, order, len.bound())?;
-        self.primitives.map(
-            &len,
-            &AnyView::zip([items.permute(&best), best.cast(&[R::KIND])])?,
-            out,
-        )
-    }
-
-    /// The position of the item of `rank`, or `usize::MAX` if there is none.
-    fn position_of_rank(
-        &self,
-        items: &AnyView,
-        order: &AnyOrder,
-        rank: usize,
-    ) -> Result<Scalar<usize>> {
-        let mut position = Scalar::undefined(self.context())?;
-        self.fill(usize::MAX, &mut position)?;
-        if rank < items.bound() {
-            self.primitives.select_rank(items, order, rank, &position.any_view())?;
-        }
-        Ok(position)
+        let len = items.clip(&AnyView::constant((), k)).item_count();
+        let out = out.taking(&len)?.unnumbered();
+        self.primitives.select(items, order, &Ranks::first(len.bound()), &out)
     }
 }

@@ -1,17 +1,23 @@
 //! Cube-wide primitives: CUB's block level. Every unit of the cube must reach each call.
 
+mod bin_sort;
 mod compact;
+mod group;
 mod merge;
+mod queue;
 mod rank;
 mod scan;
 mod sort;
 mod staged;
 mod tile;
 
+pub(crate) use bin_sort::bin_sort_words;
 pub(crate) use compact::{CompactedTile, Retain};
+pub(crate) use group::Group;
 pub(crate) use merge::{Merger, SerialMerge};
+pub(crate) use queue::Queue;
 pub(crate) use rank::{DigitOwner, GROUP, Ranker};
 pub use scan::{cube_scan, cube_sum};
-pub(crate) use sort::sort_segments;
+pub(crate) use sort::{Sorters, sort_segments};
 pub use staged::Staged;
 pub use tile::{Tile, broadcast, stride, striped};

@@ -1,26 +1,34 @@
 //! Bitonic sorts across a cube, whose planes exchange entries through shared memory.
 
+use std::ops::Range;
+
 use impel_core::trace::{
-    SharedItems, Traced, Val, Value, choose, lit, plane_width, sync_cube, sync_memory, unit, when,
+    SharedItems, Traced, Val, Value, choose, lit, plane_width, select, sync_cube, sync_memory,
+    unit, when,
 };
 use impel_core::{Kind, Shape};
 use impel_views::{Comparer, Port};
 
 use super::Staged;
+use super::bin_sort::bin_sort;
 use crate::plane::{BitonicNetwork, exchange_in_plane};
 
-/// Computes the permutation that sorts some items. Each group of consecutive units sorts alone.
-struct Sorter<'a> {
+/// Sorts *entries*, each a position and then the form of a key. Each group of consecutive units sorts
+/// alone.
+pub struct Sorter<'a> {
     order: &'a Comparer,
-    form: Vec<Kind>,
+    /// The leaves of a form.
+    pub form: Vec<Kind>,
     units: u32,
     /// The entries that each unit holds: a power of two.
     height: u32,
-    shared: SharedItems,
+    /// Room for every unit's entries, which a sort overwrites.
+    pub shared: SharedItems,
 }
 
 impl<'a> Sorter<'a> {
-    fn new(order: &'a Comparer, item: &[Kind], shape: Shape) -> Self {
+    /// A sorter of the keys of items with the leaves `item`.
+    pub fn new(order: &'a Comparer, item: &[Kind], shape: Shape) -> Self {
         let form = order.form_kinds(item);
         let units = shape.units;
         let height = shape.items.next_power_of_two();
@@ -31,6 +39,12 @@ impl<'a> Sorter<'a> {
             shared: SharedItems::new(units * height, 1 + Kind::total_words(&form)),
             form,
         }
+    }
+
+    /// Whether entry `a` comes before entry `b`. It is false unless both are `real`.
+    pub fn before(&self, real: Val<bool>, a: Value, b: Value) -> Val<bool> {
+        let open = |entry: Value| (entry.split(1).1, Val::from_value(entry.split(1).0));
+        self.order.stably_before(real, open(a), open(b))
     }
 
     fn exchange_in_shared(&self, rows: &[Value], mask: Val<u32>) -> Vec<Value> {
@@ -53,8 +67,14 @@ impl<'a> Sorter<'a> {
         count: Val<u32>,
         read: impl Fn(Val<u32>) -> Value,
     ) -> Vec<Val<u32>> {
+        // The network wants the first `count` slots filled, but with the items in any order. So the
+        // members that have no empty slot read striped, which is coalesced.
+        let full_members = count / self.height;
+        let is_full = member.lt(full_members);
+        let first = select(is_full, member, member * self.height);
+        let step = select(is_full, full_members, lit(1));
         let entry = |row: u32| {
-            let position = member * self.height + row;
+            let position = first + step * row;
             let form = choose(
                 position.lt(count),
                 || self.order.form(read(position)),
@@ -62,6 +82,18 @@ impl<'a> Sorter<'a> {
             );
             Value::join([position.value(), form])
         };
+        let sorted = self.sort(member, members, count, (0..self.height).map(entry).collect());
+        sorted.into_iter().map(|entry| Val::from_value(entry.split(1).0)).collect()
+    }
+
+    /// Sorts the first `count` entries of `members` units, in the blocked arrangement.
+    pub fn sort(
+        &self,
+        member: Val<u32>,
+        members: Val<u32>,
+        count: Val<u32>,
+        entries: Vec<Value>,
+    ) -> Vec<Value> {
         let exchange = |rows: &[Value], mask: Val<u32>| {
             let by_shuffle = || Value::join(exchange_in_plane(rows, mask));
             choose(mask.lt(plane_width()), by_shuffle, || {
@@ -77,8 +109,7 @@ impl<'a> Sorter<'a> {
             form_leaves: self.form.len(),
             exchange: &exchange,
         };
-        let sorted = network.sort((0..self.height).map(entry).collect());
-        sorted.into_iter().map(|entry| Val::from_value(entry.split(1).0)).collect()
+        network.sort(entries)
     }
 }
 
@@ -107,34 +138,65 @@ impl Staged {
     }
 }
 
-/// Has each group of `members` units sort its own `segment` stably and in place. `members` is a
-/// power of two, the same throughout the cube, and no segment may exceed `members * shape.items`.
+/// The units that sort one segment together.
+#[derive(Clone, Copy)]
+pub enum Sorters {
+    /// This many: a power of two, the same throughout the cube.
+    Group(Val<u32>),
+    /// The whole cube, which first tries a [`bin_sort`]. The order must have radix keys.
+    Bins,
+}
+
+/// Has each group of `sorters` sort its own `segment` stably. No segment may have more than
+/// `shape.items` items for each of them.
+///
+/// It runs `write(rank, source, item)` for each of `ranks` that the segment has, where `source` is the
+/// item's position in the segment. All reads of the segment come before the first write.
 ///
 /// Where a group lies within a plane, the sort stays in registers.
-pub fn sort_segments(segment: &Port, members: Val<u32>, order: &Comparer, shape: Shape) {
+pub fn sort_segments(
+    segment: &Port,
+    sorters: Sorters,
+    order: &Comparer,
+    shape: Shape,
+    ranks: Range<Val<u32>>,
+    write: impl Fn(Val<u32>, Val<u32>, Value),
+) {
     let sorter = Sorter::new(order, &segment.kinds, shape);
+    let members = if let Sorters::Group(members) = sorters { members } else { lit(shape.units) };
     let member = unit() & (members - 1);
     let count = segment.len.low();
-    let sources = sorter.sources(member, members, count, |position| segment.read(position.into()));
+    let read = |position: Val<u32>| segment.read(position.into());
 
-    // Transposes the sources from blocked to striped, so that the stores are coalesced. The XOR
+    // The sources go through shared memory, so that the stores are striped and so coalesced. The XOR
     // swizzle avoids bank conflicts.
     let slot = |position: Val<u32>| position ^ (position >> 5 & (shape.items - 1));
-    sync_cube();
-    (0..)
-        .zip(sources)
-        .for_each(|(row, source)| sorter.shared.set(slot(unit() * shape.items + row), source));
-    sync_cube();
-    let positions: Vec<Val<u32>> = (0..shape.items).map(|row| members * row + member).collect();
-    let fetch = |&position: &Val<u32>| {
-        let source = sorter.shared.word(slot((unit() - member) * shape.items + position));
-        choose(position.lt(count), || segment.read(source.into()), || Value::zero(&segment.kinds))
+    let place = |position: Val<u32>, source: Val<u32>| sorter.shared.set(slot(position), source);
+    let is_sorted = match sorters {
+        Sorters::Bins => bin_sort(&sorter, shape, count, |at| order.form(read(at)), place),
+        Sorters::Group(_) => lit(false),
     };
-    let moved: Vec<Value> = positions.iter().map(fetch).collect();
+    when(!is_sorted, || {
+        let sources = sorter.sources(member, members, count, read);
+        sync_cube();
+        (0..).zip(sources).for_each(|(row, source)| place(unit() * shape.items + row, source));
+    });
+    sync_cube();
+    let end = ranks.end.min(count);
+    let fetch = |row: u32| {
+        let rank = ranks.start + members * row + member;
+        let read = || {
+            let source = sorter.shared.word(slot((unit() - member) * shape.items + rank));
+            Value::join([source.value(), segment.read(source.into())])
+        };
+        let absent = || Value::join([lit(0u32).value(), Value::zero(&segment.kinds)]);
+        (rank, choose(rank.lt(end), read, absent))
+    };
+    let moved: Vec<(Val<u32>, Value)> = (0..shape.items).map(fetch).collect();
     // Every item has been read before any is replaced.
     sync_memory();
-    positions
-        .into_iter()
-        .zip(moved)
-        .for_each(|(position, item)| segment.write_if_room(position.into(), item));
+    for (rank, entry) in moved {
+        let (source, item) = entry.split(1);
+        when(rank.lt(end), || write(rank, Val::from_value(source), item));
+    }
 }

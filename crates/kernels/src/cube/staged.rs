@@ -22,10 +22,19 @@ pub struct Staged {
 impl Staged {
     /// Loads the tile from `input`. It ends with a barrier.
     pub fn load(tile: &Tile, input: &Port) -> Self {
-        let items = SharedItems::new(tile.shape.tile(), Kind::total_words(&input.kinds));
-        tile.read_then(|i| input.read(i), |position, item| items.set(position, item));
+        Self::load_with(tile, &input.kinds, |set| tile.for_each(input, set))
+    }
+
+    /// Has `load` set each live position of the tile, and ends with a barrier.
+    pub fn load_with(
+        tile: &Tile,
+        kinds: &[Kind],
+        load: impl FnOnce(&dyn Fn(Val<u32>, Value)),
+    ) -> Self {
+        let items = SharedItems::new(tile.shape.tile(), Kind::total_words(kinds));
+        load(&|position, item| items.set(position, item));
         sync_cube();
-        Self { tile: *tile, kinds: input.kinds.clone(), items }
+        Self { tile: *tile, kinds: kinds.to_vec(), items }
     }
 
     /// Uninitialised shared memory for a tile, and for one more item that a serial merge reads past
@@ -100,8 +109,6 @@ impl Staged {
 
     /// Stores the live items to `output`, in the striped arrangement.
     pub fn store(&self, output: &Port) {
-        let start = self.tile.start;
-        self.tile
-            .read_then(|i| self.get((i - start).low()), |at, item| output.write(start + at, item));
+        self.tile.store(output, |position| self.get(position));
     }
 }

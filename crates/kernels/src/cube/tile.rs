@@ -1,8 +1,8 @@
 //! A cube's tile of the input, and how it is loaded.
 
 use impel_core::trace::{
-    Index, SharedItems, Traced, Val, Value, Var, choose, cube_position, for_range, lit, repeat,
-    select, sync_cube, unit, when, when_else,
+    Index, Packets, SharedItems, Traced, Val, Value, Var, choose, cube_position, for_range, lit,
+    repeat, select, sync_cube, unit, when, when_else,
 };
 use impel_core::{Kind, Shape};
 use impel_views::Port;
@@ -107,12 +107,97 @@ impl Tile {
         when_else(full, full_tile, partial_tile);
     }
 
-    /// This unit's striped items, with zero for each position past the tile's live items.
-    pub fn load(&self, kinds: &[Kind], read: impl Fn(Index) -> Value) -> Vec<Value> {
-        let all = self.specialised(|holds| {
-            let item = |at| choose(holds(at), || read(self.start + at), || Value::zero(kinds));
-            Value::join(striped(self.shape).into_iter().map(item))
-        });
-        all.parts(self.shape.items as usize)
+    /// This unit's packets of `items` items in a full tile, in the striped arrangement, and the
+    /// position of each of their items. If the packets do not divide evenly among the units, a unit
+    /// that has none in the last row repeats another's, and gets a position past the tile.
+    pub fn packets(&self, items: u32) -> (Packets, Vec<Val<u32>>) {
+        let tile = self.shape.tile();
+        let step = self.shape.units * items;
+        let mut starts = Vec::new();
+        let mut positions = Vec::new();
+        for row_start in (0..tile).step_by(step as usize) {
+            let first = unit() * items + row_start;
+            let is_whole_row = row_start + step <= tile;
+            starts
+                .push(self.start + if is_whole_row { first } else { first.min(lit(tile - items)) });
+            positions.extend((0..items).map(|n| first + n));
+        }
+        (Packets { starts, items }, positions)
+    }
+
+    /// Whether `position`, which is number `n` of those from [`Self::packets`], is within the tile.
+    fn is_own(&self, n: usize, position: Val<u32>, items: u32) -> Val<bool> {
+        let in_whole_row = (n as u32) < self.shape.items / items * items;
+        if in_whole_row { lit(true) } else { position.lt(self.shape.tile()) }
+    }
+
+    /// Runs `visit(position, item)` once in the cube for each live item of `input`. It is
+    /// [`Self::read_then`], with narrow items read in packets.
+    pub fn for_each(&self, input: &Port, visit: impl Fn(Val<u32>, Value)) {
+        let items = input.footprint.packet_items();
+        if items == 1 {
+            return self.read_then(|i| input.read(i), visit);
+        }
+        let full_tile = || {
+            let (packets, positions) = self.packets(items);
+            for (n, item) in input.read_packets(&packets).into_iter().enumerate() {
+                when(self.is_own(n, positions[n], items), || visit(positions[n], item));
+            }
+        };
+        let partial_tile = || {
+            for_range(unit(), self.live, self.shape.units, |at| {
+                visit(at, input.read(self.start + at))
+            })
+        };
+        when_else(self.live.eq(self.shape.tile()), full_tile, partial_tile);
+    }
+
+    /// Writes `item(position)` to each live position of `output`. Narrow items go in packets, if the
+    /// tile starts on one.
+    pub fn store(&self, output: &Port, item: impl Fn(Val<u32>) -> Value) {
+        let one_by_one = || {
+            self.read_then(
+                |i| item((i - self.start).low()),
+                |at, it| output.write(self.start + at, it),
+            )
+        };
+        let items = output.footprint.packet_items();
+        if items == 1 {
+            return one_by_one();
+        }
+        let in_packets = || {
+            let (packets, positions) = self.packets(items);
+            for (row, positions) in positions.chunks(items as usize).enumerate() {
+                when(self.is_own(row * items as usize, positions[0], items), || {
+                    let packet = Packets { starts: vec![packets.starts[row]], items };
+                    let values: Vec<Value> = positions.iter().map(|&at| item(at)).collect();
+                    output.write_packets(&packet, &values);
+                });
+            }
+        };
+        let is_aligned = output.footprint.items_before_packet(self.start, items).eq(0);
+        when_else(is_aligned & self.live.eq(self.shape.tile()), in_packets, one_by_one);
+    }
+
+    /// Copies the live items of `input` to `output`, in packets of `items` items. A unit writes only
+    /// positions that it has read.
+    pub fn copy_packets(&self, input: &Port, output: &Port, items: u32) {
+        let full_tile = || {
+            let (packets, positions) = self.packets(items);
+            let values = input.read_packets(&packets);
+            for (row, values) in values.chunks(items as usize).enumerate() {
+                let first = row * items as usize;
+                let packet = Packets { starts: vec![packets.starts[row]], items };
+                when(self.is_own(first, positions[first], items), || {
+                    output.write_packets(&packet, values)
+                });
+            }
+        };
+        let partial_tile = || {
+            for_range(unit(), self.live, self.shape.units, |at| {
+                output.write(self.start + at, input.read(self.start + at))
+            })
+        };
+        when_else(self.live.eq(self.shape.tile()), full_tile, partial_tile);
     }
 }

@@ -43,13 +43,10 @@ impl CountBins {
         let rounds = self.rounds.get().low();
         let cube = cube_position();
         for_range(cube * rounds, (cube + 1) * rounds, 1, |number| {
-            Tile::new(number, len, self.shape).read_then(
-                |i| input.read(i),
-                |_, bin| {
-                    let bin = Val::<u32>::from_value(bin);
-                    when(bin.lt(bins), || visit(bin));
-                },
-            );
+            Tile::new(number, len, self.shape).for_each(&input, |_, bin| {
+                let bin = Val::<u32>::from_value(bin);
+                when(bin.lt(bins), || visit(bin));
+            });
         });
     }
 

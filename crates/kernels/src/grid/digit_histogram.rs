@@ -99,19 +99,16 @@ impl DigitHistogram {
         for_range(unit(), lit(size), self.shape.units, |n| counters.at(n).store(lit(0)));
         sync_cube();
         tiles(&|tile| {
-            tile.read_then(
-                |i| input.read(i),
-                |_, item| {
-                    let key = order.radix(order.key(item));
-                    for first in (0..self.passes).step_by(WORD_DIGITS as usize) {
-                        let bits = key.bits_from(first_bit + first * DIGIT_BITS);
-                        for n in 0..WORD_DIGITS.min(self.passes - first) {
-                            let digit = (bits >> (n * DIGIT_BITS)) % DIGITS;
-                            counter(first + n, digit, unit()).fetch_add(lit(1));
-                        }
+            tile.for_each(&input, |_, item| {
+                let key = order.radix(order.key(item));
+                for first in (0..self.passes).step_by(WORD_DIGITS as usize) {
+                    let bits = key.bits_from(first_bit + first * DIGIT_BITS);
+                    for n in 0..WORD_DIGITS.min(self.passes - first) {
+                        let digit = (bits >> (n * DIGIT_BITS)) % DIGITS;
+                        counter(first + n, digit, unit()).fetch_add(lit(1));
                     }
-                },
-            );
+                }
+            });
         });
         sync_cube();
         DigitOwner::new(self.shape).for_each(|_, digit| {

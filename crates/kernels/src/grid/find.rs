@@ -4,10 +4,10 @@ use impel_core::trace::{
     Index, Traced, Update, Val, Value, Var, choose, cube_position, lit, repeat, select, sync_cube,
     when,
 };
-use impel_core::{Kind, Length, Shape, Slot};
+use impel_core::{Length, Shape, Slot};
 use impel_views::{Node, Plan, Port};
 
-use crate::cube::{Tile, broadcast, striped};
+use crate::cube::{Tile, broadcast};
 
 /// Scratch that starts as zeros. Word 0 is the first tile that has a set flag. Word `1 + cube` is
 /// that cube's first set flag, as a position among the cube's own tiles. Every word is stored
@@ -47,11 +47,11 @@ impl Find {
             let tile = Tile::new(round.get() * cubes + cube, len, self.shape);
             let first_tile = !broadcast(|| state.atomic(0.into()).load());
             exit.leave_if(first_tile.lt(tile.number) | tile.live.eq(0) | cube.ge(cubes));
-            let rows =
-                striped(self.shape).into_iter().zip(tile.load(&[Kind::Bool], |i| flags.read(i)));
-            let first = rows
-                .rev()
-                .fold(lit(size), |later, (at, flag)| select(Val::from_value(flag), at, later));
+            let own_first = Var::new(lit(size));
+            tile.for_each(&flags, |at, flag| {
+                own_first.set(own_first.get().min(select(Val::from_value(flag), at, lit(size))))
+            });
+            let first = own_first.get();
             when(first.lt(size), || {
                 let start = round.get() * size;
                 let earlier =

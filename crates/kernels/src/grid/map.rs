@@ -2,7 +2,7 @@
 
 use impel_core::trace::{Index, Traced, Val, Value, choose, cube_position, unit, when};
 use impel_core::{Kind, Shape};
-use impel_views::Plan;
+use impel_views::{Plan, Port};
 
 use crate::cube::Tile;
 
@@ -22,7 +22,12 @@ impl Map {
     fn run(&self) {
         let input = self.input.open();
         let output = self.output.open();
-        let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
+        let len = self.len.open().len;
+        let packet_items = output.footprint.beside(input.footprint).packet_items();
+        if packet_items > 1 && output.mask.is_none() {
+            return self.copy_packets(input, output, len, packet_items);
+        }
+        let tile = Tile::new(cube_position(), len, self.shape);
         let write = |position: Val<u32>, item| output.write(tile.start + position, item);
         match &output.mask {
             None => tile.read_then(|i| input.read(i), write),
@@ -31,6 +36,18 @@ impl Map {
                 write,
             ),
         }
+    }
+
+    /// Stores that are not aligned cost far more than such loads. So the tiles start at the output's
+    /// first aligned packet, and the first cube also copies the items before it.
+    fn copy_packets(&self, input: Port, output: Port, len: Index, items: u32) {
+        let head = len.min(output.footprint.items_before_packet(0.into(), items));
+        when(cube_position().eq(0) & unit().lt(head.low()), || {
+            output.write(unit().into(), input.read(unit().into()))
+        });
+        let rest = len - head;
+        let tile = Tile::new(cube_position(), rest, self.shape);
+        tile.copy_packets(&input.slice(head, rest), &output.slice(head, rest), items);
     }
 }
 

@@ -4,6 +4,7 @@
 //! views that the kernel reads or writes by position are at least that long.
 
 mod carry;
+mod column_walk;
 mod compact;
 mod count_bins;
 mod counters;
@@ -18,16 +19,21 @@ mod merge;
 mod radix_pass;
 mod reduce;
 mod reduce_by_key;
+mod row_scan;
+mod row_sort;
 mod scan;
 mod scatter_atomic;
 mod scatter_rows;
 mod schedule;
+mod segment_sample;
 mod segment_sort;
 mod segment_tile;
 mod set_operation;
 mod small_sort;
+mod top_k;
 
 pub use carry::Carry;
+pub use column_walk::{ColumnResult, ColumnWalk};
 pub use compact::Compact;
 pub use count_bins::CountBins;
 pub use counters::{AtomicOperator, Counters};
@@ -41,14 +47,19 @@ pub use map::{Map, Measure};
 pub use merge::{Merge, SortTiles};
 pub use radix_pass::{DigitOffsets, RadixPass};
 pub use reduce::Reduce;
+pub(crate) use reduce::finish;
 pub use reduce_by_key::ReduceByKey;
+pub use row_scan::{PieceFolds, RowScan};
+pub use row_sort::RowSort;
 pub use scan::Scan;
 pub use scatter_atomic::ScatterAtomic;
-pub use scatter_rows::{ScatterRows, WholeRows};
+pub use scatter_rows::ScatterRows;
 pub use schedule::Schedule;
+pub use segment_sample::SegmentSample;
 pub use segment_sort::SegmentSort;
 pub use set_operation::{Keep, SetOperation};
 pub use small_sort::SmallSort;
+pub use top_k::{Selected, TopK};
 
 pub use crate::unit::{DIGIT_BITS, DIGITS};
 

@@ -1,20 +1,26 @@
-//! One level of a reduction.
+//! Reductions of ranges of consecutive items: of all the items, of rows, or of spans.
 
-use impel_core::trace::{cube_position, raise, unit, when};
-use impel_core::{Fault, Shape};
-use impel_views::Plan;
+use impel_core::trace::{Index, Value, choose, cube_position, lit, raise, select, unit, when};
+use impel_core::{Fault, Length, Shape};
+use impel_views::{Plan, Port};
 
-use crate::cube::{Staged, Tile, cube_scan};
-use crate::unit::{Maybe, Operator};
+use crate::cube::Group;
+use crate::unit::{Cover, Interval, Maybe, Operator, Summaries};
 
-/// Folds each tile of `input` with `op`, in order, to one item of `output`. The last level has one
-/// tile, and folds the single item of `init` in front of it.
+/// Folds each of `ranges` of `input` with `op`, in order, to one item of `output`. A range is a
+/// start and an end, and is taken by a group of `members` units. If a plane holds several groups,
+/// all ranges must be equally long.
+///
+/// The single item of `init` is folded in front of each range. Without it, an empty range gives
+/// zero. With `summaries`, which are the folds of blocks, a range is read as its [`Cover`].
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Reduce {
     pub shape: Shape,
-    pub len: Plan,
+    pub members: Length,
+    pub ranges: Plan,
     pub input: Plan,
+    pub summaries: Option<Summaries>,
     pub op: Operator,
     pub init: Option<Plan>,
     pub output: Plan,
@@ -23,23 +29,49 @@ super::kernel!(Reduce, "reduce");
 
 impl Reduce {
     fn run(&self) {
-        let input = self.input.open();
-        let op = self.op.open();
+        let ranges = self.ranges.open();
         let output = self.output.open();
-        let tile = Tile::new(cube_position(), self.len.open().len, self.shape);
-        when(tile.is_needed(), || {
-            let items = Staged::load(&tile, &input);
-            let run = items.fold_run(&op);
-            let total = cube_scan(run, items.live_units(), self.shape.units, &op).total;
-            when(unit().eq(0), || {
-                let total = Maybe { present: tile.live.ne(0), value: total };
-                let result = self
-                    .init
-                    .as_ref()
-                    .map_or(total, |init| Maybe::some(init.open().read(0.into())).then(total, &op));
-                raise(Fault::OutOfBounds, output.len.eq(0) & output.counted);
-                output.write_if_room(tile.number.into(), result.value);
+        let group = Group::consecutive(self.members.get().low());
+        let shift = group.members.trailing_zeros();
+        let first = Index::from(cube_position()) * (lit(self.shape.units) >> shift);
+        raise(Fault::OutOfBounds, output.len.lt(ranges.len) & output.counted);
+        when(first.lt(ranges.len), || {
+            let number = first + (unit() >> shift);
+            // A group past the last range repeats that range, since it must take part in shuffles.
+            let range = Interval::between(ranges.read(number.min(ranges.len - 1)));
+            let total = group.fold(&self.operands(range), &self.op, self.shape);
+            when(group.member.eq(0) & number.lt(ranges.len), || {
+                output.write_if_room(number, finish(total, self.init.as_ref(), &self.op));
             });
         });
+    }
+
+    fn operands(&self, range: Interval) -> Port {
+        let input = self.input.open();
+        let Some(summaries) = &self.summaries else { return input.slice(range.start, range.len) };
+        let Cover { head, blocks, tail } = Cover::new(range, Some(summaries));
+        let folds = summaries.entries.open();
+        Port::new(head.len + blocks.len + tail.len, input.kinds.clone()).reading(move |i| {
+            let in_head = i.lt(head.len);
+            let after_head = i - head.len;
+            let item = || {
+                let in_tail = tail.start + (after_head - blocks.len);
+                input.read(select(in_head, head.start + i, in_tail))
+            };
+            choose(
+                !in_head & after_head.lt(blocks.len),
+                || folds.read(blocks.start + after_head),
+                item,
+            )
+        })
+    }
+}
+
+/// The result of a segment whose items fold to `total`: the single item of `init` and then `total`.
+/// With neither, it is zero.
+pub(crate) fn finish(total: Maybe, init: Option<&Plan>, op: &Operator) -> Value {
+    match init {
+        Some(init) => Maybe::some(init.open().read(0.into())).then(total, &op.open()).value,
+        None => total.or_zero(),
     }
 }

@@ -4,7 +4,7 @@ use impel_core::trace::{
     Index, Traced, Val, Value, Var, choose, for_range, lit, select, shuffle, sync_cube, unit, when,
 };
 use impel_core::{Kind, Shape};
-use impel_views::{FunctorPlan, Plan};
+use impel_views::Plan;
 
 use super::Carry;
 use super::map::write_count;
@@ -25,7 +25,7 @@ pub struct ReduceByKey {
     pub heads: Plan,
     pub keys: Plan,
     pub values: Plan,
-    pub op: FunctorPlan,
+    pub op: Operator,
     pub run_keys: Plan,
     pub run_values: Plan,
     pub count: Plan,
@@ -38,8 +38,8 @@ impl ReduceByKey {
         let values = self.values.open();
         let run_keys = self.run_keys.open();
         let run_values = self.run_values.open();
-        let op = Operator::Functor(self.op.clone()).open();
-        let runs = Operator::Runs(self.op.clone()).open();
+        let op = self.op.open();
+        let runs = Operator::Runs(self.op.clone().into()).open();
         // An operand of `runs` is a count of heads, and then the fold of the values since the last.
         let head_count = |operand: Value| operand.split(1).0;
         let run_value = |operand: Value| operand.split(1).1;

@@ -11,7 +11,7 @@ use impel_core::trace::{
     when, when_else,
 };
 use impel_core::{Fault, Length, Shape};
-use impel_views::{FunctorPlan, Node, OpenFunctor, Plan, Port};
+use impel_views::{FunctorPlan, OpenFunctor, Plan, Port};
 
 /// Folds level number `level`, where level 0 has `len` entries.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -190,18 +190,5 @@ impl Chunk {
         let target = target.value().cast(self.next_targets.kinds[0]);
         when(self.column.eq(0), || self.next_targets.write(entry, target));
         self.next_items.write(self.place(entry), total);
-    }
-}
-
-/// A view of a `()` for each row of this width in the wrapped view. A last row that is not whole is
-/// left out, and raises a fault.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct WholeRows(pub Plan, pub Length);
-
-impl Node for WholeRows {
-    fn open(&self) -> Port {
-        let (rows, rest) = self.0.open().len.div_rem(self.1.get());
-        raise(Fault::BadSegments, !rest.eq(0));
-        Port::new(rows, Vec::new()).counted(true).reading(|_| ().value())
     }
 }

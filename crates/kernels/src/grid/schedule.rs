@@ -5,10 +5,10 @@
 //! therefore be skipped only in pairs, which leave the items in the same buffer. If an odd number
 //! of passes have no work, the last pass copies.
 
-use impel_core::Shape;
 use impel_core::trace::{
-    SharedAtomics, Update, Val, Var, for_range, lit, select, sync_cube, unit, when,
+    SharedAtomics, Traced, Update, Val, Var, for_range, lit, select, sync_cube, unit, when,
 };
+use impel_core::{Shape, UniformValue};
 use impel_views::Plan;
 
 use super::DigitLookBack;
@@ -19,12 +19,14 @@ pub(super) const COPY: u32 = u32::MAX - 1;
 pub(super) const IDLE: u32 = u32::MAX;
 
 /// Sets the assignment of each pass of `look_back` from the digit histograms of `len` items. It runs as
-/// one cube, with a unit for each digit value.
+/// one cube, with a unit for each digit value. `last_must_run` is a `bool` that says that only the last
+/// pass writes the output.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Schedule {
     pub shape: Shape,
     pub len: Plan,
+    pub last_must_run: UniformValue,
     pub look_back: DigitLookBack,
 }
 
@@ -53,7 +55,8 @@ impl Schedule {
     /// `varying` has a bit for each pass whose digit differs among the keys. The first pass always
     /// runs, because only it reads the sort's input.
     fn assign(&self, varying: Val<u32>, passes: Val<u32>) {
-        let idle = (passes - varying.count_ones().max(lit(1))) & !1;
+        let last_must_run = Val::<bool>::from_value(self.last_must_run.get());
+        let idle = (passes - varying.count_ones().max(last_must_run.cast::<u32>() + 1)) & !1;
         let left = Var::new(varying);
         for_range(lit(0), passes, 1, |pass| {
             let digits = left.get();

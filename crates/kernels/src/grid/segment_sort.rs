@@ -4,13 +4,14 @@ use impel_core::trace::{Index, Traced, Val, choose, lit, select, unit};
 use impel_core::{Length, Shape};
 use impel_views::{OrderPlan, Plan};
 
-use crate::cube::{sort_segments, stride};
+use crate::cube::{Sorters, sort_segments, stride};
+use crate::unit::Interval;
 
 /// Sorts in place each segment of `items` that is short enough for one cube.
 ///
 /// A segment of size class `c` needs `1 << c` units. `list` has the segments' indices grouped by
-/// class, `class_starts` has the start of each class in `list`, and `offsets` has the start of each
-/// segment in `items`. `cubes` cubes share the work, each taking segments of one class at a time.
+/// class, `class_starts` has the start of each class in `list`, and `ranges` has the start and the end of
+/// each segment in `items`. `cubes` cubes share the work, each taking segments of one class at a time.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct SegmentSort {
@@ -18,7 +19,7 @@ pub struct SegmentSort {
     pub cubes: Length,
     pub list: Plan,
     pub class_starts: Plan,
-    pub offsets: Plan,
+    pub ranges: Plan,
     pub items: Plan,
     pub order: OrderPlan,
 }
@@ -34,7 +35,7 @@ impl SegmentSort {
     fn run(&self) {
         let list = self.list.open();
         let class_starts = self.class_starts.open();
-        let offsets = self.offsets.open();
+        let ranges = self.ranges.open();
         let items = self.items.open();
         let order = self.order.open();
         let classes = Self::classes(self.shape);
@@ -63,13 +64,16 @@ impl SegmentSort {
             let entry = first + (unit() >> class);
             let segment =
                 choose(entry.lt(end), || Index::from_value(list.read(entry.into())), || 0.into());
-            let [start, stop] = [0, 1].map(|next| Index::from_value(offsets.read(segment + next)));
-            let len = select(entry.lt(end), stop - start, 0.into());
+            let range = Interval::between(ranges.read(segment));
+            let own = items.clone().slice(range.start, select(entry.lt(end), range.len, 0.into()));
+            let all_ranks = lit(0)..lit(u32::MAX);
             sort_segments(
-                &items.clone().remap(len, move |i| start + i),
-                lit(1) << class,
+                &own,
+                Sorters::Group(lit(1) << class),
                 &order,
                 self.shape,
+                all_ranks,
+                |rank, _, item| own.write(rank.into(), item),
             );
         });
     }

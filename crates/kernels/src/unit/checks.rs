@@ -35,6 +35,8 @@ macro_rules! checks {
 checks! {
     /// Asserts that the arguments are within a function's domain.
     require OutOfDomain,
+    /// Asserts that an item exists.
+    require_in_bounds OutOfBounds,
     /// Asserts that segments are in order, and within the bounds of their items.
     require_segments BadSegments,
 }

@@ -2,6 +2,7 @@
 
 mod cdf;
 mod checks;
+mod cover;
 pub mod eytzinger;
 pub mod math;
 mod merge_path;
@@ -9,7 +10,8 @@ mod operator;
 mod search;
 mod tree;
 
-pub use checks::{require, require_segments};
+pub use checks::{require, require_in_bounds, require_segments};
+pub use cover::{Cover, Interval, Summaries};
 pub use merge_path::MergePath;
 pub use operator::{Combine, Maybe, Operator, Scanned, add};
 pub(crate) use search::keys_of;

@@ -1,6 +1,6 @@
 //! Associative operators. None has an identity, so an empty fold is a [`Maybe`] that is absent.
 
-use impel_core::trace::{Comparison, Val, Value, choose, lit, select};
+use impel_core::trace::{Comparison, Traced, Val, Value, choose, lit, select};
 use impel_core::{Arithmetic, Kind};
 use impel_views::{FunctorPlan, OrderPlan};
 
@@ -10,16 +10,16 @@ pub type Combine<'a> = &'a dyn Fn(Value, Value) -> Value;
 /// An associative operator.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operator {
-    /// The sum of numbers.
+    /// The sum of numbers, by component.
     Add,
     /// A user's functor of a pair.
     Functor(FunctorPlan),
     /// The operator of a segmented scan. An operand stands for a range of items: the number of run
     /// heads in the range, or a flag for whether it has any, and then the fold from its last head
     /// on.
-    Runs(FunctorPlan),
-    /// Arg-min, where the first of equal items wins. An operand is a position plus one, and then an
-    /// item. Zero in place of the position means that there is no item.
+    Runs(Box<Operator>),
+    /// Arg-min, where the first of equal items wins. An operand is a position plus one, and then
+    /// the form of an item's key.
     Least(OrderPlan),
     /// Arg-max, with the operands of [`Self::Least`].
     Greatest(OrderPlan),
@@ -45,8 +45,8 @@ impl Operator {
                 let f = function.open();
                 Box::new(move |a, b| f(Value::join([a, b])))
             }
-            Self::Runs(function) => {
-                let f = function.open();
+            Self::Runs(inner) => {
+                let op = inner.open();
                 Box::new(move |a, b| {
                     let (a_starts, a) = a.split(1);
                     let (b_starts, b) = b.split(1);
@@ -55,7 +55,7 @@ impl Operator {
                         Kind::Bool => select(continues, a_starts, b_starts),
                         _ => add(a_starts, b_starts),
                     };
-                    Value::join([starts, choose(continues, || f(Value::join([a, b])), || b)])
+                    Value::join([starts, choose(continues, || op(a, b), || b)])
                 })
             }
             Self::First(order) => {
@@ -67,11 +67,25 @@ impl Operator {
                 let least = matches!(self, Self::Least(_));
                 Box::new(move |a, b| {
                     let (low, high) = if least { (b, a) } else { (a, b) };
-                    let beats =
-                        || order.before(order.form(low.split(1).1), order.form(high.split(1).1));
-                    select(choose(is_zero(a.split(1).0), || lit(true), beats), b, a)
+                    select(order.before(low.split(1).1, high.split(1).1), b, a)
                 })
             }
+        }
+    }
+
+    /// A form of the operator that takes its operands in either order, if it has one. With it, units
+    /// may fold interleaved items, each by [`Self::open`], and combine their folds only at the end.
+    pub fn open_commutative(&self) -> Option<Box<dyn Fn(Value, Value) -> Value>> {
+        match self {
+            Self::Add => Some(self.open()),
+            Self::Least(_) | Self::Greatest(_) => {
+                let op = self.open();
+                Some(Box::new(move |a, b| {
+                    let is_swapped = b.split(1).0.compare(Comparison::Lt, a.split(1).0);
+                    op(select(is_swapped, b, a), select(is_swapped, a, b))
+                }))
+            }
+            _ => None,
         }
     }
 }
@@ -83,6 +97,17 @@ pub struct Maybe {
     pub present: Val<bool>,
     /// Their fold.
     pub value: Value,
+}
+
+impl Traced for Maybe {
+    fn value(self) -> Value {
+        Value::join([self.present.value(), self.value])
+    }
+
+    fn from_value(joined: Value) -> Self {
+        let (present, value) = joined.split(1);
+        Self { present: Val::from_value(present), value }
+    }
 }
 
 impl Maybe {

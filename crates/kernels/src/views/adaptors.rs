@@ -1,7 +1,7 @@
 //! Small views that give a primitive's arguments the types and the lengths that its kernel takes.
 
-use impel_core::Kind;
-use impel_core::trace::{Traced, Val, Value, when};
+use impel_core::trace::{Index, Traced, Val, Value, when};
+use impel_core::{Kind, Length};
 use impel_views::{Node, Plan, Port};
 
 /// A sink of `(flag, item)` pairs, which writes the item to the wrapped sink only if the flag is
@@ -21,17 +21,37 @@ impl Node for WriteIf {
     }
 }
 
-/// The view of `(position + 1, item)` pairs, where the first is an integer of this kind.
+/// A sink of an ordinal and an item. An *ordinal* is a `u64` that is a position plus one, or zero for
+/// no item. It writes the item and then the position to the wrapped sink. Where there is no item, all
+/// the position's bits are set.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Ordinals(pub Plan, pub Kind);
+pub struct Unnumbered(pub Plan);
 
-impl Node for Ordinals {
+impl Node for Unnumbered {
     fn open(&self) -> Port {
-        let view = self.0.open();
-        let kind = self.1;
-        Port::new(view.len, [&[kind], &view.kinds[..]].concat())
-            .following(&view)
-            .reading(move |i| Value::join([(i + 1).value().cast(kind), view.read(i)]))
+        let sink = self.0.open();
+        let (&kind, item) = sink.kinds.split_last().expect("the last leaf is a position");
+        Port::new(sink.len, [&[Kind::U64], item].concat()).counted(sink.counted).writing(
+            move |i, numbered| {
+                let (ordinal, item) = numbered.split(1);
+                let position = Val::<u64>::from_value(ordinal) - 1;
+                sink.write(i, Value::join([item, position.value().cast(kind)]));
+            },
+        )
+    }
+}
+
+/// A sink with no end. It writes to the first view at the positions that the second has, and drops
+/// all other writes.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Bounded(pub Plan, pub Plan);
+
+impl Node for Bounded {
+    fn open(&self) -> Port {
+        let sink = self.0.open();
+        let len = self.1.open().len;
+        Port::new(Index::endless(), sink.kinds.clone())
+            .writing(move |i, item| when(i.lt(len), || sink.write(i, item)))
     }
 }
 
@@ -58,12 +78,13 @@ impl Node for Clipped {
     }
 }
 
-/// A view of `()` items, whose length is the wrapped view's times this factor.
+/// A view of `()` items, whose length is the wrapped view's times this factor, if there is one.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Stretched(pub Plan, pub u32);
+pub struct Stretched(pub Plan, pub Option<Length>);
 
 impl Node for Stretched {
     fn open(&self) -> Port {
-        Port::new(self.0.open().len * self.1, Vec::new()).counted(true).reading(|_| ().value())
+        let factor = self.1.map_or(Index::from(1), Length::get);
+        Port::new(self.0.open().len * factor, Vec::new()).counted(true).reading(|_| ().value())
     }
 }

@@ -9,6 +9,8 @@ use impel_views::{Node, Plan, Port};
 pub struct GatheredRows {
     /// The matrix, row by row.
     pub items: Plan,
+    /// A view whose length is the number of rows.
+    pub rows: Plan,
     /// The items in a row, which is not zero.
     pub width: Length,
     /// The row of each item of this view.
@@ -20,10 +22,7 @@ impl Node for GatheredRows {
         let items = self.items.open();
         let width = self.width.get();
         let row_numbers = self.row_numbers.open();
-        let (height, rest) = items.len.div_rem(width);
-        if items.counted {
-            raise(Fault::BadSegments, !rest.eq(0));
-        }
+        let height = self.rows.open().len;
         Port::new(row_numbers.len, items.kinds.clone()).following(&row_numbers).reading(move |i| {
             // The row is checked and not the position, since `row * width` can wrap.
             let row = Index::saturating_from(row_numbers.read(i));

@@ -19,7 +19,6 @@ impl Node for RadixKeys {
         let items = self.items.open();
         let order = self.order.open();
         Port::new(items.len, vec![Kind::U32; self.words])
-            .following(&items)
-            .reading(move |i| order.form(items.read(i)))
+            .reading_from(&items, move |_, item| order.form(item))
     }
 }

@@ -1,72 +1,102 @@
-//! Reductions and scans of segments. Both mark the first item of each segment with a head flag, and
-//! then work on the runs between the flags. So every tile has the same number of items, however
-//! uneven the segments are.
+//! Reductions of segments.
 
-use impel_core::{Kind, Result};
+use impel_core::Result;
+use impel_kernels::views::FromRuns;
 use impel_macros::functor;
-use impel_runtime::Count;
-use impel_views::{AnyFunctor, AnyView};
+use impel_views::{AnyView, Plan};
 
+use super::Segmentation;
+use super::columns::Columns;
+use crate::fold::RangeFold;
 use crate::views::zero;
-use crate::{Fold, InnerViews, ItemCount, Primitives, RunFold, SegmentBounds, counter_kind};
+use crate::{Fold, InnerViews, ItemCount, Primitives, RunFold, counter_kind};
 
-pub fn scan(
-    device: &Primitives,
-    items: &AnyView,
-    bounds: &SegmentBounds,
-    init: Option<&AnyView>,
-    op: &AnyFunctor,
-    output: &AnyView,
-) -> Result<()> {
-    device.scan_runs(&device.segment_heads(bounds)?, items, init, op, output)
-}
-
-/// Reduces each run of items between head flags, and then gathers each segment's result from the
-/// runs. An empty segment has no run, and gets `init`.
 pub fn fold(
     device: &Primitives,
-    items: &AnyView,
-    bounds: &SegmentBounds,
-    init: &AnyView,
-    op: &AnyFunctor,
+    input: &AnyView,
+    segments: &Segmentation,
+    init: Option<&AnyView>,
+    fold: &Fold,
     output: &AnyView,
 ) -> Result<()> {
-    let segments = ItemCount::common([&bounds.ranges, output])?;
-    let op = op.for_folding();
-    // The items before the first segment may form one extra run. The run after the last segment is
-    // never read, so it needs no room.
-    let run_folds = device.scratch(op.output(), segments.bound() + 1)?;
+    let output = &output.taking(&segments.count())?;
+    let arguments = RangeFold { input, init, fold, output };
+    let shape = device.fold_shape(fold);
+    match segments {
+        Segmentation::Equal(axis) if axis.stride == 1 => {
+            let members = |len| device.tuning.fold_members(shape, len, false);
+            arguments.of_rows(device, &axis.slabs, &ItemCount::exact(axis.len), members)
+        }
+        Segmentation::Equal(axis) => Columns::new(device, axis, fold).fold(input, init, output),
+        Segmentation::Offsets { offsets, ranges } => {
+            fold_as_runs(device, offsets, ranges, arguments)
+        }
+        Segmentation::Spans(spans) => fold_spans(device, spans, arguments),
+    }
+}
+
+/// Marks the first item of each segment with a head flag, and reduces the runs between the flags. So
+/// every tile has the same number of items, however uneven the segments are.
+fn fold_as_runs(
+    device: &Primitives,
+    offsets: &AnyView,
+    ranges: &AnyView,
+    RangeFold { input, init, fold, output }: RangeFold,
+) -> Result<()> {
+    let items = input.item_count();
+    // The items before the first segment may form a run, and so may those after the last.
+    let run_folds = device.scratch(&fold.kinds, ranges.bound() + 2)?;
     let runs = device.fold_runs(&RunFold {
-        heads: &device.segment_heads(bounds)?,
-        keys: items.item_count().view(),
-        values: items,
-        op: &op,
+        heads: &device.segment_heads(offsets, &items)?,
+        keys: items.view(),
+        values: input,
+        fold,
         run_keys: &AnyView::discard(&[]),
         run_values: &run_folds,
     })?;
 
-    // An empty segment has no run, so count the non-empty segments before each segment.
-    let has_items = bounds.ranges.transform(functor!(|start: u64, end: u64| start < end))?;
-    let sum = Fold::sum(counter_kind(bounds.ranges.bound()));
-    let earlier_runs = device.scratch(&sum.kinds, bounds.ranges.bound())?;
-    device.scan(
-        &segments,
-        &has_items.cast(&sum.kinds),
-        Some(&zero(&sum.kinds)),
-        &sum,
-        &earlier_runs,
-    )?;
-
-    // `results` is a lazy view: `init` at position 0 for the empty segments, and then
-    // `op(init, fold)` for each run. `pick` skips position 0, and also the run before the first
-    // segment if that exists. Offsets that decrease can give more non-empty segments than runs.
-    let init = init.cast(op.output());
-    let init_for_each = init.permute(&AnyView::constant(0u32, run_folds.bound()));
-    let results = init.chain(&AnyView::zip([init_for_each, run_folds])?.apply(&op))?;
-    let offsets = bounds.offsets.typed::<u64>();
-    let pick = functor!([offsets: [u64], runs: &Count] |has_items: bool, earlier: u64| {
-        if has_items { (1 + earlier + u64::from(offsets[0] > 0)).min(runs as u64) } else { 0 }
+    // An empty segment has no run, so a scan counts the segments with items before each segment.
+    let counter = counter_kind(ranges.bound());
+    let has_items = ranges.transform(functor!(|start: u64, end: u64| start < end))?;
+    let run_folds = run_folds.slice(..&runs)?;
+    let own_ranges = ranges.clone();
+    let op = fold.op.clone();
+    let init = init.cloned();
+    let results = output.adapt(move |output, args| {
+        Plan::new(FromRuns {
+            counter,
+            ranges: own_ranges.bind(args),
+            run_folds: run_folds.bind(args),
+            op: op.bind(args),
+            init: init.as_ref().map(|init| init.bind(args)),
+            output,
+        })
     });
-    let picks = AnyView::zip([has_items, earlier_runs.cast(&[Kind::U64])])?.transform(pick)?;
-    device.map(&segments, &results.permute(&picks), &output.cast(op.output()))
+    device.scan(
+        &ranges.item_count(),
+        &has_items.cast(&[counter]),
+        Some(&zero(&[counter])),
+        &Fold::sum(counter),
+        &results.with_kinds([counter]),
+    )
 }
+
+/// Spans may overlap, so their work cannot be shared out by items. Each takes a group of units, and
+/// reads the folds of blocks where it can. With blocks of about the square root of the items, no span
+/// has more than a few times that many operands.
+fn fold_spans(device: &Primitives, spans: &AnyView, arguments: RangeFold) -> Result<()> {
+    let items = arguments.input.item_count();
+    let shape = device.fold_shape(arguments.fold);
+    let block = items.bound().isqrt().next_power_of_two().max(shape.tile() as usize);
+    let typical = items.bound() / spans.bound().max(1);
+    let members = device.tuning.fold_members(shape, typical, true).max(MIN_SPAN_MEMBERS);
+    if items.bound() <= 2 * block {
+        return arguments.launch(device, spans, members, None);
+    }
+    let one = ItemCount::exact(1);
+    let folds = device.fold_pieces(&one, &items, block, arguments.input, arguments.fold)?;
+    arguments.launch(device, spans, members, Some((&folds, block)))
+}
+
+/// Any span may be long, so even a device with no planes gives each this many units.
+const MIN_SPAN_MEMBERS: usize = 32;

@@ -1,10 +1,23 @@
-//! Primitives that treat each segment of the items alone.
+//! Primitives that treat each segment of the items alone. Each chooses its method by how the items are
+//! divided: equal segments have direct kernels, and others go through head flags or lists.
 
-mod bounds;
+mod axis;
+mod columns;
 mod fold;
+mod partition;
+mod sample;
+mod scan;
+mod search;
+mod segmentation;
+mod select;
 mod sort;
-mod sorted_copy;
+mod sort_by_class;
 
-pub use bounds::{Clamp, Division, SegmentBounds};
-pub use fold::{fold, scan};
-pub use sort::sort;
+pub use axis::Axis;
+pub use fold::fold;
+pub use sample::sample;
+pub use scan::scan;
+pub use segmentation::{Division, Segmentation};
+pub(crate) use select::select_as_segment;
+pub use select::{Ranks, Total, select};
+pub use sort::{argsort, sort};

@@ -1,173 +1,197 @@
-//! Sorting each segment by the method that suits its length, which only the device knows.
-//!
-//! Segments are listed by *size class*. All segments that fit one cube are sorted in one launch,
-//! with as many units for each segment as its class needs. All longer segments are sorted together,
-//! by a radix sort or a merge sort.
+//! Sorts and argsorts of segments.
 
-use std::ops::Range;
-
-use impel_core::{Error, Kind, Result, Shape};
-use impel_kernels::unit::math::{div_ceil, floor_log2};
-use impel_kernels::{SearchKind, SegmentSort};
+use impel_core::{Kind, Result, Shape};
+use impel_kernels::RowSort;
 use impel_macros::functor;
-use impel_runtime::Count;
-use impel_views::{AnyOrder, AnyView};
+use impel_views::{AnyFunctor, AnyOrder, AnyView};
 
+use super::partition::Partition;
+use super::sort_by_class::{merge_sort_long, sort_by_class};
+use super::{Axis, Segmentation};
 use crate::sort::{RadixSort, Route};
-use crate::{InnerViews, Primitives, Query, SegmentBounds};
+use crate::views::{positions, zero};
+use crate::{InnerViews, ItemCount, Primitives};
 
 pub fn sort(
     device: &Primitives,
     items: &AnyView,
-    bounds: &SegmentBounds,
+    segments: &Segmentation,
     order: &AnyOrder,
 ) -> Result<()> {
-    if items.is_lossy() {
-        return sort_through_copy(device, items, bounds, order);
-    }
-    let shape = device.tuning.segment_sort(items.words(), Kind::total_words(order.key_kinds()));
-    let tile = shape.tile() as usize;
-    let classes = SizeClasses::new(device, bounds, shape)?;
-    if bounds.longest > tile {
-        let long =
-            classes.long_segments(device)?.clip(&AnyView::constant((), items.bound() / tile));
-        let ranges = bounds.ranges.permute(&long);
-        match order.live_bits() {
-            Some(bits) => radix_sort_long(device, items, &ranges, order, bits)?,
-            None => merge_sort_long(device, items, &ranges, order)?,
-        }
-    }
-    // Each class may leave one cube partly full.
-    let cubes = if bounds.shortest <= tile {
-        shape.tiles(items.bound()) + classes.short as usize
-    } else {
-        0
+    let Segmentation::Equal(axis) = segments else {
+        return sort_partition(device, items, &Partition::new(device, segments, items)?, order);
     };
-    device.context.launch(cubes, |args| SegmentSort {
-        shape,
-        cubes: args.length(cubes),
-        list: classes.list.bind(args),
-        class_starts: classes.starts.bind(args),
-        offsets: bounds.offsets.bind(args),
-        items: items.bind(args),
-        order: order.bind(args),
-    })
+    let rows = axis.as_rows(items);
+    if let Some(sort) = ShortRows::new(device, &rows, axis, order) {
+        return sort.launch(
+            0,
+            axis.len,
+            &AnyView::zip([AnyView::discard(&[Kind::U64]), rows.clone()])?,
+        );
+    }
+    if axis.stride == 1 && !items.is_lossy() {
+        return sort_long_rows(device, items, axis, order);
+    }
+    // Several passes would each pay for a column's strided accesses, or would change a lossy item.
+    let rows = rows.clip(axis.items().view());
+    let copy = device.store(&rows)?;
+    sort_long_rows(device, &copy, axis, order)?;
+    device.map(&axis.items(), &copy, &rows)
 }
 
-/// Sorts a plain copy of a lossy view, and writes it back. Items outside every segment are not
-/// written, since a write could change them.
-fn sort_through_copy(
+pub fn argsort(
     device: &Primitives,
     items: &AnyView,
-    bounds: &SegmentBounds,
+    segments: &Segmentation,
     order: &AnyOrder,
+    output: &AnyView,
 ) -> Result<()> {
-    let copy = device.store(items)?.clip(items);
-    device.segmented_sort(&copy, bounds, order)?;
-    let offsets = bounds.offsets.typed::<u64>();
-    let is_covered = functor!([offsets: [u64]] |i: u64| {
-        offsets.len() > 0 && offsets[0] <= i && i < offsets[offsets.len() - 1]
-    });
-    let flagged =
-        AnyView::zip([AnyView::counter(0u64, items.bound()).transform(is_covered)?, copy])?;
-    device.map(&items.item_count(), &flagged, &items.write_if())
+    let output = output.taking(&items.item_count())?;
+    let kind = output.kinds()[0];
+    let (len, output) = match segments {
+        Segmentation::Equal(axis) => (axis.items(), axis.as_rows(&output)),
+        _ => (items.item_count(), output),
+    };
+    if let Segmentation::Equal(axis) = segments
+        && let Some(sort) = ShortRows::new(device, &axis.as_rows(items), axis, order)
+    {
+        let positions = AnyView::zip([AnyView::discard(items.kinds()), output])?;
+        return sort.launch(0, axis.len, &positions.unnumbered());
+    }
+    let (_, sources) = sorted_copy(device, items, segments, order, kind)?;
+    device.map(&len, &sources, &output)
 }
 
-/// The segments, grouped by size class: first each class of [`SegmentSort`], then the segments of
-/// fewer than two items, and last the segments that are longer than a tile.
-struct SizeClasses {
-    /// The number of classes that [`SegmentSort`] has.
-    short: u32,
-    /// The index of each segment, in the order of the classes.
-    list: AnyView,
-    /// The position in `list` at which each class starts.
-    starts: AnyView,
+/// A copy of [`Segmentation::as_ranges`] with each segment sorted, and the position that each of its
+/// items had in its segment, as an integer of `kind`.
+pub(super) fn sorted_copy(
+    device: &Primitives,
+    items: &AnyView,
+    segments: &Segmentation,
+    order: &AnyOrder,
+    kind: Kind,
+) -> Result<(AnyView, AnyView)> {
+    let order = order.clone().on_first(items.kinds().len());
+    let copy = device.scratch(items.kinds(), items.bound())?;
+    let sources = device.scratch(&[kind], items.bound())?;
+    let numbered = AnyView::zip([&copy, &sources])?;
+    if let Segmentation::Equal(axis) = segments {
+        let len = axis.items();
+        let columns = positions(kind, axis.len).cycle(len.bound())?;
+        let rows = axis.as_rows(items).clip(len.view());
+        device.map(&len, &AnyView::zip([&rows, &columns])?, &numbered)?;
+        let copied = Segmentation::Equal(Axis { slabs: axis.count(), len: axis.len, stride: 1 });
+        device.segmented_sort(&numbered.clip(len.view()), &copied, &order)?;
+        return Ok((copy, sources));
+    }
+    let partition = Partition::new(device, segments, items)?;
+    let heads = device.segment_heads(&partition.offsets, &partition.items)?;
+    let ones = AnyView::constant(1u32, items.bound()).cast(&[kind]);
+    device.copy(items, &copy)?;
+    device.scan_runs(
+        &heads,
+        &ones,
+        Some(&zero(&[kind])),
+        &AnyFunctor::sum(vec![kind]),
+        &sources,
+    )?;
+    sort_partition(device, &numbered.clip(items), &partition, &order)?;
+    Ok((copy, sources))
 }
 
-impl SizeClasses {
-    fn new(device: &Primitives, bounds: &SegmentBounds, shape: Shape) -> Result<Self> {
-        let segments = bounds.ranges.bound();
-        Error::check_limit("items to count with `u32`", segments as u64, u32::MAX.into())?;
-        let short = SegmentSort::classes(shape);
-        let per_unit = u64::from(shape.items);
-        let class = bounds.ranges.transform(
-            functor!([short: u32, per_unit: u64] |start: u64, end: u64| {
-                let class = floor_log2(((end - start).max(1) - 1) / per_unit * 2 + 1);
-                if end - start < 2 { short } else if class < short { class } else { short + 1 }
-            }),
-        )?;
-        let order = AnyOrder::up_to(Kind::U32, short as usize + 1);
-        let list = device.scratch(&[Kind::U32], segments)?;
-        device.argsort(&class, &order, &list)?;
-        let list = list.clip(&bounds.ranges);
+/// A sort of rows that each fit one cube. See [`RowSort`].
+pub(super) struct ShortRows<'a> {
+    device: &'a Primitives,
+    shape: Shape,
+    /// Whether a cube sorts one row by bins, and not several by a network.
+    by_bins: bool,
+    input: AnyView,
+    rows: ItemCount,
+    width: usize,
+    order: &'a AnyOrder,
+}
 
-        let starts = device.scratch(&[Kind::U32], short as usize + 2)?;
-        let query = Query {
-            sorted: &class.permute(&list),
-            needles: &AnyView::counter(0u32, starts.bound()),
-            order: &order,
-            kind: SearchKind::LowerBound(Kind::U32),
+impl<'a> ShortRows<'a> {
+    /// The sort of the segments of `axis`, which are the rows of `input`, if they are short enough.
+    pub fn new(
+        device: &'a Primitives,
+        input: &AnyView,
+        axis: &Axis,
+        order: &'a AnyOrder,
+    ) -> Option<Self> {
+        let key_words = Kind::total_words(order.key_kinds());
+        let binned = order
+            .live_bits()
+            .and_then(|_| device.tuning.bin_sort(input.words(), key_words, axis.len));
+        let shape =
+            binned.or_else(|| device.tuning.row_sort(input.words(), key_words, axis.len))?;
+        Some(Self {
+            device,
+            shape,
+            by_bins: binned.is_some(),
+            input: input.clone(),
+            rows: axis.count(),
+            width: axis.len,
+            order,
+        })
+    }
+
+    /// Writes the ordinals and the items of each row's `kept` ranks from `first_rank` on.
+    pub fn launch(&self, first_rank: usize, kept: usize, output: &AnyView) -> Result<()> {
+        let members = match self.by_bins {
+            true => self.shape.units as usize,
+            false => self.width.div_ceil(self.shape.items as usize).next_power_of_two(),
         };
-        device.search(&query, &starts)?;
-        Ok(Self { short, list, starts })
-    }
-
-    /// The indices of the segments that are longer than a tile.
-    fn long_segments(&self, device: &Primitives) -> Result<AnyView> {
-        let first = Count::undefined(&device.context)?;
-        device.copy(
-            &self.starts.slice(self.short as usize + 1..)?.cast(&[Kind::U64]),
-            &first.any_view(),
-        )?;
-        self.list.slice(&first..)
+        let cubes = self.rows.bound().div_ceil(self.shape.units as usize / members).max(1);
+        let output = output.cast(&[&[Kind::U32], self.input.kinds()].concat());
+        self.device.context.launch(cubes, |args| RowSort {
+            shape: self.shape,
+            members: (!self.by_bins).then(|| args.length(members)),
+            rows: self.rows.bind(args),
+            width: args.length(self.width),
+            input: self.input.bind(args),
+            order: self.order.bind(args),
+            first_rank: args.length(first_rank),
+            kept: args.length(kept),
+            output: output.bind(args),
+        })
     }
 }
 
-/// Cuts the segments with these `ranges` into tiles, and sorts them all in the same passes.
-fn radix_sort_long(
+/// Sorts all the segments of `axis`, which are the rows of `items`, in the same passes.
+fn sort_long_rows(
     device: &Primitives,
     items: &AnyView,
-    ranges: &AnyView,
+    axis: &Axis,
     order: &AnyOrder,
-    bits: Range<u32>,
 ) -> Result<()> {
+    let Some(bits) = order.live_bits() else {
+        return merge_sort_long(device, items, &axis.ranges(), order);
+    };
     let sort = RadixSort::new(device, items.item_count(), items.kinds(), order, bits);
-    let tile = sort.tile() as u64;
-    let tile_counts = ranges
-        .transform(functor!([tile: u64] |start: u64, end: u64| div_ceil(end - start, tile)))?;
-    let ends = device.ends(&tile_counts)?;
-    let most_tiles = items.bound() / sort.tile() + ranges.bound();
-
-    let ranges = ranges.typed::<(u64, u64)>();
-    let describe = functor!([ranges: [(u64, u64)]] |segment: u64, rank: u64| {
-        let (start, end) = ranges[segment];
-        (start, end - start, rank)
+    let width = axis.len;
+    let per_row = width.div_ceil(sort.tile());
+    let tiles = axis.count().times(per_row);
+    let describe = functor!([width: usize, per_row: usize] |tile: usize| {
+        (tile / per_row * width, width, tile % per_row)
     });
-    let tiles = device.store(&device.expansion(&ends, most_tiles)?.transform(describe)?)?;
-    sort.of_segments(tiles.slice(..&device.total(&ends)?)?).run(Route::in_place(items))
+    let described = AnyView::counter(0usize, tiles.bound()).transform(describe)?;
+    sort.of_segments(device.store(&described)?.clip(tiles.view())).run(Route::in_place(items))
 }
 
-/// Copies out the items of the segments with these `ranges`, sorts them all by `order`, and then
-/// sorts them stably by segment and copies them back.
-fn merge_sort_long(
+/// A lossy view is sorted as a plain copy. Its items outside every segment are not written back, since
+/// a write could change them.
+fn sort_partition(
     device: &Primitives,
     items: &AnyView,
-    ranges: &AnyView,
+    partition: &Partition,
     order: &AnyOrder,
 ) -> Result<()> {
-    let by_segment = AnyOrder::up_to(Kind::U32, ranges.bound());
-    let lengths = ranges.transform(functor!(|start: u64, end: u64| end - start))?;
-    let origins = device.expansion(&device.ends(&lengths)?, items.bound())?;
-    let ranges = ranges.typed::<(u64, u64)>();
-    let place = functor!([ranges: [(u64, u64)]] |segment: u64, rank: u64| ranges[segment].0 + rank);
-    let originals = items.permute(&origins.transform(place)?);
-
-    let copy = device.scratch(items.kinds(), items.bound())?.clip(&origins);
-    let segments = device.scratch(&[Kind::U32], items.bound())?;
-    let tagged = AnyView::zip([&copy, &segments])?;
-    let segment = origins.transform(functor!(|segment: u64, _: u64| segment as u32))?;
-    device.copy(&AnyView::zip([&originals, &segment])?, &tagged)?;
-    device.sort(&tagged, &order.clone().on_first(items.kinds().len()))?;
-    device.sort(&AnyView::zip([&segments, &copy])?, &by_segment)?;
-    device.copy(&copy, &originals)
+    if !items.is_lossy() {
+        return sort_by_class(device, items, &partition.ranges, order);
+    }
+    let copy = device.store(items)?.clip(items);
+    sort_by_class(device, &copy, &partition.ranges, order)?;
+    let is_covered = partition.owners().transform(functor!(|owner: u64| owner != u64::MAX))?;
+    device.map(&items.item_count(), &AnyView::zip([is_covered, copy])?, &items.write_if())
 }

@@ -1,4 +1,5 @@
-//! Top-k selection, and the item at a given rank, without a full sort.
+//! Top-k selection, and the item at a given rank, without a full sort. Shallow ranks and short inputs
+//! are selected as one segment. This file has the methods for deep ranks of long inputs.
 
 mod radix;
 
@@ -10,9 +11,40 @@ use impel_macros::functor;
 use impel_views::{AnyOrder, AnyView, Binder};
 use radix::Threshold;
 
-use crate::{Fold, InnerViews, ItemCount, Primitives};
+use crate::segmented::select_as_segment;
+use crate::views::zero;
+use crate::{Fold, InnerViews, ItemCount, Primitives, Ranks};
 
-pub fn select(device: &Primitives, items: &AnyView, order: &AnyOrder, k: usize) -> Result<AnyView> {
+pub fn select(
+    device: &Primitives,
+    items: &AnyView,
+    order: &AnyOrder,
+    ranks: &Ranks,
+    output: &AnyView,
+) -> Result<()> {
+    if matches!(*ranks, Ranks::Only(rank) if rank >= items.bound()) {
+        return device.copy(&zero(output.kinds()), output);
+    }
+    if select_as_segment(device, items, order, ranks, output)? {
+        return Ok(());
+    }
+    let positions = match *ranks {
+        Ranks::First { k, .. } => top_positions(device, items, order, k)?.clip(items),
+        Ranks::Only(rank) => position_of_rank(device, items, order, rank)?,
+    };
+    // The position of no item wraps around to ordinal 0, which picks the zeros.
+    let ordinals = positions.transform(functor!(|position: u64| position + 1))?;
+    let found = zero(items.kinds()).chain(items)?.permute(&ordinals);
+    device.copy(&AnyView::zip([ordinals, found])?, output)
+}
+
+/// The positions of the first `k` items of a stable sort, as `u64`s.
+fn top_positions(
+    device: &Primitives,
+    items: &AnyView,
+    order: &AnyOrder,
+    k: usize,
+) -> Result<AnyView> {
     match order.live_bits() {
         _ if k == 0 => device.scratch(&[Kind::U64], 0),
         Some(_) => select_pruned(device, &items.radix_keys(order), &order.on_stored_keys(), k),
@@ -20,25 +52,26 @@ pub fn select(device: &Primitives, items: &AnyView, order: &AnyOrder, k: usize) 
     }
 }
 
-pub fn select_rank(
+/// A view of one `u64`: the position of the item at `rank` in a stable sort, or `u64::MAX` if there is
+/// none.
+fn position_of_rank(
     device: &Primitives,
     items: &AnyView,
     order: &AnyOrder,
     rank: usize,
-    output: &AnyView,
-) -> Result<()> {
-    if let Some(bits) = order.live_bits() {
-        let keys = items.radix_keys(order);
-        let threshold = Threshold::find(device, &keys, bits, rank)?;
-        // The wanted item is number `threshold.rank` among the items with that key, so the
-        // positions before it go to a discarding sink.
-        let skipped =
-            AnyView::discard(&[Kind::U64]).slice(..keys.bound())?.slice(..&threshold.rank)?;
-        return threshold.positions_at(device, &keys, &skipped.chain(output)?);
-    }
-    let best = device.select(items, order, rank + 1)?.clip(items).typed::<u64>();
-    let nth = functor!([best: [u64], rank: usize] |unchanged: u64| if rank < best.len() { best[rank] } else { unchanged });
-    device.copy(&output.transform(nth)?, output)
+) -> Result<AnyView> {
+    let Some(bits) = order.live_bits() else {
+        let best = top_positions(device, items, order, rank + 1)?.clip(items).typed::<u64>();
+        let nth = functor!([best: [u64]] |rank: usize| if rank < best.len() { best[rank] } else { u64::MAX });
+        return AnyView::constant(rank, 1).transform(nth);
+    };
+    let position = device.store(&AnyView::constant(u64::MAX, 1))?;
+    let keys = items.radix_keys(order);
+    let threshold = Threshold::find(device, &keys, bits, rank)?;
+    // The wanted item is number `threshold.rank` among the items with that key, so the positions
+    // before it go to a discarding sink.
+    let skipped = AnyView::discard(&[Kind::U64]).slice(..keys.bound())?.slice(..&threshold.rank)?;
+    threshold.positions_at(device, &keys, &skipped.chain(&position)?).map(|()| position)
 }
 
 /// Top-k selection that first prunes whole tiles. A tile's *leader* is its first item in `order`.
@@ -62,8 +95,9 @@ fn select_pruned(
     };
     let full_tiles = len / tile;
     let in_full_tiles = full_tiles * tile;
-    let leaders = device.scratch(items.kinds(), full_tiles)?;
-    device.fold_tiles(&ItemCount::exact(in_full_tiles), items, None, &fold, &leaders)?;
+    let one_row = ItemCount::exact(1);
+    let leaders =
+        device.fold_pieces(&one_row, &ItemCount::exact(in_full_tiles), tile, items, &fold)?;
     let chosen_tiles = select_unordered(device, &leaders, order, k)?;
     // Ties go to the lower position, so the surviving items must keep their order.
     device.sort(&chosen_tiles, &AnyOrder::up_to(Kind::U64, full_tiles))?;

@@ -23,13 +23,15 @@ pub(crate) struct Route<'a> {
     pub from: &'a AnyView,
     /// The buffer that alternates with the sort's own scratch.
     pub spare: &'a AnyView,
-    /// The sorted output. It may share memory with `from` and `spare`.
+    /// The sorted output.
     pub to: &'a AnyView,
+    /// Whether `to` may share memory with `from` and `spare`.
+    pub is_in_place: bool,
 }
 
 impl<'a> Route<'a> {
     pub fn in_place(items: &'a AnyView) -> Self {
-        Self { from: items, spare: items, to: items }
+        Self { from: items, spare: items, to: items, is_in_place: true }
     }
 }
 
@@ -75,22 +77,16 @@ pub fn argsort(
         capacity,
     )?;
     let spare = AnyView::zip([&keys, &spare_numbers])?;
-    let to = AnyView::zip([&keys, output])?;
     let Some(bits) = bits else {
-        return merge_sort(
-            device,
-            &len,
-            &item_order,
-            Route { from: &numbered, spare: &spare, to: &to },
-        );
+        let to = AnyView::zip([&keys, output])?;
+        let route = Route { from: &numbered, spare: &spare, to: &to, is_in_place: true };
+        return merge_sort(device, &len, &item_order, route);
     };
     device.map(&len, &items.radix_keys(order), &keys)?;
     let from = AnyView::zip([keys.clone(), numbers.clip(&keys)])?;
-    RadixSort::new(device, len, from.kinds(), &order.on_stored_keys(), bits).run(Route {
-        from: &from,
-        spare: &spare,
-        to: &to,
-    })
+    let to = AnyView::zip([&AnyView::discard(keys.kinds()), output])?;
+    let route = Route { from: &from, spare: &spare, to: &to, is_in_place: false };
+    RadixSort::new(device, len, from.kinds(), &order.on_stored_keys(), bits).run(route)
 }
 
 /// The shape of a sort in one cube, or `None` if the items do not fit one tile.

@@ -15,7 +15,7 @@ use crate::{InnerViews, ItemCount};
 pub fn run(sort: &RadixSort, route: Route) -> Result<()> {
     let state = match &sort.segment_tiles {
         Some(tiles) => count_segments(sort, tiles, route.from)?,
-        None => count_whole(sort, route.from)?,
+        None => count_whole(sort, route)?,
     };
     sort.for_each_pass(route, |pass, input, output| {
         sort.scatter(pass, input, output, |args| {
@@ -25,7 +25,8 @@ pub fn run(sort: &RadixSort, route: Route) -> Result<()> {
 }
 
 /// Allocates the [`DigitLookBack`]'s scratch, and fills in the digit histograms of the whole input.
-fn count_whole(sort: &RadixSort, input: &AnyView) -> Result<Column> {
+fn count_whole(sort: &RadixSort, route: Route) -> Result<Column> {
+    let input = route.from;
     let tuning = &sort.device.tuning;
     let len = sort.len.bound();
     let (header, per_tile) = DigitLookBack::words(len, sort.passes(), false);
@@ -43,12 +44,13 @@ fn count_whole(sort: &RadixSort, input: &AnyView) -> Result<Column> {
     }
 
     // `Schedule` skips the passes whose digit is the same in every key.
-    let can_schedule = sort.passes() <= Schedule::MAX_PASSES
+    let can_schedule = (2..=Schedule::MAX_PASSES).contains(&sort.passes())
         && tuning.schedule.units <= sort.device.context.capabilities().max_units;
     if can_schedule && sort.tiles() >= tuning.scheduled_tiles {
         sort.device.context.launch(1, |args| Schedule {
             shape: tuning.schedule,
             len: sort.len.bind(args),
+            last_must_run: args.uniform(!route.is_in_place),
             look_back: look_back(sort, 0, &state, args),
         })?;
     }

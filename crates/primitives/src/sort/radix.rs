@@ -93,7 +93,7 @@ impl<'a> RadixSort<'a> {
     }
 
     /// Calls `pass(number, input, output)` for each pass. Even passes write to scratch and odd
-    /// passes read from it, so an odd number of passes ends with a copy to `route.to`.
+    /// passes read from it, so in place an odd number of passes ends with a copy to `route.to`.
     pub(super) fn for_each_pass(
         &self,
         route: Route,
@@ -101,15 +101,17 @@ impl<'a> RadixSort<'a> {
     ) -> Result<()> {
         let scratch = self.device.scratch(self.kinds, self.len.bound())?;
         let passes = self.passes();
+        let ends_with_copy = route.is_in_place && passes % 2 == 1;
         for number in 0..passes {
-            match number {
-                0 => pass(number, route.from, &scratch),
-                _ if number % 2 == 0 => pass(number, route.spare, &scratch),
-                _ if number + 1 == passes => pass(number, &scratch, route.to),
-                _ => pass(number, &scratch, route.spare),
-            }?;
+            let (input, output) = match number {
+                0 => (route.from, &scratch),
+                _ if number % 2 == 0 => (route.spare, &scratch),
+                _ => (&scratch, route.spare),
+            };
+            let is_last = number + 1 == passes && !ends_with_copy;
+            pass(number, input, if is_last { route.to } else { output })?;
         }
-        if passes % 2 == 1 { self.device.map(&self.len, &scratch, route.to) } else { Ok(()) }
+        if ends_with_copy { self.device.map(&self.len, &scratch, route.to) } else { Ok(()) }
     }
 
     /// Launches [`RadixPass`], which scatters the items by their digit for `pass`.

@@ -74,6 +74,11 @@ impl AnyFunctor {
         }
     }
 
+    /// Whether it is the built-in sum.
+    pub fn is_sum(&self) -> bool {
+        self.is_sum
+    }
+
     /// The leaves of the functor's result.
     pub fn output(&self) -> &[Kind] {
         &self.output

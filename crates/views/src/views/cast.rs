@@ -57,10 +57,9 @@ impl Node for CastNode {
     fn open(&self) -> Port {
         let view = self.view.open();
         let kinds = self.kinds.clone();
-        let sink = view.clone();
+        let stored = view.kinds.clone();
         Port::new(view.len, kinds.clone())
-            .following(&view)
-            .reading(move |i| cast_leaves(view.read(i), &kinds))
-            .writing(move |i, item| sink.write(i, cast_leaves(item, &sink.kinds)))
+            .reading_from(&view, move |_, item| cast_leaves(item, &kinds))
+            .writing_to(&view, move |item| cast_leaves(item, &stored))
     }
 }

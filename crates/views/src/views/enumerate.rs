@@ -34,7 +34,6 @@ impl Node for EnumerateNode {
     fn open(&self) -> Port {
         let view = self.0.open();
         Port::new(view.len, [&[Kind::U32], &view.kinds[..]].concat())
-            .following(&view)
-            .reading(move |i| Value::join([i.low().value(), view.read(i)]))
+            .reading_from(&view, |i, item| Value::join([i.low().value(), item]))
     }
 }

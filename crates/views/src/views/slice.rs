@@ -193,7 +193,7 @@ impl Node for SliceNode {
         let end = self.end.map_or(view.len, EndpointPlan::get);
         match self.counted {
             true => view.slice_checked(start, end),
-            false => view.remap(end - start, move |i| i + start),
+            false => view.slice(start, end - start),
         }
     }
 }

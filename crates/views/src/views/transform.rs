@@ -54,8 +54,6 @@ impl Node for TransformNode {
     fn open(&self) -> Port {
         let view = self.view.open();
         let f = self.f.open();
-        Port::new(view.len, self.f.output.to_vec())
-            .following(&view)
-            .reading(move |i| f(view.read(i)))
+        Port::new(view.len, self.f.output.to_vec()).reading_from(&view, move |_, item| f(item))
     }
 }

@@ -86,12 +86,11 @@ impl Node for OutputNode {
     fn open(&self) -> Port {
         let sink = self.sink.open();
         let write = self.write.open();
-        let view = sink.clone();
         let mut port = sink.clone();
         port.kinds = self.item.kinds();
         if let Some(read) = self.read.as_ref().map(FunctorPlan::open) {
-            port = port.reading(move |i| read(view.read(i)));
+            port = port.reading_from(&sink, move |_, item| read(item));
         }
-        port.writing(move |i, item| sink.write(i, write(item)))
+        port.writing_to(&sink, move |item| write(item))
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use impel_core::trace::{Index, Value, raise};
 use impel_core::{Extent, Fault, Kind, Result, for_each_tuple};
 
-use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
+use crate::{AnyView, Counts, Erase, Footprint, Node, Plan, Port, Sequence, Sink, View, ViewMut};
 
 macro_rules! zip {
     ($($V:ident $n:tt),*) => {
@@ -70,14 +70,31 @@ struct ZipNode(Vec<Plan>);
 impl Node for ZipNode {
     fn open(&self) -> Port {
         let views: Vec<Port> = self.0.iter().map(Plan::open).collect();
-        let [sinks, patched, sources] = [(); 3].map(|()| views.clone());
-        side_by_side(&views)
-            .prefetching(move |i| sources.iter().for_each(|view| view.prefetch(i)))
+        let [sinks, patched, sources, packet_sources, packet_sinks] =
+            [(); 5].map(|()| views.clone());
+        let mut port = side_by_side(&views);
+        let footprints = views.iter().map(|view| view.footprint);
+        port.footprint = footprints.reduce(Footprint::beside).unwrap_or(port.footprint);
+        port.prefetching(move |i| sources.iter().for_each(|view| view.prefetch(i)))
             .reading(move |i| Value::join(views.iter().map(|view| view.read(i))))
             .writing(move |i, item| {
                 sinks.iter().fold(item, |rest, sink| {
                     let (part, rest) = rest.split(sink.kinds.len());
                     sink.write(i, part);
+                    rest
+                });
+            })
+            .reading_packets(move |packets| {
+                let fields: Vec<Vec<Value>> =
+                    packet_sources.iter().map(|view| view.read_packets(packets)).collect();
+                let count = packets.starts.len() * packets.items as usize;
+                (0..count).map(|n| Value::join(fields.iter().map(|field| field[n]))).collect()
+            })
+            .writing_packets(move |packets, items| {
+                packet_sinks.iter().fold(items.to_vec(), |rest, sink| {
+                    let (field, rest): (Vec<Value>, _) =
+                        rest.iter().map(|item| item.split(sink.kinds.len())).unzip();
+                    sink.write_packets(packets, &field);
                     rest
                 });
             })

@@ -1,11 +1,11 @@
-//! Reductions and scans of segments. Tiles take equal shares of the items, wherever segments end.
+//! Reductions and scans of segments.
 
 use impel_core::{Element, Result};
-use impel_primitives::Clamp;
+use impel_primitives::{Fold, Segmentation};
 use impel_runtime::Vecs;
 use impel_views::{AnyView, Functor, Sink, View, ViewMut, erase};
 
-use super::Segments;
+use super::{Segments, checked};
 use crate::Device;
 
 #[impel_macros::calls]
@@ -29,11 +29,9 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
         let items = erase(&items)?;
-        let bounds = self.bounds(&segments, &items, Clamp::ToItems)?;
-        let init = AnyView::constant(init, 1);
-        let op = op.erase_functor()?;
-        self.allocating::<T>(&bounds.ranges, &|out| {
-            self.primitives.segmented_fold(&items, &bounds, &init, &op, out)
+        let segments = checked(&segments, &items)?;
+        self.allocating::<T>(segments.count().view(), &|out| {
+            self.fold_segments(&items, &segments, init, op, out)
         })
     }
 
@@ -47,13 +45,11 @@ impl Device {
         out: impl Sink<Item = T>,
     ) -> Result<()> {
         let items = erase(&items)?;
-        let bounds = self.bounds(&segments, &items, Clamp::ToItems)?;
-        let init = AnyView::constant(init, 1);
-        self.primitives.segmented_fold(&items, &bounds, &init, &op.erase_functor()?, &erase(&out)?)
+        self.fold_segments(&items, &checked(&segments, &items)?, init, op, &erase(&out)?)
     }
 
-    /// [`Self::inclusive_scan`] of each of the [`Segments`]. Items before the first segment are scanned as
-    /// one more, and so are those after the last.
+    /// [`Self::inclusive_scan`] of each of the [`Segments`]. Each stretch of items outside
+    /// them is scanned as one more.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -94,8 +90,8 @@ impl Device {
         self.scan_segments(&items, &segments, None, op, &items)
     }
 
-    /// [`Self::exclusive_scan`] of each of the [`Segments`]. Items before the first segment are scanned as
-    /// one more, and so are those after the last.
+    /// [`Self::exclusive_scan`] of each of the [`Segments`]. Each stretch of items outside
+    /// them is scanned as one more.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -142,6 +138,20 @@ impl Device {
         self.scan_segments(&items, &segments, Some(init), op, &items)
     }
 
+    fn fold_segments<T: Element>(
+        &self,
+        items: &AnyView,
+        segments: &Segmentation,
+        init: T,
+        op: impl Functor<(T, T)>,
+        out: &AnyView,
+    ) -> Result<()> {
+        let fold = Fold::by(&op.erase_functor()?.for_folding());
+        let init = AnyView::constant(init, 1);
+        let [items, init, out] = [items, &init, out].map(|view| view.cast(&fold.kinds));
+        self.primitives.segmented_fold(&items, segments, Some(&init), &fold, &out)
+    }
+
     /// Scans each segment. The scan is exclusive if there is an `init`, and inclusive if not.
     fn scan_segments<T: Element>(
         &self,
@@ -151,8 +161,8 @@ impl Device {
         op: impl Functor<(T, T)>,
         out: &AnyView,
     ) -> Result<()> {
-        let bounds = self.bounds(segments, items, Clamp::ToItems)?;
+        let segments = checked(segments, items)?;
         let init = init.map(|init| AnyView::constant(init, 1));
-        self.primitives.segmented_scan(items, &bounds, init.as_ref(), &op.erase_functor()?, out)
+        self.primitives.segmented_scan(items, &segments, init.as_ref(), &op.erase_functor()?, out)
     }
 }

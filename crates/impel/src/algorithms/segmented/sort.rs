@@ -1,20 +1,19 @@
-//! Sorts of segments, and what follows from them.
+//! Sorts of segments.
 
-use impel_core::{Element, Kind, Result};
-use impel_primitives::{Clamp, ItemCount, SegmentBounds};
-use impel_runtime::{Columns, Count, DeviceVec, Vecs};
-use impel_views::{AnyView, ByKey, Order, Sink, View, ViewMut, erase};
+use impel_core::Result;
+use impel_runtime::DeviceVec;
+use impel_views::{ByKey, Order, Sink, View, ViewMut, erase};
 
-use super::Segments;
+use super::{Segments, checked, ranked};
 use crate::Device;
-use crate::algorithms::{Rank, check_count};
+use crate::algorithms::Rank;
 
 #[impel_macros::calls]
 impl Device {
     /// [`Self::sort`] of each of the [`Segments`]. Items outside them stay as they are.
     ///
-    /// Short segments sort in registers, middle ones in shared memory and long ones by radix, and
-    /// the device sorts out which are which.
+    /// Short segments sort in registers, middle ones in shared memory and long ones by radix. Equal
+    /// segments of up to a few thousand items take one launch.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -31,11 +30,7 @@ impl Device {
         order: impl Order<M::Item>,
     ) -> Result<()> {
         let items = erase(&inout)?;
-        self.primitives.segmented_sort(
-            &items,
-            &self.bounds(&segments, &items, Clamp::Ascending)?,
-            &order.erase_order()?,
-        )
+        self.primitives.segmented_sort(&items, &checked(&segments, &items)?, &order.erase_order()?)
     }
 
     /// [`Self::sort_by_key`] of each of the [`Segments`]. See [`Self::segmented_sort`].
@@ -59,7 +54,7 @@ impl Device {
     }
 
     /// [`Self::argsort`] of each of the [`Segments`]. Positions count from the start of the segment.
-    /// Items before the first segment are numbered in their order, and so are those after the last.
+    /// Each stretch of items outside the segments is numbered in its order.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -75,10 +70,10 @@ impl Device {
         order: impl Order<V::Item>,
     ) -> Result<DeviceVec<u32>> {
         let items = erase(&items)?;
-        let bounds = self.ranked_bounds::<u32>(&segments, &items)?;
+        let segments = ranked::<u32>(&segments, &items)?;
         let order = order.erase_order()?;
         self.allocating::<u32>(&items, &|out| {
-            self.primitives.segmented_sorted_copy(&items, &bounds, &order, out).map(drop)
+            self.primitives.segmented_argsort(&items, &segments, &order, out)
         })
     }
 
@@ -91,66 +86,7 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         let items = erase(&items)?;
-        let bounds = self.ranked_bounds::<R>(&segments, &items)?;
-        let out = erase(&out)?;
-        let len = ItemCount::common([&items, &out])?;
-        let sources = self.primitives.scratch(&[R::KIND], items.bound())?;
-        self.primitives.segmented_sorted_copy(&items, &bounds, &order.erase_order()?, &sources)?;
-        self.primitives.map(&len, &sources, &out)
-    }
-
-    /// [`Self::top_k`] of each of the [`Segments`], one after another: `k` items from each, or all
-    /// from one that has fewer. Positions count from the start of the segment.
-    ///
-    /// It sorts a copy of each segment, and waits to learn the result's length.
-    ///
-    /// ```
-    /// # use impel::prelude::*;
-    /// # let gpu = Device::open()?;
-    /// let (largest, columns) = gpu.segmented_top_k(&gpu.upload(&[3u32, 1, 2, 7, 8, 9])?, rows(3), 2, Descending)?;
-    /// assert_eq!((largest.to_vec()?, columns.to_vec()?), (vec![3, 2, 9, 8], vec![0, 2, 2, 1]));
-    /// # Ok::<(), impel::Error>(())
-    /// ```
-    pub fn segmented_top_k<V: View>(
-        &self,
-        items: V,
-        segments: impl Segments,
-        k: usize,
-        order: impl Order<V::Item>,
-    ) -> Result<(Vecs<V::Item>, DeviceVec<u32>)> {
-        let items = erase(&items)?;
-        let bounds = self.ranked_bounds::<u32>(&segments, &items)?;
-        let most = items.bound().min(k.saturating_mul(bounds.ranges.bound()));
-        let out = Columns::new(self.context(), <(V::Item, u32)>::LAYOUT, most)?;
-        let order = order.erase_order()?;
-        let count =
-            self.primitives.segmented_top(&items, &bounds, &order, k, Kind::U32, &out.view()?)?;
-        Ok(out.finish::<(V::Item, u32)>(count.read()?))
-    }
-
-    /// [`Self::segmented_top_k`] to the start of two sinks, as [`Self::expand_into`] writes.
-    pub fn segmented_top_k_into<V: View, R: Rank>(
-        &self,
-        items: V,
-        segments: impl Segments,
-        k: usize,
-        order: impl Order<V::Item>,
-        out: impl Sink<Item = V::Item>,
-        positions: impl Sink<Item = R>,
-    ) -> Result<Count> {
-        let items = erase(&items)?;
-        let bounds = self.ranked_bounds::<R>(&segments, &items)?;
-        let out = erase(&(out, positions))?;
-        self.primitives.segmented_top(&items, &bounds, &order.erase_order()?, k, R::KIND, &out)
-    }
-
-    /// Checks the segments, and that `R` can number the items of each.
-    fn ranked_bounds<R: Rank>(
-        &self,
-        segments: &dyn Segments,
-        items: &AnyView,
-    ) -> Result<SegmentBounds> {
-        let bounds = self.bounds(segments, items, Clamp::Ascending)?;
-        check_count::<R>(bounds.longest).map(|()| bounds)
+        let segments = ranked::<R>(&segments, &items)?;
+        self.primitives.segmented_argsort(&items, &segments, &order.erase_order()?, &erase(&out)?)
     }
 }

@@ -1,0 +1,199 @@
+//! Vectorised loads and stores. A *packet* is a few consecutive elements, which one unit moves as
+//! whole words.
+
+use cubecl::ir::{NonSemantic, Variable};
+
+use super::flow::{choose, select, when_else};
+use super::index::Index;
+use super::ir;
+use super::memory::{
+    accesses, address, from_lanes, from_pieces, lanes, subword_type, to_pieces, word_type,
+};
+use super::tracer::capabilities;
+use super::val::{Val, lit};
+use super::value::Value;
+use crate::{Packing, Slot};
+
+/// CubeCL's IR gives a buffer one type. A backend with `byte_access` casts the buffer in the access
+/// that follows one of these IR comments, to the type that has this many words.
+pub const CASTS: [(usize, &str); 3] =
+    [(1, "as one word"), (2, "as two words"), (4, "as four words")];
+
+/// The packets that one unit reads or writes together.
+#[derive(Clone)]
+pub struct Packets {
+    /// Where each packet starts. The starts differ by multiples of `items`.
+    pub starts: Vec<Index>,
+    /// The elements in each packet: a power of two.
+    pub items: u32,
+}
+
+impl Packets {
+    /// The position of each element, packet by packet.
+    pub fn positions(&self) -> Vec<Index> {
+        self.starts.iter().flat_map(|&start| (0..self.items).map(move |n| start + n)).collect()
+    }
+
+    /// The packets that lie `offset` elements later.
+    pub fn shifted(&self, offset: Index) -> Self {
+        Self { starts: self.starts.iter().map(|&start| start + offset).collect(), ..*self }
+    }
+}
+
+/// Accesses to the packets of one buffer.
+struct Access<'a> {
+    slot: Slot,
+    packing: &'a Packing,
+    /// The words in a packet.
+    words: usize,
+    /// The words in one load or store of an aligned packet.
+    width: usize,
+    /// Whether loads and stores cast the buffer.
+    casts: bool,
+}
+
+impl<'a> Access<'a> {
+    /// `None` if accessing each element alone is as good, or if a packet is not whole words.
+    fn new(slot: Slot, packing: &'a Packing, packets: &Packets) -> Option<Self> {
+        let bytes = packing.bytes * packets.items as usize;
+        let words = bytes / 4;
+        let casts =
+            capabilities().byte_access && !slot.is_atomic() && slot.packing_entry().is_none();
+        let width = if casts { accesses(words).0.vector_size() } else { 1 };
+        let is_wider = !packing.bytes.is_multiple_of(4 * width);
+        (bytes.is_multiple_of(4) && is_wider).then_some(Self { slot, packing, words, width, casts })
+    }
+
+    fn pieces_per_word(&self) -> u32 {
+        4 / self.packing.piece_bytes() as u32
+    }
+
+    /// The index of the first piece of element `start`.
+    fn first_piece(&self, start: Index) -> Index {
+        start * self.packing.pieces() as u32
+    }
+
+    fn is_aligned(&self, packets: &Packets) -> Val<bool> {
+        let pieces = self.pieces_per_word() * self.width as u32;
+        (self.first_piece(packets.starts[0]).low() & (pieces - 1)).eq(0)
+    }
+
+    /// The index of the aligned packet at `start`, in a buffer of vectors of `self.width` words.
+    fn first_vector(&self, start: Index) -> Index {
+        self.first_piece(start) >> (self.pieces_per_word() * self.width as u32).ilog2()
+    }
+
+    /// The buffer as an array of vectors of `width` words. The next instruction must index it.
+    fn cast(&self, width: usize, written: bool) -> Variable {
+        let declared = match self.packing.piece_bytes() {
+            4 => accesses(self.packing.pieces()).0,
+            bytes => subword_type(bytes),
+        };
+        let array = self.slot.array(declared, written);
+        let (_, comment) =
+            CASTS.iter().find(|cast| cast.0 == width).expect("it is a vector's width");
+        ir::statement(NonSemantic::Comment { content: (*comment).into() });
+        Variable::new(array.kind, word_type().with_vector_size(width))
+    }
+
+    fn load_vector(&self, width: usize, index: Index) -> Vec<Val<u32>> {
+        if !self.casts {
+            return vec![self.slot.load_word(index)];
+        }
+        let at = address(index);
+        let array = self.cast(width, false);
+        lanes(ir::index(array.ty, array, at))
+    }
+
+    fn load_aligned(&self, start: Index) -> Vec<Value> {
+        let first = self.first_vector(start);
+        let vectors = 0..(self.words / self.width) as u32;
+        self.decode(vectors.flat_map(|n| self.load_vector(self.width, first + n)).collect())
+    }
+
+    /// Loads each word that holds part of the packet, and no other, and shifts the packet out.
+    fn load_unaligned(&self, start: Index) -> Vec<Value> {
+        if self.pieces_per_word() == 1 {
+            let items = (4 * self.words / self.packing.bytes) as u32;
+            return (0..items).map(|n| self.slot.load_packed(self.packing, start + n)).collect();
+        }
+        let piece = self.first_piece(start);
+        let first = piece >> self.pieces_per_word().ilog2();
+        let shift = piece.low() * (32 / self.pieces_per_word()) % 32;
+        let count = self.words as u32;
+        let last = select(shift.eq(0), lit(count - 1), lit(count));
+        let offsets = (0..count).map(lit).chain([last]);
+        let words: Vec<Val<u32>> = offsets.flat_map(|n| self.load_vector(1, first + n)).collect();
+        // The shift by `32 - shift` takes two steps, because shift counts are modulo 32.
+        self.decode(
+            words.windows(2).map(|pair| pair[0] >> shift | pair[1] << 1 << !shift).collect(),
+        )
+    }
+
+    fn decode(&self, words: Vec<Val<u32>>) -> Vec<Value> {
+        let bits = 32 / self.pieces_per_word();
+        let split = |&word: &Val<u32>| {
+            (0..self.pieces_per_word()).map(move |n| match bits {
+                32 => word,
+                _ => word >> (n * bits) & ((1 << bits) - 1),
+            })
+        };
+        let pieces: Vec<Val<u32>> = words.iter().flat_map(split).collect();
+        pieces.chunks(self.packing.pieces()).map(|item| from_pieces(self.packing, item)).collect()
+    }
+
+    fn store_aligned(&self, start: Index, items: &[Value]) {
+        let bits = 32 / self.pieces_per_word();
+        let pieces: Vec<Val<u32>> =
+            items.iter().flat_map(|&it| to_pieces(self.packing, it)).collect();
+        let join = |pieces: &[Val<u32>]| {
+            (1u32..)
+                .zip(&pieces[1..])
+                .fold(pieces[0], |word, (n, &piece)| piece << (n * bits) | word)
+        };
+        let words: Vec<Val<u32>> =
+            pieces.chunks(self.pieces_per_word() as usize).map(join).collect();
+        let first = self.first_vector(start);
+        for (n, words) in (0u32..).zip(words.chunks(self.width)) {
+            if self.casts {
+                let stored = from_lanes(words);
+                let at = address(first + n);
+                ir::index_assign(self.cast(self.width, true), at, stored);
+            } else {
+                self.slot.store_words(words, first + n);
+            }
+        }
+    }
+}
+
+impl Slot {
+    /// Reads the elements of `packets`, from a buffer that starts on a multiple of 16 bytes.
+    pub fn load_packets(self, packing: &Packing, packets: &Packets) -> Vec<Value> {
+        let Some(access) = Access::new(self, packing, packets) else {
+            return packets.positions().into_iter().map(|i| self.load_packed(packing, i)).collect();
+        };
+        let starts = || packets.starts.iter().copied();
+        let all = choose(
+            access.is_aligned(packets),
+            || Value::join(starts().flat_map(|start| access.load_aligned(start))),
+            || Value::join(starts().flat_map(|start| access.load_unaligned(start))),
+        );
+        all.parts(packets.starts.len() * packets.items as usize)
+    }
+
+    /// Writes the elements of `packets`, to a buffer that starts on a multiple of 16 bytes.
+    pub fn store_packets(self, packing: &Packing, packets: &Packets, items: &[Value]) {
+        let one_by_one = || {
+            for (position, &item) in packets.positions().into_iter().zip(items) {
+                self.store_packed(packing, position, item);
+            }
+        };
+        let Some(access) = Access::new(self, packing, packets) else { return one_by_one() };
+        let as_words = || {
+            for (&start, items) in packets.starts.iter().zip(items.chunks(packets.items as usize)) {
+                access.store_aligned(start, items);
+            }
+        };
+        when_else(access.is_aligned(packets), as_words, one_by_one);
+    }
+}

@@ -1,0 +1,210 @@
+//! Folds by *groups*. A group is a power of two of a cube's units, its *members*, and works on one
+//! segment, so that a cube can take many short segments at once.
+
+use impel_core::trace::{
+    Index, Packets, SharedItems, Traced, Val, Value, Var, choose, for_range, lane, lit,
+    plane_width, repeat, shuffle, sync_cube, unit, when, when_else,
+};
+use impel_core::{Kind, Shape};
+use impel_views::Port;
+
+use crate::plane::doublings;
+use crate::unit::{Combine, Maybe, Operator};
+
+/// A unit's place in its group.
+#[derive(Clone, Copy)]
+pub struct Group {
+    /// This unit's index among the members.
+    pub member: Val<u32>,
+    /// How many members a group has, the same throughout the cube.
+    pub members: Val<u32>,
+    /// The units from one member to the next.
+    pub spacing: Val<u32>,
+}
+
+impl Group {
+    /// This unit's group of `members` consecutive units.
+    pub fn consecutive(members: Val<u32>) -> Self {
+        Self { member: unit() & (members - 1), members, spacing: lit(1) }
+    }
+
+    /// Scans the members' `own` folds, in a cube of `units` units. Returns the fold of the earlier
+    /// members, and that of all.
+    pub fn scan(&self, own: Maybe, units: u32, op: Combine) -> (Maybe, Maybe) {
+        let kinds = own.value().kinds();
+        let shared = SharedItems::new(units, Kind::total_words(&kinds));
+        let of_member = |member: Val<u32>| {
+            Maybe::from_value(shared.get(&kinds, unit() + (member - self.member) * self.spacing))
+        };
+        let earlier = |distance: Val<u32>| {
+            let other = of_member(self.member.saturating_sub(distance));
+            Maybe { present: other.present & self.member.ge(distance), ..other }
+        };
+        let publish = |fold: Maybe| {
+            // The first barrier keeps the writes after all earlier reads.
+            sync_cube();
+            shared.set(unit(), fold);
+            sync_cube();
+        };
+        let scan = || {
+            let inclusive = Var::new(own);
+            let distance = Var::new(lit(1u32));
+            repeat(|exit| {
+                publish(inclusive.get());
+                exit.leave_if(distance.get().ge(self.members));
+                inclusive.set(earlier(distance.get()).then(inclusive.get(), op));
+                distance.set(distance.get() * 2);
+            });
+            Value::join([earlier(lit(1)), of_member(self.members - 1)].map(Maybe::value))
+        };
+        let alone = || Value::join([Maybe::none(own.value), own].map(Maybe::value));
+        let both = choose(self.members.gt(1), scan, alone).parts(2);
+        (Maybe::from_value(both[0]), Maybe::from_value(both[1]))
+    }
+
+    /// Has a group of consecutive units fold all its `items`, in order. Member 0 gets the result, and
+    /// so do all members if the group has more than one plane. Groups that share a plane must have
+    /// equally many items.
+    ///
+    /// Each plane takes a contiguous share of the items, straight into registers. So the cube meets
+    /// at a barrier only at the end.
+    pub fn fold(&self, items: &Port, operator: &Operator, shape: Shape) -> Maybe {
+        let width = plane_width();
+        let lanes = self.members.min(lit(width));
+        let planes = Self {
+            member: self.member / width,
+            members: (self.members / width).max(lit(1)),
+            spacing: lit(width),
+        };
+        let op = operator.open();
+        let commutative = operator.open_commutative();
+        let walk = Walk::new(items, &op, commutative.as_deref(), lanes, shape);
+
+        let round = Index::from(lanes * walk.run * walk.rows);
+        let share = items.len.div_ceil(round * planes.members) * round;
+        let start = (share * planes.member).min(items.len);
+        let fold = walk.fold(start, (start + share).min(items.len));
+        let of_plane = Maybe::from_value(shuffle(fold.value(), lane() - walk.lane));
+        planes.scan(of_plane, shape.units, &op).1
+    }
+}
+
+/// How the lanes that a group has in one plane walk their items. In each *row*, every lane takes a
+/// run of consecutive items. A *round* is the rows whose loads are in flight together.
+struct Walk<'a> {
+    items: &'a Port,
+    op: Combine<'a>,
+    /// The operator's commutative form. With one, lanes are combined once, and not in every row.
+    commutative: Option<Combine<'a>>,
+    /// This unit's index among the lanes.
+    lane: Val<u32>,
+    lanes: Val<u32>,
+    run: u32,
+    rows: u32,
+}
+
+impl<'a> Walk<'a> {
+    /// A run of this many words is one load, and the loads of a row are contiguous.
+    const COALESCED_RUN: u32 = 4;
+    /// The longest run whose items can be loaded one at a time at the speed of memory.
+    const SCALAR_RUN: u32 = 8;
+
+    fn new(
+        items: &'a Port,
+        op: Combine<'a>,
+        commutative: Option<Combine<'a>>,
+        lanes: Val<u32>,
+        shape: Shape,
+    ) -> Self {
+        // Narrow items get longer runs, but not in a fold of floats, whose rounding would then
+        // depend on the view.
+        let is_exact = !items.kinds.iter().any(|kind| kind.is_float());
+        let packet = items.footprint.packet_items();
+        let scale = if is_exact { packet.div_ceil(Self::COALESCED_RUN) } else { 1 };
+        let per_round = shape.items * scale;
+        let run = per_round.min(match commutative {
+            Some(_) => Self::COALESCED_RUN * scale,
+            None if items.footprint.has_packets() => 2 * Self::SCALAR_RUN,
+            None => Self::SCALAR_RUN,
+        });
+        Self {
+            items,
+            op,
+            commutative,
+            lane: unit() & (lanes - 1),
+            lanes,
+            run,
+            rows: per_round / run,
+        }
+    }
+
+    /// Folds the items from `start` to `end`. Lane 0 gets the result.
+    fn fold(&self, start: Index, end: Index) -> Maybe {
+        let row_len = self.lanes * self.run;
+        let own_run = self.lane * self.run;
+        let total = Var::new(Maybe::none(Value::zero(&self.items.kinds)));
+        let append = |fold: Maybe| total.set(total.get().then(fold, self.op));
+        let join_row = |run: Value, live: Val<u32>| match self.commutative {
+            Some(_) => run,
+            None => self.across_lanes(run, live, self.op),
+        };
+
+        let next = Var::new(start);
+        repeat(|exit| {
+            let first = next.get();
+            exit.leave_if((end - first).lt(row_len * self.rows));
+            let starts = (0..self.rows).map(|row| first + (own_run + row_len * row)).collect();
+            let rows = self.fold_runs(starts).into_iter().map(|run| join_row(run, self.lanes));
+            append(Maybe::some(rows.reduce(self.op).expect("a round has rows")));
+            next.set(first + row_len * self.rows);
+        });
+        repeat(|exit| {
+            let first = next.get();
+            exit.leave_if(!first.lt(end));
+            let left = (end - first).low();
+            let own_len = left.saturating_sub(own_run);
+            let run = self.fold_run(first + own_run, own_len);
+            append(Maybe { present: own_len.ne(0), value: join_row(run, self.live_lanes(left)) });
+            next.set(first + row_len);
+        });
+
+        let total = total.get();
+        let Some(op) = self.commutative else { return total };
+        let live = self.live_lanes((end - start).min(row_len).low());
+        Maybe { value: self.across_lanes(total.value, live, op), ..total }
+    }
+
+    /// How many lanes have items in a row that starts `left` items before the end.
+    fn live_lanes(&self, left: Val<u32>) -> Val<u32> {
+        ((left + (self.run - 1)) / self.run).min(self.lanes)
+    }
+
+    /// The folds of the whole runs at `starts`.
+    fn fold_runs(&self, starts: Vec<Index>) -> Vec<Value> {
+        let loaded = self.items.read_packets(&Packets { starts, items: self.run });
+        let fold = |run: &[Value]| run.iter().copied().reduce(self.op).expect("a run has items");
+        loaded.chunks(self.run as usize).map(fold).collect()
+    }
+
+    /// The fold of the run at `start`, cut to `len` items. It is undefined if there are none.
+    fn fold_run(&self, start: Index, len: Val<u32>) -> Value {
+        let fold = Var::new(Value::zero(&self.items.kinds));
+        let whole = || fold.set(self.fold_runs(vec![start])[0]);
+        let partial = || {
+            when(len.ne(0), || fold.set(self.items.read(start)));
+            for_range(lit(1), len, 1, |n| {
+                fold.set((self.op)(fold.get(), self.items.read(start + n)))
+            });
+        };
+        when_else(len.ge(self.run), whole, partial);
+        fold.get()
+    }
+
+    /// Folds the `value`s of the first `live` lanes. Lane 0 gets the result.
+    fn across_lanes(&self, value: Value, live: Val<u32>, op: Combine) -> Value {
+        doublings(plane_width()).fold(value, |fold, distance| {
+            let later = shuffle(fold, lane() + distance);
+            choose((self.lane + distance).lt(live), || op(fold, later), || fold)
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! Reductions and scans along an axis that is not the last.
+
+use impel_core::{Args, Kind, Result, Shape};
+use impel_kernels::{ColumnResult, ColumnWalk};
+use impel_views::AnyView;
+
+use super::Axis;
+use crate::{Fold, Primitives};
+
+/// How the columns of an axis are shared among cubes. See [`ColumnWalk`].
+pub struct Columns<'a> {
+    device: &'a Primitives,
+    axis: Axis,
+    fold: &'a Fold,
+    shape: Shape,
+    /// The adjacent columns that one cube takes.
+    per_cube: usize,
+    /// The items in a piece of a column.
+    piece: usize,
+}
+
+/// This many adjacent words are one cache line, so narrower cubes would waste reads.
+const COALESCED_COLUMNS: usize = 32;
+
+impl<'a> Columns<'a> {
+    /// Cuts the columns into as few pieces as fill the device.
+    pub fn new(device: &'a Primitives, axis: &Axis, fold: &'a Fold) -> Self {
+        let tuning = &device.tuning;
+        let whole = Self::whole(device, axis.clone(), fold);
+        let wanted =
+            tuning.cubes_to_fill_device.div_ceil(whole.cubes()).min(tuning.most_column_pieces);
+        let round = whole.shape.tile() as usize / whole.per_cube;
+        let piece =
+            axis.len.div_ceil(wanted).max(tuning.least_column_piece).next_multiple_of(round);
+        Self { piece: piece.min(axis.len), ..whole }
+    }
+
+    /// Leaves each column whole. Where the cubes are few, each takes fewer columns and gives each
+    /// more units.
+    fn whole(device: &'a Primitives, axis: Axis, fold: &'a Fold) -> Self {
+        let tuning = &device.tuning;
+        let shape = tuning.grouped(tuning.column_walk, Kind::total_words(&fold.kinds));
+        let columns = axis.count().bound();
+        let most_pieces =
+            axis.len.div_ceil(tuning.least_column_piece).min(tuning.most_column_pieces);
+        let mut per_cube = columns.min(shape.units as usize).next_power_of_two();
+        while per_cube > COALESCED_COLUMNS
+            && columns.div_ceil(per_cube) * most_pieces < tuning.cubes_to_fill_device
+            && shape.tile() as usize / per_cube < axis.len
+        {
+            per_cube /= 2;
+        }
+        Self { device, piece: axis.len, axis, fold, shape, per_cube }
+    }
+
+    fn pieces(&self) -> usize {
+        self.axis.len.div_ceil(self.piece)
+    }
+
+    fn cubes(&self) -> usize {
+        self.axis.count().bound().div_ceil(self.per_cube).max(1) * self.pieces()
+    }
+
+    /// Writes the fold of `init` and of each column to `output`.
+    pub fn fold(&self, input: &AnyView, init: Option<&AnyView>, output: &AnyView) -> Result<()> {
+        match self.piece_folds(input)? {
+            None => self.launch(input, init, |_| ColumnResult::Folds, output),
+            Some(folds) => Self::whole(self.device, self.axis.with_len(self.pieces()), self.fold)
+                .launch(&folds, init, |_| ColumnResult::Folds, output),
+        }
+    }
+
+    /// Writes the scan of each column to `output`. It is exclusive if there is an `init`.
+    pub fn scan(&self, input: &AnyView, init: Option<&AnyView>, output: &AnyView) -> Result<()> {
+        let folds = self.piece_folds(input)?;
+        let scans = |args: &mut Args| ColumnResult::Scans(folds.as_ref().map(|it| it.bind(args)));
+        self.launch(input, init, scans, output)
+    }
+
+    /// The fold of each piece, unless columns are whole.
+    fn piece_folds(&self, input: &AnyView) -> Result<Option<AnyView>> {
+        if self.pieces() == 1 {
+            return Ok(None);
+        }
+        let folds =
+            self.device.scratch(&self.fold.kinds, self.axis.count().bound() * self.pieces())?;
+        self.launch(input, None, |_| ColumnResult::Folds, &folds).map(|()| Some(folds))
+    }
+
+    fn launch(
+        &self,
+        input: &AnyView,
+        init: Option<&AnyView>,
+        result: impl FnOnce(&mut Args) -> ColumnResult,
+        output: &AnyView,
+    ) -> Result<()> {
+        self.device.context.launch(self.cubes(), |args| ColumnWalk {
+            shape: self.shape,
+            slabs: self.axis.slabs.bind(args),
+            height: args.length(self.axis.len),
+            stride: args.length(self.axis.stride),
+            piece: args.length(self.piece),
+            pieces: args.length(self.pieces()),
+            columns: args.length(self.per_cube),
+            input: input.bind(args),
+            op: self.fold.op.bind(args),
+            init: init.map(|init| init.bind(args)),
+            result: result(args),
+            output: output.bind(args),
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! Scans of segments.
+
+use impel_core::{Kind, Result};
+use impel_kernels::{PieceFolds, RowScan};
+use impel_views::{AnyFunctor, AnyView};
+
+use super::columns::Columns;
+use super::partition::Partition;
+use super::{Axis, Segmentation};
+use crate::views::{piece_ranges, row_ranges};
+use crate::{Fold, InnerViews, ItemCount, Primitives};
+
+/// Uneven segments are scanned as the runs between head flags, so that every tile has the same number
+/// of items.
+pub fn scan(
+    device: &Primitives,
+    items: &AnyView,
+    segments: &Segmentation,
+    init: Option<&AnyView>,
+    op: &AnyFunctor,
+    output: &AnyView,
+) -> Result<()> {
+    let offsets = match segments {
+        Segmentation::Equal(axis) => return scan_equal(device, items, axis, init, op, output),
+        Segmentation::Offsets { offsets, .. } => offsets.clone(),
+        Segmentation::Spans(_) => Partition::new(device, segments, items)?.offsets,
+    };
+    let heads = device.segment_heads(&offsets, &items.item_count())?;
+    device.scan_runs(&heads, items, init, op, output)
+}
+
+fn scan_equal(
+    device: &Primitives,
+    items: &AnyView,
+    axis: &Axis,
+    init: Option<&AnyView>,
+    op: &AnyFunctor,
+    output: &AnyView,
+) -> Result<()> {
+    let fold = Fold::by(&op.for_folding());
+    let input = items.cast(&fold.kinds);
+    let init = init.map(|init| init.cast(&fold.kinds));
+    let output = output.taking(&items.item_count())?.cast(&fold.kinds);
+    match axis.stride {
+        1 => scan_rows(device, &input, axis, init.as_ref(), &fold, &output),
+        _ => Columns::new(device, axis, &fold).scan(&input, init.as_ref(), &output),
+    }
+}
+
+/// Scans rows in one launch, or in two if they are long enough to be cut into pieces.
+pub(super) fn scan_rows(
+    device: &Primitives,
+    input: &AnyView,
+    rows: &Axis,
+    init: Option<&AnyView>,
+    fold: &Fold,
+    output: &AnyView,
+) -> Result<()> {
+    let tuning = &device.tuning;
+    let shape = tuning.staged(tuning.row_scan, Kind::total_words(&fold.kinds));
+    let tile = shape.tile() as usize;
+    let piece = tile * tuning.piece_tiles.max(rows.len.div_ceil(tile * tuning.most_row_pieces));
+    let width = ItemCount::exact(rows.len);
+    let (ranges, piece_folds) = if rows.len <= piece {
+        // A few rows are spread over more cubes.
+        let share = (rows.items().bound() / tuning.cubes_to_fill_device).clamp(tile, piece);
+        (piece_ranges(&rows.items(), (share / rows.len).max(1) * rows.len), None)
+    } else {
+        let folds = device.fold_pieces(&rows.slabs, &width, piece, input, fold)?;
+        (row_ranges(&rows.slabs, &width, Some(piece)), Some(folds))
+    };
+    device.context.launch(ranges.bound().max(1), |args| RowScan {
+        shape,
+        ranges: ranges.bind(args),
+        width: args.length(rows.len),
+        piece_folds: piece_folds.map(|folds| PieceFolds {
+            folds: folds.bind(args),
+            pieces: args.length(rows.len.div_ceil(piece)),
+        }),
+        input: input.bind(args),
+        op: fold.op.bind(args),
+        init: init.map(|init| init.bind(args)),
+        output: output.bind(args),
+    })
+}

@@ -1,0 +1,147 @@
+//! Sorting each segment by the method that suits its length, which only the device knows.
+//!
+//! Segments are listed by *size class*. All segments that fit one cube are sorted in one launch,
+//! with as many units for each segment as its class needs. All longer segments are sorted together,
+//! by a radix sort or a merge sort.
+
+use std::ops::Range;
+
+use impel_core::{Error, Kind, Result, Shape};
+use impel_kernels::unit::math::{div_ceil, floor_log2};
+use impel_kernels::{SearchKind, SegmentSort};
+use impel_macros::functor;
+use impel_runtime::Count;
+use impel_views::{AnyOrder, AnyView};
+
+use crate::sort::{RadixSort, Route};
+use crate::{InnerViews, Primitives, Query};
+
+/// Sorts the items of each of `ranges`, which do not overlap.
+pub fn sort_by_class(
+    device: &Primitives,
+    items: &AnyView,
+    ranges: &AnyView,
+    order: &AnyOrder,
+) -> Result<()> {
+    let shape = device.tuning.segment_sort(items.words(), Kind::total_words(order.key_kinds()));
+    let tile = shape.tile() as usize;
+    let classes = SizeClasses::new(device, ranges, shape)?;
+    if items.bound() > tile {
+        let long =
+            classes.long_segments(device)?.clip(&AnyView::constant((), items.bound() / tile));
+        let long_ranges = ranges.permute(&long);
+        match order.live_bits() {
+            Some(bits) => radix_sort_long(device, items, &long_ranges, order, bits)?,
+            None => merge_sort_long(device, items, &long_ranges, order)?,
+        }
+    }
+    // Each class may leave one cube partly full.
+    let cubes = shape.tiles(items.bound()) + classes.short as usize;
+    device.context.launch(cubes, |args| SegmentSort {
+        shape,
+        cubes: args.length(cubes),
+        list: classes.list.bind(args),
+        class_starts: classes.starts.bind(args),
+        ranges: ranges.bind(args),
+        items: items.bind(args),
+        order: order.bind(args),
+    })
+}
+
+/// The segments, grouped by size class: first each class of [`SegmentSort`], then the segments of
+/// fewer than two items, and last the segments that are longer than a tile.
+struct SizeClasses {
+    /// The number of classes that [`SegmentSort`] has.
+    short: u32,
+    /// The index of each segment, in the order of the classes.
+    list: AnyView,
+    /// The position in `list` at which each class starts.
+    starts: AnyView,
+}
+
+impl SizeClasses {
+    fn new(device: &Primitives, ranges: &AnyView, shape: Shape) -> Result<Self> {
+        let segments = ranges.bound();
+        Error::check_limit("items to count with `u32`", segments as u64, u32::MAX.into())?;
+        let short = SegmentSort::classes(shape);
+        let per_unit = u64::from(shape.items);
+        let class =
+            ranges.transform(functor!([short: u32, per_unit: u64] |start: u64, end: u64| {
+                let class = floor_log2(((end - start).max(1) - 1) / per_unit * 2 + 1);
+                if end - start < 2 { short } else if class < short { class } else { short + 1 }
+            }))?;
+        let order = AnyOrder::up_to(Kind::U32, short as usize + 1);
+        let list = device.scratch(&[Kind::U32], segments)?;
+        device.argsort(&class, &order, &list)?;
+        let list = list.clip(ranges);
+
+        let starts = device.scratch(&[Kind::U32], short as usize + 2)?;
+        let query = Query {
+            sorted: &class.permute(&list),
+            needles: &AnyView::counter(0u32, starts.bound()),
+            order: &order,
+            kind: SearchKind::LowerBound(Kind::U32),
+        };
+        device.search(&query, &starts)?;
+        Ok(Self { short, list, starts })
+    }
+
+    /// The indices of the segments that are longer than a tile.
+    fn long_segments(&self, device: &Primitives) -> Result<AnyView> {
+        let first = Count::undefined(&device.context)?;
+        device.copy(
+            &self.starts.slice(self.short as usize + 1..)?.cast(&[Kind::U64]),
+            &first.any_view(),
+        )?;
+        self.list.slice(&first..)
+    }
+}
+
+/// Cuts the segments with these `ranges` into tiles, and sorts them all in the same passes.
+fn radix_sort_long(
+    device: &Primitives,
+    items: &AnyView,
+    ranges: &AnyView,
+    order: &AnyOrder,
+    bits: Range<u32>,
+) -> Result<()> {
+    let sort = RadixSort::new(device, items.item_count(), items.kinds(), order, bits);
+    let tile = sort.tile() as u64;
+    let tile_counts = ranges
+        .transform(functor!([tile: u64] |start: u64, end: u64| div_ceil(end - start, tile)))?;
+    let ends = device.ends(&tile_counts)?;
+    let most_tiles = items.bound() / sort.tile() + ranges.bound();
+
+    let ranges = ranges.typed::<(u64, u64)>();
+    let describe = functor!([ranges: [(u64, u64)]] |segment: u64, rank: u64| {
+        let (start, end) = ranges[segment];
+        (start, end - start, rank)
+    });
+    let tiles = device.store(&device.expansion(&ends, most_tiles)?.transform(describe)?)?;
+    sort.of_segments(tiles.slice(..&device.total(&ends)?)?).run(Route::in_place(items))
+}
+
+/// Copies out the items of the segments with these `ranges`, sorts them all by `order`, and then
+/// sorts them stably by segment and copies them back.
+pub fn merge_sort_long(
+    device: &Primitives,
+    items: &AnyView,
+    ranges: &AnyView,
+    order: &AnyOrder,
+) -> Result<()> {
+    let by_segment = AnyOrder::up_to(Kind::U32, ranges.bound());
+    let lengths = ranges.transform(functor!(|start: u64, end: u64| end - start))?;
+    let origins = device.expansion(&device.ends(&lengths)?, items.bound())?;
+    let ranges = ranges.typed::<(u64, u64)>();
+    let place = functor!([ranges: [(u64, u64)]] |segment: u64, rank: u64| ranges[segment].0 + rank);
+    let originals = items.permute(&origins.transform(place)?);
+
+    let copy = device.scratch(items.kinds(), items.bound())?.clip(&origins);
+    let segments = device.scratch(&[Kind::U32], items.bound())?;
+    let tagged = AnyView::zip([&copy, &segments])?;
+    let segment = origins.transform(functor!(|segment: u64, _: u64| segment as u32))?;
+    device.copy(&AnyView::zip([&originals, &segment])?, &tagged)?;
+    device.sort(&tagged, &order.clone().on_first(items.kinds().len()))?;
+    device.sort(&AnyView::zip([&segments, &copy])?, &by_segment)?;
+    device.copy(&copy, &originals)
+}

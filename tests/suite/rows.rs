@@ -1,0 +1,246 @@
+//! Rows, axes and spans: their errors, and the launches, waits and scratch that they take.
+
+use impel::prelude::*;
+use impel::{Error, Result, f16};
+
+use crate::common::*;
+
+/// The launches, the waits and the bytes beyond the earlier peak that `call` takes.
+fn cost<R>(gpu: &Device, call: impl FnOnce() -> Result<R>) -> (u64, u64, u64) {
+    let before = gpu.statistics();
+    call().unwrap();
+    let after = gpu.statistics();
+    (
+        after.launches - before.launches,
+        after.waits - before.waits,
+        after.peak_bytes - before.peak_bytes,
+    )
+}
+
+#[test]
+fn folds_along_any_axis_take_two_launches_and_little_scratch() -> Result<()> {
+    const LEN: usize = 3 * 100 * 2_000;
+    let shapes = [
+        [1, LEN, 1],
+        [LEN / 3, 3, 1],
+        [3, LEN / 3, 1],
+        [1, LEN / 3, 3],
+        [3, 100, 2_000],
+        [1, 6_000, 100],
+    ];
+    for shape in shapes {
+        let gpu = gpu();
+        let mut x = gpu.collect(constant(1u32, LEN))?;
+        let mut sums = gpu.zeros::<u32>(LEN / shape[1])?;
+        let mut at = gpu.zeros::<i64>(LEN / shape[1])?;
+        let axis = along(&shape, 1);
+        let costs = [
+            cost(&gpu, || gpu.segmented_reduce_into(&x, axis, 0, Plus, &mut sums)),
+            cost(&gpu, || gpu.segmented_inclusive_scan_in_place(&mut x, axis, Plus)),
+            cost(&gpu, || gpu.segmented_max_element_into(&x, axis, Ascending, discard(), &mut at)),
+        ];
+        for (launches, waits, scratch) in costs {
+            assert!(
+                launches <= 2 && waits == 0 && scratch < 4 * LEN as u64 / 50,
+                "{shape:?}: {costs:?}"
+            );
+        }
+        assert_same(&sums.to_vec()?, &vec![shape[1] as u32; LEN / shape[1]]);
+        assert_same(&at.to_vec()?, &vec![shape[1] as i64 - 1; LEN / shape[1]]);
+    }
+    Ok(())
+}
+
+#[test]
+fn top_k_by_segment_takes_four_launches_and_no_copy() -> Result<()> {
+    const WIDTH: usize = 250_000;
+    let host = random(4 * WIDTH, 1, |bits| bits as u32);
+    for k in [1, 50, 1_024] {
+        let best = |row: &[u32]| {
+            let mut sorted = row.to_vec();
+            sorted.sort_unstable();
+            sorted.into_iter().take(k)
+        };
+        let expected: Vec<u32> = host.chunks(WIDTH).flat_map(best).collect();
+        let gpu = gpu();
+        let x = gpu.upload(&host)?;
+        let starts = gpu.upload(&[0, 1, 2, 3, 4].map(|row| row * WIDTH))?;
+        let mut of_rows = gpu.zeros::<u32>(4 * k)?;
+        let mut of_offsets = gpu.zeros::<u32>(4 * k)?;
+        let none = discard::<u32>();
+        let costs = [
+            cost(&gpu, || {
+                gpu.segmented_top_k_into(&x, rows(WIDTH), k, Ascending, &mut of_rows, none)
+            }),
+            cost(&gpu, || {
+                gpu.segmented_top_k_into(&x, offsets(&starts), k, By(Less), &mut of_offsets, none)
+            }),
+            cost(&gpu, || gpu.segmented_top_k(&x, rows(WIDTH), k, Ascending)),
+        ];
+        for (launches, waits, scratch) in costs {
+            assert!(
+                launches <= 4 && waits == 0 && scratch < 16 * WIDTH as u64 / 20,
+                "{k}: {costs:?}"
+            );
+        }
+        assert_same(&of_rows.to_vec()?, &expected);
+        assert_same(&of_offsets.to_vec()?, &expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn top_k_of_many_uneven_segments_takes_four_launches() -> Result<()> {
+    let gpu = gpu();
+    let ends = counter(0u32, 30_001).transform(functor!(|n: u32| n * 3 + n % 2));
+    let mut best = gpu.zeros::<u32>(30_000)?;
+    let items = counter(0u32, 90_000);
+    let top = || {
+        gpu.segmented_top_k_into(items, offsets(ends), 1, Descending, &mut best, discard::<u32>())
+    };
+    assert!(cost(&gpu, top).0 <= 4);
+    assert_same(&best.to_vec()?, &Vec::from_iter((1..=30_000).map(|n| n * 3 + n % 2 - 1)));
+    Ok(())
+}
+
+#[test]
+fn a_short_selection_takes_one_launch_however_wide_its_key() -> Result<()> {
+    let gpu = gpu();
+    let host = random(3_000, 2, |bits| [bits % 3, bits % 5, bits % 7, bits]);
+    let x = gpu.upload(&host)?;
+    let mut sorted = host.clone();
+    sorted.sort_unstable();
+    let before = gpu.statistics().launches;
+    let (best, _) = gpu.top_k(&x, 40, Ascending)?;
+    let median = gpu.nth_element(&x, 1_500, Ascending)?;
+    assert_eq!(gpu.statistics().launches - before, 2);
+    assert_same(&best.to_vec()?, &sorted[..40]);
+    assert_eq!(median.read()?.unwrap().1, sorted[1_500]);
+    Ok(())
+}
+
+#[test]
+fn the_sum_of_a_row_of_floats_does_not_depend_on_the_other_rows_or_the_view() -> Result<()> {
+    let gpu = gpu();
+    for width in [100, 5_000, 50_257] {
+        let x = gpu.collect(normal(0.0f32, 1.0, 5 * width, 3).cast::<f16>())?;
+        let all = gpu.segmented_reduce(x.cast::<f32>(), rows(width), 0.0, Plus)?.to_vec()?;
+        let wide = gpu.collect(x.slice(3 * width..4 * width).cast::<f32>())?;
+        let alone = gpu.segmented_reduce(wide.step_by(1), rows(width), 0.0, Plus)?.to_vec()?;
+        assert_eq!(bits(&alone), bits(&all[3..4]));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_bad_shape_is_an_error_that_writes_nothing() -> Result<()> {
+    let gpu = gpu();
+    let mut x = gpu.upload(&[5i32, 4, 3, 2, 1, 0])?;
+    let cases = [
+        (along(&[2, 4], 0), "a shape of 8 items does not match 6 items"),
+        (along(&[2, 0], 1), "a shape of 0 items does not match 6 items"),
+        (along(&[2, 3], 2), "a shape of 2 axes has no axis 2"),
+        (along(&[], 0), "a shape of 0 axes has no axis 0"),
+        (along(&[usize::MAX, 2, 3], 1), "a shape has more items than `usize` can count"),
+    ];
+    for (axis, message) in cases {
+        let error = gpu.segmented_sort(&mut x, axis, Ascending).unwrap_err();
+        assert!(matches!(&error, Error::InvalidArgument(text) if text == message), "{error}");
+    }
+    assert!(gpu.segmented_nth_element(&x, rows(3), 3, Ascending).is_err());
+    assert!(gpu.segmented_lower_bound(&x, rows(3), &x, rows(2), Ascending).is_err());
+    assert!(gpu.segmented_reduce_into(counter(0, 6), along(&[2, 3], 0), 0, Plus, &mut x).is_err());
+    assert_eq!(x.to_vec()?, [5, 4, 3, 2, 1, 0]);
+    Ok(())
+}
+
+#[test]
+fn a_shape_may_have_no_items() -> Result<()> {
+    let gpu = gpu();
+    let mut none = gpu.zeros::<u32>(0)?;
+    for (shape, segments) in [([2, 0, 3], 6), ([0, 4, 3], 0), ([2, 4, 0], 0)] {
+        let axis = along(&shape, 1);
+        assert_eq!(gpu.segmented_reduce(&none, axis, 7, Plus)?.to_vec()?, vec![7; segments]);
+        assert_eq!(
+            gpu.segmented_min_element(&none, axis, Ascending)?.1.to_vec()?,
+            vec![u32::MAX; segments]
+        );
+        assert!(gpu.segmented_top_k(&none, axis, 2, Ascending)?.1.is_empty());
+        gpu.segmented_sort(&mut none, axis, Ascending)?;
+        gpu.segmented_inclusive_scan_in_place(&mut none, axis, Plus)?;
+    }
+    gpu.sync()
+}
+
+#[test]
+fn a_count_that_does_not_match_the_shape_is_an_error_at_the_wait() -> Result<()> {
+    let gpu = gpu();
+    let x = gpu.collect(counter(0u32, 12))?;
+    for (len, matches) in [(6, true), (3, false), (7, false), (12, false)] {
+        let len = gpu.scalar(len)?;
+        let mut sums = gpu.zeros::<u32>(3)?;
+        gpu.segmented_reduce_into(x.slice(..&len), along(&[2, 3], 0), 0, Plus, &mut sums)?;
+        match matches {
+            true => assert_eq!(sums.to_vec()?, [3, 5, 7]),
+            false => assert!(matches!(sums.to_vec(), Err(Error::BadSegments))),
+        }
+    }
+    gpu.sync()
+}
+
+#[test]
+fn bad_spans_are_an_error_at_the_wait_and_lose_no_item() -> Result<()> {
+    let gpu = gpu();
+    // Two that overlap, one that ends before it starts, and two that leave the items.
+    for (starts, ends) in [([0, 2], [4, 6]), ([0, 5], [2, 3]), ([0, 4], [2, 7]), ([-1, 4], [2, 6])]
+    {
+        let mut x = gpu.upload(&[5i32, 4, 3, 2, 1, 0])?;
+        let starts = gpu.upload(&starts)?;
+        let ends = gpu.upload(&ends)?;
+        gpu.segmented_sort(&mut x, spans(&starts, &ends), Ascending)?;
+        assert!(matches!(gpu.sync(), Err(Error::BadSegments)));
+        assert_eq!(gpu.sorted(&x, Ascending)?.to_vec()?, [0, 1, 2, 3, 4, 5]);
+    }
+    let past_the_end = spans(constant(4u32, 1), constant(7u32, 1));
+    let sums = gpu.segmented_reduce(counter(0u32, 6), past_the_end, 0, Plus)?;
+    assert!(matches!(sums.to_vec(), Err(Error::BadSegments)));
+    Ok(())
+}
+
+#[test]
+fn draws_follow_the_weights_of_their_own_segment() -> Result<()> {
+    let gpu = gpu();
+    // The segments' scales are far apart, and the last has a weight that counts as zero.
+    let weights = gpu.upload(&[1e30f32, 0.0, 3e30, 3e-30, 1e-30, 0.0, 1e-12, 0.0, 1.0])?;
+    let drawn = gpu.segmented_sample_weighted(&weights, rows(3), 4_000, 5)?.to_vec()?;
+    for (drawn, expected) in
+        drawn.chunks(4_000).zip([[1_000, 0, 3_000], [3_000, 1_000, 0], [0, 0, 4_000]])
+    {
+        for (position, expected) in (0..).zip(expected) {
+            let count = drawn.iter().filter(|&&it| it == position).count();
+            assert!(count.abs_diff(expected) <= expected / 8, "{count} draws for {expected}");
+        }
+    }
+    for bad in [[1.0f32, 1.0, 0.0, 0.0], [1.0, -1.0, 1.0, 1.0], [1.0, 1.0, f32::NAN, 1.0]] {
+        let drawn = gpu.segmented_sample_weighted(&gpu.upload(&bad)?, rows(2), 1, 5)?;
+        assert!(matches!(drawn.to_vec(), Err(Error::OutOfDomain)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_top_k_along_an_axis_is_cut_to_a_short_output() -> Result<()> {
+    let gpu = gpu();
+    let mut best = gpu.zeros::<u32>(4)?;
+    let columns = along(&[4, 3], 0);
+    let count = gpu.segmented_top_k_into(
+        counter(0u32, 12),
+        columns,
+        2,
+        Descending,
+        &mut best,
+        discard::<u32>(),
+    )?;
+    assert_eq!((count.read()?, best.to_vec()?), (6, vec![9, 10, 11, 6]));
+    Ok(())
+}
