@@ -152,7 +152,7 @@ macro_rules! tests {
 
 tests! {
     map, reduce, extrema, find, scan, by_key, compact, sort, select, merge, search, histogram, expand,
-    segmented_fold, segmented_sort, segmented_select
+    segmented_fold, segmented_sort, segmented_select, segmented_sample
 }
 
 /// Every value that `axis` can have in the family of `sample`.

@@ -24,6 +24,8 @@ pub struct Capabilities {
     pub float64_functions: bool,
     /// Whether float arithmetic and conversions follow IEEE 754, and the compiler keeps to that.
     pub ieee_floats: bool,
+    /// Whether an instruction converts between `f16` and `f32`. Elsewhere that is done on the bits.
+    pub half_conversions: bool,
     /// Whether `f32` has an atomic addition. Elsewhere that is a loop of compare-and-swap.
     pub float_atomics: bool,
     /// Whether a compare-and-swap fails only if the value differs. Elsewhere it is unsupported.
@@ -67,6 +69,7 @@ impl Capabilities {
         float64: false,
         float64_functions: false,
         ieee_floats: false,
+        half_conversions: false,
         float_atomics: false,
         compare_and_swap: true,
         byte_access: false,
@@ -104,6 +107,7 @@ impl Capabilities {
             float64: self.float64 && limits.float64 && limits.int64,
             float64_functions: self.float64_functions && limits.float64_functions,
             ieee_floats: self.ieee_floats && limits.ieee_floats,
+            half_conversions: self.half_conversions && limits.half_conversions,
             float_atomics: self.float_atomics && limits.float_atomics,
             compare_and_swap: self.compare_and_swap && limits.compare_and_swap,
             byte_access: self.byte_access && limits.byte_access,

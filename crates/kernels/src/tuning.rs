@@ -61,10 +61,12 @@ pub struct Tuning {
     pub sort: Row,
     pub small_sort: Row,
     pub segment_sort: Row,
+    pub segment_fold: Row,
     pub row_sort: Row,
     pub row_scan: Row,
     pub column_walk: Row,
     pub top_k: Row,
+    pub shallow_top_k: Row,
     pub short_top_k: Row,
     pub segment_sample: Row,
     pub find: Row,
@@ -124,6 +126,8 @@ pub struct Tuning {
     pub histogram_passes: usize,
     /// A top-k selection first prunes whole tiles, if that leaves at most one item in this many.
     pub pruning_ratio: usize,
+    /// The fewest items for which that pays even if a queue could select from them all.
+    pub pruned_len: usize,
     /// The items for each unit of a kernel that only clears memory.
     pub clear_items: u32,
     /// The shape of the kernel that cuts a merge into tiles.
@@ -157,10 +161,12 @@ impl Tuning {
             sort: row(128, 8, 16, 1),
             small_sort: row(128, 4, 24, 1),
             segment_sort: row(128, 4, 24, 1),
+            segment_fold: row(128, 5, 15, 1),
             row_sort: row(256, 4, 24, 1),
             row_scan: row(128, 7, 15, 1),
             column_walk: row(128, 4, 8, 1),
             top_k: row(128, 4, 8, 1),
+            shallow_top_k: row(128, 4, 8, 1),
             short_top_k: row(64, 4, 8, 1),
             segment_sample: row(128, 3, 6, 1),
             find: row(256, 4, 8, 1),
@@ -193,6 +199,7 @@ impl Tuning {
             scatter_chunk: 32,
             histogram_passes: 8,
             pruning_ratio: 4,
+            pruned_len: 1 << 24,
             clear_items: 64,
             cut: one_item_each(64),
             schedule: one_item_each(DIGITS),
@@ -210,10 +217,12 @@ impl Tuning {
             sort: row(256, 24, 24, 1),
             small_sort: row(512, 4, 24, 1),
             segment_sort: row(256, 8, 40, 1),
+            segment_fold: row(256, 15, 15, 1),
             row_sort: row(512, 8, 40, 1),
             row_scan: row(256, 15, 15, 1),
             column_walk: row(256, 16, 32, 1),
             top_k: row(256, 16, 16, 1),
+            shallow_top_k: row(128, 16, 16, 1),
             segment_sample: row(256, 15, 30, 1),
             queue_items: 8,
             find: row(256, 16, 16, 1),
@@ -234,7 +243,10 @@ impl Tuning {
             scatter_atomic: row(512, 8, 16, 2),
             sort: row(384, 32, 40, 2).prefetching(32),
             segment_sort: row(128, 16, 64, 6),
-            row_sort: row(512, 16, 64, 1),
+            segment_fold: row(256, 31, 31, 4),
+            row_sort: row(1024, 8, 64, 1),
+            top_k: row(256, 16, 16, 4),
+            shallow_top_k: row(128, 16, 16, 8),
             merge: row(512, 31, 31, 2),
             merge_sort: row(512, 19, 31, 3),
             set_operation: row(512, 31, 31, 2),
@@ -267,10 +279,12 @@ impl Tuning {
             ("sort", &mut self.sort),
             ("small_sort", &mut self.small_sort),
             ("segment_sort", &mut self.segment_sort),
+            ("segment_fold", &mut self.segment_fold),
             ("row_sort", &mut self.row_sort),
             ("row_scan", &mut self.row_scan),
             ("column_walk", &mut self.column_walk),
             ("top_k", &mut self.top_k),
+            ("shallow_top_k", &mut self.shallow_top_k),
             ("short_top_k", &mut self.short_top_k),
             ("segment_sample", &mut self.segment_sample),
             ("find", &mut self.find),
@@ -297,9 +311,12 @@ impl Tuning {
         Shape { items: (shape.items - 1) | 1, ..shape }
     }
 
-    /// The shape of a copy to items with these leaves.
-    pub fn map(&self, kinds: &[Kind]) -> Shape {
-        let is_narrow = (1..4).contains(&Packing::of(kinds).bytes);
+    /// The shape of a copy of `len` items with these leaves. Narrow items get larger tiles, if those
+    /// still fill the device.
+    pub fn map(&self, kinds: &[Kind], len: usize) -> Shape {
+        let narrow_tile = (self.narrow_map.units * self.narrow_map.items) as usize;
+        let fills_device = len / narrow_tile >= self.cubes_to_fill_device;
+        let is_narrow = fills_device && (1..4).contains(&Packing::of(kinds).bytes);
         self.in_registers(
             if is_narrow { self.narrow_map } else { self.map },
             Kind::total_words(kinds),
@@ -329,6 +346,12 @@ impl Tuning {
     pub fn scan(&self, kinds: &[Kind], len: usize) -> Shape {
         let is_short = len < self.short_len && !kinds.iter().any(|kind| kind.is_float());
         self.staged(if is_short { self.short_scan } else { self.scan }, Kind::total_words(kinds))
+    }
+
+    /// The shape of a reduction of uneven segments, of items of `words` words.
+    pub fn segment_fold(&self, words: usize) -> Shape {
+        // A unit's head flags are one word.
+        self.staged(Row { items: self.segment_fold.items.min(32), ..self.segment_fold }, words)
     }
 
     /// The shape of a compaction of `len` items of `words` words.
@@ -386,14 +409,29 @@ impl Tuning {
         Some(Shape { units, residents: largest.residents * largest.units / units, ..largest })
     }
 
-    /// The shape of a top-`k` of segments of about `len` items whose keys have forms of `words` words,
+    /// The shape of a top-`k` of `cubes` segments of about `len` items whose keys have forms of `words` words,
     /// and that of its queue. It is `None` if no queue fits the device.
-    pub fn top_k(&self, words: usize, k: usize, len: usize) -> Option<(Shape, Shape)> {
+    pub fn top_k(
+        &self,
+        words: usize,
+        k: usize,
+        cubes: usize,
+        len: usize,
+    ) -> Option<(Shape, Shape)> {
         let most_items =
             1 << (4 * self.queue_items / (words as u32 + 1)).clamp(1, self.queue_items).ilog2();
         let is_short = len <= self.short_segment_len
             && 2 * k <= (self.short_top_k.units * most_items) as usize;
-        let row = if is_short { self.short_top_k } else { self.top_k };
+        // Small cubes sort a small queue with less waste, but a few of them read slowly.
+        let is_shallow =
+            k <= self.shallow_top_k.units as usize / 2 && 2 * cubes >= self.cubes_to_fill_device;
+        let row = if is_short {
+            self.short_top_k
+        } else if is_shallow {
+            self.shallow_top_k
+        } else {
+            self.top_k
+        };
         let shared = |shape: Shape| shape.tile() * (words as u32 + 1) + 8;
         let shape = self.fit(row, words, |shape| shared(Shape { items: 1, ..shape }), |_| 0);
         // A queue holds twice the ranks that one pass finds.

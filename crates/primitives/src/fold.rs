@@ -44,6 +44,15 @@ impl Fold {
             op: Binder::new(move |args| Operator::Runs(op.bind(args).into())),
         }
     }
+
+    /// This fold, of operands that may be absent. Each has a leading flag that says whether it is there.
+    pub(crate) fn optional(&self) -> Self {
+        let op = self.op.clone();
+        Self {
+            kinds: [&[Kind::Bool], &self.kinds[..]].concat(),
+            op: Binder::new(move |args| Operator::Optional(op.bind(args).into())),
+        }
+    }
 }
 
 /// The arguments of a reduction of each of some ranges. See [`Reduce`].

@@ -8,7 +8,7 @@ use impel_views::AnyView;
 use crate::{ItemCount, Primitives};
 
 pub fn map(device: &Primitives, len: &ItemCount, input: &AnyView, output: &AnyView) -> Result<()> {
-    device.launch_map(device.tuning.map(input.kinds()), len, input, output)
+    device.launch_map(device.tuning.map(input.kinds(), len.bound()), len, input, output)
 }
 
 impl Primitives {

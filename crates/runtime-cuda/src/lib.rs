@@ -36,6 +36,7 @@ fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     capabilities.float64 = true;
     capabilities.float64_functions = true;
     capabilities.ieee_floats = true;
+    capabilities.half_conversions = true;
     capabilities.float_atomics = true;
     capabilities.byte_access = true;
     capabilities.prefetch = true;

@@ -10,7 +10,7 @@ use cubecl::{Compiler, ExecutionMode};
 use cubecl_cpp::cuda::CudaDialect;
 use cubecl_cpp::cuda::mma::CudaWmmaCompiler;
 use cubecl_cpp::shared::{CppCompiler, Dialect, SharedMemory};
-use impel_core::trace::{CASTS, PREFETCH, Trace};
+use impel_core::trace::{CASTS, HALF_CONVERSIONS, PREFETCH, Trace};
 use impel_core::{Error, Result, Shape};
 use impel_runtime::lock;
 
@@ -33,6 +33,8 @@ pub struct Source {
 const PRELUDE: &str = "\
 template<class T> __device__ inline T relaxed_load(T* p) { return *(volatile T*)p; }
 template<class T, class V> __device__ inline void relaxed_store(T* p, V v) { *(volatile T*)p = v; }
+__device__ inline unsigned widen_f16(unsigned h) { unsigned f; asm(\"cvt.f32.f16 %0, %1;\" : \"=r\"(f) : \"h\"((unsigned short)h)); return f; }
+__device__ inline unsigned narrow_f16(unsigned f) { unsigned short h; asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(h) : \"r\"(f)); return h; }
 __device__ inline void prefetch(const void* p) { asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(p)); }";
 
 pub fn generate(mut trace: Trace, shape: Shape) -> Result<Source> {
@@ -127,6 +129,7 @@ fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
             (LOAD, _) => relaxed_load(line),
             (STORE, _) => relaxed_store(line),
             _ if mark == PREFETCH[0] => prefetch(line),
+            _ if HALF_CONVERSIONS.contains(&mark) => call(mark, line),
             _ if let Some(&(words, _)) = CASTS.iter().find(|cast| cast.1 == mark) => {
                 cast(line, words)
             }
@@ -156,6 +159,12 @@ fn relaxed_store(line: &str) -> Option<String> {
 fn prefetch(line: &str) -> Option<String> {
     let place = line.split_once(" = buffer_")?.1.strip_suffix(';')?;
     Some(format!("{line} prefetch(&buffer_{place});"))
+}
+
+/// Turns a copy into a call of `function`, which is in the prelude.
+fn call(function: &str, line: &str) -> Option<String> {
+    let (result, operand) = line.strip_suffix(';')?.split_once(" = ")?;
+    Some(format!("{result} = {function}({operand});"))
 }
 
 /// Casts the buffer that a line indexes to a pointer to vectors of `words` words.
@@ -221,6 +230,17 @@ mod tests {
         let casts = ["((uint32_4*)buffer_0)[", "((uint32*)buffer_0)[", "((uint32_4*)buffer_1)["];
         assert_eq!(casts.map(|cast| text.matches(cast).count()), [1, 5, 1], "{text}");
         assert!(text.contains("struct __align__(16) uint32_4"), "{text}");
+    }
+
+    #[test]
+    fn halves_are_converted_by_instructions() {
+        let text = source(|| {
+            let half = Slot(0).load(&[impel_core::Kind::F16], unit().into());
+            Slot(1).store(unit().into(), half.calculate(impel_core::Arithmetic::Mul, half));
+        })
+        .text;
+        let calls = ["= widen_f16(", "= narrow_f16("];
+        assert_eq!(calls.map(|call| text.matches(call).count()), [2, 1], "{text}");
     }
 
     #[test]

@@ -272,8 +272,11 @@ pub static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
                 call!(segmented::segmented_top_k, orders),
                 call!(segmented::segmented_nth_element, orders, OneOfEachClass),
                 call!(segmented::segmented_extremes, orders, OneOfEachClass),
-                call!(segmented::segmented_sample_weighted, plain, IntegerItem),
             ],
+        ),
+        segmented(
+            "segmented_sample",
+            vec![call!(segmented::segmented_sample_weighted, plain, IntegerItem)],
         ),
     ]
 });

@@ -28,7 +28,7 @@ pub use atomic::{Atomic, Update, count_cube, raise};
 pub use flow::{Label, Var, block, choose, for_range, repeat, select, when, when_else};
 pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
 pub use index::Index;
-pub use leaf::Comparison;
+pub use leaf::{Comparison, HALF_CONVERSIONS};
 pub use memory::PREFETCH;
 pub use packets::{CASTS, Packets};
 pub use shared::{SharedAtomics, SharedItems, UNIFORM_LOAD};

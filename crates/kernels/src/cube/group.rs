@@ -66,39 +66,62 @@ impl Group {
     /// so do all members if the group has more than one plane. Groups that share a plane must have
     /// equally many items.
     ///
-    /// Each plane takes a contiguous share of the items, straight into registers. So the cube meets
-    /// at a barrier only at the end.
+    /// Items go straight into registers, and the cube meets at a barrier only at the end.
     pub fn fold(&self, items: &Port, operator: &Operator, shape: Shape) -> Maybe {
         let width = plane_width();
-        let lanes = self.members.min(lit(width));
+        let in_plane = Self::consecutive(self.members.min(lit(width)));
         let planes = Self {
             member: self.member / width,
             members: (self.members / width).max(lit(1)),
             spacing: lit(width),
         };
         let op = operator.open();
-        let commutative = operator.open_commutative();
-        let walk = Walk::new(items, &op, commutative.as_deref(), lanes, shape);
-
-        let round = Index::from(lanes * walk.run * walk.rows);
-        let share = items.len.div_ceil(round * planes.members) * round;
-        let start = (share * planes.member).min(items.len);
-        let fold = walk.fold(start, (start + share).min(items.len));
-        let of_plane = Maybe::from_value(shuffle(fold.value(), lane() - walk.lane));
+        let (fold, op) = match operator.open_commutative() {
+            // The members fold interleaved runs, and are combined once.
+            Some(commutative) => {
+                let walk = Walk::new(items, &op, *self, shape, false);
+                let own = walk.fold(0.into(), items.len);
+                let live = walk.live_members(items.len.min(self.members * walk.run).low());
+                let live_lanes = live.saturating_sub(planes.member * width).min(in_plane.members);
+                (
+                    Maybe {
+                        value: in_plane.fold_lanes(own.value, live_lanes, &commutative),
+                        ..own
+                    },
+                    commutative,
+                )
+            }
+            // Each plane takes a contiguous share, and its lanes are combined in every row.
+            None => {
+                let walk = Walk::new(items, &op, in_plane, shape, true);
+                let round = Index::from(in_plane.members * walk.run * walk.rows);
+                let share = items.len.div_ceil(round * planes.members) * round;
+                let start = (share * planes.member).min(items.len);
+                (walk.fold(start, (start + share).min(items.len)), op)
+            }
+        };
+        let of_plane = Maybe::from_value(shuffle(fold.value(), lane() - in_plane.member));
         planes.scan(of_plane, shape.units, &op).1
+    }
+
+    /// Folds the `value`s of the first `live` members of a group that lies within a plane. Member 0
+    /// gets the result.
+    fn fold_lanes(&self, value: Value, live: Val<u32>, op: Combine) -> Value {
+        doublings(plane_width()).fold(value, |fold, distance| {
+            let later = shuffle(fold, lane() + distance);
+            choose((self.member + distance).lt(live), || op(fold, later), || fold)
+        })
     }
 }
 
-/// How the lanes that a group has in one plane walk their items. In each *row*, every lane takes a
-/// run of consecutive items. A *round* is the rows whose loads are in flight together.
+/// How a group walks its items. In each *row*, every member takes a run of consecutive items. A *round*
+/// is the rows whose loads are in flight together.
 struct Walk<'a> {
     items: &'a Port,
     op: Combine<'a>,
-    /// The operator's commutative form. With one, lanes are combined once, and not in every row.
-    commutative: Option<Combine<'a>>,
-    /// This unit's index among the lanes.
-    lane: Val<u32>,
-    lanes: Val<u32>,
+    group: Group,
+    /// Whether each row is folded across the members, which then lie within a plane.
+    joins_rows: bool,
     run: u32,
     rows: u32,
 }
@@ -109,44 +132,32 @@ impl<'a> Walk<'a> {
     /// The longest run whose items can be loaded one at a time at the speed of memory.
     const SCALAR_RUN: u32 = 8;
 
-    fn new(
-        items: &'a Port,
-        op: Combine<'a>,
-        commutative: Option<Combine<'a>>,
-        lanes: Val<u32>,
-        shape: Shape,
-    ) -> Self {
+    fn new(items: &'a Port, op: Combine<'a>, group: Group, shape: Shape, joins_rows: bool) -> Self {
         // Narrow items get longer runs, but not in a fold of floats, whose rounding would then
         // depend on the view.
         let is_exact = !items.kinds.iter().any(|kind| kind.is_float());
         let packet = items.footprint.packet_items();
         let scale = if is_exact { packet.div_ceil(Self::COALESCED_RUN) } else { 1 };
         let per_round = shape.items * scale;
-        let run = per_round.min(match commutative {
-            Some(_) => Self::COALESCED_RUN * scale,
-            None if items.footprint.has_packets() => 2 * Self::SCALAR_RUN,
-            None => Self::SCALAR_RUN,
+        // Longer runs share the cost of joining a row.
+        let run = per_round.min(match joins_rows {
+            false => Self::COALESCED_RUN * scale,
+            true if items.footprint.has_packets() => 2 * Self::SCALAR_RUN,
+            true => Self::SCALAR_RUN,
         });
-        Self {
-            items,
-            op,
-            commutative,
-            lane: unit() & (lanes - 1),
-            lanes,
-            run,
-            rows: per_round / run,
-        }
+        Self { items, op, group, joins_rows, run, rows: per_round / run }
     }
 
-    /// Folds the items from `start` to `end`. Lane 0 gets the result.
+    /// Folds the items from `start` to `end`. If rows are joined, member 0 gets the result, and
+    /// otherwise each member gets the fold of its own runs.
     fn fold(&self, start: Index, end: Index) -> Maybe {
-        let row_len = self.lanes * self.run;
-        let own_run = self.lane * self.run;
+        let row_len = self.group.members * self.run;
+        let own_run = self.group.member * self.run;
         let total = Var::new(Maybe::none(Value::zero(&self.items.kinds)));
         let append = |fold: Maybe| total.set(total.get().then(fold, self.op));
-        let join_row = |run: Value, live: Val<u32>| match self.commutative {
-            Some(_) => run,
-            None => self.across_lanes(run, live, self.op),
+        let join_row = |run: Value, live: Val<u32>| match self.joins_rows {
+            true => self.group.fold_lanes(run, live, self.op),
+            false => run,
         };
 
         let next = Var::new(start);
@@ -154,7 +165,8 @@ impl<'a> Walk<'a> {
             let first = next.get();
             exit.leave_if((end - first).lt(row_len * self.rows));
             let starts = (0..self.rows).map(|row| first + (own_run + row_len * row)).collect();
-            let rows = self.fold_runs(starts).into_iter().map(|run| join_row(run, self.lanes));
+            let rows =
+                self.fold_runs(starts).into_iter().map(|run| join_row(run, self.group.members));
             append(Maybe::some(rows.reduce(self.op).expect("a round has rows")));
             next.set(first + row_len * self.rows);
         });
@@ -164,19 +176,15 @@ impl<'a> Walk<'a> {
             let left = (end - first).low();
             let own_len = left.saturating_sub(own_run);
             let run = self.fold_run(first + own_run, own_len);
-            append(Maybe { present: own_len.ne(0), value: join_row(run, self.live_lanes(left)) });
+            append(Maybe { present: own_len.ne(0), value: join_row(run, self.live_members(left)) });
             next.set(first + row_len);
         });
-
-        let total = total.get();
-        let Some(op) = self.commutative else { return total };
-        let live = self.live_lanes((end - start).min(row_len).low());
-        Maybe { value: self.across_lanes(total.value, live, op), ..total }
+        total.get()
     }
 
-    /// How many lanes have items in a row that starts `left` items before the end.
-    fn live_lanes(&self, left: Val<u32>) -> Val<u32> {
-        ((left + (self.run - 1)) / self.run).min(self.lanes)
+    /// How many members have items in a row that starts `left` items before the end.
+    fn live_members(&self, left: Val<u32>) -> Val<u32> {
+        ((left + (self.run - 1)) / self.run).min(self.group.members)
     }
 
     /// The folds of the whole runs at `starts`.
@@ -198,13 +206,5 @@ impl<'a> Walk<'a> {
         };
         when_else(len.ge(self.run), whole, partial);
         fold.get()
-    }
-
-    /// Folds the `value`s of the first `live` lanes. Lane 0 gets the result.
-    fn across_lanes(&self, value: Value, live: Val<u32>, op: Combine) -> Value {
-        doublings(plane_width()).fold(value, |fold, distance| {
-            let later = shuffle(fold, lane() + distance);
-            choose((self.lane + distance).lt(live), || op(fold, later), || fold)
-        })
     }
 }

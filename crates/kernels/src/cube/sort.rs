@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use impel_core::trace::{
-    SharedItems, Traced, Val, Value, choose, lit, plane_width, select, sync_cube, sync_memory,
-    unit, when,
+    Index, SharedItems, Traced, Val, Value, choose, lit, plane_width, select, sync_cube,
+    sync_memory, unit, when,
 };
 use impel_core::{Kind, Shape};
 use impel_views::{Comparer, Port};
 
-use super::Staged;
 use super::bin_sort::bin_sort;
+use super::{Staged, striped};
 use crate::plane::{BitonicNetwork, exchange_in_plane};
+use crate::unit::Interval;
 
 /// Sorts *entries*, each a position and then the form of a key. Each group of consecutive units sorts
 /// alone.
@@ -147,28 +148,50 @@ pub enum Sorters {
     Bins,
 }
 
-/// Has each group of `sorters` sort its own `segment` stably. No segment may have more than
+/// The segment of one unit's group.
+#[derive(Clone, Copy)]
+pub struct OwnSegment {
+    /// Where its items are.
+    pub range: Interval,
+    /// Where its first result goes.
+    pub target: Index,
+}
+
+impl Traced for OwnSegment {
+    fn value(self) -> Value {
+        Value::join([self.range.start.value(), self.target.value(), self.range.len.low().value()])
+    }
+
+    fn from_value(value: Value) -> Self {
+        let [start, target, len] = [0, 1, 2].map(|n| Index::from_value(value.parts(3)[n]));
+        Self { range: Interval { start, len }, target }
+    }
+}
+
+/// Has each group of `sorters` sort its `own` segment of `items` stably. No segment may have more than
 /// `shape.items` items for each of them.
 ///
-/// It runs `write(rank, source, item)` for each of `ranks` that the segment has, where `source` is the
-/// item's position in the segment. All reads of the segment come before the first write.
+/// It runs `write(target, source, item)` for each of `ranks` that a segment has. `target` counts on from
+/// the segment's own, and `source` is the item's position in the segment. All reads come before the
+/// first write.
 ///
 /// Where a group lies within a plane, the sort stays in registers.
 pub fn sort_segments(
-    segment: &Port,
+    items: &Port,
+    own: OwnSegment,
     sorters: Sorters,
     order: &Comparer,
     shape: Shape,
     ranks: Range<Val<u32>>,
-    write: impl Fn(Val<u32>, Val<u32>, Value),
+    write: impl Fn(Index, Val<u32>, Value),
 ) {
-    let sorter = Sorter::new(order, &segment.kinds, shape);
+    let sorter = Sorter::new(order, &items.kinds, shape);
     let members = if let Sorters::Group(members) = sorters { members } else { lit(shape.units) };
     let member = unit() & (members - 1);
-    let count = segment.len.low();
-    let read = |position: Val<u32>| segment.read(position.into());
+    let count = own.range.len.low();
+    let read = |position: Val<u32>| items.read(own.range.start + position);
 
-    // The sources go through shared memory, so that the stores are striped and so coalesced. The XOR
+    // The sources go through shared memory, so that the whole cube can store its segments striped. The XOR
     // swizzle avoids bank conflicts.
     let slot = |position: Val<u32>| position ^ (position >> 5 & (shape.items - 1));
     let place = |position: Val<u32>, source: Val<u32>| sorter.shared.set(slot(position), source);
@@ -181,22 +204,32 @@ pub fn sort_segments(
         sync_cube();
         (0..).zip(sources).for_each(|(row, source)| place(unit() * shape.items + row, source));
     });
+    let kinds = own.value().kinds();
+    let segments = matches!(sorters, Sorters::Group(_)).then(|| {
+        let segments = SharedItems::new(shape.units, Kind::total_words(&kinds));
+        segments.set(unit(), own);
+        segments
+    });
     sync_cube();
-    let end = ranks.end.min(count);
-    let fetch = |row: u32| {
-        let rank = ranks.start + members * row + member;
+
+    let fetch = |position: Val<u32>| {
+        let of_position =
+            |all: SharedItems| OwnSegment::from_value(all.get(&kinds, position / shape.items));
+        let OwnSegment { range, target } = segments.map_or(own, of_position);
+        let rank = position & (members * shape.items - 1);
+        let is_wanted = rank.ge(ranks.start) & rank.lt(ranks.end.min(range.len.low()));
         let read = || {
-            let source = sorter.shared.word(slot((unit() - member) * shape.items + rank));
-            Value::join([source.value(), segment.read(source.into())])
+            let source = sorter.shared.word(slot(position));
+            Value::join([source.value(), items.read(range.start + source)])
         };
-        let absent = || Value::join([lit(0u32).value(), Value::zero(&segment.kinds)]);
-        (rank, choose(rank.lt(end), read, absent))
+        let absent = || Value::join([lit(0u32).value(), Value::zero(&items.kinds)]);
+        (is_wanted, target + (rank - ranks.start), choose(is_wanted, read, absent))
     };
-    let moved: Vec<(Val<u32>, Value)> = (0..shape.items).map(fetch).collect();
+    let moved: Vec<_> = striped(shape).into_iter().map(fetch).collect();
     // Every item has been read before any is replaced.
     sync_memory();
-    for (rank, entry) in moved {
+    for (is_wanted, target, entry) in moved {
         let (source, item) = entry.split(1);
-        when(rank.lt(end), || write(rank, Val::from_value(source), item));
+        when(is_wanted, || write(target, Val::from_value(source), item));
     }
 }

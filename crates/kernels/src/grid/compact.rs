@@ -1,6 +1,8 @@
 //! Stream compaction and partition, like CUB's `DeviceSelect` and `DevicePartition`.
 
-use impel_core::trace::{Index, Traced, Val, Value, choose, lane, lit, plane_width, select, when};
+use impel_core::trace::{
+    Index, Packets, Traced, Val, Value, choose, lane, lit, plane_width, select, when,
+};
 use impel_core::{Kind, Shape};
 use impel_views::Plan;
 
@@ -34,28 +36,34 @@ impl Compact {
         let input = self.input.open();
         let flags = self.flags.open();
         let reads_all = self.flags_read_items || self.rejected.is_some();
-        let read = |i: Index| {
-            let keep = Val::from_value(flags.read(i));
-            (keep, choose(keep | reads_all, || input.read(i), || Value::zero(&input.kinds)))
+        let read = |packets: &Packets| {
+            let keep = flags.read_packets(packets).into_iter().map(Val::from_value);
+            if reads_all {
+                return keep.zip(input.read_packets(packets)).collect();
+            }
+            let if_kept =
+                |(keep, i)| (keep, choose(keep, || input.read(i), || Value::zero(&input.kinds)));
+            keep.zip(packets.positions()).map(if_kept).collect()
         };
+        let footprint =
+            if reads_all { flags.footprint.beside(input.footprint) } else { flags.footprint };
+        let most_items = CompactedTile::PACKET_ITEMS.min(1 << self.shape.items.trailing_zeros());
+        let packet_items = footprint.packet_items().min(most_items);
         let retain =
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile| {
-            let compacted = CompactedTile::load(tile, &input.kinds, retain, read);
+            let compacted =
+                CompactedTile::load_packets(tile, &input.kinds, retain, packet_items, read);
             // Only a plane's last lane contributes the plane's count, so the exclusive sum gives
             // every lane the count of the earlier planes.
             let plane_count = select(lane().eq(plane_width() - 1), compacted.flagged, lit(0));
             let (before, kept) = cube_sum(plane_count, self.shape.units);
             self.carry.with_prefix(tile, kept.value().cast(self.counter), &add, |prefix| {
-                let write = |sink: &Plan, flagged: bool, first: Index| {
-                    let sink = sink.open();
-                    let room = sink.len.saturating_sub(first);
-                    compacted.scatter(flagged, room, |rank, item| sink.write(first + rank, item));
-                };
                 let first = Index::from_value(prefix.or_zero());
-                write(&self.output, true, first + before);
+                compacted.scatter(true, &self.output.open(), first + before);
                 if let Some(rejected) = &self.rejected {
-                    write(rejected, false, tile.start - first + (compacted.start - before));
+                    let first_rejected = tile.start - first + (compacted.start - before);
+                    compacted.scatter(false, &rejected.open(), first_rejected);
                 }
                 when(tile.is_last, || write_count(&self.count, first + kept));
             });

@@ -69,7 +69,7 @@ impl Reduce {
 
 /// The result of a segment whose items fold to `total`: the single item of `init` and then `total`.
 /// With neither, it is zero.
-pub(crate) fn finish(total: Maybe, init: Option<&Plan>, op: &Operator) -> Value {
+pub(super) fn finish(total: Maybe, init: Option<&Plan>, op: &Operator) -> Value {
     match init {
         Some(init) => Maybe::some(init.open().read(0.into())).then(total, &op.open()).value,
         None => total.or_zero(),

@@ -73,9 +73,7 @@ impl ReduceByKey {
 
             self.carry.with_prefix(tile, widen(scanned.total), &runs, |prefix| {
                 let first = Index::from_value(head_count(prefix.or_zero()));
-                let first_key = first + in_earlier_planes;
-                let room = run_keys.len.saturating_sub(first_key);
-                compacted.scatter(true, room, |rank, key| run_keys.write(first_key + rank, key));
+                compacted.scatter(true, &run_keys, first + in_earlier_planes);
 
                 // Each head stores, at its rank among the tile's heads, the fold of the run that it
                 // ends. Only the input's first item has no prefix, and that item is a head.

@@ -1,14 +1,14 @@
 //! Scans of equal rows, in which no cube waits for another.
 
 use impel_core::trace::{
-    Index, Traced, Val, Value, Var, choose, cube_position, for_range, lit, select, sync_cube, unit,
-    when, when_else,
+    Index, Traced, Val, Value, Var, cube_position, for_range, lit, select, sync_cube, unit, when,
+    when_else,
 };
 use impel_core::{Length, Shape};
 use impel_views::Plan;
 
-use crate::cube::{Staged, Tile, cube_scan};
-use crate::unit::{Combine, Interval, Maybe, Operator};
+use crate::cube::{SegmentedScan, Staged, Tile};
+use crate::unit::{Interval, Maybe, Operator};
 
 /// The folds of the pieces that long rows are cut into.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -53,7 +53,9 @@ impl RowScan {
             let earlier_len = earlier.as_ref().map_or(0.into(), |earlier| earlier.len);
             let earlier_tiles = earlier_len.div_ceil(self.shape.tile()).low();
             let tiles = earlier_tiles + range.len.div_ceil(self.shape.tile()).low();
-            let carry = Var::new(Value::zero(&input.kinds));
+            let init = self.init.as_ref().map(|init| init.open().read(0.into()));
+            let operand = Value::join([lit(false).value(), Value::zero(&input.kinds)]);
+            let prefix = Var::new(Maybe::none(operand));
 
             for_range(lit(0), tiles, 1, |number| {
                 let has_items = number.ge(earlier_tiles);
@@ -72,8 +74,9 @@ impl RowScan {
                     ),
                     None => tile.for_each(&input, set),
                 });
-                let heads = self.heads(number, &items);
-                carry.set(self.scan_tile(&items, &heads, carry.get()));
+                let scan = SegmentedScan::new(&items, self.heads(number, &items), &self.op, init);
+                scan.finish(prefix.get());
+                prefix.set(scan.next_prefix(prefix.get()));
                 when(has_items, || items.store(&output));
                 // The next iteration reuses shared memory.
                 sync_cube();
@@ -97,42 +100,5 @@ impl RowScan {
             is_head
         };
         rows.map(is_head).collect()
-    }
-
-    /// Replaces the staged items by their scan. `carry` is the fold from the last head before the
-    /// tile, and the result is that for the next tile.
-    fn scan_tile(&self, items: &Staged, heads: &[Val<bool>], carry: Value) -> Value {
-        let op: Combine = &self.op.open();
-        let runs = Operator::Runs(self.op.clone().into()).open();
-        let init = self.init.as_ref().map(|init| init.open().read(0.into()));
-        // The fold through an item, given the fold before it in its row.
-        let step = |fold: Value, row: u32, item: Value| match init {
-            Some(init) => op(select(heads[row as usize], init, fold), item),
-            None => choose(heads[row as usize], || item, || op(fold, item)),
-        };
-
-        let start = items.run_start();
-        let first = items.get(start);
-        let seed = match init {
-            Some(init) => {
-                choose(heads[0] & start.lt(items.tile.live), || op(init, first), || first)
-            }
-            None => first,
-        };
-        let fold = items.walk(seed, 1, |fold, row, position| step(fold, row, items.get(position)));
-        let live_heads =
-            (0u32..).zip(heads).map(|(row, &head)| head & (start + row).lt(items.tile.live));
-        let has_head = live_heads.fold(lit(false), |any, head| any | head);
-        let run = Value::join([has_head.value(), fold]);
-        let scanned = cube_scan(run, items.live_units(), self.shape.units, &runs);
-
-        // A cube's first item is a head, so the first tile's undefined carry is never an operand.
-        let carried = Maybe::some(Value::join([lit(true).value(), carry]));
-        let before = carried.then(scanned.before, &runs).value.split(1).1;
-        items.rewrite_run(before, |fold, row, item| {
-            let through = step(fold, row, item);
-            (through, init.map_or(through, |init| select(heads[row as usize], init, fold)))
-        });
-        runs(carried.value, scanned.total).split(1).1
     }
 }

@@ -4,7 +4,8 @@ use impel_core::trace::{Index, Traced, Val, Value, cube_position, lit, select, u
 use impel_core::{Length, Shape};
 use impel_views::{OrderPlan, Plan};
 
-use crate::cube::{Sorters, sort_segments};
+use crate::cube::{OwnSegment, Sorters, sort_segments};
+use crate::unit::Interval;
 
 /// Sorts each row of `width` items of `input`, with a group of `members` units. Without `members`,
 /// the whole cube sorts one row by bins. `rows` has the length of their number.
@@ -38,18 +39,20 @@ impl RowSort {
         let row =
             Index::from(cube_position()) * (lit(self.shape.units) >> shift) + (unit() >> shift);
         let len = select(row.lt(self.rows.open().len), width, 0.into());
-        let items = self.input.open().slice(row * width, len);
+        let own = OwnSegment { range: Interval { start: row * width, len }, target: row * kept };
+        let sorters = members.map_or(Sorters::Bins, Sorters::Group);
         let ranks = first_rank..first_rank + kept.low();
+        let write = |target, source: Val<u32>, item| {
+            output.write_if_room(target, Value::join([(source + 1).value(), item]))
+        };
         sort_segments(
-            &items,
-            members.map_or(Sorters::Bins, Sorters::Group),
+            &self.input.open(),
+            own,
+            sorters,
             &self.order.open(),
             self.shape,
             ranks,
-            |rank, source, item| {
-                let numbered = Value::join([(source + 1).value(), item]);
-                output.write_if_room(row * kept + (rank - first_rank), numbered);
-            },
+            write,
         );
     }
 }

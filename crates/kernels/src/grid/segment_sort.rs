@@ -4,7 +4,7 @@ use impel_core::trace::{Index, Traced, Val, choose, lit, select, unit};
 use impel_core::{Length, Shape};
 use impel_views::{OrderPlan, Plan};
 
-use crate::cube::{Sorters, sort_segments, stride};
+use crate::cube::{OwnSegment, Sorters, sort_segments, stride};
 use crate::unit::Interval;
 
 /// Sorts in place each segment of `items` that is short enough for one cube.
@@ -65,15 +65,18 @@ impl SegmentSort {
             let segment =
                 choose(entry.lt(end), || Index::from_value(list.read(entry.into())), || 0.into());
             let range = Interval::between(ranges.read(segment));
-            let own = items.clone().slice(range.start, select(entry.lt(end), range.len, 0.into()));
+            let range = Interval { len: select(entry.lt(end), range.len, 0.into()), ..range };
+            let own = OwnSegment { range, target: range.start };
+            let sorters = Sorters::Group(lit(1) << class);
             let all_ranks = lit(0)..lit(u32::MAX);
             sort_segments(
-                &own,
-                Sorters::Group(lit(1) << class),
+                &items,
+                own,
+                sorters,
                 &order,
                 self.shape,
                 all_ranks,
-                |rank, _, item| own.write(rank.into(), item),
+                |target, _, item| items.write(target, item),
             );
         });
     }

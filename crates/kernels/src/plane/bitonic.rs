@@ -1,8 +1,8 @@
 //! A bitonic sorting network over units that each hold some consecutive entries.
 //!
 //! Every comparison puts the earlier entry at the lower position: a merge starts by comparing one
-//! run with the mirror image of the next. Missing entries at the end therefore never move, and any
-//! count sorts with no sentinel. Ties go by the entries' original positions, so the sort is stable.
+//! run with the mirror image of the next. Missing entries at the end therefore never move, so any
+//! count sorts, and a comparator needs no sentinel. Ties go by the entries' original positions, so the sort is stable.
 
 use impel_core::trace::{Traced, Val, Value, Var, lane, lit, repeat, select, shuffle};
 use impel_views::Comparer;
@@ -38,6 +38,9 @@ impl BitonicNetwork<'_> {
     /// of rows, a power of two.
     pub fn sort(&self, mut rows: Vec<Value>) -> Vec<Value> {
         let height = rows.len();
+        if self.order.is_total() {
+            self.pad(&mut rows);
+        }
         for run in doublings(height as u32) {
             self.step_within(&mut rows, 2 * run - 1);
             self.finish_within(&mut rows, run);
@@ -64,6 +67,19 @@ impl BitonicNetwork<'_> {
         state.get().parts(height)
     }
 
+    /// Gives each missing entry the last radix key, and a position after every real one. Comparisons
+    /// then need not ask whether their entries are missing.
+    fn pad(&self, rows: &mut [Value]) {
+        let first = self.member * rows.len() as u32;
+        for (row, entry) in (0u32..).zip(rows) {
+            let slot = first + row;
+            let (key, payload) = entry.split(1 + self.form_leaves);
+            let last_form = (0..self.form_leaves).map(|_| lit(u32::MAX).value());
+            let padding = Value::join([(slot | 1 << 31).value()].into_iter().chain(last_form));
+            *entry = Value::join([select(slot.lt(self.count), key, padding), payload]);
+        }
+    }
+
     fn before(&self, real: Val<bool>, a: Value, b: Value) -> Val<bool> {
         let open = |entry: Value| {
             let (position, rest) = entry.split(1);
@@ -84,7 +100,8 @@ impl BitonicNetwork<'_> {
         for (low, high) in pairs.filter(|(low, high)| low < high) {
             let a = rows[low];
             let b = rows[high];
-            let swap = self.before((first + high as u32).lt(self.count), b, a);
+            let swap =
+                self.before((first + high as u32).lt(self.count) | self.order.is_total(), b, a);
             (rows[low], rows[high]) = (select(swap, b, a), select(swap, a, b));
         }
     }
@@ -96,14 +113,16 @@ impl BitonicNetwork<'_> {
         let partner = self.member ^ mask;
         let partner_rows = (self.exchange)(rows, mask);
         let is_low = self.member.lt(partner);
+        let both_have_entries = (self.member.max(partner) * height).lt(self.count);
         for (row, own) in (0..).zip(rows) {
             let partner_row = if mirrored { height - 1 - row } else { row };
-            let high = select(is_low, partner * height + partner_row, self.member * height + row);
-            let real = high.lt(self.count);
             let other = partner_rows[partner_row as usize];
             let swap = match self.order.is_total() {
-                true => real & self.before(lit(true), other, *own).eq(is_low),
+                true => both_have_entries & self.before(lit(true), other, *own).eq(is_low),
                 false => {
+                    let high =
+                        select(is_low, partner * height + partner_row, self.member * height + row);
+                    let real = high.lt(self.count);
                     self.before(real, select(is_low, other, *own), select(is_low, *own, other))
                 }
             };

@@ -18,6 +18,9 @@ pub enum Operator {
     /// heads in the range, or a flag for whether it has any, and then the fold from its last head
     /// on.
     Runs(Box<Operator>),
+    /// An operator whose operands are each a [`Maybe`]: a flag, and then an operand that is there
+    /// only if the flag is set.
+    Optional(Box<Operator>),
     /// Arg-min, where the first of equal items wins. An operand is a position plus one, and then
     /// the form of an item's key.
     Least(OrderPlan),
@@ -57,6 +60,10 @@ impl Operator {
                     };
                     Value::join([starts, choose(continues, || op(a, b), || b)])
                 })
+            }
+            Self::Optional(inner) => {
+                let op = inner.open();
+                Box::new(move |a, b| Maybe::from_value(a).then(Maybe::from_value(b), &op).value())
             }
             Self::First(order) => {
                 let order = order.open();

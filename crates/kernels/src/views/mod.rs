@@ -20,4 +20,4 @@ pub use guide::{Guide, GuideRanks, Unguided};
 pub use lookup::{Haystack, IndexLayout, KeysOf, Search, SearchKind};
 pub use radix_keys::RadixKeys;
 pub use radix_select::{Against, Candidates, Narrowing, SELECT_BITS, SelectDigit};
-pub use segment_results::{Contestants, FromRuns, Owners, RanksInRanges, Winners};
+pub use segment_results::{Contestants, Owners, RanksInRanges, Winners};

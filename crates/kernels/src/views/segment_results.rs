@@ -4,10 +4,9 @@ use impel_core::trace::{Index, Traced, Value, choose};
 use impel_core::{Kind, Length};
 use impel_views::{Node, OrderPlan, Plan, Port};
 
-use crate::grid::finish;
-use crate::unit::{Interval, Maybe, Operator, partition_point};
+use crate::unit::{Interval, partition_point};
 
-/// The view of the operands of [`Operator::Least`]: each item's position plus one, as an integer of
+/// The view of the operands of [`Operator::Least`](crate::Operator::Least): each item's position plus one, as an integer of
 /// kind `counter`, and the form of its key.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
@@ -58,39 +57,6 @@ impl Node for Winners {
                 Value::join([(rank + 1).to_usize().value(), items.read(position)])
             };
             output.write(i, choose(position.lt(items.len), winner, || Value::zero(&output.kinds)));
-        })
-    }
-}
-
-/// The sink of how many of `ranges` before each one are not empty, as integers of kind `counter`. It
-/// writes each range's result to `output`: the fold by `op` of `init` and of the range's run.
-///
-/// `run_folds` has the fold of each range that is not empty, after that of any items before the first.
-#[derive(Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the struct's docs name them")]
-pub struct FromRuns {
-    pub counter: Kind,
-    pub ranges: Plan,
-    pub run_folds: Plan,
-    pub op: Operator,
-    pub init: Option<Plan>,
-    pub output: Plan,
-}
-
-impl Node for FromRuns {
-    fn open(&self) -> Port {
-        let ranges = self.ranges.open();
-        let run_folds = self.run_folds.open();
-        let output = self.output.open();
-        let op = self.op.clone();
-        let init = self.init.clone();
-        Port::new(output.len, vec![self.counter]).writing(move |i, earlier_runs| {
-            let has_margin = !Interval::between(ranges.read(0.into())).start.eq(0);
-            let run = Index::from_value(earlier_runs) + has_margin.cast::<u32>();
-            // Offsets that decrease can give more such ranges than runs.
-            let present = !Interval::between(ranges.read(i)).len.eq(0) & run.lt(run_folds.len);
-            let value = choose(present, || run_folds.read(run), || Value::zero(&run_folds.kinds));
-            output.write(i, finish(Maybe { present, value }, init.as_ref(), &op));
         })
     }
 }

@@ -1,15 +1,13 @@
 //! Reductions of segments.
 
-use impel_core::Result;
-use impel_kernels::views::FromRuns;
-use impel_macros::functor;
+use impel_core::{Extent, Kind, Result};
+use impel_kernels::{OffsetCuts, SegmentFold};
 use impel_views::{AnyView, Plan};
 
 use super::Segmentation;
 use super::columns::Columns;
 use crate::fold::RangeFold;
-use crate::views::zero;
-use crate::{Fold, InnerViews, ItemCount, Primitives, RunFold, counter_kind};
+use crate::{Fold, InnerViews, ItemCount, Primitives};
 
 pub fn fold(
     device: &Primitives,
@@ -28,57 +26,38 @@ pub fn fold(
             arguments.of_rows(device, &axis.slabs, &ItemCount::exact(axis.len), members)
         }
         Segmentation::Equal(axis) => Columns::new(device, axis, fold).fold(input, init, output),
-        Segmentation::Offsets { offsets, ranges } => {
-            fold_as_runs(device, offsets, ranges, arguments)
-        }
+        Segmentation::Offsets { offsets, .. } => fold_consecutive(device, offsets, arguments),
         Segmentation::Spans(spans) => fold_spans(device, spans, arguments),
     }
 }
 
-/// Marks the first item of each segment with a head flag, and reduces the runs between the flags. So
-/// every tile has the same number of items, however uneven the segments are.
-fn fold_as_runs(
+/// See [`SegmentFold`].
+fn fold_consecutive(
     device: &Primitives,
     offsets: &AnyView,
-    ranges: &AnyView,
     RangeFold { input, init, fold, output }: RangeFold,
 ) -> Result<()> {
-    let items = input.item_count();
-    // The items before the first segment may form a run, and so may those after the last.
-    let run_folds = device.scratch(&fold.kinds, ranges.bound() + 2)?;
-    let runs = device.fold_runs(&RunFold {
-        heads: &device.segment_heads(offsets, &items)?,
-        keys: items.view(),
-        values: input,
-        fold,
-        run_keys: &AnyView::discard(&[]),
-        run_values: &run_folds,
-    })?;
-
-    // An empty segment has no run, so a scan counts the segments with items before each segment.
-    let counter = counter_kind(ranges.bound());
-    let has_items = ranges.transform(functor!(|start: u64, end: u64| start < end))?;
-    let run_folds = run_folds.slice(..&runs)?;
-    let own_ranges = ranges.clone();
-    let op = fold.op.clone();
-    let init = init.cloned();
-    let results = output.adapt(move |output, args| {
-        Plan::new(FromRuns {
-            counter,
-            ranges: own_ranges.bind(args),
-            run_folds: run_folds.bind(args),
-            op: op.bind(args),
-            init: init.as_ref().map(|init| init.bind(args)),
-            output,
-        })
+    let carried = fold.by_runs(Kind::Bool).optional();
+    let shape = device.tuning.segment_fold(Kind::total_words(&fold.kinds));
+    let merged = input.item_count().plus(&offsets.item_count())?;
+    let reach = merged.bound();
+    let tile = shape.tile();
+    let cuts = offsets.adapt(move |offsets, args| {
+        args.reach(reach);
+        Plan::new(OffsetCuts { offsets, tile })
     });
-    device.scan(
-        &ranges.item_count(),
-        &has_items.cast(&[counter]),
-        Some(&zero(&[counter])),
-        &Fold::sum(counter),
-        &results.with_kinds([counter]),
-    )
+    let cuts = device.store(&cuts.with_extent(Extent::Exact(shape.tiles(reach) + 1)))?;
+    device.launch_carrying(&merged, shape, &carried, |args, carry| SegmentFold {
+        shape,
+        carry,
+        merged: merged.bind(args),
+        cuts: cuts.bind(args),
+        offsets: offsets.bind(args),
+        input: input.bind(args),
+        op: fold.op.bind(args),
+        init: init.map(|init| init.bind(args)),
+        output: output.bind(args),
+    })
 }
 
 /// Spans may overlap, so their work cannot be shared out by items. Each takes a group of units, and

@@ -191,21 +191,21 @@ impl<'a> Queued<'a> {
         k: usize,
     ) -> Option<Self> {
         let queued = Self { device, items, ranges, longest, order, k };
-        (longest < 1 << 31 && queued.shapes(longest).is_some()).then_some(queued)
+        (longest < 1 << 31 && queued.shapes(1, longest).is_some()).then_some(queued)
     }
 
-    /// The shapes of the kernel and of its queue, for ranges of about `len` items.
-    fn shapes(&self, len: usize) -> Option<(Shape, Shape)> {
-        self.device.tuning.top_k(Kind::total_words(&form_kinds(self.order)), self.k, len)
+    /// The shapes of the kernel and of its queue, for `cubes` ranges of about `len` items.
+    fn shapes(&self, cubes: usize, len: usize) -> Option<(Shape, Shape)> {
+        self.device.tuning.top_k(Kind::total_words(&form_kinds(self.order)), self.k, cubes, len)
     }
 
-    fn fitted_shapes(&self, len: usize) -> (Shape, Shape) {
-        self.shapes(len).expect("a queue for long ranges fits, and so does one for short ones")
+    fn fitted_shapes(&self, cubes: usize, len: usize) -> (Shape, Shape) {
+        self.shapes(cubes, len).expect("every row shrinks to the same smallest queue")
     }
 
     /// How often a cube reads its range.
     fn passes(&self) -> usize {
-        self.k.div_ceil(self.fitted_shapes(self.longest).1.tile() as usize / 2)
+        self.k.div_ceil(self.fitted_shapes(1, self.longest).1.tile() as usize / 2)
     }
 
     /// One cube takes each range. Unless the ranges are even and fill the device, a first launch
@@ -240,7 +240,7 @@ impl<'a> Queued<'a> {
         let balanced = (self.longest * self.k).isqrt();
         let filling =
             (self.items.bound() / self.device.tuning.cubes_to_fill_device).min(self.longest / 4);
-        let tile = self.fitted_shapes(self.longest).0.tile() as usize;
+        let tile = self.fitted_shapes(1, self.longest).0.tile() as usize;
         for_scratch.max(balanced).max(filling).max(1).next_multiple_of(tile)
     }
 
@@ -252,7 +252,7 @@ impl<'a> Queued<'a> {
         selected: impl FnOnce(&mut Args) -> Selected,
         output: &AnyView,
     ) -> Result<()> {
-        let (shape, queue) = self.fitted_shapes(typical_len);
+        let (shape, queue) = self.fitted_shapes(ranges.bound(), typical_len);
         self.device.context.launch(ranges.bound().max(1), |args| TopK {
             shape,
             queue_items: queue.items,

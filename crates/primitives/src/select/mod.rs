@@ -1,5 +1,5 @@
 //! Top-k selection, and the item at a given rank, without a full sort. Shallow ranks and short inputs
-//! are selected as one segment. This file has the methods for deep ranks of long inputs.
+//! are selected as one segment. This file has the methods for long inputs and for deep ranks.
 
 mod radix;
 
@@ -12,7 +12,7 @@ use impel_views::{AnyOrder, AnyView, Binder};
 use radix::Threshold;
 
 use crate::segmented::select_as_segment;
-use crate::views::zero;
+use crate::views::{form_kinds, zero};
 use crate::{Fold, InnerViews, ItemCount, Primitives, Ranks};
 
 pub fn select(
@@ -25,7 +25,9 @@ pub fn select(
     if matches!(*ranks, Ranks::Only(rank) if rank >= items.bound()) {
         return device.copy(&zero(output.kinds()), output);
     }
-    if select_as_segment(device, items, order, ranks, output)? {
+    let is_pruned = items.bound() >= device.tuning.pruned_len
+        && matches!(*ranks, Ranks::First { k, .. } if prunes(device, items, leader_tile(device, order), k));
+    if !is_pruned && select_as_segment(device, items, order, ranks, output)? {
         return Ok(());
     }
     let positions = match *ranks {
@@ -74,6 +76,17 @@ fn position_of_rank(
     threshold.positions_at(device, &keys, &skipped.chain(&position)?).map(|()| position)
 }
 
+/// The items in a tile of [`select_pruned`].
+fn leader_tile(device: &Primitives, order: &AnyOrder) -> usize {
+    device.tuning.grouped(device.tuning.reduce, Kind::total_words(&form_kinds(order))).tile()
+        as usize
+}
+
+/// Whether keeping `k` tiles of `items` rules out most of them.
+fn prunes(device: &Primitives, items: &AnyView, tile: usize, k: usize) -> bool {
+    matches!(items.extent(), Extent::Exact(len) if len / tile / device.tuning.pruning_ratio >= k)
+}
+
 /// Top-k selection that first prunes whole tiles. A tile's *leader* is its first item in `order`.
 /// The top `k` items lie in the `k` tiles with the best leaders, so one pass over the items rules
 /// out all other full tiles.
@@ -88,17 +101,20 @@ fn select_pruned(
         kinds: items.kinds().to_vec(),
         op: Binder::new(move |args| Operator::First(first.bind(args))),
     };
-    let tile = device.fold_shape(&fold).tile() as usize;
-    let len = match items.extent() {
-        Extent::Exact(len) if len / tile / device.tuning.pruning_ratio >= k => len,
-        _ => return select_among_all(device, items, order, k),
-    };
+    let tile = leader_tile(device, order);
+    if !prunes(device, items, tile, k) {
+        return select_among_all(device, items, order, k);
+    }
+    let len = items.bound();
     let full_tiles = len / tile;
     let in_full_tiles = full_tiles * tile;
     let one_row = ItemCount::exact(1);
     let leaders =
         device.fold_pieces(&one_row, &ItemCount::exact(in_full_tiles), tile, items, &fold)?;
-    let chosen_tiles = select_unordered(device, &leaders, order, k)?;
+    let chosen_tiles = match queued_positions(device, &leaders, order, k)? {
+        Some(tiles) => tiles,
+        None => select_unordered(device, &leaders, order, k)?,
+    };
     // Ties go to the lower position, so the surviving items must keep their order.
     device.sort(&chosen_tiles, &AnyOrder::up_to(Kind::U64, full_tiles))?;
 
@@ -118,6 +134,9 @@ fn select_among_all(
     order: &AnyOrder,
     k: usize,
 ) -> Result<AnyView> {
+    if let Some(best) = queued_positions(device, items, order, k)? {
+        return Ok(best);
+    }
     let best = select_unordered(device, items, order, k)?;
     if radix_select_bits(items, order, k).is_some() {
         let taken = best.clip(items);
@@ -125,6 +144,18 @@ fn select_among_all(
         device.sort(&AnyView::zip([keys, taken])?, order)?;
     }
     Ok(best)
+}
+
+/// The positions of the top `k` items in their order, if the methods for segments suit them.
+fn queued_positions(
+    device: &Primitives,
+    items: &AnyView,
+    order: &AnyOrder,
+    k: usize,
+) -> Result<Option<AnyView>> {
+    let best = device.scratch(&[Kind::U64], k)?;
+    let output = AnyView::zip([&AnyView::discard(items.kinds()), &best])?.unnumbered();
+    Ok(select_as_segment(device, items, order, &Ranks::first(k), &output)?.then_some(best))
 }
 
 /// The positions of the top `k` items. Radix selection finds the key of rank `k - 1`, and gives the

@@ -100,6 +100,15 @@ impl Leaf {
         if !self.kind.is_float() {
             return self.words();
         }
+        if capabilities().ieee_floats && matches!(self.kind, Kind::F32 | Kind::BF16) {
+            // Adding zero turns -0.0 into 0.0 and changes no other number, which saves integer work.
+            let float = self.promoted();
+            let bits = (float + float.float(0.0)).top_word();
+            let signs = (bits.reinterpret(Kind::I32) >> Self::word(31)).top_word();
+            let key =
+                float.is_nan().select(Self::word(u32::MAX), bits ^ (signs | Self::word(1 << 31)));
+            return vec![key >> Self::word(32 - self.kind.bits())];
+        }
         let magnitude = self.abs().reinterpret(self.kind.unsigned());
         let is_zero = magnitude.equals(magnitude.number(0));
         let below_zero = self.is_negative() & !is_zero;

@@ -13,6 +13,7 @@ use std::ops::{Add, BitXor};
 use cubecl::ir::{self as cube, Bitwise, ConstantValue, Operation, Operator, Variable};
 
 pub use compare::Comparison;
+pub use small::HALF_CONVERSIONS;
 
 use super::topology::unknown_zero;
 use super::{capabilities, ir};

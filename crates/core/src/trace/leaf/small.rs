@@ -3,8 +3,15 @@
 //! Each is kept as its bits in the low end of a word, with zeros above. Arithmetic is done in 32
 //! bits, and the result is wrapped or rounded. The `half` crate does the same on the host.
 
+use cubecl::ir::NonSemantic;
+
 use super::Leaf;
 use crate::Kind;
+use crate::trace::{capabilities, ir};
+
+/// CubeCL's own `f16` needs the CUDA toolkit's headers. A backend with `half_conversions` turns the
+/// copy of a word that follows one of these IR comments into that conversion of its bits.
+pub const HALF_CONVERSIONS: [&str; 2] = ["widen_f16", "narrow_f16"];
 
 /// What is added to an `f16`'s exponent to give an `f32`'s, in the `f32`'s exponent field.
 const F16_REBIAS: u32 = (127 - 15) << 23;
@@ -21,6 +28,7 @@ impl Leaf {
         let word = match self.kind {
             Kind::I8 | Kind::I16 => (bits ^ sign) - sign,
             Kind::BF16 => bits << Self::word(16),
+            Kind::F16 if capabilities().half_conversions => converted(HALF_CONVERSIONS[0], bits),
             Kind::F16 => widen_f16(bits & !sign) | (bits & sign) << Self::word(16),
             _ => bits,
         };
@@ -35,6 +43,7 @@ impl Leaf {
             Kind::BF16 => {
                 self.is_nan().select(bits >> word(16) | word(0x40), round_off(bits, word(16)))
             }
+            Kind::F16 if capabilities().half_conversions => converted(HALF_CONVERSIONS[1], bits),
             Kind::F16 => {
                 let magnitude =
                     self.is_nan().select(word(0x7e00), narrow_f16(self.abs().top_word()));
@@ -44,6 +53,13 @@ impl Leaf {
         };
         Self::from_words(kind, &[small])
     }
+}
+
+/// One of the [`HALF_CONVERSIONS`] of `bits`.
+fn converted(conversion: &str, bits: Leaf) -> Leaf {
+    let input = bits.native();
+    ir::statement(NonSemantic::Comment { content: conversion.into() });
+    Leaf::new(Kind::U32, ir::copy(input))
 }
 
 /// `bits >> by`, rounded to nearest with ties to even.
