@@ -8,22 +8,8 @@ const HEIGHT: usize = 480;
 fn main() -> impel::Result<()> {
     let gpu = Device::open()?;
     let image = gpu.collect(uniform(0u8.., WIDTH * HEIGHT, 1))?;
-    let by_rows = gpu.segmented_inclusive_scan(
-        image.transform(functor!(|pixel: u8| u32::from(pixel))),
-        rows(WIDTH),
-        Plus,
-    )?;
-
-    // Reading and writing through this permutation makes each column a row.
-    let transposed =
-        counter(0, WIDTH * HEIGHT).transform(functor!(|i: usize| i % HEIGHT * WIDTH + i / HEIGHT));
-    let mut table = by_rows.try_clone()?;
-    gpu.segmented_inclusive_scan_into(
-        by_rows.permute(transposed),
-        rows(HEIGHT),
-        Plus,
-        (&mut table).permute(transposed),
-    )?;
+    let mut table = gpu.segmented_inclusive_scan(image.cast::<u32>(), rows(WIDTH), Plus)?;
+    gpu.segmented_inclusive_scan_in_place(&mut table, along(&[HEIGHT, WIDTH], 0), Plus)?;
 
     let (table, image) = (table.to_vec()?, image.to_vec()?);
     let at = |x: usize, y: usize| table[y * WIDTH + x];

@@ -1,5 +1,6 @@
 //! The device under test.
 
+use impel::__private::Tuning;
 use impel::{Capabilities, Device};
 
 /// A new device of the chosen backend. `IMPEL_TEST_AS` makes it take other paths:
@@ -33,10 +34,11 @@ pub fn with_tiny_tiles(gpu: &Device) -> Device {
         tuning.cubes_to_fill_device = 100;
         tuning.indexed_needles = 1;
         tuning.guided_keys = 1;
+        tuning.pruned_len = 0;
     })
 }
 
 /// The same device, on which short inputs get the tiles of long ones.
 pub fn with_full_tiles(gpu: &Device) -> Device {
-    gpu.retuned(|tuning| (tuning.short_len, tuning.short_sort_len) = (0, 0))
+    gpu.retuned(Tuning::treat_all_inputs_as_long)
 }

@@ -26,8 +26,7 @@ pub fn gpu() -> Device {
         return info.open_within(&Capabilities::BASELINE).unwrap();
     }
     if mode.as_deref() == Ok("full-tiles") {
-        let only_full = |tuning: &mut Tuning| (tuning.short_len, tuning.short_sort_len) = (0, 0);
-        return info.open().unwrap().retuned(only_full);
+        return info.open().unwrap().retuned(Tuning::treat_all_inputs_as_long);
     }
     let opened = info.open_adjusted(|device| match mode.as_deref() {
         Err(_) => {}
@@ -56,6 +55,7 @@ pub fn gpu_with_tiny_tiles() -> Device {
     gpu().retuned(|tuning| {
         tuning.rows().into_iter().for_each(|(_, row)| *row = tiny);
         (tuning.cubes_to_fill_device, tuning.indexed_needles) = (100, 1);
+        tuning.pruned_len = 0;
     })
 }
 

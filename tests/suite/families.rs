@@ -113,7 +113,9 @@ fn segments(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
 fn equal_segments(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
     let host = Vec::from_iter(scrambled());
     let running = |row: &[u32]| {
-        Vec::from_iter(row.iter().scan(0, |sum, item| Some(*sum += item).map(|()| *sum)))
+        let mut sums = row.to_vec();
+        (1..sums.len()).for_each(|i| sums[i] += sums[i - 1]);
+        sums
     };
     for width in [5, 400, 20_000] {
         let sums = host.chunks(width).map(|row| row.iter().sum());

@@ -96,6 +96,39 @@ mod gpu {
 
     #[test]
     #[ignore = "needs a large GPU"]
+    fn rows_and_columns_of_bytes_past_2_to_the_32() -> Result<()> {
+        const HEIGHT: usize = 86_000;
+        const WIDTH: usize = 50_257;
+        let gpu = gpu();
+        // Each row has one item that is not zero, in the column of its number times 7.
+        let width = WIDTH as u64;
+        let mark = functor!([width: u64] |i: u64| u8::from(i / width * 7 % width == i % width));
+        let mut x = gpu.collect(counter(0u64, HEIGHT * WIDTH).transform(mark))?;
+        let marked = functor!([width: u64] |row: u64| (row * 7 % width) as u32);
+        assert!(holds(&gpu, &gpu.segmented_max_element(&x, rows(WIDTH), Ascending)?.1, marked)?);
+        assert!(holds(&gpu, &gpu.segmented_top_k(&x, rows(WIDTH), 1, Descending)?.1, marked)?);
+        assert!(holds(&gpu, &gpu.segmented_sample_weighted(&x, rows(WIDTH), 1, 3)?, marked)?);
+        let columns = gpu.segmented_reduce(x.cast::<u32>(), along(&[HEIGHT, WIDTH], 0), 0, Plus)?;
+        assert_eq!(gpu.reduce(&columns, 0, Plus)?.read()?, HEIGHT as u32);
+        let starts =
+            counter(0u64, HEIGHT + 1).transform(functor!([width: u64] |row: u64| row * width));
+        assert!(holds(
+            &gpu,
+            &gpu.segmented_reduce(&x, offsets(starts), 0, Plus)?,
+            functor!(|_: u64| 1u8)
+        )?);
+
+        gpu.segmented_inclusive_scan_in_place(&mut x, rows(WIDTH), Plus)?;
+        assert!(holds(
+            &gpu,
+            &x,
+            functor!([width: u64] |i: u64| u8::from(i / width * 7 % width <= i % width))
+        )?);
+        Ok(())
+    }
+
+    #[test]
+    #[ignore = "needs a large GPU"]
     fn a_thousand_sorts_and_scans_give_the_same_bits() -> Result<()> {
         let gpu = gpu();
         let data = gpu.collect(

@@ -196,10 +196,7 @@ fn rows_fold_in_the_order_of_the_items() -> Result<()> {
                 launches(&gpu, || {
                     gpu.scatter_reduce_rows(&on_device.0, width, &on_device.1, compose, &mut table)
                 })?;
-                assert_same(
-                    &table.to_vec()?,
-                    &folded(&items, width, &indices, |a, b| compose(a, b), start),
-                );
+                assert_same(&table.to_vec()?, &folded(&items, width, &indices, *compose, start));
             }
         }
     }

@@ -4,7 +4,7 @@ use impel::prelude::*;
 use impel::{bf16, f16};
 
 use super::digest::{self, Digest, exact, exact_floats, moments, rounded};
-use super::inputs::{Real, below, bytes, floats, widened};
+use super::inputs::{Real, below, bytes, floats};
 use super::rows::{self, Columns, MatrixCase, Rows};
 use super::timer::{Measurement, Timer};
 use crate::Result;
@@ -240,7 +240,7 @@ fn one_sum(gpu: &Device, sum: f32) -> Result<Digest> {
 
 fn sum_f16(timer: &Timer, len: usize) -> Result<Measurement> {
     let x = floats::<f16>(&timer.gpu, len)?;
-    timer.time(|gpu| gpu.reduce(widened(&x), 0.0, Plus), |sum| one_sum(&timer.gpu, sum.read()?))
+    timer.time(|gpu| gpu.reduce(x.cast::<f32>(), 0.0, Plus), |sum| one_sum(&timer.gpu, sum.read()?))
 }
 
 fn sum_u8(timer: &Timer, len: usize) -> Result<Measurement> {
@@ -277,7 +277,7 @@ fn cast_bf16(timer: &Timer, len: usize) -> Result<Measurement> {
 
 fn cumsum<T: Real>(timer: &Timer, len: usize) -> Result<Measurement> {
     let x = floats::<T>(&timer.gpu, len)?;
-    timer.time(|gpu| gpu.inclusive_scan(&x, Plus), |sums| rounded(&timer.gpu, &T::vector(sums)))
+    timer.time(|gpu| gpu.inclusive_scan(&x, Plus), |sums| rounded(&timer.gpu, &sums))
 }
 
 fn histogram(timer: &Timer, len: usize) -> Result<Measurement> {

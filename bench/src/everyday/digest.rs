@@ -2,7 +2,7 @@
 
 use impel::prelude::*;
 
-use super::inputs::{Real, below, widened};
+use super::inputs::{Real, below};
 use crate::Result;
 use crate::data::{checksum, random_u64};
 
@@ -45,7 +45,7 @@ pub fn exact(gpu: &Device, items: impl View<Item = u32>) -> Result<Digest> {
 
 /// Floats, which must all have the peer's bits.
 pub fn exact_floats<T: Real>(gpu: &Device, items: impl View<Item = T>) -> Result<Digest> {
-    exact(gpu, widened(items).transform(functor!(|x: f32| x.to_bits())))
+    exact(gpu, items.cast::<f32>().transform(functor!(|x: f32| x.to_bits())))
 }
 
 /// Float sums, whose rounding depends on the order of their terms: their number, a sample of them,
@@ -53,12 +53,12 @@ pub fn exact_floats<T: Real>(gpu: &Device, items: impl View<Item = T>) -> Result
 pub fn rounded<T: Real>(gpu: &Device, sums: &DeviceVec<T>) -> Result<Digest> {
     let len = sums.len();
     let samples = match len {
-        ..=SAMPLES => gpu.collect(widened(sums))?,
-        _ => gpu.gather(widened(sums), below(len, SAMPLES))?,
+        ..=SAMPLES => gpu.collect(sums.cast::<f32>())?,
+        _ => gpu.gather(sums.cast::<f32>(), below(len, SAMPLES))?,
     };
-    let last = gpu.collect(widened(sums.slice(len.saturating_sub(1)..)))?;
+    let last = gpu.collect(sums.slice(len.saturating_sub(1)..).cast::<f32>())?;
     let signed = functor!(|bits: u64, x: f32| if bits >> 63 == 1 { -x } else { x });
-    let terms = (random_u64(len, 8), widened(sums)).transform(signed);
+    let terms = (random_u64(len, 8), sums.cast::<f32>()).transform(signed);
     let projection = gpu.reduce(terms, 0.0, Plus)?.read()? / (len as f32).sqrt();
     let numbers = [samples.to_vec()?, last.to_vec()?, vec![projection]].concat();
     let numbers = numbers.into_iter().map(f64::from).collect();
@@ -89,8 +89,9 @@ pub fn top_k<T: Real>(
 ) -> Result<Digest> {
     let place =
         functor!([width: usize, k: usize] |i: u32, at: u32| i as usize / k * width + at as usize);
-    let found = gpu.gather(widened(items), positions.enumerate().transform(place))?.to_vec()?;
-    if found != gpu.collect(widened(values))?.to_vec()? {
+    let found =
+        gpu.gather(items.cast::<f32>(), positions.enumerate().transform(place))?.to_vec()?;
+    if found != gpu.collect(values.cast::<f32>())?.to_vec()? {
         return Err("a position does not hold its value".into());
     }
     let pairs: Vec<(f32, u32)> = found.into_iter().zip(positions.to_vec()?).collect();

@@ -1,7 +1,7 @@
 //! Inputs, with the bits that `everyday.py` gives them.
 
 use impel::prelude::*;
-use impel::{Vecs, bf16, f16};
+use impel::{bf16, f16};
 
 use crate::Result;
 use crate::data::{mix, random_u64};
@@ -12,40 +12,23 @@ pub trait Real: Float {
     const SUFFIX: &str;
     /// How far its sums may be from the peer's, relative to their size.
     const TOLERANCE: f64;
-
-    fn from_single() -> impl Functor<f32, Output = Self>;
-    fn to_single() -> impl Functor<Self, Output = f32>;
-    /// Generic code cannot see that these two types are the same.
-    fn vector(result: Vecs<Self>) -> DeviceVec<Self>;
 }
 
 macro_rules! reals {
-    ($($T:ty, $suffix:literal, $tolerance:literal, $from:expr, $to:expr;)*) => {$(
+    ($($T:ty, $suffix:literal, $tolerance:literal;)*) => {$(
         impl Real for $T {
             const SUFFIX: &str = $suffix;
             const TOLERANCE: f64 = $tolerance;
-
-            fn from_single() -> impl Functor<f32, Output = Self> {
-                $from
-            }
-
-            fn to_single() -> impl Functor<Self, Output = f32> {
-                $to
-            }
-
-            fn vector(result: DeviceVec<Self>) -> DeviceVec<Self> {
-                result
-            }
         }
     )*};
 }
 
 // The peer adds up to millions of `f32`s one after another, and digests are computed in `f32`.
 reals! {
-    f32, "", 1e-3, Identity, Identity;
-    f64, "_f64", 1e-5, functor!(|x: f32| x as f64), functor!(|x: f64| x as f32);
-    f16, "_f16", 2e-3, functor!(|x: f32| f16::from_f32(x)), functor!(|x: f16| x.to_f32());
-    bf16, "_bf16", 1e-2, functor!(|x: f32| bf16::from_f32(x)), functor!(|x: bf16| x.to_f32());
+    f32, "", 1e-3;
+    f64, "_f64", 1e-5;
+    f16, "_f16", 2e-3;
+    bf16, "_bf16", 1e-2;
 }
 
 /// The sum of twelve uniform numbers, less six, is near enough to normal, tails included. It is
@@ -61,8 +44,8 @@ fn near_normal(position: u64) -> f32 {
 }
 
 pub fn floats<T: Real>(gpu: &Device, len: usize) -> Result<DeviceVec<T>> {
-    let items = counter(0u64, len).transform(near_normal).transform(T::from_single());
-    Ok(T::vector(gpu.collect(items)?))
+    let items = counter(0u64, len).transform(near_normal).cast::<T>();
+    Ok(gpu.collect(items)?)
 }
 
 /// Uniform numbers below `end`.
@@ -74,9 +57,4 @@ pub fn below(end: usize, len: usize) -> impl View<Item = u32> {
 
 pub fn bytes(gpu: &Device, len: usize) -> Result<DeviceVec<u8>> {
     Ok(gpu.collect(below(255, len).transform(functor!(|x: u32| x as u8)))?)
-}
-
-/// The items as `f32`s.
-pub fn widened<T: Real>(items: impl View<Item = T>) -> impl View<Item = f32> {
-    items.transform(T::to_single())
 }

@@ -37,7 +37,7 @@ pub fn sum<T: Real, A: Axis>(timer: &Timer, shape: [usize; 2]) -> Result<Measure
     let x = floats::<T>(&timer.gpu, shape[0] * shape[1])?;
     timer.time(
         |gpu| gpu.segmented_reduce(&x, A::segments(shape), T::zero(), Plus),
-        |sums| rounded(&timer.gpu, &T::vector(sums)),
+        |sums| rounded(&timer.gpu, &sums),
     )
 }
 
@@ -45,7 +45,7 @@ pub fn cumsum<T: Real, A: Axis>(timer: &Timer, shape: [usize; 2]) -> Result<Meas
     let x = floats::<T>(&timer.gpu, shape[0] * shape[1])?;
     timer.time(
         |gpu| gpu.segmented_inclusive_scan(&x, A::segments(shape), Plus),
-        |sums| rounded(&timer.gpu, &T::vector(sums)),
+        |sums| rounded(&timer.gpu, &sums),
     )
 }
 

@@ -33,6 +33,11 @@ impl Shape {
         self.units * self.items
     }
 
+    /// The largest power of two up to `most`, itself a power of two, that divides a unit's items.
+    pub fn packet_items(self, most: u32) -> u32 {
+        most.min(1 << self.items.trailing_zeros())
+    }
+
     /// How many tiles `len` items take. An empty input takes one tile, so that a launch is never
     /// empty.
     pub fn tiles(self, len: usize) -> usize {

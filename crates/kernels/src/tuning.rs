@@ -81,6 +81,8 @@ pub struct Tuning {
     pub short_len: usize,
     /// The same, for a radix sort.
     pub short_sort_len: usize,
+    /// From this many items of under a word, a copy takes the row `narrow_map`.
+    pub narrow_map_len: usize,
     /// Segments of up to this many items are selected from by a sort if they are equal, and
     /// otherwise with the row `short_top_k`.
     pub short_segment_len: usize,
@@ -92,6 +94,8 @@ pub struct Tuning {
     pub queue_items: u32,
     /// The tiles in one piece of a long row, in a reduction or a scan.
     pub piece_tiles: usize,
+    /// A reduction leaves a row of up to this many pieces whole, which saves a launch.
+    pub whole_row_pieces: usize,
     /// The most pieces of a row that is scanned. Each piece first reads the folds of those before.
     pub most_row_pieces: usize,
     /// The most pieces of a column.
@@ -178,11 +182,13 @@ impl Tuning {
             short_sort: row(512, 16, 24, 2),
             short_len: 0,
             short_sort_len: 0,
+            narrow_map_len: 1 << 22,
             short_segment_len: 512,
             short_select_len: 4096,
             most_queue_passes: 4,
             queue_items: 4,
             piece_tiles: 4,
+            whole_row_pieces: 2,
             most_row_pieces: 4096,
             most_column_pieces: 512,
             least_column_piece: 256,
@@ -236,6 +242,7 @@ impl Tuning {
         let single_pass = Self {
             map: row(256, 4, 16, 1),
             search: row(256, 2, 2, 1),
+            reduce: row(512, 16, 32, 1),
             scan: row(256, 63, 63, 3).prefetching(32),
             compact: row(512, 32, 32, 3).prefetching(16),
             reduce_by_key: row(512, 27, 63, 2).prefetching(16),
@@ -243,7 +250,7 @@ impl Tuning {
             scatter_atomic: row(512, 8, 16, 2),
             sort: row(384, 32, 40, 2).prefetching(32),
             segment_sort: row(128, 16, 64, 6),
-            segment_fold: row(256, 31, 31, 4),
+            segment_fold: row(256, 15, 15, 4),
             row_sort: row(1024, 8, 64, 1),
             top_k: row(256, 16, 16, 4),
             shallow_top_k: row(128, 16, 16, 8),
@@ -261,6 +268,14 @@ impl Tuning {
             Some(32..) if device.cubes_may_wait => single_pass,
             Some(_) => gpu,
         }
+    }
+
+    /// Gives short inputs the tiles and the methods of long ones, for tests.
+    pub fn treat_all_inputs_as_long(&mut self) {
+        self.short_len = 0;
+        self.short_sort_len = 0;
+        self.narrow_map_len = 0;
+        self.pruned_len = 0;
     }
 
     /// Each row with its name, for sweeps and tests.
@@ -311,12 +326,9 @@ impl Tuning {
         Shape { items: (shape.items - 1) | 1, ..shape }
     }
 
-    /// The shape of a copy of `len` items with these leaves. Narrow items get larger tiles, if those
-    /// still fill the device.
+    /// The shape of a copy of `len` items with these leaves.
     pub fn map(&self, kinds: &[Kind], len: usize) -> Shape {
-        let narrow_tile = (self.narrow_map.units * self.narrow_map.items) as usize;
-        let fills_device = len / narrow_tile >= self.cubes_to_fill_device;
-        let is_narrow = fills_device && (1..4).contains(&Packing::of(kinds).bytes);
+        let is_narrow = len >= self.narrow_map_len && (1..4).contains(&Packing::of(kinds).bytes);
         self.in_registers(
             if is_narrow { self.narrow_map } else { self.map },
             Kind::total_words(kinds),

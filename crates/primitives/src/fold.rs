@@ -75,21 +75,22 @@ pub fn fold(
     output: &AnyView,
 ) -> Result<()> {
     let units = device.fold_shape(fold).units as usize;
-    RangeFold { input, init, fold, output }.of_rows(device, &ItemCount::exact(1), len, |_| units)
+    let arguments = RangeFold { input, init, fold, output };
+    arguments.of_rows(device, &ItemCount::exact(1), len, device.fold_piece(fold), |_| units)
 }
 
 impl RangeFold<'_> {
-    /// Folds each of `rows` rows of `width` items. Long rows are cut into pieces, and a second launch
-    /// folds the pieces' folds. A row or a piece of `n` items takes `members(n)` units.
+    /// Folds each of `rows` rows of `width` items. Rows of more than `whole` are cut into pieces, and a
+    /// second launch folds the pieces' folds. A row or a piece of `n` items takes `members(n)` units.
     pub fn of_rows(
         self,
         device: &Primitives,
         rows: &ItemCount,
         width: &ItemCount,
+        whole: usize,
         members: impl Fn(usize) -> usize,
     ) -> Result<()> {
-        let piece = device.fold_shape(self.fold).tile() as usize * device.tuning.piece_tiles;
-        if width.bound() <= piece {
+        if width.bound() <= whole {
             return self.launch(
                 device,
                 &row_ranges(rows, width, None),
@@ -97,6 +98,7 @@ impl RangeFold<'_> {
                 None,
             );
         }
+        let piece = device.fold_piece(self.fold);
         let folds = device.fold_pieces(rows, width, piece, self.input, self.fold)?;
         let pieces = width.div_ceil(piece)?;
         let ranges = row_ranges(rows, &pieces, None);
@@ -195,6 +197,11 @@ impl Primitives {
 
     pub(crate) fn fold_shape(&self, fold: &Fold) -> Shape {
         self.tuning.grouped(self.tuning.reduce, Kind::total_words(&fold.kinds))
+    }
+
+    /// The items that one cube takes of a long reduction.
+    pub(crate) fn fold_piece(&self, fold: &Fold) -> usize {
+        self.fold_shape(fold).tile() as usize * self.tuning.piece_tiles
     }
 
     /// The fold of each `piece` items of each of `rows` rows of `width` items, in new scratch.

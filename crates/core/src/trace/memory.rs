@@ -35,7 +35,7 @@ pub(super) fn accesses(words: usize) -> (Type, u32) {
 }
 
 /// WGSL takes only 32-bit subscripts, and its buffers are small enough for them.
-pub(super) fn address(index: Index) -> Variable {
+fn address(index: Index) -> Variable {
     let device = capabilities();
     let fits = device.max_buffer_bytes <= if device.byte_access { 1 << 32 } else { 4 << 32 };
     if fits { index.low().leaf().native() } else { index.leaf().native() }

@@ -6,9 +6,7 @@ use cubecl::ir::{NonSemantic, Variable};
 use super::flow::{choose, select, when_else};
 use super::index::Index;
 use super::ir;
-use super::memory::{
-    accesses, address, from_lanes, from_pieces, lanes, subword_type, to_pieces, word_type,
-};
+use super::memory::{accesses, from_lanes, from_pieces, lanes, subword_type, to_pieces, word_type};
 use super::tracer::capabilities;
 use super::val::{Val, lit};
 use super::value::Value;
@@ -57,8 +55,10 @@ impl<'a> Access<'a> {
     fn new(slot: Slot, packing: &'a Packing, packets: &Packets) -> Option<Self> {
         let bytes = packing.bytes * packets.items as usize;
         let words = bytes / 4;
-        let casts =
-            capabilities().byte_access && !slot.is_atomic() && slot.packing_entry().is_none();
+        let casts = capabilities().byte_access
+            && capabilities().int64
+            && !slot.is_atomic()
+            && slot.packing_entry().is_none();
         let width = if casts { accesses(words).0.vector_size() } else { 1 };
         let is_wider = !packing.bytes.is_multiple_of(4 * width);
         (bytes.is_multiple_of(4) && is_wider).then_some(Self { slot, packing, words, width, casts })
@@ -96,11 +96,17 @@ impl<'a> Access<'a> {
         Variable::new(array.kind, word_type().with_vector_size(width))
     }
 
-    fn load_vector(&self, width: usize, index: Index) -> Vec<Val<u32>> {
+    /// The subscript `first + offset` of a cast buffer. The sum has 64 bits and so cannot wrap, which
+    /// lets the compiler keep one pointer for all the offsets.
+    fn subscript(first: Index, offset: Val<u32>) -> Variable {
+        (first.to_usize() + offset.cast::<usize>()).leaf().native()
+    }
+
+    fn load_vector(&self, width: usize, first: Index, offset: Val<u32>) -> Vec<Val<u32>> {
         if !self.casts {
-            return vec![self.slot.load_word(index)];
+            return vec![self.slot.load_word(first + offset)];
         }
-        let at = address(index);
+        let at = Self::subscript(first, offset);
         let array = self.cast(width, false);
         lanes(ir::index(array.ty, array, at))
     }
@@ -108,22 +114,22 @@ impl<'a> Access<'a> {
     fn load_aligned(&self, start: Index) -> Vec<Value> {
         let first = self.first_vector(start);
         let vectors = 0..(self.words / self.width) as u32;
-        self.decode(vectors.flat_map(|n| self.load_vector(self.width, first + n)).collect())
+        self.decode(vectors.flat_map(|n| self.load_vector(self.width, first, lit(n))).collect())
     }
 
     /// Loads each word that holds part of the packet, and no other, and shifts the packet out.
     fn load_unaligned(&self, start: Index) -> Vec<Value> {
-        if self.pieces_per_word() == 1 {
-            let items = (4 * self.words / self.packing.bytes) as u32;
-            return (0..items).map(|n| self.slot.load_packed(self.packing, start + n)).collect();
-        }
         let piece = self.first_piece(start);
         let first = piece >> self.pieces_per_word().ilog2();
-        let shift = piece.low() * (32 / self.pieces_per_word()) % 32;
         let count = self.words as u32;
+        if self.pieces_per_word() == 1 {
+            return self
+                .decode((0..count).flat_map(|n| self.load_vector(1, first, lit(n))).collect());
+        }
+        let shift = piece.low() * (32 / self.pieces_per_word()) % 32;
         let last = select(shift.eq(0), lit(count - 1), lit(count));
         let offsets = (0..count).map(lit).chain([last]);
-        let words: Vec<Val<u32>> = offsets.flat_map(|n| self.load_vector(1, first + n)).collect();
+        let words: Vec<Val<u32>> = offsets.flat_map(|n| self.load_vector(1, first, n)).collect();
         // The shift by `32 - shift` takes two steps, because shift counts are modulo 32.
         self.decode(
             words.windows(2).map(|pair| pair[0] >> shift | pair[1] << 1 << !shift).collect(),
@@ -157,7 +163,7 @@ impl<'a> Access<'a> {
         for (n, words) in (0u32..).zip(words.chunks(self.width)) {
             if self.casts {
                 let stored = from_lanes(words);
-                let at = address(first + n);
+                let at = Self::subscript(first, lit(n));
                 ir::index_assign(self.cast(self.width, true), at, stored);
             } else {
                 self.slot.store_words(words, first + n);

@@ -2,8 +2,8 @@
 //! segment, so that a cube can take many short segments at once.
 
 use impel_core::trace::{
-    Index, Packets, SharedItems, Traced, Val, Value, Var, choose, for_range, lane, lit,
-    plane_width, repeat, shuffle, sync_cube, unit, when, when_else,
+    Index, Packets, SharedItems, Traced, Val, Value, Var, ballot, choose, lane, lit, plane_width,
+    repeat, shuffle, sync_cube, unit, when,
 };
 use impel_core::{Kind, Shape};
 use impel_views::Port;
@@ -101,7 +101,25 @@ impl Group {
             }
         };
         let of_plane = Maybe::from_value(shuffle(fold.value(), lane() - in_plane.member));
-        planes.scan(of_plane, shape.units, &op).1
+        if shape.units > width * width {
+            return planes.scan(of_plane, shape.units, &op).1;
+        }
+        choose(planes.members.gt(1), || planes.fold_planes(of_plane, shape.units, &op), || of_plane)
+    }
+
+    /// The fold of the members' `own` folds, where the members are whole planes, and no more than a
+    /// plane has lanes. Those that are present must come first.
+    fn fold_planes(&self, own: Maybe, units: u32, op: Combine) -> Maybe {
+        let kinds = own.value().kinds();
+        let plane = unit() / plane_width();
+        let shared = SharedItems::new(units / plane_width(), Kind::total_words(&kinds));
+        when(lane().eq(0), || shared.set(plane, own));
+        sync_cube();
+        let source = plane - self.member + lane().min(self.members - 1);
+        let fold = Maybe::from_value(shared.get(&kinds, source));
+        let live = ballot(fold.present & lane().lt(self.members)).count_ones();
+        let total = Self::consecutive(lit(plane_width())).fold_lanes(fold.value, live, op);
+        Maybe { present: live.ne(0), value: shuffle(total, lit(0)) }
     }
 
     /// Folds the `value`s of the first `live` members of a group that lies within a plane. Member 0
@@ -196,15 +214,16 @@ impl<'a> Walk<'a> {
 
     /// The fold of the run at `start`, cut to `len` items. It is undefined if there are none.
     fn fold_run(&self, start: Index, len: Val<u32>) -> Value {
-        let fold = Var::new(Value::zero(&self.items.kinds));
-        let whole = || fold.set(self.fold_runs(vec![start])[0]);
         let partial = || {
-            when(len.ne(0), || fold.set(self.items.read(start)));
-            for_range(lit(1), len, 1, |n| {
-                fold.set((self.op)(fold.get(), self.items.read(start + n)))
-            });
+            let item = |n: u32| self.items.read(start + (len - 1).min(lit(n)));
+            let items: Vec<Value> = (0..self.run - 1).map(item).collect();
+            let step = |fold, (n, &item): (u32, &Value)| {
+                choose(len.gt(n), || (self.op)(fold, item), || fold)
+            };
+            (1..).zip(&items[1..]).fold(items[0], step)
         };
-        when_else(len.ge(self.run), whole, partial);
-        fold.get()
+        let nothing = || Value::zero(&self.items.kinds);
+        let short = || if self.run == 1 { nothing() } else { choose(len.ne(0), partial, nothing) };
+        choose(len.ge(self.run), || self.fold_runs(vec![start])[0], short)
     }
 }

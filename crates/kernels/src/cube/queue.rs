@@ -24,6 +24,8 @@ pub struct Queue<'a> {
     /// How many entries have been appended, which after an overflow is more than the buffer holds.
     appended: SharedAtomics,
     wanted: Var<Val<u32>>,
+    /// How many entries the last sort left in order, at the start of the buffer.
+    kept: Var<Val<u32>>,
     /// The worst entry that is wanted so far.
     threshold: Var<Maybe>,
 }
@@ -38,6 +40,7 @@ impl<'a> Queue<'a> {
             shape,
             appended: SharedAtomics::new(1),
             wanted: Var::new(lit(0)),
+            kept: Var::new(lit(0)),
             threshold: Var::new(Maybe::none(entry)),
         }
     }
@@ -50,6 +53,7 @@ impl<'a> Queue<'a> {
     /// Empties the queue. `wanted` is from 1 to half of the buffer.
     pub fn reset(&self, wanted: Val<u32>) {
         self.wanted.set(wanted);
+        self.kept.set(lit(0));
         self.threshold.set(Maybe::none(self.threshold.get().value));
         when(unit().eq(0), || self.appended.at(lit(0)).store(lit(0)));
         sync_cube();
@@ -108,14 +112,16 @@ impl<'a> Queue<'a> {
         let height = self.shape.items;
         let slots: Vec<Val<u32>> = (0..height).map(|row| unit() * height + row).collect();
         let entries = slots.iter().map(|&slot| self.entry(slot)).collect();
-        let sorted = self.sorter.sort(unit(), (count + (height - 1)) / height, count, entries);
+        let members = (count + (height - 1)) / height;
+        let sorted = self.sorter.sort(unit(), members, count, Some(self.kept.get()), entries);
         let wanted = self.wanted.get();
         // The sort has been exchanging entries through the buffer.
         sync_cube();
         for (slot, entry) in slots.into_iter().zip(sorted) {
             when(slot.lt(wanted), || self.sorter.shared.set(slot, entry));
         }
-        when(unit().eq(0), || self.appended.at(lit(0)).store(count.min(wanted)));
+        self.kept.set(count.min(wanted));
+        when(unit().eq(0), || self.appended.at(lit(0)).store(self.kept.get()));
         sync_cube();
         self.threshold.set(Maybe { present: count.ge(wanted), value: self.entry(wanted - 1) });
     }

@@ -83,16 +83,18 @@ impl<'a> Sorter<'a> {
             );
             Value::join([position.value(), form])
         };
-        let sorted = self.sort(member, members, count, (0..self.height).map(entry).collect());
+        let sorted = self.sort(member, members, count, None, (0..self.height).map(entry).collect());
         sorted.into_iter().map(|entry| Val::from_value(entry.split(1).0)).collect()
     }
 
-    /// Sorts the first `count` entries of `members` units, in the blocked arrangement.
+    /// Sorts the first `count` entries of `members` units, in the blocked arrangement. If the first
+    /// `presorted` entries are known to be in order, planes that hold only those skip their own steps.
     pub fn sort(
         &self,
         member: Val<u32>,
         members: Val<u32>,
         count: Val<u32>,
+        presorted: Option<Val<u32>>,
         entries: Vec<Value>,
     ) -> Vec<Value> {
         let exchange = |rows: &[Value], mask: Val<u32>| {
@@ -110,7 +112,20 @@ impl<'a> Sorter<'a> {
             form_leaves: self.form.len(),
             exchange: &exchange,
         };
-        network.sort(entries)
+        let Some(presorted) = presorted else { return network.sort(entries) };
+        let width = plane_width();
+        let in_plane = BitonicNetwork {
+            members: members.min(lit(width)),
+            exchange: &exchange_in_plane,
+            ..network
+        };
+        let is_in_order = (((member | (width - 1)) + 1) * self.height).le(presorted);
+        let runs = choose(
+            is_in_order,
+            || Value::join(entries.clone()),
+            || Value::join(in_plane.sort(entries.clone())),
+        );
+        network.merge_runs(runs.parts(entries.len()), width)
     }
 }
 

@@ -179,19 +179,12 @@ impl Tile {
         when_else(is_aligned & self.live.eq(self.shape.tile()), in_packets, one_by_one);
     }
 
-    /// Copies the live items of `input` to `output`, in packets of `items` items. A unit writes only
-    /// positions that it has read.
+    /// Copies the live items of `input` to `output`, in packets of `items` items, which divides
+    /// `shape.items`. A unit reads and writes the same positions.
     pub fn copy_packets(&self, input: &Port, output: &Port, items: u32) {
         let full_tile = || {
-            let (packets, positions) = self.packets(items);
-            let values = input.read_packets(&packets);
-            for (row, values) in values.chunks(items as usize).enumerate() {
-                let first = row * items as usize;
-                let packet = Packets { starts: vec![packets.starts[row]], items };
-                when(self.is_own(first, positions[first], items), || {
-                    output.write_packets(&packet, values)
-                });
-            }
+            let (packets, _) = self.packets(items);
+            output.write_packets(&packets, &input.read_packets(&packets));
         };
         let partial_tile = || {
             for_range(unit(), self.live, self.shape.units, |at| {

@@ -47,8 +47,8 @@ impl Compact {
         };
         let footprint =
             if reads_all { flags.footprint.beside(input.footprint) } else { flags.footprint };
-        let most_items = CompactedTile::PACKET_ITEMS.min(1 << self.shape.items.trailing_zeros());
-        let packet_items = footprint.packet_items().min(most_items);
+        let packet_items =
+            self.shape.packet_items(footprint.packet_items().min(CompactedTile::PACKET_ITEMS));
         let retain =
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile| {

@@ -23,7 +23,8 @@ impl Map {
         let input = self.input.open();
         let output = self.output.open();
         let len = self.len.open().len;
-        let packet_items = output.footprint.beside(input.footprint).packet_items();
+        let packet_items =
+            self.shape.packet_items(output.footprint.beside(input.footprint).packet_items());
         if packet_items > 1 && output.mask.is_none() {
             return self.copy_packets(input, output, len, packet_items);
         }

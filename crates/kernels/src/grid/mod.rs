@@ -56,7 +56,7 @@ pub use scan::Scan;
 pub use scatter_atomic::ScatterAtomic;
 pub use scatter_rows::ScatterRows;
 pub use schedule::Schedule;
-pub use segment_fold::{OffsetCuts, SegmentFold};
+pub use segment_fold::{OffsetCuts, SegmentFold, Straddlers};
 pub use segment_sample::SegmentSample;
 pub use segment_sort::SegmentSort;
 pub use set_operation::{Keep, SetOperation};

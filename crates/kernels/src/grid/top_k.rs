@@ -164,7 +164,7 @@ impl<'a> Stream<'a> {
         let shape = self.kernel.shape;
         let items = self.items.clone().slice(part.start, part.len);
         let tile = Tile::new(number, part.len, shape);
-        let packet_items = items.footprint.packet_items().min(shape.items);
+        let packet_items = shape.packet_items(items.footprint.packet_items());
         let (packets, positions) = tile.packets(packet_items);
         let clamped = || {
             Value::join(positions.iter().map(|at| items.read(tile.start + at.min(tile.live - 1))))

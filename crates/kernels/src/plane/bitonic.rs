@@ -45,8 +45,15 @@ impl BitonicNetwork<'_> {
             self.step_within(&mut rows, 2 * run - 1);
             self.finish_within(&mut rows, run);
         }
+        self.merge_runs(rows, 1)
+    }
+
+    /// Finishes a sort in which every `first_run` members, a power of two, hold sorted entries that
+    /// [`Self::sort`] has padded.
+    pub fn merge_runs(&self, rows: Vec<Value>, first_run: u32) -> Vec<Value> {
+        let height = rows.len();
         let state = Var::new(Value::join(rows));
-        let run = Var::new(lit(1));
+        let run = Var::new(lit(first_run));
         let change = |step: &dyn Fn(&mut Vec<Value>)| {
             let mut rows = state.get().parts(height);
             step(&mut rows);

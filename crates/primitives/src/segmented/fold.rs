@@ -1,7 +1,7 @@
 //! Reductions of segments.
 
-use impel_core::{Extent, Kind, Result};
-use impel_kernels::{OffsetCuts, SegmentFold};
+use impel_core::{Kind, Result};
+use impel_kernels::{OffsetCuts, SegmentFold, Straddlers};
 use impel_views::{AnyView, Plan};
 
 use super::Segmentation;
@@ -23,7 +23,8 @@ pub fn fold(
     match segments {
         Segmentation::Equal(axis) if axis.stride == 1 => {
             let members = |len| device.tuning.fold_members(shape, len, false);
-            arguments.of_rows(device, &axis.slabs, &ItemCount::exact(axis.len), members)
+            let whole = device.fold_piece(fold) * device.tuning.whole_row_pieces;
+            arguments.of_rows(device, &axis.slabs, &ItemCount::exact(axis.len), whole, members)
         }
         Segmentation::Equal(axis) => Columns::new(device, axis, fold).fold(input, init, output),
         Segmentation::Offsets { offsets, .. } => fold_consecutive(device, offsets, arguments),
@@ -37,27 +38,54 @@ fn fold_consecutive(
     offsets: &AnyView,
     RangeFold { input, init, fold, output }: RangeFold,
 ) -> Result<()> {
-    let carried = fold.by_runs(Kind::Bool).optional();
     let shape = device.tuning.segment_fold(Kind::total_words(&fold.kinds));
     let merged = input.item_count().plus(&offsets.item_count())?;
     let reach = merged.bound();
+    let tiles = shape.tiles(reach);
     let tile = shape.tile();
-    let cuts = offsets.adapt(move |offsets, args| {
+    let searches = offsets.adapt(move |offsets, args| {
         args.reach(reach);
         Plan::new(OffsetCuts { offsets, tile })
     });
-    let cuts = device.store(&cuts.with_extent(Extent::Exact(shape.tiles(reach) + 1)))?;
-    device.launch_carrying(&merged, shape, &carried, |args, carry| SegmentFold {
+    let cuts = device.scratch(&[Kind::U64], tiles + 1)?;
+    device.launch_map(device.tuning.cut, &cuts.item_count(), &searches, &cuts)?;
+    let partial = fold.optional();
+    let carried = partial.by_runs(Kind::Bool);
+    let heads = device.scratch(&partial.kinds, tiles)?;
+    let tails = device.scratch(&carried.kinds, tiles)?;
+    device.context.launch(tiles, |args| SegmentFold {
         shape,
-        carry,
         merged: merged.bind(args),
         cuts: cuts.bind(args),
         offsets: offsets.bind(args),
         input: input.bind(args),
         op: fold.op.bind(args),
         init: init.map(|init| init.bind(args)),
+        heads: heads.bind(args),
+        tails: tails.bind(args),
         output: output.bind(args),
-    })
+    })?;
+    if tiles == 1 {
+        return Ok(());
+    }
+
+    let seams = merged.div_ceil(tile as usize)?.view().slice(1..)?.item_count();
+    device.scan(&seams, &tails, None, &carried, &tails)?;
+    let folds = AnyView::zip([tails.slice(..tiles - 1)?, heads.slice(1..)?])?;
+    let kinds = folds.kinds().to_vec();
+    let later_cuts = cuts.slice(1..)?;
+    let op = fold.op.clone();
+    let init = init.cloned();
+    let straddlers = output.adapt(move |output, args| {
+        Plan::new(Straddlers {
+            kinds: kinds.clone(),
+            cuts: later_cuts.bind(args),
+            op: op.bind(args),
+            init: init.as_ref().map(|init| init.bind(args)),
+            output,
+        })
+    });
+    device.map(&seams, &folds, &straddlers.with_kinds(folds.kinds()))
 }
 
 /// Spans may overlap, so their work cannot be shared out by items. Each takes a group of units, and
