@@ -63,13 +63,7 @@ impl Drawn {
             Spelling::Spans => {
                 let mut ranges = scattered(trial, allowed != Allowed::NoOverlap);
                 ranges.retain(|range| allowed != Allowed::NoneEmpty || !range.is_empty());
-                let starts: Vec<i32> = ranges.iter().map(|range| range.start as i32).collect();
-                let ends: Vec<u64> = ranges.iter().map(|range| range.end as u64).collect();
-                let argument = Argument::Spans(
-                    trial.gpu.upload(&starts).unwrap(),
-                    trial.gpu.upload(&ends).unwrap(),
-                );
-                Self { ranges, stride: 1, argument }
+                Self::spans(trial, ranges)
             }
             Spelling::Rows => {
                 let [slabs, len, _] = shape(trial, 1);
@@ -80,6 +74,14 @@ impl Drawn {
                 Self::along(shape(trial, stride))
             }
         }
+    }
+
+    fn spans(trial: &Trial, ranges: Vec<Range<usize>>) -> Self {
+        let starts: Vec<i32> = ranges.iter().map(|range| range.start as i32).collect();
+        let ends: Vec<u64> = ranges.iter().map(|range| range.end as u64).collect();
+        let argument =
+            Argument::Spans(trial.gpu.upload(&starts).unwrap(), trial.gpu.upload(&ends).unwrap());
+        Self { ranges, stride: 1, argument }
     }
 
     fn along(shape @ [slabs, len, stride]: [usize; 3]) -> Self {
@@ -105,13 +107,7 @@ impl Drawn {
                 // Spans in reverse order, with a gap after each.
                 let ranges: Vec<_> =
                     (0..count).rev().map(|n| n * each..(n + 1) * each - 1).collect();
-                let starts: Vec<i32> = ranges.iter().map(|range| range.start as i32).collect();
-                let ends: Vec<u64> = ranges.iter().map(|range| range.end as u64).collect();
-                let argument = Argument::Spans(
-                    trial.gpu.upload(&starts).unwrap(),
-                    trial.gpu.upload(&ends).unwrap(),
-                );
-                Self { ranges, stride: 1, argument }
+                Self::spans(trial, ranges)
             }
         };
         (twin, count * each)

@@ -104,6 +104,40 @@ fn top_k_of_many_uneven_segments_takes_four_launches() -> Result<()> {
 }
 
 #[test]
+fn deep_ranks_of_spans_are_found_whether_or_not_the_spans_overlap() -> Result<()> {
+    let gpu = gpu();
+    let host = random(60_000, 4, |bits| bits as u32 % 50_000);
+    let x = gpu.upload(&host)?;
+    // The second set has more items than there are, so its last span is not copied.
+    for ranges in
+        [[9_743..60_000, 0..100, 100..9_000, 7..7], [0..50_257, 5..9_005, 40..40, 3..9_500]]
+    {
+        let starts = gpu.upload(&ranges.clone().map(|range| range.start))?;
+        let ends = gpu.upload(&ranges.clone().map(|range| range.end))?;
+        let sorted = ranges.map(|range| {
+            let mut pairs: Vec<(u32, u32)> = host[range].iter().copied().zip(0..).collect();
+            pairs.sort_unstable();
+            pairs
+        });
+        let pairs = |(items, at): (DeviceVec<u32>, DeviceVec<u32>)| {
+            Vec::from_iter(items.to_vec().unwrap().into_iter().zip(at.to_vec().unwrap()))
+        };
+        for rank in [8_500, 25_000] {
+            let nth = gpu.segmented_nth_element(&x, spans(&starts, &ends), rank, Ascending)?;
+            let expected =
+                sorted.iter().map(|span| span.get(rank).copied().unwrap_or((0, u32::MAX)));
+            assert_same(&pairs(nth), &Vec::from_iter(expected));
+            let top = gpu.segmented_top_k(&x, spans(&starts, &ends), rank, Ascending)?;
+            assert_same(
+                &pairs(top),
+                &Vec::from_iter(sorted.iter().flat_map(|span| span.iter().take(rank).copied())),
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_short_selection_takes_one_launch_however_wide_its_key() -> Result<()> {
     let gpu = gpu();
     let host = random(3_000, 2, |bits| [bits % 3, bits % 5, bits % 7, bits]);

@@ -41,6 +41,15 @@ fn check(gpu: &Device, len: usize, mean: u64) {
 }
 
 #[test]
+fn unique_bytes_in_a_partial_tile_of_the_largest_size() {
+    let gpu = gpu().retuned(impel::__private::Tuning::treat_all_inputs_as_long);
+    let mut bytes = random(11_580, 1, |bits| bits as u8 % 3);
+    let found = gpu.unique(&gpu.upload(&bytes).unwrap()).unwrap().to_vec().unwrap();
+    bytes.dedup();
+    assert_same(&found, &bytes);
+}
+
+#[test]
 fn runs_of_every_length_match_chunk_by_at_every_size() {
     let gpu = gpu();
     for len in sizes(scan_tile(&gpu, 4)) {

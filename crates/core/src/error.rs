@@ -81,7 +81,9 @@ pub enum Error {
 
     /// A kernel met segments that do not lie in order within their items. It
     /// cut them to fit.
-    #[error("the offsets of segments decrease or pass the end, or their last row is not whole")]
+    #[error(
+        "segments end before they start, pass the end, overlap where they may not, or do not match the number of items"
+    )]
     BadSegments,
 
     /// The driver ended a kernel's loops early, so its results are wrong. See

@@ -13,6 +13,13 @@ use crate::{InnerViews, Primitives, Query, counter_kind};
 /// The inclusive scan of the counts, as `u64`s: the position at which each source's results end.
 pub struct Ends(AnyView);
 
+impl Ends {
+    /// The ends, one for each source.
+    pub(crate) fn view(&self) -> &AnyView {
+        &self.0
+    }
+}
+
 #[named_functor]
 fn saturating_sum(a: u64, b: u64) -> u64 {
     a.saturating_add(b)

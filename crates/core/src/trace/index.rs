@@ -3,6 +3,7 @@
 use std::ops;
 
 use super::leaf::Leaf;
+use super::topology::unknown_zero;
 use super::tracer::with;
 use super::val::Val;
 use super::value::{Traced, Value};
@@ -45,7 +46,16 @@ impl Index {
             true => integer.top_word().equals(Leaf::word(0)),
             false => !integer.is_negative(),
         };
-        Self(fits.select(integer.cast(Self::kind()), Self::endless().leaf()).value())
+        Self(fits.select(integer.cast(Self::kind()), Self::endless().leaf()).value()).opaque()
+    }
+
+    /// The same index, which the compiler cannot rewrite. NVRTC 13.0 can turn the 32-bit subscript
+    /// `(i + 128) - 1` into the 64-bit `(i - 1) + 128`, which is 2^32 too far where `i` is zero.
+    pub fn opaque(self) -> Self {
+        match Self::kind() == Kind::U32 && self.leaf().constant().is_none() {
+            true => (self.low() ^ unknown_zero()).into(),
+            false => self,
+        }
     }
 
     /// The index as a `usize`, which is a functor's type for a position.

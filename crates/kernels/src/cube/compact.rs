@@ -89,8 +89,12 @@ impl CompactedTile {
                 let starts = firsts.iter().map(|&at| tile.start + at).collect();
                 let one = |at: Val<u32>| {
                     let read_item = || {
-                        let (flag, item) =
-                            read(&Packets { starts: vec![tile.start + at], items: 1 })[0];
+                        let position = if packet_items > 1 {
+                            (tile.start + at).opaque()
+                        } else {
+                            tile.start + at
+                        };
+                        let (flag, item) = read(&Packets { starts: vec![position], items: 1 })[0];
                         Value::join([flag.value(), item])
                     };
                     let absent = || Value::zero(&[&[Kind::Bool], kinds].concat());

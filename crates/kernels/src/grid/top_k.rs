@@ -1,4 +1,4 @@
-//! Top-k of each segment, by streaming the segment through one cube's [`Queue`].
+//! Top-k of each segment, by streaming the segment through one cube's queue.
 
 use impel_core::trace::{
     Index, Traced, Val, Value, Var, choose, cube_position, for_range, lit, repeat, select, unit,
@@ -14,7 +14,7 @@ use crate::unit::{Cover, Interval, Maybe, Summaries};
 /// one, as a `u32`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Selected {
-    /// `k` entries of a [`Queue`], in order: the summary of a block.
+    /// `k` entries of the queue, in order: the summary of a block.
     Summary,
     /// The ordinals and the items of the first `k` ranks, from the position that this view has for the
     /// segment.

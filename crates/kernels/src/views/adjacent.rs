@@ -1,7 +1,9 @@
 //! Views of each item together with its neighbour.
 
+use std::rc::Rc;
+
 use impel_core::Kind;
-use impel_core::trace::{Comparison, Traced, Val, Value, choose, select};
+use impel_core::trace::{Comparison, Traced, Val, Value, choose, lit, select};
 use impel_views::{FunctorPlan, Node, OrderPlan, Plan, Port};
 
 /// What [`Adjacent`] computes from an item and its predecessor.
@@ -20,30 +22,30 @@ pub enum Neighbours {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Adjacent(pub Plan, pub Neighbours);
 
-type PairFunction = Box<dyn Fn(Val<bool>, Value, Value) -> Value>;
+type PairFunction = Rc<dyn Fn(Val<bool>, Value, Value) -> Value>;
 
 impl Neighbours {
     /// The function `(is_first, predecessor, item)`.
     fn open(&self) -> PairFunction {
         match self {
-            Self::Head(None) => Box::new(|first, a, b| {
+            Self::Head(None) => Rc::new(|first, a, b| {
                 (first | a.radix().compare(Comparison::Ne, b.radix())).value()
             }),
             Self::Head(Some(equal)) => {
                 let equal = equal.open();
-                Box::new(move |first, a, b| {
+                Rc::new(move |first, a, b| {
                     (first | !Val::<bool>::from_value(equal(Value::join([a, b])))).value()
                 })
             }
             Self::Descent(order) => {
                 let order = order.open();
-                Box::new(move |first, a, b| {
+                Rc::new(move |first, a, b| {
                     (!first & order.before(order.form(b), order.form(a))).value()
                 })
             }
             Self::Difference(f) => {
                 let f = f.open();
-                Box::new(move |first, a, b| choose(first, || b, || f(Value::join([b, a]))))
+                Rc::new(move |first, a, b| choose(first, || b, || f(Value::join([b, a]))))
             }
         }
     }
@@ -58,9 +60,25 @@ impl Node for Adjacent {
         } else {
             vec![Kind::Bool]
         };
-        Port::new(items.len, kinds)
-            .following(&items)
-            .reading(move |i| of_pair(i.eq(0), items.read(i.saturating_sub(1)), items.read(i)))
+        let mut port = Port::new(items.len, kinds).following(&items);
+        port.footprint = items.footprint;
+        let of_each_pair = of_pair.clone();
+        let packet_items = items.clone();
+        port.reading(move |i| of_pair(i.eq(0), items.read(i.saturating_sub(1)), items.read(i)))
+            .reading_packets(move |packets| {
+                let loaded = packet_items.read_packets(packets);
+                let mut results = Vec::new();
+                for (&start, packet) in
+                    packets.starts.iter().zip(loaded.chunks(packets.items as usize))
+                {
+                    let before = packet_items.read(start.saturating_sub(1).opaque());
+                    results.push(of_each_pair(start.eq(0), before, packet[0]));
+                    results.extend(
+                        packet.windows(2).map(|pair| of_each_pair(lit(false), pair[0], pair[1])),
+                    );
+                }
+                results
+            })
     }
 }
 

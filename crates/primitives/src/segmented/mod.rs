@@ -1,10 +1,11 @@
 //! Primitives that treat each segment of the items alone. Each chooses its method by how the items are
-//! divided: equal segments have direct kernels, and others go through head flags or lists.
+//! divided: equal segments have direct kernels, and uneven ones share their work out by items.
 
 mod axis;
 mod columns;
 mod fold;
 mod partition;
+mod queued;
 mod sample;
 mod scan;
 mod search;

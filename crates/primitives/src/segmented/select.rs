@@ -1,16 +1,15 @@
 //! Top-k and the item at a rank, for each segment.
 
-use impel_core::{Args, Extent, Kind, Packing, Result, Shape};
-use impel_kernels::unit::Summaries;
-use impel_kernels::{Selected, TopK};
+use impel_core::{Extent, Kind, Result};
 use impel_macros::functor;
 use impel_runtime::Count;
 use impel_views::{AnyOrder, AnyView};
 
+use super::queued::Queued;
 use super::scan::scan_rows;
 use super::sort::{ShortRows, sorted_copy};
-use super::{Axis, Segmentation};
-use crate::views::{form_kinds, piece_ranges, row_ranges, zero};
+use super::{Axis, Division, Segmentation};
+use crate::views::{row_ranges, zero};
 use crate::{Fold, InnerViews, ItemCount, Primitives, counter_kind};
 
 /// The ranks of a stable sort that a selection writes, each as an ordinal and an item.
@@ -52,9 +51,6 @@ pub enum Total {
 
 /// Up to this `k` a selection never sorts a copy, however many passes its queue takes.
 const ALWAYS_QUEUED: usize = 1024;
-
-/// A summary takes at most one byte for every this many bytes of its block.
-const SUMMARY_RATIO: usize = 24;
 
 impl Primitives {
     /// The first `k` ranks of each segment, packed with no gaps, and how many that makes.
@@ -111,14 +107,21 @@ pub fn select(
     let ranges = segments.ranges();
     let longest = segments.longest(items);
     let depth = ranks.depth();
-    // Spans may overlap, and then have no sorted copy.
-    let must_queue = depth <= ALWAYS_QUEUED || matches!(segments, Segmentation::Spans(_));
     let is_even = matches!(segments, Segmentation::Equal(_));
-    match Queued::new(device, &input, &ranges, longest, order, depth) {
-        Some(queued) if must_queue || queued.passes() <= device.tuning.most_queue_passes => {
+    let queued = Queued::new(device, &input, &ranges, longest, order, depth);
+    match queued {
+        Some(queued)
+            if depth <= ALWAYS_QUEUED || queued.passes() <= device.tuning.most_queue_passes =>
+        {
             queued.run(is_even, ranks, output)
         }
-        _ => select_from_copy(device, items, segments, order, ranks, output),
+        Some(_) if matches!(segments, Segmentation::Spans(_)) => {
+            select_deep_in_spans(device, items, &ranges, order, ranks, output)
+        }
+        _ => {
+            let sorted = numbered_copy(device, items, segments, order)?;
+            gather_ranks(device, &sorted, &rank_places(device, &ranges, ranks, output)?, output)
+        }
     }
 }
 
@@ -169,134 +172,98 @@ fn select_by_sort(
     Ok(true)
 }
 
-/// A selection by [`TopK`].
-struct Queued<'a> {
-    device: &'a Primitives,
-    items: &'a AnyView,
-    ranges: &'a AnyView,
-    /// The most items in a range.
-    longest: usize,
-    order: &'a AnyOrder,
-    k: usize,
-}
-
-impl<'a> Queued<'a> {
-    /// `None` if a key is too wide for a queue, or a range may be too long for its positions.
-    fn new(
-        device: &'a Primitives,
-        items: &'a AnyView,
-        ranges: &'a AnyView,
-        longest: usize,
-        order: &'a AnyOrder,
-        k: usize,
-    ) -> Option<Self> {
-        let queued = Self { device, items, ranges, longest, order, k };
-        (longest < 1 << 31 && queued.shapes(1, longest).is_some()).then_some(queued)
-    }
-
-    /// The shapes of the kernel and of its queue, for `cubes` ranges of about `len` items.
-    fn shapes(&self, cubes: usize, len: usize) -> Option<(Shape, Shape)> {
-        self.device.tuning.top_k(Kind::total_words(&form_kinds(self.order)), self.k, cubes, len)
-    }
-
-    fn fitted_shapes(&self, cubes: usize, len: usize) -> (Shape, Shape) {
-        self.shapes(cubes, len).expect("every row shrinks to the same smallest queue")
-    }
-
-    /// How often a cube reads its range.
-    fn passes(&self) -> usize {
-        self.k.div_ceil(self.fitted_shapes(1, self.longest).1.tile() as usize / 2)
-    }
-
-    /// One cube takes each range. Unless the ranges are even and fill the device, a first launch
-    /// summarises blocks of the items, so that no cube has much to read.
-    fn run(&self, is_even: bool, ranks: &Ranks, output: &AnyView) -> Result<()> {
-        let fills_device =
-            is_even && 2 * self.ranges.bound() >= self.device.tuning.cubes_to_fill_device;
-        let entry = [&[Kind::U32], &form_kinds(self.order)[..]].concat();
-        let block = self.block(&entry);
-        let mut summaries = None;
-        let is_long =
-            self.longest >= 2 * block && self.longest > self.device.tuning.short_select_len;
-        if is_long && !fills_device && self.k > 0 {
-            let blocks = piece_ranges(&self.items.item_count(), block);
-            let entries = self.device.scratch(&entry, blocks.bound() * self.k)?;
-            self.launch(&blocks, block, None, |_| Selected::Summary, &entries)?;
-            summaries = Some((entries, block));
-        }
-        let selected = |args: &mut Args| match ranks {
-            Ranks::First { starts, .. } => Selected::Packed(starts.bind(args)),
-            Ranks::Only(_) => Selected::Last,
-        };
-        let typical = self.items.bound() / self.ranges.bound().max(1);
-        let output = output.cast(&[&[Kind::U32], self.items.kinds()].concat());
-        self.launch(self.ranges, typical, summaries, selected, &output)
-    }
-
-    /// The items in a block. The square root balances a range's summaries against its head and tail.
-    fn block(&self, entry: &[Kind]) -> usize {
-        let item_bytes = Packing::of(self.items.kinds()).bytes.max(1);
-        let for_scratch = SUMMARY_RATIO * self.k * Packing::of(entry).bytes / item_bytes;
-        let balanced = (self.longest * self.k).isqrt();
-        let filling =
-            (self.items.bound() / self.device.tuning.cubes_to_fill_device).min(self.longest / 4);
-        let tile = self.fitted_shapes(1, self.longest).0.tile() as usize;
-        for_scratch.max(balanced).max(filling).max(1).next_multiple_of(tile)
-    }
-
-    fn launch(
-        &self,
-        ranges: &AnyView,
-        typical_len: usize,
-        summaries: Option<(AnyView, usize)>,
-        selected: impl FnOnce(&mut Args) -> Selected,
-        output: &AnyView,
-    ) -> Result<()> {
-        let (shape, queue) = self.fitted_shapes(ranges.bound(), typical_len);
-        self.device.context.launch(ranges.bound().max(1), |args| TopK {
-            shape,
-            queue_items: queue.items,
-            has_passes: 2 * self.k > queue.tile() as usize,
-            ranges: ranges.bind(args),
-            items: self.items.bind(args),
-            summaries: summaries.map(|(entries, block)| Summaries {
-                entries: entries.bind(args),
-                block: args.length(block),
-            }),
-            order: self.order.bind(args),
-            k: args.length(self.k),
-            selected: selected(args),
-            output: output.bind(args),
-        })
-    }
-}
-
-fn select_from_copy(
+/// Spans may overlap, so the host cannot know how long a copy of them all is. As many as fit the length
+/// of the items are copied end to end and sorted, which is all of them unless they overlap. The others
+/// take a queue's many passes.
+fn select_deep_in_spans(
     device: &Primitives,
     items: &AnyView,
-    segments: &Segmentation,
+    spans: &AnyView,
     order: &AnyOrder,
     ranks: &Ranks,
     output: &AnyView,
 ) -> Result<()> {
+    let room = items.bound();
+    let spans = device.store(spans)?.clip(spans);
+    let ends = device.ends(&spans.transform(functor!(|start: u64, end: u64| end - start))?)?;
+    let uncopied = functor!([room: usize] |(start, end): (u64, u64), end_in_copy: u64| {
+        if end_in_copy > room as u64 { (start, end) } else { (start, start) }
+    });
+    let others = AnyView::zip([&spans, ends.view()])?.transform(uncopied)?;
+    let queued = Queued::new(device, items, &others, room, order, ranks.depth());
+    let for_others = match ranks {
+        // The spans that are emptied here must not get the zeros that stand for no item.
+        Ranks::Only(_) => {
+            let is_uncopied = functor!([room: usize] |end_in_copy: u64| end_in_copy > room as u64);
+            output.clip(&spans).masked(&ends.view().transform(is_uncopied)?)?
+        }
+        Ranks::First { .. } => output.clone(),
+    };
+    queued.expect("the caller has made the same queue").run(false, ranks, &for_others)?;
+
+    let table = spans.typed::<(u64, u64)>();
+    let place = functor!([table: [(u64, u64)]] |span: u64, rank: u64| table[span].0 + rank);
+    let copy = items.permute(&device.expansion(&ends, room)?.transform(place)?);
+    let offsets = AnyView::constant(0u64, 1).chain(ends.view())?;
+    let cut = offsets.transform(functor!([room: usize] |offset: u64| offset.min(room as u64)))?;
+    let sorted =
+        numbered_copy(device, &copy, &Segmentation::new(Division::Offsets(cut), &copy)?, order)?;
+
+    let in_copy = AnyView::zip([offsets.clip(ends.view()), ends.view().clone()])?;
+    let places = rank_places(device, &in_copy, ranks, output)?;
+    let is_copied = functor!([room: usize] |_: u64, end_in_copy: u64| end_in_copy <= room as u64);
+    let wanted = output.clip(&places).masked(&places.transform(is_copied)?)?;
+    gather_ranks(device, &sorted, &places, &wanted)
+}
+
+/// A copy of [`Segmentation::as_ranges`] with each segment sorted, in which each item follows its
+/// ordinal.
+fn numbered_copy(
+    device: &Primitives,
+    items: &AnyView,
+    segments: &Segmentation,
+    order: &AnyOrder,
+) -> Result<AnyView> {
     let kind = counter_kind(segments.longest(items));
     let (sorted, sources) = sorted_copy(device, items, segments, order, kind)?;
     let ordinals = sources.cast(&[Kind::U64]).transform(functor!(|source: u64| source + 1))?;
-    let numbered = AnyView::zip([ordinals, sorted])?;
-    let ranges = segments.ranges();
-    let places = match *ranks {
+    AnyView::zip([ordinals, sorted])
+}
+
+/// For each result that `output` has room for, the ordinal in a sorted copy of its item, and the end of
+/// its range. `ranges` are the segments' in that copy.
+fn rank_places(
+    device: &Primitives,
+    ranges: &AnyView,
+    ranks: &Ranks,
+    output: &AnyView,
+) -> Result<AnyView> {
+    match *ranks {
         Ranks::First { k, .. } => {
             let size = functor!([k: usize] |start: u64, end: u64| (end - start).min(k as u64));
             let ends = device.ends(&ranges.transform(size)?)?;
             let ranges = ranges.typed::<(u64, u64)>();
-            let place = functor!([ranges: [(u64, u64)]] |segment: u64, rank: u64| ranges[segment].0 + rank + 1);
-            device.expansion_for(&ends, output)?.transform(place)?
+            let place = functor!([ranges: [(u64, u64)]] |segment: u64, rank: u64| {
+                let (start, end) = ranges[segment];
+                (start + rank + 1, end)
+            });
+            device.expansion_for(&ends, output)?.transform(place)
         }
         Ranks::Only(rank) => ranges.transform(functor!([rank: usize] |start: u64, end: u64| {
-            if (rank as u64) < end - start { start + rank as u64 + 1 } else { 0 }
-        }))?,
-    };
-    // Place 0 has the zeros that stand for no item.
-    let results = zero(numbered.kinds()).chain(&numbered)?.permute(&places);
+            (if (rank as u64) < end - start { start + rank as u64 + 1 } else { 0u64 }, end)
+        })),
+    }
+}
+
+/// Writes the item of a [`numbered_copy`] at each of the [`rank_places`].
+fn gather_ranks(
+    device: &Primitives,
+    sorted: &AnyView,
+    places: &AnyView,
+    output: &AnyView,
+) -> Result<()> {
+    let ordinals = places.transform(functor!(|ordinal: u64, _: u64| ordinal))?;
+    // Ordinal 0 picks the zeros that stand for no item.
+    let results = zero(sorted.kinds()).chain(sorted)?.permute(&ordinals);
     device.map(&places.item_count(), &results, output)
 }

@@ -1,4 +1,4 @@
-//! Sorting each segment by the method that suits its length, which only the device knows.
+//! Sorting each uneven segment by the method that suits its length, which only the device knows.
 //!
 //! Segments are listed by *size class*. All segments that fit one cube are sorted in one launch,
 //! with as many units for each segment as its class needs. All longer segments are sorted together,

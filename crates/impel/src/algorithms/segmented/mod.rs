@@ -67,10 +67,10 @@ pub struct Along {
 }
 
 /// The lines along one `axis` of a row-major tensor of this `shape`. Results are in the tensor's own
-/// order: a reduction leaves the axis out, and a top-k gives it a size of `k`.
+/// order: they form a tensor whose axis has as many items as a segment has results.
 ///
 /// It is an error unless `axis` is below the number of axes, and the shape has as many items as the
-/// view.
+/// view. An axis of size zero gives empty segments, which are then treated as [`offsets`] are.
 ///
 /// ```
 /// # use impel::prelude::*;

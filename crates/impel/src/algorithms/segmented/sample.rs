@@ -20,10 +20,11 @@ impl Device {
     ///
     /// A weight of zero is never drawn, and one below 2^-31 of its segment's largest counts as zero.
     /// The next wait returns [`Error::OutOfDomain`] if a segment has no weight above zero, or one that
-    /// is negative or not finite.
+    /// is negative or not finite, and its draws are then unspecified.
     ///
     /// It is one launch with no scratch, in which one cube reads each segment. For a few segments of
-    /// millions of weights, [`Self::sample_weighted`] of each is faster.
+    /// millions of weights, [`Self::sample_weighted`] of each is faster, and on lavapipe it avoids
+    /// [`Error::LoopLimit`].
     ///
     /// ```
     /// # use impel::prelude::*;

@@ -57,7 +57,8 @@ impl Device {
         Ok(out.finish::<(V::Item, u32)>(len))
     }
 
-    /// [`Self::segmented_top_k`] to the start of two sinks, as [`Self::expand_into`] writes.
+    /// [`Self::segmented_top_k`] to the start of two sinks, which must be equally long. It returns the
+    /// length of the whole result. Sinks that are shorter get its first items, and that is no error.
     pub fn segmented_top_k_into<V: View, R: Rank>(
         &self,
         items: V,
@@ -151,8 +152,8 @@ impl Device {
     /// [`Self::segmented_min_element`] gives them. A segment with no rank `n` counts as empty, but if
     /// the segments are equal that is an error.
     ///
-    /// An `n` below 1,024, or equal segments of up to a few thousand items, need no copy. Otherwise it
-    /// may sort one.
+    /// An `n` below 1,024, or equal segments that [`Self::segmented_sort`] sorts in one launch, need no
+    /// copy. Otherwise it may sort one.
     ///
     /// ```
     /// # use impel::prelude::*;
@@ -229,7 +230,10 @@ impl Device {
             (Pick::Rank(n), Segmentation::Equal(axis))
                 if n >= axis.len && segments.count().bound() > 0 =>
             {
-                Err(Error::bad_range(n, n.saturating_add(1), axis.len))
+                Err(Error::InvalidArgument(format!(
+                    "segments of {} items have no rank {n}",
+                    axis.len
+                )))
             }
             (Pick::Rank(n), _) => {
                 let rank = Ranks::Only(n.min(segments.longest(items)));

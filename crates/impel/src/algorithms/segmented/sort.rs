@@ -13,7 +13,8 @@ impl Device {
     /// [`Self::sort`] of each of the [`Segments`]. Items outside them stay as they are.
     ///
     /// Short segments sort in registers, middle ones in shared memory and long ones by radix. Equal
-    /// segments of up to a few thousand items take one launch.
+    /// segments that fit a cube take one launch: for `f32` that is up to 8,192 items on CUDA, and from
+    /// 1,024 to 4,096 on wgpu.
     ///
     /// ```
     /// # use impel::prelude::*;

@@ -1,0 +1,210 @@
+//! Fitting the rows of the tuning table to an element type, an input and a device's limits.
+
+use impel_core::{Kind, Packing, Shape};
+
+use super::{Row, Tuning};
+use crate::cube::{GROUP, bin_sort_words};
+use crate::unit::DIGITS;
+use crate::views::IndexLayout;
+
+/// The most bytes of keys for which each layout of a search index is the fastest.
+const EYTZINGER_BYTES: usize = 64 << 10;
+const TREE4_BYTES: usize = 2 << 20;
+const TREE8_BYTES: usize = 640 << 20;
+
+/// The shared memory that the driver keeps for itself in each cube.
+const RESERVED_WORDS: u32 = 256;
+
+impl Tuning {
+    /// The shape of a kernel that keeps items of `words` words in registers.
+    pub fn in_registers(&self, row: Row, words: usize) -> Shape {
+        self.fit(row, words, |_| 0, |_| 0)
+    }
+
+    /// The shape of a kernel that stages items of `words` words in shared memory. Each unit has an
+    /// odd number of items.
+    pub fn staged(&self, row: Row, words: usize) -> Shape {
+        // Cube-wide scans need shared memory for up to one item per unit, and a few words more.
+        let scans = |units: u32| (units + 4) * words as u32 + 5 * units;
+        let shape = self.fit(row, words, |shape| shape.tile() * words as u32, scans);
+        Shape { items: (shape.items - 1) | 1, ..shape }
+    }
+
+    /// The shape of a copy of `len` items with these leaves.
+    pub fn map(&self, kinds: &[Kind], len: usize) -> Shape {
+        let is_narrow = len >= self.narrow_map_len && (1..4).contains(&Packing::of(kinds).bytes);
+        self.in_registers(
+            if is_narrow { self.narrow_map } else { self.map },
+            Kind::total_words(kinds),
+        )
+    }
+
+    /// The shape of a kernel whose groups fold operands of `words` words in registers. Each unit has
+    /// a power of two of items.
+    pub fn grouped(&self, row: Row, words: usize) -> Shape {
+        // A scan of columns has two scans across its groups.
+        let shape = self.fit(row, words, |_| 0, |units| 2 * units * (words as u32 + 1));
+        Shape { items: 1 << shape.items.ilog2(), ..shape }
+    }
+
+    /// How many units of a reduction of this shape fold `len` items together. If the groups may have
+    /// different lengths, as `is_uneven` says, no two share a plane.
+    pub fn fold_members(&self, shape: Shape, len: usize, is_uneven: bool) -> usize {
+        let width = self.plane_width as usize;
+        let per_lane = shape.items as usize;
+        let lanes = if is_uneven { width } else { len.div_ceil(per_lane).clamp(1, width) };
+        let planes = len.div_ceil(width * per_lane * self.piece_tiles).max(1);
+        (lanes * planes).min(shape.units as usize).next_power_of_two()
+    }
+
+    /// The shape of a scan of `len` items with these leaves. Floats keep one shape, so that their
+    /// rounding does not depend on how many items follow.
+    pub fn scan(&self, kinds: &[Kind], len: usize) -> Shape {
+        let is_short = len < self.short_len && !kinds.iter().any(|kind| kind.is_float());
+        self.staged(if is_short { self.short_scan } else { self.scan }, Kind::total_words(kinds))
+    }
+
+    /// The shape of a reduction of uneven segments, of items of `words` words.
+    pub fn segment_fold(&self, words: usize) -> Shape {
+        // A unit's head flags are one word.
+        self.staged(Row { items: self.segment_fold.items.min(32), ..self.segment_fold }, words)
+    }
+
+    /// The shape of a compaction of `len` items of `words` words.
+    pub fn compact(&self, words: usize, len: usize) -> Shape {
+        let row = if len < self.short_len { self.short_compact } else { self.compact };
+        self.fit(row, words, |shape| shape.tile() * words as u32, |units| 5 * units)
+    }
+
+    /// The shape of a radix sort of `len` items of `words` words.
+    pub fn sort(&self, words: usize, len: usize) -> Shape {
+        let row = if len < self.short_sort_len { self.short_sort } else { self.sort };
+        // Shared memory holds the tile, the ranker's counters, and an output offset for each digit.
+        let shared =
+            |shape: Shape| shape.tile() * words as u32 + (shape.units / GROUP + 2) * DIGITS;
+        self.fit(row, words, shared, |units| 4 * units.min(DIGITS))
+    }
+
+    /// The shape of a sort in one cube, of `len` items of `words` words with keys of `key_words`.
+    pub fn small_sort(&self, words: usize, key_words: usize, len: usize) -> Shape {
+        let full = self.network(self.small_sort, words + key_words + 1);
+        let half = Shape { units: full.units / 2, ..full };
+        if half.units >= self.small_sort_least_units && half.tiles(len) == 1 { half } else { full }
+    }
+
+    /// The shape of a sort of short segments, of items of `words` words with keys of `key_words`.
+    pub fn segment_sort(&self, words: usize, key_words: usize) -> Shape {
+        self.network(self.segment_sort, words + key_words + 1)
+    }
+
+    /// The shape of a sort of rows of `width` such items by a network, or `None` if a row does not fit
+    /// one cube.
+    pub fn row_sort(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
+        let smallest = self.segment_sort(words, key_words);
+        if smallest.tiles(width) == 1 {
+            Some(smallest)
+        } else {
+            self.one_row(words, key_words, width)
+        }
+    }
+
+    /// The same for a sort by bins, or `None` if that does not fit or does not pay.
+    pub fn bin_sort(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
+        let shape =
+            self.one_row(words, key_words, width).filter(|_| width > self.short_segment_len)?;
+        let scans = 2 * shape.units / self.plane_width + 8;
+        let shared = shape.tile() * (key_words as u32 + 1) + bin_sort_words(shape) + scans;
+        (key_words > 0 && shared <= self.max_shared_words).then_some(shape)
+    }
+
+    /// The smallest cube that sorts one row of `width` items, if there is one.
+    fn one_row(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
+        let largest = self.network(self.row_sort, words + key_words + 1);
+        let units = width.div_ceil(largest.items as usize).checked_next_power_of_two()?;
+        let units = u32::try_from(units).ok().filter(|&units| units <= largest.units)?.max(64);
+        Some(Shape { units, residents: largest.residents * largest.units / units, ..largest })
+    }
+
+    /// The shape of a top-`k` of `cubes` segments of about `len` items, whose keys have forms of `words`
+    /// words, and that of its queue. It is `None` if no queue fits the device.
+    pub fn top_k(
+        &self,
+        words: usize,
+        k: usize,
+        cubes: usize,
+        len: usize,
+    ) -> Option<(Shape, Shape)> {
+        let most_items =
+            1 << (4 * self.queue_items / (words as u32 + 1)).clamp(1, self.queue_items).ilog2();
+        let is_short = len <= self.short_segment_len
+            && 2 * k <= (self.short_top_k.units * most_items) as usize;
+        // Small cubes sort a small queue with less waste, but a few of them read slowly.
+        let is_shallow =
+            k <= self.shallow_top_k.units as usize / 2 && 2 * cubes >= self.cubes_to_fill_device;
+        let row = if is_short {
+            self.short_top_k
+        } else if is_shallow {
+            self.shallow_top_k
+        } else {
+            self.top_k
+        };
+        let shared = |shape: Shape| shape.tile() * (words as u32 + 1) + 8;
+        let shape = self.fit(row, words, |shape| shared(Shape { items: 1, ..shape }), |_| 0);
+        // A queue holds twice the ranks that one pass finds.
+        let wanted = (2 * k).div_ceil(shape.units as usize).max(2).min(most_items as usize);
+        let heights = (0..=wanted.next_power_of_two().ilog2()).rev();
+        let mut queues = heights.map(|log| Shape { items: 1 << log, ..shape });
+        let queue = queues.find(|&queue| shared(queue) <= self.max_shared_words)?;
+        Some((Shape { items: 1 << shape.items.ilog2(), ..shape }, queue))
+    }
+
+    fn network(&self, row: Row, words: usize) -> Shape {
+        let shape = self.fit(row, words, |shape| shape.tile() * words as u32, |_| 8);
+        Shape { items: 1 << shape.items.ilog2(), ..shape }
+    }
+
+    /// The layout in which `len` keys of `words` words are searched fastest.
+    pub fn index_layout(&self, len: usize, words: usize) -> IndexLayout {
+        // Wider nodes take fewer steps, and pay as the keys outgrow each cache.
+        match (len.saturating_mul(4 * words), words) {
+            (..=EYTZINGER_BYTES, _) | (_, 3..) => IndexLayout::Eytzinger,
+            (..=TREE4_BYTES, _) | (_, 2) => IndexLayout::Tree4,
+            (..=TREE8_BYTES, _) => IndexLayout::Tree8,
+            _ => IndexLayout::Tree16,
+        }
+    }
+
+    /// Shrinks `row` until it fits the device. `shared(shape)` is the kernel's own words of shared
+    /// memory, and `scans(units)` is the most that its cube-wide scans add. If even the smallest
+    /// shape is too large, building the kernel reports the error.
+    fn fit(
+        &self,
+        row: Row,
+        words: usize,
+        shared: impl Fn(Shape) -> u32,
+        scans: impl Fn(u32) -> u32,
+    ) -> Shape {
+        let items = (row.words / words.max(1) as u32).clamp(1, row.items);
+        // For wide elements, registers matter more than occupancy.
+        let residents = if words <= 4 { row.residents } else { 1 };
+        let mut shape = Shape { units: row.units, items, residents, ahead: row.ahead };
+        // A device that reports its shared memory per multiprocessor has planes of 32, so its scans
+        // keep only one total for every 32 units.
+        let share = self.multiprocessor_words.map_or(u32::MAX, |words| words / residents);
+        while shape.items > 1 && shared(shape) + scans(shape.units / 32) + RESERVED_WORDS > share {
+            shape.items -= 1;
+        }
+        while shape.units > self.max_units
+            || shared(shape) + scans(shape.units) > self.max_shared_words
+        {
+            if shape.items > 1 && shape.units <= self.max_units.min(128) {
+                shape.items -= 1;
+            } else if shape.units > 64 {
+                shape.units = shape.units.next_power_of_two() / 2;
+            } else {
+                break;
+            }
+        }
+        shape
+    }
+}
