@@ -119,7 +119,7 @@ pub struct Spans<S, E>(S, E);
 /// # use impel::prelude::*;
 /// # let gpu = Device::open()?;
 /// let windows = spans(counter(0u32, 3), counter(3u32, 3));
-/// let sums = gpu.segmented_reduce(&gpu.upload(&[1, 2, 3, 4, 5])?, windows, 0, Plus)?;
+/// let sums = gpu.segmented_reduce(&gpu.upload(&[1u32, 2, 3, 4, 5])?, windows, 0, Plus)?;
 /// assert_eq!(sums.to_vec()?, [6, 9, 12]);
 /// # Ok::<(), impel::Error>(())
 /// ```

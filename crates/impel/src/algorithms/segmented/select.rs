@@ -87,7 +87,7 @@ impl Device {
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
     /// let starts = gpu.upload(&[0u32, 3, 3, 5])?;
-    /// let (least, at) = gpu.segmented_min_element(&gpu.upload(&[4, 2, 2, 9, 7])?, offsets(&starts), Ascending)?;
+    /// let (least, at) = gpu.segmented_min_element(&gpu.upload(&[4u32, 2, 2, 9, 7])?, offsets(&starts), Ascending)?;
     /// assert_eq!((least.to_vec()?, at.to_vec()?), (vec![2, 0, 7], vec![1, u32::MAX, 1]));
     /// # Ok::<(), impel::Error>(())
     /// ```
@@ -158,7 +158,7 @@ impl Device {
     /// ```
     /// # use impel::prelude::*;
     /// # let gpu = Device::open()?;
-    /// let (medians, at) = gpu.segmented_nth_element(&gpu.upload(&[3, 1, 2, 8, 9, 7])?, rows(3), 1, Ascending)?;
+    /// let (medians, at) = gpu.segmented_nth_element(&gpu.upload(&[3u32, 1, 2, 8, 9, 7])?, rows(3), 1, Ascending)?;
     /// assert_eq!((medians.to_vec()?, at.to_vec()?), (vec![2, 8], vec![2, 0]));
     /// # Ok::<(), impel::Error>(())
     /// ```
