@@ -80,6 +80,10 @@ pub struct Tuning {
     pub short_segment_len: usize,
     /// Up to this many items, a selection takes one cube, however many passes that needs.
     pub short_select_len: usize,
+    /// Up to this many ranks, a selection never sorts a copy, however many passes its queue takes.
+    pub always_queued_depth: usize,
+    /// A selection's summary takes at most one byte for every this many bytes of its block.
+    pub summary_ratio: usize,
     /// The most passes over its segment that a top-k takes, if it could sort a copy instead.
     pub most_queue_passes: usize,
     /// The most entries for each unit in the queue of a top-k.
@@ -94,6 +98,10 @@ pub struct Tuning {
     pub most_column_pieces: usize,
     /// The fewest items in a piece of a column, which keeps the pieces' folds small.
     pub least_column_piece: usize,
+    /// This many adjacent words are one cache line, so a cube of fewer columns would waste reads.
+    pub coalesced_columns: usize,
+    /// Any span may be long, so even a device with no planes folds each with this many units.
+    pub least_span_members: usize,
     /// A sort in one cube halves its units if the items still fit, down to this many.
     pub small_sort_least_units: u32,
     /// Enough cubes to fill the device, for kernels whose cubes each take many tiles.
@@ -177,6 +185,8 @@ impl Tuning {
             narrow_map_len: 1 << 22,
             short_segment_len: 512,
             short_select_len: 4096,
+            always_queued_depth: 1024,
+            summary_ratio: 24,
             most_queue_passes: 4,
             queue_items: 4,
             piece_tiles: 4,
@@ -184,6 +194,8 @@ impl Tuning {
             most_row_pieces: 4096,
             most_column_pieces: 512,
             least_column_piece: 256,
+            coalesced_columns: 32,
+            least_span_members: 32,
             small_sort_least_units: 256,
             cubes_to_fill_device: 1024,
             scheduled_tiles: 32,

@@ -19,9 +19,6 @@ pub struct Columns<'a> {
     piece: usize,
 }
 
-/// This many adjacent words are one cache line, so narrower cubes would waste reads.
-const COALESCED_COLUMNS: usize = 32;
-
 impl<'a> Columns<'a> {
     /// Cuts the columns into as few pieces as fill the device.
     pub fn new(device: &'a Primitives, axis: &Axis, fold: &'a Fold) -> Self {
@@ -44,7 +41,7 @@ impl<'a> Columns<'a> {
         let most_pieces =
             axis.len.div_ceil(tuning.least_column_piece).min(tuning.most_column_pieces);
         let mut per_cube = columns.min(shape.units as usize).next_power_of_two();
-        while per_cube > COALESCED_COLUMNS
+        while per_cube > tuning.coalesced_columns
             && columns.div_ceil(per_cube) * most_pieces < tuning.cubes_to_fill_device
             && shape.tile() as usize / per_cube < axis.len
         {

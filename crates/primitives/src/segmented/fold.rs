@@ -96,7 +96,8 @@ fn fold_spans(device: &Primitives, spans: &AnyView, arguments: RangeFold) -> Res
     let shape = device.fold_shape(arguments.fold);
     let block = items.bound().isqrt().next_power_of_two().max(shape.tile() as usize);
     let typical = items.bound() / spans.bound().max(1);
-    let members = device.tuning.fold_members(shape, typical, true).max(MIN_SPAN_MEMBERS);
+    let members =
+        device.tuning.fold_members(shape, typical, true).max(device.tuning.least_span_members);
     if items.bound() <= 2 * block {
         return arguments.launch(device, spans, members, None);
     }
@@ -104,6 +105,3 @@ fn fold_spans(device: &Primitives, spans: &AnyView, arguments: RangeFold) -> Res
     let folds = device.fold_pieces(&one, &items, block, arguments.input, arguments.fold)?;
     arguments.launch(device, spans, members, Some((&folds, block)))
 }
-
-/// Any span may be long, so even a device with no planes gives each this many units.
-const MIN_SPAN_MEMBERS: usize = 32;

@@ -9,9 +9,6 @@ use super::Ranks;
 use crate::views::{form_kinds, piece_ranges};
 use crate::{InnerViews, Primitives};
 
-/// A summary takes at most one byte for every this many bytes of its block.
-const SUMMARY_RATIO: usize = 24;
-
 /// A selection by [`TopK`].
 pub struct Queued<'a> {
     device: &'a Primitives,
@@ -79,7 +76,8 @@ impl<'a> Queued<'a> {
     /// The items in a block. The square root balances a range's summaries against its head and tail.
     fn block(&self, entry: &[Kind]) -> usize {
         let item_bytes = Packing::of(self.items.kinds()).bytes.max(1);
-        let for_scratch = SUMMARY_RATIO * self.k * Packing::of(entry).bytes / item_bytes;
+        let for_scratch =
+            self.device.tuning.summary_ratio * self.k * Packing::of(entry).bytes / item_bytes;
         let balanced = (self.longest * self.k).isqrt();
         let filling =
             (self.items.bound() / self.device.tuning.cubes_to_fill_device).min(self.longest / 4);

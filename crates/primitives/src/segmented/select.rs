@@ -49,9 +49,6 @@ pub enum Total {
     Summed(Count),
 }
 
-/// Up to this `k` a selection never sorts a copy, however many passes its queue takes.
-const ALWAYS_QUEUED: usize = 1024;
-
 impl Primitives {
     /// The first `k` ranks of each segment, packed with no gaps, and how many that makes.
     pub fn packed_ranks(
@@ -111,7 +108,8 @@ pub fn select(
     let queued = Queued::new(device, &input, &ranges, longest, order, depth);
     match queued {
         Some(queued)
-            if depth <= ALWAYS_QUEUED || queued.passes() <= device.tuning.most_queue_passes =>
+            if depth <= device.tuning.always_queued_depth
+                || queued.passes() <= device.tuning.most_queue_passes =>
         {
             queued.run(is_even, ranks, output)
         }
