@@ -134,6 +134,8 @@ fn rows_of_narrow_items() {
         gpu.segmented_inclusive_scan_in_place(&mut x, rows(len / 4), Plus)?;
         gpu.segmented_sort(&mut x, rows(4_000), Descending)?;
         gpu.segmented_top_k(&x, rows(len / 4), 50, Descending)?;
+        gpu.segmented_top_k(x.rev(), rows(len / 4), 9_000, Descending)?;
+        gpu.run_length_encode_into(&x, discard(), discard::<u64>())?;
         gpu.segmented_sample_weighted(&x, rows(4_000), 1, 7).map(drop)
     });
 }

@@ -20,8 +20,8 @@ pub fn open() -> Device {
     opened.unwrap()
 }
 
-/// The same device with tiles of 64 items, so that a small input has hundreds of them, and with an
-/// index for every search.
+/// The same device with tiles of 64 items, so that a small input has hundreds of them, with an
+/// index for every search, and with radix selection for all but the first ranks.
 pub fn with_tiny_tiles(gpu: &Device) -> Device {
     gpu.retuned(|tuning| {
         for (_, row) in tuning.rows() {
@@ -35,6 +35,9 @@ pub fn with_tiny_tiles(gpu: &Device) -> Device {
         tuning.indexed_needles = 1;
         tuning.guided_keys = 1;
         tuning.pruned_len = 0;
+        tuning.always_queued_depth = 0;
+        tuning.most_queue_passes = 1;
+        tuning.summary_ratio = 1;
     })
 }
 

@@ -56,6 +56,9 @@ pub fn gpu_with_tiny_tiles() -> Device {
         tuning.rows().into_iter().for_each(|(_, row)| *row = tiny);
         (tuning.cubes_to_fill_device, tuning.indexed_needles) = (100, 1);
         tuning.pruned_len = 0;
+        tuning.always_queued_depth = 0;
+        tuning.most_queue_passes = 1;
+        tuning.summary_ratio = 1;
     })
 }
 

@@ -142,6 +142,8 @@ fn selections(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
     for k in [2, 500, 3_000] {
         same(&gpu.top_k(&x, k as usize, Descending)?.0, (N - k..N).rev())?;
     }
+    let by_radix = gpu.clone().retuned(|tuning| tuning.summary_ratio = 1);
+    same(&by_radix.segmented_top_k(&x, rows(N as usize), 9_000, Ascending)?.0, 0..9_000)?;
     let one_each = x.transform(functor!(|x: u32| u32::from(x % 20_000 == 0)));
     same(&gpu.segmented_sample_weighted(one_each, rows(20_000), 2, 7)?, [0; 4])
 }
@@ -151,6 +153,12 @@ fn narrow_items(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
     let mut host = Vec::from_iter(scrambled().map(|item| item as u8));
     let sum: u32 = host[1..].iter().map(|&byte| u32::from(byte)).sum();
     assert_eq!(gpu.reduce(bytes.slice(1..).cast::<u32>(), 0, Plus)?.read()?, sum);
+    let columns = gpu.segmented_reduce(bytes.cast::<u32>(), along(&[8_000, 5], 0), 0, Plus)?;
+    same(&columns, (0..5).map(|n| host[n..].iter().step_by(5).map(|&byte| u32::from(byte)).sum()))?;
+    let halves =
+        gpu.collect(counter(0u32, x.len()).transform(functor!(|i: u32| (i / 8) as u16)))?;
+    same(&gpu.run_length_encode(&halves)?.1, [8; N as usize / 8])?;
+    same(&gpu.collect(gpu.unique(&halves)?.cast::<u32>())?, 0..N / 8)?;
     gpu.update(constant(3, host.len() - 5), bytes.slice_mut(5..), Plus)?;
     host[5..].iter_mut().for_each(|byte| *byte = byte.wrapping_add(3));
     gpu.inclusive_scan_in_place(&mut bytes, Plus)?;

@@ -31,6 +31,7 @@ mod large;
 mod limits;
 mod meaning;
 mod merge;
+mod narrow;
 mod nesting;
 mod numbers;
 mod partition;

@@ -108,7 +108,7 @@ fn deep_ranks_of_spans_are_found_whether_or_not_the_spans_overlap() -> Result<()
     let gpu = gpu();
     let host = random(60_000, 4, |bits| bits as u32 % 50_000);
     let x = gpu.upload(&host)?;
-    // The second set has more items than there are, so its last span is not copied.
+    // The second set has more items than there are, so a comparator does not copy its last span.
     for ranges in
         [[9_743..60_000, 0..100, 100..9_000, 7..7], [0..50_257, 5..9_005, 40..40, 3..9_500]]
     {
@@ -123,17 +123,66 @@ fn deep_ranks_of_spans_are_found_whether_or_not_the_spans_overlap() -> Result<()
             Vec::from_iter(items.to_vec().unwrap().into_iter().zip(at.to_vec().unwrap()))
         };
         for rank in [8_500, 25_000] {
-            let nth = gpu.segmented_nth_element(&x, spans(&starts, &ends), rank, Ascending)?;
-            let expected =
-                sorted.iter().map(|span| span.get(rank).copied().unwrap_or((0, u32::MAX)));
-            assert_same(&pairs(nth), &Vec::from_iter(expected));
-            let top = gpu.segmented_top_k(&x, spans(&starts, &ends), rank, Ascending)?;
-            assert_same(
-                &pairs(top),
-                &Vec::from_iter(sorted.iter().flat_map(|span| span.iter().take(rank).copied())),
-            );
+            let spans = || spans(&starts, &ends);
+            let nth = sorted.iter().map(|span| span.get(rank).copied().unwrap_or((0, u32::MAX)));
+            let nth = Vec::from_iter(nth);
+            assert_same(&pairs(gpu.segmented_nth_element(&x, spans(), rank, Ascending)?), &nth);
+            assert_same(&pairs(gpu.segmented_nth_element(&x, spans(), rank, By(Less))?), &nth);
+            let top =
+                Vec::from_iter(sorted.iter().flat_map(|span| span.iter().take(rank).copied()));
+            assert_same(&pairs(gpu.segmented_top_k(&x, spans(), rank, Ascending)?), &top);
+            assert_same(&pairs(gpu.segmented_top_k(&x, spans(), rank, By(Less))?), &top);
         }
     }
+    Ok(())
+}
+
+#[test]
+fn deep_ranks_are_selected_with_no_copy_of_the_items() -> Result<()> {
+    const LEN: usize = 1_200_000;
+    const K: usize = 9_000;
+    let gpu = gpu();
+    // Few values, so that the position decides among thousands of ties.
+    let host = random(LEN, 5, |bits| (bits % 90) as f32 - 45.0);
+    let x = gpu.upload(&host)?;
+    let sorted = |range: std::ops::Range<usize>| {
+        let mut pairs: Vec<(f32, u32)> = host[range].iter().copied().zip(0..).collect();
+        pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+        pairs
+    };
+    let check =
+        |segments: &dyn Fn(&mut DeviceVec<f32>, &mut DeviceVec<u32>, bool) -> Result<()>,
+         ranges: &[std::ops::Range<usize>]| {
+            let sorted = Vec::from_iter(ranges.iter().cloned().map(sorted));
+            let nth =
+                sorted.iter().map(|it| it.get(K).copied().unwrap_or((0.0, u32::MAX))).collect();
+            let top = sorted.iter().flat_map(|it| it.iter().take(K).copied()).collect();
+            for (is_top, expected) in [(false, nth), (true, top)] as [(bool, Vec<(f32, u32)>); 2] {
+                let mut items = zeros(&gpu, expected.len());
+                let mut positions = zeros(&gpu, expected.len());
+                segments(&mut items, &mut positions, is_top)?;
+                let found = items.to_vec()?.into_iter().zip(positions.to_vec()?);
+                assert_same(&Vec::from_iter(found), &expected);
+            }
+            Ok::<(), impel::Error>(())
+        };
+    macro_rules! of {
+        ($segments:expr) => {
+            &|items, at, is_top| match is_top {
+                true => gpu.segmented_top_k_into(&x, $segments, K, Descending, items, at).map(drop),
+                false => gpu.segmented_nth_element_into(&x, $segments, K, Descending, items, at),
+            }
+        };
+    }
+    check(of!(rows(LEN / 2)), &[0..LEN / 2, LEN / 2..LEN])?;
+    let starts = gpu.upload(&[3u32, 3, 700, 1_100_001, LEN as u32])?;
+    check(of!(offsets(&starts)), &[3..3, 3..700, 700..1_100_001, 1_100_001..LEN])?;
+    let ranges = [5..900_000, 400_000..1_000_000, 1_000_000..LEN];
+    let starts = gpu.upload(&ranges.clone().map(|range| range.start))?;
+    let ends = gpu.upload(&ranges.clone().map(|range| range.end))?;
+    check(of!(spans(&starts, &ends)), &ranges)?;
+    let beside_input = gpu.statistics().peak_bytes as usize - 4 * LEN;
+    assert!(beside_input < 4 * LEN / 20 + 5 * 8 * 4 * K, "{beside_input} bytes");
     Ok(())
 }
 

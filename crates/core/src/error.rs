@@ -124,6 +124,10 @@ impl Error {
     pub fn check_limit(what: &'static str, size: u64, limit: u64) -> Result<()> {
         if size > limit { Err(Self::TooLarge { what, size, limit }) } else { Ok(()) }
     }
+
+    pub fn check_u32_count(items: usize) -> Result<()> {
+        Self::check_limit("items to count with `u32`", items as u64, u32::MAX.into())
+    }
 }
 
 /// An error that only a kernel can see. Each has a word of its own in a call's fault record.

@@ -151,8 +151,8 @@ pub fn fold_runs(device: &Primitives, runs: &RunFold) -> Result<Count> {
     let len = ItemCount::common([runs.keys, runs.values, runs.heads])?;
     let counter = counter_kind(len.bound());
     let count = Count::undefined(&device.context)?;
-    let shape =
-        device.tuning.staged(device.tuning.reduce_by_key, runs.keys.words() + runs.values.words());
+    let words = runs.keys.words() + runs.values.words();
+    let shape = device.tuning.reduce_by_key(words, runs.keys.word_items());
     device.launch_carrying(&len, shape, &runs.fold.by_runs(counter), |args, carry| {
         ReduceByKey {
             shape,

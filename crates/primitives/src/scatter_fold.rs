@@ -56,7 +56,6 @@ impl Primitives {
 
         let op = op.for_folding();
         let inout = inout.cast(op.output());
-        let shape = self.tuning.in_registers(self.tuning.scatter_rows, 2 * inout.words());
         let chunk = self.tuning.scatter_chunk as usize;
         let next_len = |&len: &usize| (len > chunk).then(|| ScatterRows::next_len(len, chunk));
         let lens: Vec<usize> = std::iter::successors(Some(targets.bound()), next_len).collect();
@@ -68,7 +67,10 @@ impl Primitives {
             let next_len = next_len(len).unwrap_or(0);
             let next_targets = self.scratch(targets.kinds(), next_len)?;
             let next_items = self.scratch(op.output(), next_len * width)?;
-            let units = len.div_ceil(chunk) * width;
+            let band = self.tuning.band(width, items.words(), items.word_items());
+            let words = 2 * items.words() * band as usize;
+            let shape = self.tuning.in_registers(self.tuning.scatter_rows, words);
+            let units = len.div_ceil(chunk) * width.div_ceil(band as usize);
             self.context.launch(units.div_ceil(shape.units as usize).max(1), |args| {
                 args.reach(items.bound().max(inout.bound()));
                 ScatterRows {
@@ -80,6 +82,7 @@ impl Primitives {
                     entries: entries.bind(args),
                     items: items.bind(args),
                     width: args.length(width),
+                    band,
                     op: op.bind(args),
                     inout: inout.bind(args),
                     inout_rows: inout_rows.bind(args),

@@ -100,6 +100,7 @@ impl Column {
             })
         })
         .with_plain_words(self.plain_words())
+        .with_word_items(4 / self.packing.piece_bytes() as u32)
     }
 
     fn plain_words(&self) -> Option<PlainWords> {

@@ -98,6 +98,7 @@ pub struct AnyView {
     extent: Extent,
     kinds: Rc<[Kind]>,
     is_lossy: bool,
+    word_items: u32,
     plain_words: Option<PlainWords>,
     plan: Binder<Plan>,
 }
@@ -113,6 +114,7 @@ impl AnyView {
             extent,
             kinds: kinds.into(),
             is_lossy: false,
+            word_items: 1,
             plain_words: None,
             plan: Binder::new(bind),
         }
@@ -139,6 +141,17 @@ impl AnyView {
     /// Marks the view [lossy](Self::is_lossy) if `is_lossy`, and else leaves it unchanged.
     pub(crate) fn or_lossy(self, is_lossy: bool) -> Self {
         Self { is_lossy: self.is_lossy || is_lossy, ..self }
+    }
+
+    /// Sets [`Self::word_items`].
+    pub fn with_word_items(self, word_items: u32) -> Self {
+        Self { word_items, ..self }
+    }
+
+    /// How many items fill a word, in the narrowest vector under the view. It chooses shapes, and no
+    /// result depends on its being right.
+    pub fn word_items(&self) -> u32 {
+        self.word_items
     }
 
     /// Sets [`Self::plain_words`].

@@ -34,6 +34,11 @@ impl Footprint {
         Self { offset: self.offset + start.low(), ..self }
     }
 
+    /// That of the first `len` items, from the last to the first.
+    pub fn reversed(self, len: Index) -> Self {
+        Self { offset: -(self.offset + len.low()), ..self }
+    }
+
     /// That of two views which a kernel walks side by side.
     pub fn beside(self, other: Self) -> Self {
         let piece = |footprint: Self| footprint.piece_bytes.unwrap_or(usize::MAX);
@@ -53,6 +58,16 @@ impl Footprint {
         let Some(piece_bytes @ ..4) = self.piece_bytes else { return 1 };
         let widest = if capabilities().byte_access { VECTOR_BYTES / self.item_bytes } else { 1 };
         1 << widest.max(4 / piece_bytes).ilog2()
+    }
+
+    /// How many items fill a word, in the vector with the smallest pieces.
+    pub fn word_items(self) -> u32 {
+        self.piece_bytes.map_or(1, |bytes| 4 / bytes as u32)
+    }
+
+    /// The bytes of the largest item of any vector that the view walks in order.
+    pub fn item_bytes(self) -> usize {
+        self.item_bytes
     }
 
     /// How many items lie from position `start` up to the first aligned packet of `items` items.

@@ -8,7 +8,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use impel_core::trace::{Index, Packets, Val, Value, choose, raise, reject, select, when};
+use impel_core::trace::{
+    Index, Packets, Val, Value, choose, lit, raise, reject, select, when, when_else,
+};
 use impel_core::{CacheKey, Erased, Error, Fault, Kind};
 
 use crate::Footprint;
@@ -168,6 +170,70 @@ impl Port {
             .reading(move |i| read.read(position(i)))
             .writing(move |i, item| written.write(position(i), item))
             .writing_leaves(move |i, item, wanted| patched.write_leaves(position(i), item, wanted))
+    }
+
+    /// Lets narrow items move in packets, in a view that is made of runs of consecutive items of
+    /// `source`. Call it after [`Self::reading`] and [`Self::writing`].
+    ///
+    /// `locate(i, count)` says whether the `count` items from `i` on lie in one run, and where the
+    /// first is in `source`.
+    pub fn in_runs_of(
+        self,
+        source: &Self,
+        locate: impl Fn(Index, u32) -> (Val<bool>, Index) + 'static,
+    ) -> Self {
+        if source.footprint.packet_items() == 1 {
+            return self;
+        }
+        let locate_all = Rc::new(move |packets: &Packets| {
+            let (are_runs, starts): (Vec<Val<bool>>, Vec<Index>) =
+                packets.starts.iter().map(|&start| locate(start, packets.items)).unzip();
+            let all_are_runs = are_runs.into_iter().fold(lit(true), |all, is_run| is_run & all);
+            (all_are_runs, Packets { starts, items: packets.items })
+        });
+        let [read, written] = [(); 2].map(|()| (self.clone(), source.clone(), locate_all.clone()));
+        Self { footprint: source.footprint, ..self }
+            .reading_packets(move |packets| {
+                let (view, source, locate_all) = &read;
+                let (are_runs, located) = locate_all(packets);
+                let together = || Value::join(source.read_packets(&located));
+                let apart = || Value::join(view.read_packets(packets));
+                choose(are_runs, together, apart).parts(packets.len())
+            })
+            .writing_packets(move |packets, items| {
+                let (view, source, locate_all) = &written;
+                let (are_runs, located) = locate_all(packets);
+                let together = || source.write_packets(&located, items);
+                when_else(are_runs, together, || view.write_packets(packets, items));
+            })
+    }
+
+    /// The items from the last to the first.
+    pub fn rev(self) -> Self {
+        let len = self.len;
+        let reversed = self.clone().remap(len, move |i| len - 1 - i);
+        if self.footprint.packet_items() == 1 {
+            return reversed;
+        }
+        // The packets too are taken from the last, so that their items are simply reversed.
+        let mirror = move |packets: &Packets| Packets {
+            starts: packets
+                .starts
+                .iter()
+                .rev()
+                .map(|&at| (len - at - packets.items).opaque())
+                .collect(),
+            items: packets.items,
+        };
+        let [read, written] = [(); 2].map(|()| self.clone());
+        Self { footprint: self.footprint.reversed(len), ..reversed }
+            .reading_packets(move |packets| {
+                read.read_packets(&mirror(packets)).into_iter().rev().collect()
+            })
+            .writing_packets(move |packets, items| {
+                let backwards: Vec<Value> = items.iter().rev().copied().collect();
+                written.write_packets(&mirror(packets), &backwards);
+            })
     }
 
     /// The `len` items from `start` on, which are all within the view.

@@ -190,6 +190,11 @@ impl Slot {
         (0..count).map(move |n| Subword { slot: self, bytes, index: index * count + n })
     }
 
+    /// Writes piece `index` of a buffer whose pieces have one or two `bytes`.
+    pub(super) fn store_subword(self, bytes: u32, index: Index, value: Val<u32>) {
+        Subword { slot: self, bytes, index }.store(value);
+    }
+
     pub(super) fn load_word(self, index: Index) -> Val<u32> {
         if self.is_atomic() {
             return self.atomic(index).load();

@@ -3,7 +3,7 @@
 
 use cubecl::ir::{NonSemantic, Variable};
 
-use super::flow::{choose, select, when_else};
+use super::flow::{choose, select, when, when_else};
 use super::index::Index;
 use super::ir;
 use super::memory::{accesses, from_lanes, from_pieces, lanes, subword_type, to_pieces, word_type};
@@ -20,13 +20,19 @@ pub const CASTS: [(usize, &str); 3] =
 /// The packets that one unit reads or writes together.
 #[derive(Clone)]
 pub struct Packets {
-    /// Where each packet starts. The starts differ by multiples of `items`.
+    /// Where each packet starts.
     pub starts: Vec<Index>,
     /// The elements in each packet: a power of two.
     pub items: u32,
 }
 
 impl Packets {
+    /// How many elements the packets have in all.
+    #[expect(clippy::len_without_is_empty, reason = "there is always a packet")]
+    pub fn len(&self) -> usize {
+        self.starts.len() * self.items as usize
+    }
+
     /// The position of each element, packet by packet.
     pub fn positions(&self) -> Vec<Index> {
         self.starts.iter().flat_map(|&start| (0..self.items).map(move |n| start + n)).collect()
@@ -75,7 +81,8 @@ impl<'a> Access<'a> {
 
     fn is_aligned(&self, packets: &Packets) -> Val<bool> {
         let pieces = self.pieces_per_word() * self.width as u32;
-        (self.first_piece(packets.starts[0]).low() & (pieces - 1)).eq(0)
+        let firsts = packets.starts.iter().map(|&start| self.first_piece(start).low());
+        (firsts.fold(lit(0), |any, first| first | any) & (pieces - 1)).eq(0)
     }
 
     /// The index of the aligned packet at `start`, in a buffer of vectors of `self.width` words.
@@ -148,7 +155,7 @@ impl<'a> Access<'a> {
         pieces.chunks(self.packing.pieces()).map(|item| from_pieces(self.packing, item)).collect()
     }
 
-    fn store_aligned(&self, start: Index, items: &[Value]) {
+    fn encode(&self, items: &[Value]) -> Vec<Val<u32>> {
         let bits = 32 / self.pieces_per_word();
         let pieces: Vec<Val<u32>> =
             items.iter().flat_map(|&it| to_pieces(self.packing, it)).collect();
@@ -157,8 +164,11 @@ impl<'a> Access<'a> {
                 .zip(&pieces[1..])
                 .fold(pieces[0], |word, (n, &piece)| piece << (n * bits) | word)
         };
-        let words: Vec<Val<u32>> =
-            pieces.chunks(self.pieces_per_word() as usize).map(join).collect();
+        pieces.chunks(self.pieces_per_word() as usize).map(join).collect()
+    }
+
+    fn store_aligned(&self, start: Index, items: &[Value]) {
+        let words = self.encode(items);
         let first = self.first_vector(start);
         for (n, words) in (0u32..).zip(words.chunks(self.width)) {
             if self.casts {
@@ -169,6 +179,40 @@ impl<'a> Access<'a> {
                 self.slot.store_words(words, first + n);
             }
         }
+    }
+
+    /// Stores each word that lies wholly in the packet, and the pieces before and after those alone.
+    /// The elements must not be whole words.
+    fn store_unaligned(&self, start: Index, items: &[Value]) {
+        let words = self.encode(items);
+        let per_word = self.pieces_per_word();
+        let bits = 32 / per_word;
+        let piece = self.first_piece(start);
+        let head = -piece.low() & (per_word - 1);
+        let first = (piece + head) >> per_word.ilog2();
+        let store_word = |n: u32, word: Val<u32>| match self.casts {
+            true => {
+                let at = Self::subscript(first, lit(n));
+                let stored = from_lanes(&[word]);
+                ir::index_assign(self.cast(1, true), at, stored);
+            }
+            false => self.slot.store_words(&[word], first + n),
+        };
+        let shift = head * bits;
+        for (n, pair) in (0u32..).zip(words.windows(2)) {
+            store_word(n, pair[0] >> shift | pair[1] << 1 << !shift);
+        }
+
+        let last = words.len() as u32 - 1;
+        let store_piece = |word: u32, n: u32| {
+            let value = words[word as usize] >> (n * bits) & ((1 << bits) - 1);
+            self.slot.store_subword(bits / 8, piece + (word * per_word + n), value);
+        };
+        let store_ends = || {
+            (0..per_word - 1).for_each(|n| when(head.gt(n), || store_piece(0, n)));
+            (1..per_word).for_each(|n| when(head.le(n), || store_piece(last, n)));
+        };
+        when_else(head.eq(0), || store_word(last, words[last as usize]), store_ends);
     }
 }
 
@@ -184,7 +228,7 @@ impl Slot {
             || Value::join(starts().flat_map(|start| access.load_aligned(start))),
             || Value::join(starts().flat_map(|start| access.load_unaligned(start))),
         );
-        all.parts(packets.starts.len() * packets.items as usize)
+        all.parts(packets.len())
     }
 
     /// Writes the elements of `packets`, to a buffer that starts on a multiple of 16 bytes.
@@ -195,11 +239,13 @@ impl Slot {
             }
         };
         let Some(access) = Access::new(self, packing, packets) else { return one_by_one() };
-        let as_words = || {
-            for (&start, items) in packets.starts.iter().zip(items.chunks(packets.items as usize)) {
-                access.store_aligned(start, items);
-            }
+        let each_packet =
+            || packets.starts.iter().copied().zip(items.chunks(packets.items as usize));
+        let aligned = || each_packet().for_each(|(at, items)| access.store_aligned(at, items));
+        let unaligned = || match access.pieces_per_word() {
+            1 => one_by_one(),
+            _ => each_packet().for_each(|(at, items)| access.store_unaligned(at, items)),
         };
-        when_else(access.is_aligned(packets), as_words, one_by_one);
+        when_else(access.is_aligned(packets), aligned, unaligned);
     }
 }

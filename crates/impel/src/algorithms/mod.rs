@@ -78,7 +78,7 @@ fn check_positions<R: Rank>(len: usize) -> Result<()> {
 /// Checks that `R` can count `len` items.
 fn check_count<R: Rank>(len: usize) -> Result<()> {
     match R::KIND {
-        Kind::U32 => Error::check_limit("items to count with `u32`", len as u64, u32::MAX.into()),
+        Kind::U32 => Error::check_u32_count(len),
         Kind::I32 => Error::check_limit("items to count with `i32`", len as u64, i32::MAX as u64),
         _ => Ok(()),
     }

@@ -7,11 +7,13 @@
 use impel_core::Kind;
 use impel_core::trace::{
     Index, Packets, SharedItems, Traced, Val, Value, ballot, choose, for_range, lane, lit,
-    plane_width, select, unit, when,
+    plane_width, select, shuffle, unit, when,
 };
 use impel_views::Port;
 
 use super::Tile;
+use crate::plane::plane_scan;
+use crate::unit::add;
 
 /// How many words of items a unit loads as one batch, so that the loads are in flight together.
 const BATCH_WORDS: usize = 16;
@@ -44,26 +46,52 @@ pub struct CompactedTile {
     pub unit_flags: Option<Val<u32>>,
 }
 
-impl CompactedTile {
-    /// The most items in a packet: a word of bytes. Longer ones would cause bank conflicts.
-    pub const PACKET_ITEMS: u32 = 4;
+/// The set flags in one row of a plane's packets.
+struct RowCount {
+    /// How many the earlier lanes have.
+    before: Val<u32>,
+    total: Val<u32>,
+    /// The flags themselves, if a packet is one item.
+    votes: Option<Val<u32>>,
+}
 
-    /// Calls `read` for the flag and the item at each position of the tile. Items have the leaves
-    /// `kinds`. A barrier must come before [`Self::scatter`].
-    pub fn load(
-        tile: &Tile,
-        kinds: &[Kind],
-        retain: Retain,
-        read: impl Fn(Index) -> (Val<bool>, Value),
-    ) -> Self {
-        Self::load_packets(tile, kinds, retain, 1, |packets| {
-            packets.positions().into_iter().map(&read).collect()
-        })
+/// Counts the flags in each row, where this lane has one of `packets`. Single items take a ballot. The
+/// counts of longer packets fit a byte, so one scan across the plane serves four rows.
+fn count_flags(packets: &[&[(Val<bool>, Value)]]) -> Vec<RowCount> {
+    if packets[0].len() == 1 {
+        let below = (lit(1u32) << lane()) - 1;
+        let count = |votes: Val<u32>| RowCount {
+            before: (votes & below).count_ones(),
+            total: votes.count_ones(),
+            votes: Some(votes),
+        };
+        return packets.iter().map(|packet| count(ballot(packet[0].0))).collect();
     }
+    let mut counts = Vec::new();
+    for rows in packets.chunks(4) {
+        let mut own = lit(0u32);
+        for (row, packet) in rows.iter().enumerate() {
+            for &(flag, _) in *packet {
+                own = select(flag, own + (1u32 << (8 * row)), own);
+            }
+        }
+        let inclusive = plane_scan(own.value(), lit(true), plane_width(), &add);
+        let before = Val::<u32>::from_value(inclusive) - own;
+        let total = Val::<u32>::from_value(shuffle(inclusive, lit(plane_width() - 1)));
+        counts.extend((0..rows.len() as u32).map(|row| RowCount {
+            before: before >> (8 * row) & 0xff,
+            total: total >> (8 * row) & 0xff,
+            votes: None,
+        }));
+    }
+    counts
+}
 
-    /// [`Self::load`] in which a lane takes a packet of `packet_items` items in each row. That number
-    /// divides `tile.shape.items`.
-    pub fn load_packets(
+impl CompactedTile {
+    /// Calls `read` for the flags and the items of the tile, which have the leaves `kinds`. In each row
+    /// a lane takes a packet of `packet_items`, which divides `tile.shape.items` and is at most
+    /// four. A barrier must come before [`Self::scatter`].
+    pub fn load(
         tile: &Tile,
         kinds: &[Kind],
         retain: Retain,
@@ -77,7 +105,6 @@ impl CompactedTile {
         let words = Kind::total_words(kinds);
         let room = if retain == Retain::Nothing { 0 } else { tile.shape.tile() };
         let items = SharedItems::new(room, words);
-        let below = (lit(1u32) << lane()) - 1;
         let run_start = lane() * rows;
         let offsets: Vec<u32> = (0..len).step_by((width * packet_items) as usize).collect();
         let own_offset = lane() * packet_items;
@@ -114,12 +141,11 @@ impl CompactedTile {
             let mut flag_words = [lit(0u32); 2];
             for batch in offsets.chunks((BATCH_WORDS / words.max(1) / packet_items as usize).max(1))
             {
-                for (&offset, packet) in batch.iter().zip(load(batch).chunks(packet_items as usize))
-                {
-                    let votes: Vec<Val<u32>> =
-                        packet.iter().map(|&(flag, _)| ballot(flag)).collect();
-                    let mut slot =
-                        votes.iter().fold(next, |slot, &votes| slot + (votes & below).count_ones());
+                let loaded = load(batch);
+                let packets: Vec<_> = loaded.chunks(packet_items as usize).collect();
+                let counts = count_flags(&packets);
+                for ((&offset, packet), count) in batch.iter().zip(packets).zip(counts) {
+                    let mut slot = next + count.before;
                     for (n, &(flag, item)) in (0u32..).zip(packet) {
                         let from_back = || slot + (len - 1 - offset - n) - own_offset;
                         match retain {
@@ -129,10 +155,12 @@ impl CompactedTile {
                         }
                         slot = slot + flag.cast::<u32>();
                     }
-                    next = votes.iter().fold(next, |next, &votes| next + votes.count_ones());
-                    for (n, word) in (0..).zip(&mut flag_words) {
-                        let is_own_word = ((run_start >> 5) + n).eq(offset / 32);
-                        *word = select(is_own_word, *word | votes[0] << (offset % 32), *word);
+                    next = next + count.total;
+                    if let Some(votes) = count.votes {
+                        for (n, word) in (0..).zip(&mut flag_words) {
+                            let is_own_word = ((run_start >> 5) + n).eq(offset / 32);
+                            *word = select(is_own_word, *word | votes << (offset % 32), *word);
+                        }
                     }
                 }
             }
@@ -168,7 +196,7 @@ impl CompactedTile {
         let one_by_one = |from: Val<u32>, to: Val<u32>| {
             for_range(from + lane(), to, plane_width(), |rank| sink.write(first + rank, item(rank)))
         };
-        let items = sink.footprint.packet_items().min(Self::PACKET_ITEMS);
+        let items = sink.footprint.word_items();
         if items == 1 {
             return one_by_one(lit(0), count);
         }

@@ -22,4 +22,5 @@ pub use scan::{cube_scan, cube_sum};
 pub(crate) use segmented_scan::SegmentedScan;
 pub(crate) use sort::{OwnSegment, Sorters, sort_segments};
 pub use staged::Staged;
+pub(crate) use tile::STAGED_PACKET_ITEMS;
 pub use tile::{Tile, broadcast, stride, striped};

@@ -5,7 +5,7 @@ use impel_core::Kind;
 use impel_core::trace::{SharedItems, Val, Value, choose, lit, sync_cube, unit, when};
 use impel_views::Port;
 
-use super::{Tile, striped};
+use super::{STAGED_PACKET_ITEMS, Tile, striped};
 use crate::unit::Combine;
 
 /// A tile's items in shared memory. Unit `u`'s run starts at `u * shape.items`. Kernels that walk
@@ -22,7 +22,13 @@ pub struct Staged {
 impl Staged {
     /// Loads the tile from `input`. It ends with a barrier.
     pub fn load(tile: &Tile, input: &Port) -> Self {
-        Self::load_with(tile, &input.kinds, |set| tile.for_each(input, set))
+        Self::load_with(tile, &input.kinds, |set| Self::read_into(tile, input, set))
+    }
+
+    /// Runs `set(position, item)` for each live item of `input`, for [`Self::load_with`].
+    pub fn read_into(tile: &Tile, input: &Port, set: &dyn Fn(Val<u32>, Value)) {
+        let items = input.footprint.packet_items().min(STAGED_PACKET_ITEMS);
+        tile.for_each_in_packets(input, items, set);
     }
 
     /// Has `load` set each live position of the tile, and ends with a barrier.

@@ -7,8 +7,12 @@ use impel_core::trace::{
 use impel_core::{Kind, Shape};
 use impel_views::Port;
 
-/// The words in a cache line, which is what one prefetch brings.
-const LINE_WORDS: u32 = 32;
+/// The bytes in a cache line, which is what one prefetch brings.
+const LINE_BYTES: u32 = 128;
+
+/// The most items in a packet that goes to or from shared memory, where each item takes a word or
+/// more. Longer packets would cause bank conflicts.
+pub const STAGED_PACKET_ITEMS: u32 = 4;
 
 /// The items that one cube works on. Positions within it are `u32`s.
 #[derive(Clone, Copy)]
@@ -74,7 +78,11 @@ impl Tile {
         let start = self.start + self.shape.ahead * self.shape.tile();
         let live = len.saturating_sub(start).min(self.shape.tile()).low();
         for view in views {
-            let step = (LINE_WORDS / Kind::total_words(&view.kinds).max(1) as u32).max(1);
+            let bytes = match view.footprint.word_items() {
+                1 => 4 * Kind::total_words(&view.kinds),
+                _ => view.footprint.item_bytes(),
+            };
+            let step = (LINE_BYTES / bytes.max(1) as u32).max(1);
             for_range(unit() * step, live, self.shape.units * step, |at| view.prefetch(start + at));
         }
     }
@@ -108,75 +116,79 @@ impl Tile {
     }
 
     /// This unit's packets of `items` items in a full tile, in the striped arrangement, and the
-    /// position of each of their items. If the packets do not divide evenly among the units, a unit
-    /// that has none in the last row repeats another's, and gets a position past the tile.
+    /// position of each of their items. `items` divides `shape.items`.
     pub fn packets(&self, items: u32) -> (Packets, Vec<Val<u32>>) {
-        let tile = self.shape.tile();
-        let step = self.shape.units * items;
-        let mut starts = Vec::new();
-        let mut positions = Vec::new();
-        for row_start in (0..tile).step_by(step as usize) {
-            let first = unit() * items + row_start;
-            let is_whole_row = row_start + step <= tile;
-            starts
-                .push(self.start + if is_whole_row { first } else { first.min(lit(tile - items)) });
-            positions.extend((0..items).map(|n| first + n));
-        }
-        (Packets { starts, items }, positions)
+        let firsts = self.packet_firsts(items);
+        let starts = firsts.iter().map(|&first| self.start + first).collect();
+        let positions = firsts.iter().flat_map(|&first| (0..items).map(move |n| first + n));
+        (Packets { starts, items }, positions.collect())
     }
 
-    /// Whether `position`, which is number `n` of those from [`Self::packets`], is within the tile.
-    fn is_own(&self, n: usize, position: Val<u32>, items: u32) -> Val<bool> {
-        let in_whole_row = (n as u32) < self.shape.items / items * items;
-        if in_whole_row { lit(true) } else { position.lt(self.shape.tile()) }
+    /// The first position of each of this unit's striped packets. The last may lie past the tile.
+    fn packet_firsts(&self, items: u32) -> Vec<Val<u32>> {
+        let row_starts = (0..self.shape.tile()).step_by((self.shape.units * items) as usize);
+        row_starts.map(|row_start| unit() * items + row_start).collect()
     }
 
     /// Runs `visit(position, item)` once in the cube for each live item of `input`. It is
     /// [`Self::read_then`], with narrow items read in packets.
     pub fn for_each(&self, input: &Port, visit: impl Fn(Val<u32>, Value)) {
-        let items = input.footprint.packet_items();
+        self.for_each_in_packets(input, input.footprint.packet_items(), visit);
+    }
+
+    /// [`Self::for_each`] with packets of `items` items.
+    pub fn for_each_in_packets(&self, input: &Port, items: u32, visit: impl Fn(Val<u32>, Value)) {
         if items == 1 {
             return self.read_then(|i| input.read(i), visit);
         }
-        let full_tile = || {
-            let (packets, positions) = self.packets(items);
-            for (n, item) in input.read_packets(&packets).into_iter().enumerate() {
-                when(self.is_own(n, positions[n], items), || visit(positions[n], item));
+        let in_packets = self.live & !(items - 1);
+        when(in_packets.ne(0), || {
+            // A unit that has no packet in a row reads the last again, so that no load has a branch.
+            let firsts = self.packet_firsts(items);
+            let starts = firsts.iter().map(|at| self.start + at.min(in_packets - items)).collect();
+            let loaded = input.read_packets(&Packets { starts, items });
+            for (first, packet) in firsts.into_iter().zip(loaded.chunks(items as usize)) {
+                when(first.lt(in_packets), || {
+                    (0u32..).zip(packet).for_each(|(n, &item)| visit(first + n, item))
+                });
             }
-        };
-        let partial_tile = || {
-            for_range(unit(), self.live, self.shape.units, |at| {
-                visit(at, input.read(self.start + at))
-            })
-        };
-        when_else(self.live.eq(self.shape.tile()), full_tile, partial_tile);
+        });
+        let rest = in_packets + unit();
+        when(rest.lt(self.live), || visit(rest, input.read((self.start + rest).opaque())));
     }
 
-    /// Writes `item(position)` to each live position of `output`. Narrow items go in packets, if the
-    /// tile starts on one.
+    /// Writes `item(position)` to each live position of `output`. Narrow items go in aligned packets,
+    /// with the few before the first and after the last alone.
     pub fn store(&self, output: &Port, item: impl Fn(Val<u32>) -> Value) {
-        let one_by_one = || {
-            self.read_then(
+        let items = output.footprint.packet_items().min(STAGED_PACKET_ITEMS);
+        if items == 1 {
+            return self.read_then(
                 |i| item((i - self.start).low()),
                 |at, it| output.write(self.start + at, it),
-            )
-        };
-        let items = output.footprint.packet_items();
-        if items == 1 {
-            return one_by_one();
+            );
         }
-        let in_packets = || {
-            let (packets, positions) = self.packets(items);
-            for (row, positions) in positions.chunks(items as usize).enumerate() {
-                when(self.is_own(row * items as usize, positions[0], items), || {
-                    let packet = Packets { starts: vec![packets.starts[row]], items };
-                    let values: Vec<Value> = positions.iter().map(|&at| item(at)).collect();
+        let store_after = |head: Val<u32>, items: u32| {
+            let in_packets = (self.live - head) & !(items - 1);
+            for offset in self.packet_firsts(items) {
+                when(offset.lt(in_packets), || {
+                    let first = head + offset;
+                    let values: Vec<Value> = (0..items).map(|n| item(first + n)).collect();
+                    let packet = Packets { starts: vec![self.start + first], items };
                     output.write_packets(&packet, &values);
                 });
             }
+            let alone = select(unit().lt(head), unit(), unit() + in_packets);
+            when(alone.lt(self.live), || output.write(self.start + alone, item(alone)));
         };
-        let is_aligned = output.footprint.items_before_packet(self.start, items).eq(0);
-        when_else(is_aligned & self.live.eq(self.shape.tile()), in_packets, one_by_one);
+        // Unless the tile starts on a packet, shared memory is read a word at a time, and the
+        // shortest packets then have the fewest bank conflicts.
+        let shortest = output.footprint.word_items();
+        let head = |items| output.footprint.items_before_packet(self.start, items).min(self.live);
+        when_else(
+            head(items).eq(0),
+            || store_after(lit(0), items),
+            || store_after(head(shortest), shortest),
+        );
     }
 
     /// Copies the live items of `input` to `output`, in packets of `items` items, which divides

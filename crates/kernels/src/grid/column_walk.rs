@@ -9,9 +9,8 @@ use impel_core::trace::{
 use impel_core::{Length, Shape};
 use impel_views::{Plan, Port};
 
-use super::reduce::finish;
 use crate::cube::Group;
-use crate::unit::{Maybe, Operator};
+use crate::unit::{Band, Combine, Maybe, Operator};
 
 /// What [`ColumnWalk`] writes.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -25,9 +24,9 @@ pub enum ColumnResult {
 /// Walks each column of `input` with `op`, and writes a `result` to `output`. `slabs` has the length
 /// `outer`, and `init` is as for [`Reduce`](super::Reduce) or [`Scan`](super::Scan).
 ///
-/// Columns are cut into `pieces` of `piece` items. A cube takes one piece of `columns` adjacent
-/// columns, a power of two. The units that share a column are a group, and in each round each
-/// member takes a run of `shape.items` items down the column.
+/// A unit takes a [`Band`] of `band` columns, at most `stride`. Bands are cut into `pieces` of `piece`
+/// rows. A cube takes one piece of `bands` adjacent bands, a power of two. The units that share a band
+/// are a group, and in each round each member takes a run of `shape.items` rows.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct ColumnWalk {
@@ -37,7 +36,8 @@ pub struct ColumnWalk {
     pub stride: Length,
     pub piece: Length,
     pub pieces: Length,
-    pub columns: Length,
+    pub band: u32,
+    pub bands: Length,
     pub input: Plan,
     pub op: Operator,
     pub init: Option<Plan>,
@@ -46,83 +46,114 @@ pub struct ColumnWalk {
 }
 super::kernel!(ColumnWalk, "column_walk");
 
+/// Some consecutive rows of a band.
+struct Strip {
+    band: Band,
+    matrix: Port,
+    /// Where the first row starts.
+    start: Index,
+    stride: Index,
+    height: Index,
+}
+
+impl Strip {
+    fn read(&self, rows: impl Iterator<Item = Index>) -> Vec<Value> {
+        let starts: Vec<Index> = rows.map(|row| self.start + row * self.stride).collect();
+        self.band.read(&self.matrix, &starts)
+    }
+
+    /// Writes a row, unless it is past the strip's end.
+    fn write(&self, row: Index, tuple: Value) {
+        let row_start = self.start + row * self.stride;
+        when(row.lt(self.height), || self.band.write(&self.matrix, row_start, tuple));
+    }
+}
+
 impl ColumnWalk {
     fn run(&self) {
         let stride = self.stride.get();
         let pieces = self.pieces.get();
-        let columns = self.columns.get().low();
-        let shift = columns.trailing_zeros();
+        let bands = self.bands.get().low();
+        let shift = bands.trailing_zeros();
         let group = Group {
             member: unit() >> shift,
             members: lit(self.shape.units) >> shift,
-            spacing: columns,
+            spacing: bands,
         };
-        let all_columns = self.slabs.open().len * stride;
-        let blocks = all_columns.div_ceil(columns).max(1);
+        let slab_bands = stride.div_ceil(self.band);
+        let all_bands = self.slabs.open().len * slab_bands;
+        let blocks = all_bands.div_ceil(bands).max(1);
         let (piece, block) = Index::from(cube_position()).div_rem(blocks);
-        when(!all_columns.eq(0) & piece.lt(pieces), || {
-            // A unit past the last column repeats that column and writes nothing.
-            let column = block * columns + (unit() & (columns - 1));
-            let is_live = column.lt(all_columns);
-            let (outer, inner) = column.min(all_columns - 1).div_rem(stride);
-            let down = |view: &Plan, height: Index, first: Index, len: Index| {
-                let start = (outer * height + first) * stride + inner;
-                view.open().remap(len, move |i| start + i * stride)
+        when(!all_bands.eq(0) & piece.lt(pieces), || {
+            // A unit past the last band repeats that band and writes nothing.
+            let number = block * bands + (unit() & (bands - 1));
+            let is_live = number.lt(all_bands);
+            let (outer, inner) = number.min(all_bands - 1).div_rem(slab_bands);
+            let band = Band::new(inner, self.band, stride);
+            let strip = |view: &Plan, slab_height: Index, first: Index, height: Index| {
+                let start = (outer * slab_height + first) * stride;
+                Strip { band, matrix: view.open(), start, stride, height }
             };
             let height = self.height.get();
             let first = piece * self.piece.get();
             let len = (height - first).min(self.piece.get());
-            let input = down(&self.input, height, first, len);
-            let nothing = Maybe::none(Value::zero(&input.kinds));
+            let input = strip(&self.input, height, first, len);
+            let nothing = Maybe::none(band.repeated(Value::zero(&input.matrix.kinds)));
+            let init = self.init.as_ref().map(|init| band.repeated(init.open().read(0.into())));
+            let seed = init.map_or(nothing, Maybe::some);
+            let op = self.op.open();
+            let op = |a, b| band.combine(&op, a, b);
 
             match &self.result {
                 ColumnResult::Folds => {
-                    let total = self.walk(&group, &input, nothing, None);
+                    let total = self.walk(&group, &input, &op, nothing, None);
                     when(is_live & group.member.eq(0), || {
-                        let result = finish(total, self.init.as_ref(), &self.op);
-                        down(&self.output, pieces, piece, 1.into()).write(0.into(), result);
+                        let result = seed.then(total, &op).value;
+                        strip(&self.output, pieces, piece, 1.into()).write(0.into(), result);
                     });
                 }
                 ColumnResult::Scans(piece_folds) => {
-                    let init =
-                        self.init.as_ref().map(|init| Maybe::some(init.open().read(0.into())));
-                    let seed = init.unwrap_or(nothing);
                     let prefix = piece_folds.as_ref().map_or(seed, |folds| {
-                        self.walk(&group, &down(folds, pieces, 0.into(), piece), seed, None)
+                        self.walk(&group, &strip(folds, pieces, 0.into(), piece), &op, seed, None)
                     });
-                    let output = down(&self.output, height, first, select(is_live, len, 0.into()));
-                    self.walk(&group, &input, prefix, Some(&output));
+                    let output = strip(&self.output, height, first, select(is_live, len, 0.into()));
+                    self.walk(&group, &input, &op, prefix, Some(&output));
                 }
             }
         });
     }
 
-    /// Folds `items` onto `seed`, and writes their scan to `scans` as far as it has room.
-    fn walk(&self, group: &Group, items: &Port, seed: Maybe, scans: Option<&Port>) -> Maybe {
-        let op = self.op.open();
+    /// Folds the rows of `input` onto `seed`, and writes their scan to `scans`.
+    fn walk(
+        &self,
+        group: &Group,
+        input: &Strip,
+        op: Combine,
+        seed: Maybe,
+        scans: Option<&Strip>,
+    ) -> Maybe {
         let per_round = group.members * self.shape.items;
         let carry = Var::new(seed);
-        for_range(lit(0), items.len.div_ceil(per_round).low(), 1, |round| {
+        for_range(lit(0), input.height.div_ceil(per_round).low(), 1, |round| {
             let first = Index::from(round) * per_round + group.member * self.shape.items;
-            let live = items.len.saturating_sub(first).min(self.shape.items).low();
+            let live = input.height.saturating_sub(first).min(self.shape.items).low();
             let holds = |row: u32| -> Val<bool> { live.gt(row) };
-            let run: Vec<Value> = (0..self.shape.items)
-                .map(|row| items.read((first + row).min(items.len - 1)))
-                .collect();
+            let run =
+                input.read((0..self.shape.items).map(|row| (first + row).min(input.height - 1)));
             let fold = (1..)
                 .zip(&run[1..])
                 .fold(run[0], |fold, (row, &item)| choose(holds(row), || op(fold, item), || fold));
             let own = Maybe { present: holds(0), value: fold };
-            let (before, total) = group.scan(own, self.shape.units, &op);
+            let (before, total) = group.scan(own, self.shape.units, op);
             if let Some(scans) = scans {
-                (0..).zip(&run).fold(carry.get().then(before, &op), |fold, (row, &item)| {
-                    let through = fold.then(Maybe { present: holds(row), value: item }, &op);
+                (0..).zip(&run).fold(carry.get().then(before, op), |fold, (row, &item)| {
+                    let through = fold.then(Maybe { present: holds(row), value: item }, op);
                     let result = if self.init.is_some() { fold } else { through };
-                    scans.write_if_room(first + row, result.value);
+                    scans.write(first + row, result.value);
                     through
                 });
             }
-            carry.set(carry.get().then(total, &op));
+            carry.set(carry.get().then(total, op));
         });
         carry.get()
     }

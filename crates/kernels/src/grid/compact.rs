@@ -8,7 +8,7 @@ use impel_views::Plan;
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{CompactedTile, Retain, cube_sum};
+use crate::cube::{CompactedTile, Retain, STAGED_PACKET_ITEMS, cube_sum};
 use crate::unit::add;
 
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
@@ -48,12 +48,11 @@ impl Compact {
         let footprint =
             if reads_all { flags.footprint.beside(input.footprint) } else { flags.footprint };
         let packet_items =
-            self.shape.packet_items(footprint.packet_items().min(CompactedTile::PACKET_ITEMS));
+            self.shape.packet_items(footprint.packet_items().min(STAGED_PACKET_ITEMS));
         let retain =
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile| {
-            let compacted =
-                CompactedTile::load_packets(tile, &input.kinds, retain, packet_items, read);
+            let compacted = CompactedTile::load(tile, &input.kinds, retain, packet_items, read);
             // Only a plane's last lane contributes the plane's count, so the exclusive sum gives
             // every lane the count of the earlier planes.
             let plane_count = select(lane().eq(plane_width() - 1), compacted.flagged, lit(0));

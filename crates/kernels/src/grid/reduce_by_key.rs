@@ -1,14 +1,15 @@
 //! Folding each run of equal keys, like CUB's `DeviceReduce::ReduceByKey`.
 
 use impel_core::trace::{
-    Index, Traced, Val, Value, Var, choose, for_range, lit, select, shuffle, sync_cube, unit, when,
+    Index, Packets, SharedAtomics, Traced, Update, Val, Value, Var, choose, for_range, lit, select,
+    shuffle, sync_cube, unit, when,
 };
 use impel_core::{Kind, Shape};
-use impel_views::Plan;
+use impel_views::{Plan, Port};
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{CompactedTile, Retain, Staged, cube_scan};
+use crate::cube::{CompactedTile, Retain, STAGED_PACKET_ITEMS, Staged, Tile, cube_scan};
 use crate::unit::{Maybe, Operator};
 
 /// For each run that `heads` marks, writes its first key to `run_keys` and the fold of its `values`
@@ -50,13 +51,14 @@ impl ReduceByKey {
         let retain = self.carry.retain(Retain::Flagged);
 
         self.carry.with_tile(self.len.open().len, self.shape, &[&keys, &values], |tile| {
-            let heads = self.heads.open();
-            let read = |i| (Val::from_value(heads.read(i)), keys.read(i));
-            let compacted = CompactedTile::load(tile, &keys.kinds, retain, read);
+            let (compacted, head_bits) = self.compact_keys(tile, &keys, retain);
             let items = Staged::load(tile, &values);
             let own_values: Vec<Value> =
                 (0..self.shape.items).map(|row| items.get(items.run_start() + row)).collect();
-            let own_heads = compacted.unit_flags.expect("a unit has at most 32 items");
+            let own_heads = match head_bits {
+                Some(bits) => bits.of_run(self.shape),
+                None => compacted.unit_flags.expect("a unit has at most 32 items"),
+            };
             let is_head = |row: u32| (own_heads & (1 << row)).ne(0);
             let step = |fold, row: u32| {
                 let item = own_values[row as usize];
@@ -103,5 +105,60 @@ impl ReduceByKey {
                 });
             });
         });
+    }
+
+    /// Compacts the first key of each run. Narrow keys are read in packets, and then no ballot has the
+    /// head flags in their order, so those go to shared memory.
+    fn compact_keys(
+        &self,
+        tile: &Tile,
+        keys: &Port,
+        retain: Retain,
+    ) -> (CompactedTile, Option<HeadBits>) {
+        let heads = self.heads.open();
+        let widest = keys.footprint.packet_items().min(STAGED_PACKET_ITEMS);
+        let packet_items = self.shape.packet_items(widest);
+        let head_bits = (packet_items > 1).then(|| HeadBits::new(self.shape));
+        let read = |packets: &Packets| {
+            let flags: Vec<Val<bool>> =
+                heads.read_packets(packets).into_iter().map(Val::from_value).collect();
+            let keys = keys.read_packets(packets);
+            if let Some(bits) = &head_bits {
+                let of_packets = flags.chunks(packets.items as usize);
+                for (&start, flags) in packets.starts.iter().zip(of_packets) {
+                    bits.set((start - tile.start).low(), flags);
+                }
+            }
+            flags.into_iter().zip(keys).collect()
+        };
+        (CompactedTile::load(tile, &keys.kinds, retain, packet_items, read), head_bits)
+    }
+}
+
+/// A bit for each position of a tile, in shared memory.
+struct HeadBits(SharedAtomics);
+
+impl HeadBits {
+    /// Clears the bits, and ends with a barrier.
+    fn new(shape: Shape) -> Self {
+        let words = SharedAtomics::new(shape.units);
+        words.at(unit()).store(lit(0));
+        sync_cube();
+        Self(words)
+    }
+
+    /// Sets the bits of the `flags` from position `first` on, which lie in one word.
+    fn set(&self, first: Val<u32>, flags: &[Val<bool>]) {
+        let bits =
+            (0u32..).zip(flags).fold(lit(0), |bits, (n, flag)| flag.cast::<u32>() << n | bits);
+        when(bits.ne(0), || _ = self.0.at(first >> 5).update(Update::Or, bits << first));
+    }
+
+    /// The bits of this unit's run. A barrier must come after the last [`Self::set`].
+    fn of_run(&self, shape: Shape) -> Val<u32> {
+        let first = unit() * shape.items;
+        let [low, high] = [first, first + (shape.items - 1)].map(|at| self.0.at(at >> 5).load());
+        // `high << (32 - first % 32)` takes two shifts, because shift counts are modulo 32.
+        (low >> first | high << 1 << !first) & (u32::MAX >> (32 - shape.items))
     }
 }

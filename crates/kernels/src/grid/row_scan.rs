@@ -65,14 +65,14 @@ impl RowScan {
                 let items = Staged::load_with(&tile, &input.kinds, |set| match &earlier {
                     Some(folds) => when_else(
                         has_items,
-                        || tile.for_each(&input, set),
+                        || Staged::read_into(&tile, &input, set),
                         || {
                             for_range(unit(), tile.live, self.shape.units, |at| {
                                 set(at, folds.read(tile.start + at))
                             })
                         },
                     ),
-                    None => tile.for_each(&input, set),
+                    None => Staged::read_into(&tile, &input, set),
                 });
                 let scan = SegmentedScan::new(&items, self.heads(number, &items), &self.op, init);
                 scan.finish(prefix.get());

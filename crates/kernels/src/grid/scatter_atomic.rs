@@ -54,19 +54,16 @@ impl ScatterAtomic {
         let rounds = self.rounds.get().low();
         let cube = cube_position();
         for_range(cube * rounds, (cube + 1) * rounds, 1, |number| {
-            Tile::new(number, pairs.len, self.shape).read_then(
-                |i| pairs.read(i),
-                |_, pair| {
-                    let (index, item) = pair.split(1);
-                    let index = Index::saturating_from(index);
-                    let bin = select(index.lt(bins), index.low(), lit(NO_BIN));
-                    let continues = bin.eq(run_bin.get());
-                    when(!continues, end_run);
-                    run_total.set(select(continues, self.op.apply(run_total.get(), item), item));
-                    run_bin.set(bin);
-                    has_dropped.set(has_dropped.get() | bin.eq(NO_BIN));
-                },
-            );
+            Tile::new(number, pairs.len, self.shape).for_each(&pairs, |_, pair| {
+                let (index, item) = pair.split(1);
+                let index = Index::saturating_from(index);
+                let bin = select(index.lt(bins), index.low(), lit(NO_BIN));
+                let continues = bin.eq(run_bin.get());
+                when(!continues, end_run);
+                run_total.set(select(continues, self.op.apply(run_total.get(), item), item));
+                run_bin.set(bin);
+                has_dropped.set(has_dropped.get() | bin.eq(NO_BIN));
+            });
         });
         end_run();
         raise(Fault::OutOfBounds, has_dropped.get());

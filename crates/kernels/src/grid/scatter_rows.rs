@@ -1,6 +1,6 @@
 //! A scatter-reduce of whole rows, whose numbers have been sorted by their targets.
 //!
-//! The sorted entries are cut into chunks, and a unit folds one column of one chunk, so neighbouring
+//! The sorted entries are cut into chunks, and a unit folds one [`Band`] of one chunk, so neighbouring
 //! units read neighbouring items. A run of equal targets that lies strictly inside a chunk is
 //! complete, and goes into its target. A chunk's first and last runs may go on in other chunks, so
 //! their folds become two entries of the next level. The last level is one chunk, in which every run
@@ -12,6 +12,8 @@ use impel_core::trace::{
 };
 use impel_core::{Fault, Length, Shape};
 use impel_views::{FunctorPlan, OpenFunctor, Plan, Port};
+
+use crate::unit::Band;
 
 /// Folds level number `level`, where level 0 has `len` entries.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -32,6 +34,8 @@ pub struct ScatterRows {
     pub items: Plan,
     /// The items in a row.
     pub width: Length,
+    /// The columns in a band, at most `width`.
+    pub band: u32,
     /// The operator.
     pub op: FunctorPlan,
     /// The rows that are folded into.
@@ -56,11 +60,12 @@ impl ScatterRows {
         let len = self.level_len();
         let width = self.width.get();
         let position = Index::from(cube_position()) * self.shape.units + unit();
-        let (number, column) = position.div_rem(width);
+        let (number, band) = position.div_rem(width.div_ceil(self.band));
         let chunk = Chunk {
             number,
             start: number * self.chunk,
-            column,
+            band: Band::new(band, self.band, width),
+            is_first_band: band.eq(0),
             width,
             is_only: self.levels_left.get().eq(0),
             entries: self.entries.open(),
@@ -88,11 +93,12 @@ impl ScatterRows {
     }
 }
 
-/// One unit's column of one chunk.
+/// One unit's band of one chunk.
 struct Chunk {
     number: Index,
     start: Index,
-    column: Index,
+    band: Band,
+    is_first_band: Val<bool>,
     width: Index,
     /// Whether this is the last level.
     is_only: Val<bool>,
@@ -127,7 +133,8 @@ impl Chunk {
         let is_complete =
             |target: Index| self.is_only | !(target.eq(first_target) | target.eq(last_target));
         let run_target = Var::new(first_target);
-        let zero = Value::zero(&self.items.kinds);
+        let zero = self.band.repeated(Value::zero(&self.items.kinds));
+        let op = |a, b| (self.op)(Value::join([a, b]));
         let run_total = Var::new(zero);
         let end_run = |slot: Val<u32>| {
             let target = run_target.get();
@@ -140,8 +147,8 @@ impl Chunk {
 
         for_range(lit(0), live, batch, |base| {
             let pairs: Vec<_> = (0..batch).map(|n| self.entry((base + n).min(last))).collect();
-            let items: Vec<_> =
-                pairs.iter().map(|pair| self.items.read(self.place(pair.1))).collect();
+            let row_starts: Vec<Index> = pairs.iter().map(|pair| pair.1 * self.width).collect();
+            let items = self.band.read(&self.items, &row_starts);
             let mut previous = run_target.get();
             let mut entries = Vec::new();
             for (n, ((target, _), item)) in (0u32..).zip(pairs.into_iter().zip(items)) {
@@ -150,7 +157,8 @@ impl Chunk {
                 let splits = at.eq(last) & target.eq(first_target) & !self.is_only;
                 let starts_run = at.eq(0) | !target.eq(previous) | splits;
                 let has_old = starts_run & is_complete(target) & target.lt(self.inout_rows);
-                let old = choose(has_old, || self.inout.read(self.place(target)), || zero);
+                let read_old = || self.band.read(&self.inout, &[target * self.width])[0];
+                let old = choose(has_old, read_old, || zero);
                 entries.push(Entry { at, target, item, starts_run, has_old, old });
                 previous = target;
             }
@@ -158,7 +166,7 @@ impl Chunk {
                 when(at.lt(live), || {
                     when(starts_run & at.ne(0), || end_run(lit(0)));
                     let earlier = select(has_old, old, run_total.get());
-                    let folded = || (self.op)(Value::join([earlier, item]));
+                    let folded = || self.band.combine(&op, earlier, item);
                     run_total.set(choose(has_old | !starts_run, folded, || item));
                     run_target.set(target);
                 });
@@ -173,22 +181,17 @@ impl Chunk {
         (Index::from_value(target), Index::from_value(row))
     }
 
-    /// The position of this unit's item in a row.
-    fn place(&self, row: Index) -> Index {
-        row * self.width + self.column
-    }
-
     fn store(&self, target: Index, total: Value) {
         let is_inside = target.lt(self.inout_rows);
         raise(Fault::OutOfBounds, !is_inside);
-        when(is_inside, || self.inout.write(self.place(target), total));
+        when(is_inside, || self.band.write(&self.inout, target * self.width, total));
     }
 
     /// Writes the chunk's entry number `slot`, 0 or 1, of the next level.
     fn pass_on(&self, slot: Val<u32>, target: Index, total: Value) {
         let entry = self.number * 2 + slot;
         let target = target.value().cast(self.next_targets.kinds[0]);
-        when(self.column.eq(0), || self.next_targets.write(entry, target));
-        self.next_items.write(self.place(entry), total);
+        when(self.is_first_band, || self.next_targets.write(entry, target));
+        self.band.write(&self.next_items, entry * self.width, total);
     }
 }

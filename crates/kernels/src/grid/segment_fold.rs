@@ -153,8 +153,11 @@ impl Node for Straddlers {
 }
 
 /// Runs `set(position, item)` for this unit's items of a tile that is seldom full. All the loads are
-/// in flight together, and the last item fills the positions past it.
+/// in flight together. Positions past the last item may be set too.
 fn load_uneven(tile: &Tile, input: &Port, set: &dyn Fn(Val<u32>, Value)) {
+    if input.footprint.packet_items() > 1 {
+        return Staged::read_into(tile, input, set);
+    }
     when(tile.live.ne(0), || {
         let positions = striped(tile.shape);
         let read = |at: &Val<u32>| input.read(tile.start + at.min(tile.live - 1));

@@ -60,6 +60,7 @@ pub struct Tuning {
     pub top_k: Row,
     pub shallow_top_k: Row,
     pub short_top_k: Row,
+    pub segment_select: Row,
     pub segment_sample: Row,
     pub find: Row,
     pub merge: Row,
@@ -80,11 +81,11 @@ pub struct Tuning {
     pub short_segment_len: usize,
     /// Up to this many items, a selection takes one cube, however many passes that needs.
     pub short_select_len: usize,
-    /// Up to this many ranks, a selection never sorts a copy, however many passes its queue takes.
+    /// Up to this many ranks, a selection takes a queue, however many passes that needs.
     pub always_queued_depth: usize,
     /// A selection's summary takes at most one byte for every this many bytes of its block.
     pub summary_ratio: usize,
-    /// The most passes over its segment that a top-k takes, if it could sort a copy instead.
+    /// The most passes over its segment that a top-k takes, if it could select by radix instead.
     pub most_queue_passes: usize,
     /// The most entries for each unit in the queue of a top-k.
     pub queue_items: u32,
@@ -100,6 +101,10 @@ pub struct Tuning {
     pub least_column_piece: usize,
     /// This many adjacent words are one cache line, so a cube of fewer columns would waste reads.
     pub coalesced_columns: usize,
+    /// The most adjacent columns of narrow items that one unit takes, as a *band*.
+    pub band_columns: usize,
+    /// The most words in the operands of one row of a band.
+    pub band_words: usize,
     /// Any span may be long, so even a device with no planes folds each with this many units.
     pub least_span_members: usize,
     /// A sort in one cube halves its units if the items still fit, down to this many.
@@ -172,6 +177,7 @@ impl Tuning {
             top_k: row(128, 4, 8, 1),
             shallow_top_k: row(128, 4, 8, 1),
             short_top_k: row(64, 4, 8, 1),
+            segment_select: row(128, 4, 8, 1),
             segment_sample: row(128, 3, 6, 1),
             find: row(256, 4, 8, 1),
             merge: row(128, 5, 15, 1),
@@ -195,6 +201,8 @@ impl Tuning {
             most_column_pieces: 512,
             least_column_piece: 256,
             coalesced_columns: 32,
+            band_columns: 4,
+            band_words: 8,
             least_span_members: 32,
             small_sort_least_units: 256,
             cubes_to_fill_device: 1024,
@@ -233,6 +241,7 @@ impl Tuning {
             column_walk: row(256, 16, 32, 1),
             top_k: row(256, 16, 16, 1),
             shallow_top_k: row(128, 16, 16, 1),
+            segment_select: row(512, 8, 16, 1),
             segment_sample: row(256, 15, 30, 1),
             queue_items: 8,
             find: row(256, 16, 16, 1),
@@ -305,6 +314,7 @@ impl Tuning {
             ("top_k", &mut self.top_k),
             ("shallow_top_k", &mut self.shallow_top_k),
             ("short_top_k", &mut self.short_top_k),
+            ("segment_select", &mut self.segment_select),
             ("segment_sample", &mut self.segment_sample),
             ("find", &mut self.find),
             ("merge", &mut self.merge),

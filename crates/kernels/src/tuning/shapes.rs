@@ -70,6 +70,24 @@ impl Tuning {
         self.staged(Row { items: self.segment_fold.items.min(32), ..self.segment_fold }, words)
     }
 
+    /// The shape of a reduction by key, whose keys and values have `words` words together. A unit's
+    /// items are whole words of keys, of which `word_items` fill one.
+    pub fn reduce_by_key(&self, words: usize, word_items: u32) -> Shape {
+        let shape = self.staged(self.reduce_by_key, words);
+        match shape.items / word_items {
+            0 => shape,
+            // An odd number of packets avoids bank conflicts.
+            packets => Shape { items: ((packets - 1) | 1) * word_items, ..shape },
+        }
+    }
+
+    /// How many adjacent columns of `width` a unit takes as one band, where an operand has `words`
+    /// words and `word_items` items fill a word of memory.
+    pub fn band(&self, width: usize, words: usize, word_items: u32) -> u32 {
+        let most = width.min(self.band_words / words.max(1)).min(self.band_columns);
+        if word_items > 1 { 1 << most.max(1).ilog2() } else { 1 }
+    }
+
     /// The shape of a compaction of `len` items of `words` words.
     pub fn compact(&self, words: usize, len: usize) -> Shape {
         let row = if len < self.short_len { self.short_compact } else { self.compact };

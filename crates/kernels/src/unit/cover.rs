@@ -50,7 +50,11 @@ impl Cover {
             let empty = Interval { start: 0.into(), len: 0.into() };
             return Self { head: segment, blocks: empty, tail: empty };
         };
-        let block = summaries.block.get();
+        Self::with_blocks(segment, summaries.block.get())
+    }
+
+    /// Divides `segment` at blocks of `block` items.
+    pub fn with_blocks(segment: Interval, block: Index) -> Self {
         let end = segment.start + segment.len;
         let first = segment.start.div_ceil(block);
         let blocks = end.div_rem(block).0.saturating_sub(first);

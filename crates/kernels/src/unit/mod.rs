@@ -1,5 +1,6 @@
 //! Primitives that one unit runs alone: CUB's thread level.
 
+mod band;
 mod cdf;
 mod checks;
 mod cover;
@@ -10,6 +11,7 @@ mod operator;
 mod search;
 mod tree;
 
+pub(crate) use band::Band;
 pub use checks::{require, require_in_bounds, require_segments};
 pub use cover::{Cover, Interval, Summaries};
 pub use merge_path::MergePath;

@@ -50,8 +50,10 @@ impl Node for Bounded {
     fn open(&self) -> Port {
         let sink = self.0.open();
         let len = self.1.open().len;
+        let written = sink.clone();
         Port::new(Index::endless(), sink.kinds.clone())
-            .writing(move |i, item| when(i.lt(len), || sink.write(i, item)))
+            .writing(move |i, item| when(i.lt(len), || written.write(i, item)))
+            .in_runs_of(&sink, move |i, count| ((i + (count - 1)).lt(len), i))
     }
 }
 

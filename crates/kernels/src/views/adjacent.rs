@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use impel_core::Kind;
-use impel_core::trace::{Comparison, Traced, Val, Value, choose, lit, select};
+use impel_core::trace::{Comparison, Index, Traced, Val, Value, choose, lit, select};
 use impel_views::{FunctorPlan, Node, OrderPlan, Plan, Port};
 
 /// What [`Adjacent`] computes from an item and its predecessor.
@@ -100,9 +100,28 @@ impl Node for Restarts {
         let heads = self.heads.open();
         let values = self.values.open();
         let init = self.init.open().read(0.into());
-        Port::new(values.len, [&[Kind::Bool], &values.kinds[..]].concat()).reading(move |i| {
-            let is_last = heads.read((i + 1).min(heads.len - 1));
-            Value::join([is_last, select(Val::from_value(is_last), init, values.read(i))])
-        })
+        let mut port = Port::new(values.len, [&[Kind::Bool], &values.kinds[..]].concat());
+        port.footprint = values.footprint.beside(heads.footprint);
+        let operand = move |is_last: Value, value: Value| {
+            Value::join([is_last, select(Val::from_value(is_last), init, value)])
+        };
+        let packet_heads = heads.clone();
+        let packet_values = values.clone();
+        let ends_run = move |i: Index| heads.read((i + 1).min(heads.len - 1));
+        let packet_ends_run = ends_run.clone();
+        port.reading(move |i| operand(ends_run(i), values.read(i))).reading_packets(
+            move |packets| {
+                let heads = packet_heads.read_packets(packets);
+                let mut ends = Vec::new();
+                for (&start, heads) in
+                    packets.starts.iter().zip(heads.chunks(packets.items as usize))
+                {
+                    ends.extend(&heads[1..]);
+                    ends.push(packet_ends_run(start + (packets.items - 1)));
+                }
+                let pairs = ends.into_iter().zip(packet_values.read_packets(packets));
+                pairs.map(|(is_last, value)| operand(is_last, value)).collect()
+            },
+        )
     }
 }

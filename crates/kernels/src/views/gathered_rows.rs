@@ -23,13 +23,22 @@ impl Node for GatheredRows {
         let width = self.width.get();
         let row_numbers = self.row_numbers.open();
         let height = self.rows.open().len;
-        Port::new(row_numbers.len, items.kinds.clone()).following(&row_numbers).reading(move |i| {
-            // The row is checked and not the position, since `row * width` can wrap.
-            let row = Index::saturating_from(row_numbers.read(i));
+        let port = Port::new(row_numbers.len, items.kinds.clone()).following(&row_numbers);
+        // The row is checked and not the position, since `row * width` can wrap.
+        let row = move |i: Index| Index::saturating_from(row_numbers.read(i));
+        let first_row = row.clone();
+        let matrix = items.clone();
+        port.reading(move |i| {
+            let row = row(i);
             let exists = row.lt(height);
             raise(Fault::OutOfBounds, !exists);
-            let item = || items.read(row * width + i.div_rem(width).1);
-            choose(exists, item, || Value::zero(&items.kinds))
+            let item = || matrix.read(row * width + i.div_rem(width).1);
+            choose(exists, item, || Value::zero(&matrix.kinds))
+        })
+        .in_runs_of(&items, move |i, count| {
+            let row = first_row(i);
+            let column = i.div_rem(width).1;
+            (row.lt(height) & (column + (count - 1)).lt(width), row * width + column)
         })
     }
 }

@@ -28,6 +28,25 @@ impl SelectDigit {
             Val::from_value(self.shift.get()),
         )
     }
+
+    /// The histogram bin of `key`: its digit, or `u32::MAX` if it lacks the prefix that is `found`.
+    pub(crate) fn bin(&self, key: Value, found: Value) -> Val<u32> {
+        let (masks, shift) = self.open();
+        let mut differences = lit(0);
+        let mut digit = lit(0);
+        for ((word, found), masks) in key.words().into_iter().zip(found.words()).zip(&masks) {
+            differences = (word ^ found) & masks[0] | differences;
+            digit = word & masks[1] | digit;
+        }
+        select(differences.eq(0), digit >> shift, lit(u32::MAX))
+    }
+
+    /// The prefix that is `found`, and then `digit`.
+    pub(crate) fn extend(&self, found: Value, digit: Val<u32>) -> Value {
+        let (masks, shift) = self.open();
+        let words = found.words().into_iter().zip(&masks);
+        Value::join(words.map(|(word, masks)| (word | digit << shift & masks[1]).value()))
+    }
 }
 
 fn read_goal(goal: &Plan) -> (Index, Value) {
@@ -48,18 +67,10 @@ pub struct Candidates {
 impl Node for Candidates {
     fn open(&self) -> Port {
         let keys = self.keys.open();
-        let found = read_goal(&self.goal).1.words();
-        let (masks, shift) = self.digit.open();
-        Port::new(keys.len, vec![Kind::U32]).following(&keys).reading(move |i| {
-            let mut differences = lit(0);
-            let mut digit = lit(0);
-            for ((word, &found), masks) in keys.read(i).words().into_iter().zip(&found).zip(&masks)
-            {
-                differences = (word ^ found) & masks[0] | differences;
-                digit = word & masks[1] | digit;
-            }
-            select(differences.eq(0), digit >> shift, lit(u32::MAX)).value()
-        })
+        let found = read_goal(&self.goal).1;
+        let digit = self.digit.clone();
+        Port::new(keys.len, vec![Kind::U32])
+            .reading_from(&keys, move |_, key| digit.bin(key, found).value())
     }
 }
 
@@ -78,7 +89,7 @@ impl Node for Narrowing {
     fn open(&self) -> Port {
         let counts = self.counts.open();
         let (rank, found) = read_goal(&self.goal);
-        let (masks, shift) = self.digit.open();
+        let decided = self.digit.clone();
         let next_goal = self.next_goal.open();
         Port::new(counts.len, counts.kinds.clone()).writing(move |digit, total| {
             let through = Index::from_value(total);
@@ -87,9 +98,8 @@ impl Node for Narrowing {
             let is_last = (digit + 1).eq(counts.len);
             when(!rank.lt(before) & (rank.lt(through) | is_last), || {
                 let next_rank = (rank - before).to_usize().value();
-                let words = (found.words().into_iter().zip(&masks))
-                    .map(|(word, masks)| (word | digit.low() << shift & masks[1]).value());
-                next_goal.write(0.into(), Value::join([next_rank].into_iter().chain(words)));
+                let prefix = decided.extend(found, digit.low());
+                next_goal.write(0.into(), Value::join([next_rank, prefix]));
             });
         })
     }
@@ -110,8 +120,7 @@ impl Node for Against {
         let keys = self.keys.open();
         let found = read_goal(&self.goal).1;
         let equal = Val::from_value(self.equal.get());
-        Port::new(keys.len, vec![Kind::Bool]).following(&keys).reading(move |i| {
-            let key = keys.read(i);
+        Port::new(keys.len, vec![Kind::Bool]).reading_from(&keys, move |_, key| {
             select(equal, key.compare(Comparison::Eq, found), key.compare(Comparison::Lt, found))
                 .value()
         })

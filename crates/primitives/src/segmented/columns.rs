@@ -13,17 +13,20 @@ pub struct Columns<'a> {
     axis: Axis,
     fold: &'a Fold,
     shape: Shape,
-    /// The adjacent columns that one cube takes.
+    /// The adjacent columns that one unit takes.
+    band: u32,
+    /// The adjacent bands that one cube takes.
     per_cube: usize,
     /// The items in a piece of a column.
     piece: usize,
 }
 
 impl<'a> Columns<'a> {
-    /// Cuts the columns into as few pieces as fill the device.
-    pub fn new(device: &'a Primitives, axis: &Axis, fold: &'a Fold) -> Self {
+    /// Cuts the columns of `input` into as few pieces as fill the device.
+    pub fn new(device: &'a Primitives, input: &AnyView, axis: &Axis, fold: &'a Fold) -> Self {
         let tuning = &device.tuning;
-        let whole = Self::whole(device, axis.clone(), fold);
+        let band = tuning.band(axis.stride, Kind::total_words(&fold.kinds), input.word_items());
+        let whole = Self::whole(device, axis.clone(), fold, band);
         let wanted =
             tuning.cubes_to_fill_device.div_ceil(whole.cubes()).min(tuning.most_column_pieces);
         let round = whole.shape.tile() as usize / whole.per_cube;
@@ -32,22 +35,23 @@ impl<'a> Columns<'a> {
         Self { piece: piece.min(axis.len), ..whole }
     }
 
-    /// Leaves each column whole. Where the cubes are few, each takes fewer columns and gives each
+    /// Leaves each column whole. Where the cubes are few, each takes fewer bands and gives each
     /// more units.
-    fn whole(device: &'a Primitives, axis: Axis, fold: &'a Fold) -> Self {
+    fn whole(device: &'a Primitives, axis: Axis, fold: &'a Fold, band: u32) -> Self {
         let tuning = &device.tuning;
-        let shape = tuning.grouped(tuning.column_walk, Kind::total_words(&fold.kinds));
-        let columns = axis.count().bound();
+        let shape =
+            tuning.grouped(tuning.column_walk, Kind::total_words(&fold.kinds) * band as usize);
+        let bands = bands(&axis, band);
         let most_pieces =
             axis.len.div_ceil(tuning.least_column_piece).min(tuning.most_column_pieces);
-        let mut per_cube = columns.min(shape.units as usize).next_power_of_two();
+        let mut per_cube = bands.min(shape.units as usize).next_power_of_two();
         while per_cube > tuning.coalesced_columns
-            && columns.div_ceil(per_cube) * most_pieces < tuning.cubes_to_fill_device
+            && bands.div_ceil(per_cube) * most_pieces < tuning.cubes_to_fill_device
             && shape.tile() as usize / per_cube < axis.len
         {
             per_cube /= 2;
         }
-        Self { device, piece: axis.len, axis, fold, shape, per_cube }
+        Self { device, piece: axis.len, axis, fold, shape, band, per_cube }
     }
 
     fn pieces(&self) -> usize {
@@ -55,15 +59,20 @@ impl<'a> Columns<'a> {
     }
 
     fn cubes(&self) -> usize {
-        self.axis.count().bound().div_ceil(self.per_cube).max(1) * self.pieces()
+        bands(&self.axis, self.band).div_ceil(self.per_cube).max(1) * self.pieces()
     }
 
     /// Writes the fold of `init` and of each column to `output`.
     pub fn fold(&self, input: &AnyView, init: Option<&AnyView>, output: &AnyView) -> Result<()> {
         match self.piece_folds(input)? {
             None => self.launch(input, init, |_| ColumnResult::Folds, output),
-            Some(folds) => Self::whole(self.device, self.axis.with_len(self.pieces()), self.fold)
-                .launch(&folds, init, |_| ColumnResult::Folds, output),
+            Some(folds) => Self::whole(
+                self.device,
+                self.axis.with_len(self.pieces()),
+                self.fold,
+                1,
+            )
+            .launch(&folds, init, |_| ColumnResult::Folds, output),
         }
     }
 
@@ -98,7 +107,8 @@ impl<'a> Columns<'a> {
             stride: args.length(self.axis.stride),
             piece: args.length(self.piece),
             pieces: args.length(self.pieces()),
-            columns: args.length(self.per_cube),
+            band: self.band,
+            bands: args.length(self.per_cube),
             input: input.bind(args),
             op: self.fold.op.bind(args),
             init: init.map(|init| init.bind(args)),
@@ -106,4 +116,9 @@ impl<'a> Columns<'a> {
             output: output.bind(args),
         })
     }
+}
+
+/// The most bands of `band` columns that the tensor has.
+fn bands(axis: &Axis, band: u32) -> usize {
+    axis.slabs.bound() * axis.stride.div_ceil(band as usize)
 }

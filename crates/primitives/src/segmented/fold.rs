@@ -26,7 +26,9 @@ pub fn fold(
             let whole = device.fold_piece(fold) * device.tuning.whole_row_pieces;
             arguments.of_rows(device, &axis.slabs, &ItemCount::exact(axis.len), whole, members)
         }
-        Segmentation::Equal(axis) => Columns::new(device, axis, fold).fold(input, init, output),
+        Segmentation::Equal(axis) => {
+            Columns::new(device, input, axis, fold).fold(input, init, output)
+        }
         Segmentation::Offsets { offsets, .. } => fold_consecutive(device, offsets, arguments),
         Segmentation::Spans(spans) => fold_spans(device, spans, arguments),
     }

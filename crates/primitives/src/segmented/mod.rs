@@ -6,6 +6,7 @@ mod columns;
 mod fold;
 mod partition;
 mod queued;
+mod radix_select;
 mod sample;
 mod scan;
 mod search;

@@ -67,7 +67,7 @@ impl Partition {
 /// The `spans` in ascending order, and the number that each had. Empty spans overlap nothing, and so
 /// are moved to position zero.
 fn sorted_spans(device: &Primitives, spans: &AnyView, items: usize) -> Result<(AnyView, AnyView)> {
-    Error::check_limit("items to count with `u32`", spans.bound() as u64, u32::MAX.into())?;
+    Error::check_u32_count(spans.bound())?;
     let moved =
         functor!(|start: u64, end: u64| if start < end { (start, end) } else { (0u64, 0u64) });
     let stored = device.store(&spans.transform(moved)?)?.clip(spans);

@@ -17,11 +17,7 @@ pub fn sample(
     draw: &AnyFunctor,
     output: &AnyView,
 ) -> Result<()> {
-    Error::check_limit(
-        "items to count with `u32`",
-        segments.longest(weights) as u64,
-        u32::MAX.into(),
-    )?;
+    Error::check_u32_count(segments.longest(weights))?;
     let output = output.taking(&segments.count().times(count))?.cast(&[Kind::U32]);
     let output = segments.as_results(count, &output);
     let weights = segments.as_ranges(weights);

@@ -43,7 +43,7 @@ fn scan_equal(
     let output = output.taking(&items.item_count())?.cast(&fold.kinds);
     match axis.stride {
         1 => scan_rows(device, &input, axis, init.as_ref(), &fold, &output),
-        _ => Columns::new(device, axis, &fold).scan(&input, init.as_ref(), &output),
+        _ => Columns::new(device, &input, axis, &fold).scan(&input, init.as_ref(), &output),
     }
 }
 

@@ -6,6 +6,7 @@ use impel_runtime::Count;
 use impel_views::{AnyOrder, AnyView};
 
 use super::queued::Queued;
+use super::radix_select::Goals;
 use super::scan::scan_rows;
 use super::sort::{ShortRows, sorted_copy};
 use super::{Axis, Division, Segmentation};
@@ -81,8 +82,8 @@ impl Primitives {
     }
 }
 
-/// Short equal segments are sorted in registers, and others stream through a queue. Only ranks too deep
-/// for that come from a sorted copy.
+/// Short equal segments are sorted in registers, and others stream through a queue. Ranks too deep for
+/// that are selected by radix. Only a comparator, which has no digits, needs a sorted copy for them.
 pub fn select(
     device: &Primitives,
     items: &AnyView,
@@ -105,6 +106,8 @@ pub fn select(
     let longest = segments.longest(items);
     let depth = ranks.depth();
     let is_even = matches!(segments, Segmentation::Equal(_));
+    // If most of each segment is wanted, selecting it would save little of the sort that follows.
+    let takes_most = is_even && matches!(*ranks, Ranks::First { k, .. } if 2 * k > longest);
     let queued = Queued::new(device, &input, &ranges, longest, order, depth);
     match queued {
         Some(queued)
@@ -112,6 +115,9 @@ pub fn select(
                 || queued.passes() <= device.tuning.most_queue_passes =>
         {
             queued.run(is_even, ranks, output)
+        }
+        _ if Goals::can_find(items, segments, order) && !takes_most => {
+            Goals::find(device, items, segments, order, ranks)?.write(ranks, output)
         }
         Some(_) if matches!(segments, Segmentation::Spans(_)) => {
             select_deep_in_spans(device, items, &ranges, order, ranks, output)

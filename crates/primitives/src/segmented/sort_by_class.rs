@@ -62,7 +62,7 @@ struct SizeClasses {
 impl SizeClasses {
     fn new(device: &Primitives, ranges: &AnyView, shape: Shape) -> Result<Self> {
         let segments = ranges.bound();
-        Error::check_limit("items to count with `u32`", segments as u64, u32::MAX.into())?;
+        Error::check_u32_count(segments)?;
         let short = SegmentSort::classes(shape);
         let per_unit = u64::from(shape.items);
         let class =

@@ -20,7 +20,7 @@ pub struct Threshold {
 
 /// The bits of a key that one pass decides.
 #[derive(Clone)]
-struct Digit {
+pub(crate) struct Digit {
     /// Two masks for each word of the key: the bits that earlier passes decided, and the bits of
     /// this digit.
     masks: Vec<(u32, u32)>,
@@ -29,7 +29,7 @@ struct Digit {
 }
 
 impl Digit {
-    fn bind(&self, args: &mut Args) -> SelectDigit {
+    pub fn bind(&self, args: &mut Args) -> SelectDigit {
         SelectDigit {
             masks: self.masks.iter().map(|&pair| args.uniform(pair)).collect(),
             shift: args.uniform(self.shift),
@@ -37,15 +37,21 @@ impl Digit {
     }
 }
 
-/// The digits of the `live` bits of a key of `words` words, most significant first. No digit spans
-/// two words.
-fn digits(words: usize, live: Range<u32>) -> Vec<Digit> {
+/// The bits of each word of a key of `words` words that are among its `live` bits, most significant
+/// word first.
+pub(crate) fn live_in_words(words: usize, live: Range<u32>) -> Vec<Range<u32>> {
+    let in_word = |bit: u32, word: u32| bit.saturating_sub(32 * word).min(32);
+    (0..words as u32).rev().map(|word| in_word(live.start, word)..in_word(live.end, word)).collect()
+}
+
+/// The digits of a key whose words have these `live` bits, most significant first. No digit spans two
+/// words.
+pub(crate) fn digits(live: &[Range<u32>]) -> Vec<Digit> {
     let mut digits = Vec::new();
-    let mut masks = vec![(0, 0); words];
-    for word in 0..words {
-        let first_bit = 32 * (words - 1 - word) as u32;
-        let [low, mut high] =
-            [live.start, live.end].map(|bit| bit.saturating_sub(first_bit).min(32));
+    let mut masks = vec![(0, 0); live.len()];
+    for (word, bits) in live.iter().enumerate() {
+        let low = bits.start;
+        let mut high = bits.end;
         while high > low {
             let shift = high.saturating_sub(SELECT_BITS).max(low);
             let width = high - shift;
@@ -67,7 +73,7 @@ impl Threshold {
         rank: usize,
     ) -> Result<Self> {
         let first_goal = AnyView::zip([AnyView::constant(rank, 1), zero(keys.kinds())])?;
-        let mut digits = digits(keys.kinds().len(), live).into_iter();
+        let mut digits = digits(&live_in_words(keys.kinds().len(), live)).into_iter();
         let Some(first_digit) = digits.next() else {
             let threshold = Self::undefined(device, keys)?;
             return device.copy(&first_goal, &threshold.goal).map(|()| threshold);

@@ -111,6 +111,12 @@ impl AnyOrder {
         Self::unsigned(vec![kind], 0..bits)
     }
 
+    /// The order of items of `leaves` leaves that are each followed by a `u32` position, up to `max`,
+    /// which breaks their ties.
+    pub fn then_by_position(&self, leaves: usize, max: usize) -> Self {
+        Self::lexicographic([(self.clone(), leaves), (Self::up_to(Kind::U32, max), 1)])
+    }
+
     /// The same order, for wider items of which only the first `leaves` leaves are compared.
     pub fn on_first(mut self, leaves: usize) -> Self {
         for criterion in &mut self.criteria {

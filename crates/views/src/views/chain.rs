@@ -81,5 +81,7 @@ impl Node for ChainNode {
             .writing_leaves(move |i, item, wanted| {
                 route(&patched, i, &|part, i| part.write_leaves(i, item, wanted));
             })
+            .in_runs_of(&parts[1], move |i, _| (!i.lt(split), (i - split).opaque()))
+            .in_runs_of(&parts[0], move |i, count| ((i + (count - 1)).lt(split), i))
     }
 }

@@ -55,7 +55,13 @@ impl Node for CycleNode {
         let view = self.view.open();
         let period = view.len.max(1);
         let read = if self.may_be_empty { Port::read_checked } else { Port::read };
-        Port::new(self.len.get(), view.kinds.clone())
-            .reading(move |i| read(&view, i.div_rem(period).1))
+        let source = view.clone();
+        let cycled = Port::new(self.len.get(), view.kinds.clone())
+            .reading(move |i| read(&source, i.div_rem(period).1));
+        let available = view.len;
+        cycled.in_runs_of(&view, move |i, count| {
+            let position = i.div_rem(period).1;
+            ((position + (count - 1)).lt(available), position)
+        })
     }
 }

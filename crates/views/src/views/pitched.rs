@@ -1,3 +1,4 @@
+use impel_core::trace::Index;
 use impel_core::{Error, Extent, Length, Result};
 
 use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, Sink, View, ViewMut};
@@ -57,9 +58,13 @@ impl Node for PitchedNode {
         let width = self.width.get();
         let pitch = self.pitch.get();
         let (rows, rest) = view.len.div_rem(pitch);
-        view.remap(rows * width + rest.min(width), move |i| {
+        let position = move |i: Index| {
             let (row, column) = i.div_rem(width);
             row * pitch + column
+        };
+        let pitched = view.clone().remap(rows * width + rest.min(width), position);
+        pitched.in_runs_of(&view, move |i, count| {
+            ((i.div_rem(width).1 + (count - 1)).lt(width), position(i))
         })
     }
 }

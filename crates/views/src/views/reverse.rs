@@ -48,8 +48,6 @@ struct ReverseNode(Plan);
 
 impl Node for ReverseNode {
     fn open(&self) -> Port {
-        let view = self.0.open();
-        let len = view.len;
-        view.remap(len, move |i| len - 1 - i)
+        self.0.open().rev()
     }
 }

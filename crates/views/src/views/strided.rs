@@ -85,12 +85,20 @@ impl AnyView {
         let last = span(&axes);
         let overlap = overlap(&axes);
         let may_pass_end = matches!(self.extent(), Extent::Counted(_));
+        let has_rows = axes.last().is_some_and(|axis| axis.stride == 1);
         let strided = self.adapt(move |view, args| {
             // An endless sink has no length that would widen the indices.
             args.reach(last);
             let axes = axes.iter().map(|axis| (args.length(axis.size), args.length(axis.stride)));
             let axes = axes.collect();
-            Plan::new(StridedNode { view, len: args.length(len), axes, overlap, may_pass_end })
+            Plan::new(StridedNode {
+                view,
+                len: args.length(len),
+                axes,
+                has_rows,
+                overlap,
+                may_pass_end,
+            })
         });
         // A position past a count reads zero, whatever was written to it.
         Ok(strided.with_extent(Extent::Exact(len)).or_lossy(may_pass_end))
@@ -203,6 +211,8 @@ struct StridedNode {
     len: Length,
     /// The size and the stride of each axis, outermost first.
     axes: Vec<(Length, Length)>,
+    /// Whether the items along the innermost axis are consecutive.
+    has_rows: bool,
     overlap: Overlap,
     /// Whether only the device knows the length of `view`, and so must check each position.
     may_pass_end: bool,
@@ -214,7 +224,13 @@ impl Node for StridedNode {
         let view = if self.may_pass_end { bounds_checked(view) } else { view };
         let axes: [_; MAX_AXES] =
             array::from_fn(|n| self.axes.get(n).map(|(size, stride)| (size.get(), stride.get())));
-        let strided = view.remap(self.len.get(), move |i| position(&axes, i)).counted(false);
+        let mut strided =
+            view.clone().remap(self.len.get(), move |i| position(&axes, i)).counted(false);
+        if let Some(&(width, _)) = axes.iter().flatten().last().filter(|_| self.has_rows) {
+            strided = strided.in_runs_of(&view, move |i, count| {
+                ((i.div_rem(width).1 + (count - 1)).lt(width), position(&axes, i))
+            });
+        }
 
         // Erasure cannot tell whether a call writes a view, but tracing can. A call traces all its
         // kernels before it submits any, so this refusal still comes before its first write.

@@ -57,10 +57,11 @@ impl AnyView {
         let extent = Self::zip_extents(&views)?;
         let kinds: Vec<Kind> = views.iter().flat_map(Self::kinds).copied().collect();
         let is_lossy = views.iter().any(Self::is_lossy);
+        let word_items = views.iter().map(Self::word_items).max().unwrap_or(1);
         let zipped = Self::new(extent, kinds, move |args| {
             Plan::new(ZipNode(views.iter().map(|view| view.bind(args)).collect()))
         });
-        Ok(zipped.or_lossy(is_lossy))
+        Ok(zipped.or_lossy(is_lossy).with_word_items(word_items))
     }
 }
 
@@ -87,8 +88,9 @@ impl Node for ZipNode {
             .reading_packets(move |packets| {
                 let fields: Vec<Vec<Value>> =
                     packet_sources.iter().map(|view| view.read_packets(packets)).collect();
-                let count = packets.starts.len() * packets.items as usize;
-                (0..count).map(|n| Value::join(fields.iter().map(|field| field[n]))).collect()
+                (0..packets.len())
+                    .map(|n| Value::join(fields.iter().map(|field| field[n])))
+                    .collect()
             })
             .writing_packets(move |packets, items| {
                 packet_sinks.iter().fold(items.to_vec(), |rest, sink| {

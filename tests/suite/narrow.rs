@@ -1,0 +1,202 @@
+//! Items of 8 and 16 bits, which move in packets: every alignment, through every view that has packets.
+
+use std::fmt::Debug;
+
+use impel::prelude::*;
+use impel::{RadixKey, Result};
+
+use crate::common::*;
+
+trait Narrow: Number + RadixKey + Debug + PartialEq {
+    fn of(bits: u64) -> Self;
+    fn plus(self, other: Self) -> Self;
+}
+
+macro_rules! narrow {
+    ($($T:ident),*) => {$(
+        impl Narrow for $T {
+            fn of(bits: u64) -> Self {
+                bits as $T
+            }
+
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+        }
+    )*};
+}
+narrow!(u8, u16);
+
+/// Runs a generic check on both widths, with the tiles of long inputs.
+macro_rules! on_both_widths {
+    ($($test:ident: $check:ident,)*) => {$(
+        #[test]
+        fn $test() -> Result<()> {
+            let gpu = gpu().retuned(impel::__private::Tuning::treat_all_inputs_as_long);
+            $check::<u8>(&gpu)?;
+            $check::<u16>(&gpu)
+        }
+    )*};
+}
+
+on_both_widths! {
+    views_read_packets_at_every_alignment: reads,
+    views_write_packets_and_nothing_beside_them: writes,
+    columns_of_any_width_are_folded_and_scanned_in_bands: columns,
+    runs_of_narrow_keys_are_folded_and_scanned: runs,
+}
+
+const LEN: usize = 40_000;
+
+fn sums<T: Narrow>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let step = |sum: &mut T, item| {
+        *sum = sum.plus(item);
+        Some(*sum)
+    };
+    items.into_iter().scan(T::of(0), step).collect()
+}
+
+/// Checks a copy and a scan of `view`, whose items are those of `host` at `positions`.
+#[track_caller]
+fn check_read<T: Narrow>(
+    gpu: &Device,
+    view: impl View<Item = T>,
+    host: &[T],
+    positions: impl Iterator<Item = usize>,
+) -> Result<()> {
+    let expected: Vec<T> = positions.map(|at| host[at]).collect();
+    assert_same(&items(gpu, &view, expected.len()), &expected);
+    let mut scanned = zeros(gpu, expected.len());
+    gpu.inclusive_scan_into(&view, Plus, &mut scanned)?;
+    assert_same(&scanned.to_vec()?, &sums(expected));
+    Ok(())
+}
+
+fn grid(height: usize, width: usize, pitch: usize) -> impl Iterator<Item = usize> {
+    (0..height * width).map(move |i| i / width * pitch + i % width)
+}
+
+fn reads<T: Narrow>(gpu: &Device) -> Result<()> {
+    let host = random(LEN, 1, T::of);
+    let x = gpu.upload(&host)?;
+    for (cut, width) in [(0, 64), (1, 3), (2, 100), (3, 1_001), (7, 4_096), (16, 17)] {
+        let pitch = width + cut;
+        let height = LEN / pitch;
+        check_read(gpu, x.slice(cut..LEN - 2 * cut).rev(), &host, (cut..LEN - 2 * cut).rev())?;
+        let rotated = x.slice(width..).chain(x.slice(cut..width));
+        check_read(gpu, rotated, &host, (width..LEN).chain(cut..width))?;
+        let pitched = x.slice(..height * pitch).pitched(width, pitch);
+        check_read(gpu, pitched, &host, grid(height, width, pitch))?;
+        let strided = x.strided(&[height, width], &[pitch, 1]);
+        check_read(gpu, strided, &host, grid(height, width, pitch))?;
+        check_read(gpu, x.slice(cut..pitch).cycle(LEN), &host, (0..LEN).map(|i| cut + i % width))?;
+
+        let mut gathered = zeros(gpu, height * width);
+        let matrix = x.slice(..height * width);
+        gpu.gather_rows_into(matrix, width, counter(0u32, height).rev(), &mut gathered)?;
+        let expected = host[..height * width].chunks(width).rev().flatten();
+        assert_same(&gathered.to_vec()?, &Vec::from_iter(expected.copied()));
+    }
+    Ok(())
+}
+
+fn writes<T: Narrow>(gpu: &Device) -> Result<()> {
+    let host = random(LEN, 2, T::of);
+    let x = gpu.upload(&host)?;
+    let scanned = sums(host.iter().copied());
+    // Copies and then scans to the sink, which is the `$positions` of a vector of other items.
+    macro_rules! check {
+        (|$out:ident| $sink:expr, $positions:expr) => {
+            let positions = Vec::from_iter($positions);
+            let mut expected = random(LEN, 3, T::of);
+            let mut $out = gpu.upload(&expected)?;
+            gpu.copy(x.slice(..positions.len()), $sink)?;
+            positions.iter().zip(&host).for_each(|(&at, &item)| expected[at] = item);
+            assert_same(&$out.to_vec()?, &expected);
+            gpu.inclusive_scan_into(x.slice(..positions.len()), Plus, $sink)?;
+            positions.iter().zip(&scanned).for_each(|(&at, &item)| expected[at] = item);
+            assert_same(&$out.to_vec()?, &expected);
+        };
+    }
+    for (cut, width) in [(0, 64), (1, 3), (2, 100), (3, 1_001), (7, 4_096), (16, 17)] {
+        let pitch = width + cut;
+        let height = LEN / pitch;
+        check!(|out| out.slice_mut(cut..LEN - 2 * cut), cut..LEN - 2 * cut);
+        check!(|out| out.slice_mut(cut..LEN - 2 * cut).rev(), (cut..LEN - 2 * cut).rev());
+        check!(
+            |out| out.slice_mut(..height * pitch).pitched(width, pitch),
+            grid(height, width, pitch)
+        );
+
+        let mut front = zeros::<T>(gpu, width);
+        let mut back = zeros::<T>(gpu, LEN - width);
+        gpu.copy(&x, (&mut front).chain(&mut back))?;
+        assert_same(&[front.to_vec()?, back.to_vec()?].concat(), &host);
+
+        let mut reversed = x.try_clone()?;
+        gpu.reverse(reversed.slice_mut(cut..LEN - width))?;
+        let mut expected = host.clone();
+        expected[cut..LEN - width].reverse();
+        assert_same(&reversed.to_vec()?, &expected);
+    }
+    Ok(())
+}
+
+fn columns<T: Narrow>(gpu: &Device) -> Result<()> {
+    for shape @ [slabs, height, width] in
+        [[1, 5_000, 2], [3, 700, 3], [2, 900, 5], [1, 300, 66], [4, 9, 1_003], [1, 40, 1_024]]
+    {
+        let host = random(slabs * height * width, 4, T::of);
+        let mut scanned = host.clone();
+        for i in (0..host.len()).filter(|i| i / width % height > 0) {
+            scanned[i] = scanned[i - width].plus(host[i]);
+        }
+        let last_rows = scanned.chunks(width).skip(height - 1).step_by(height).flatten();
+        let mut x = gpu.upload(&host)?;
+        let mut totals = zeros(gpu, slabs * width);
+        gpu.segmented_reduce_into(&x, along(&shape, 1), T::of(0), Plus, &mut totals)?;
+        assert_same(&totals.to_vec()?, &Vec::from_iter(last_rows.copied()));
+
+        let mut table = zeros::<T>(gpu, 7 * width);
+        let targets = counter(0u32, slabs * height).transform(functor!(|row: u32| row * row % 7));
+        gpu.scatter_reduce_rows(&x, width, targets, Plus, &mut table)?;
+        let mut expected = vec![T::of(0); 7 * width];
+        for (i, &item) in host.iter().enumerate() {
+            let at = (i / width).pow(2) % 7 * width + i % width;
+            expected[at] = expected[at].plus(item);
+        }
+        assert_same(&table.to_vec()?, &expected);
+
+        gpu.segmented_inclusive_scan_in_place(&mut x, along(&shape, 1), Plus)?;
+        assert_same(&x.to_vec()?, &scanned);
+    }
+    Ok(())
+}
+
+fn runs<T: Narrow>(gpu: &Device) -> Result<()> {
+    let host_values = random(LEN, 5, T::of);
+    let values = gpu.upload(&host_values)?;
+    for (cut, spread) in [(0, 2), (1, 40), (3, 3_000)] {
+        let host_keys = sums(random(LEN, 6, |bits| T::of(u64::from(bits % spread == 0))));
+        let keys = gpu.upload(&host_keys)?;
+        let pairs: Vec<(T, T)> = host_keys.into_iter().zip(host_values.clone()).skip(cut).collect();
+        let runs = || pairs.chunk_by(|a, b| a.0 == b.0);
+        let run_sums = |run: &[(T, T)]| sums(run.iter().map(|pair| pair.1));
+
+        let mut firsts = zeros(gpu, runs().count());
+        let mut totals = zeros(gpu, runs().count());
+        let keys = keys.slice(cut..);
+        gpu.reduce_by_key_into(keys, values.slice(cut..), Plus, &mut firsts, &mut totals)?;
+        assert_same(&firsts.to_vec()?, &Vec::from_iter(runs().map(|run| run[0].0)));
+        assert_same(
+            &totals.to_vec()?,
+            &Vec::from_iter(runs().map(|run| run_sums(run)[run.len() - 1])),
+        );
+
+        let mut scanned = zeros(gpu, pairs.len());
+        gpu.exclusive_scan_by_key_into(keys, values.slice(cut..), T::of(0), Plus, &mut scanned)?;
+        let exclusive = |run| [&[T::of(0)], &run_sums(run)[..run.len() - 1]].concat();
+        assert_same(&scanned.to_vec()?, &Vec::from_iter(runs().flat_map(exclusive)));
+    }
+    Ok(())
+}
