@@ -2,6 +2,8 @@
 export XDG_RUNTIME_DIR := env("XDG_RUNTIME_DIR", "/tmp")
 
 nvrtc_dir := justfile_directory() / "target/nvrtc"
+cccl_version := "13.3.5.0.6"
+cccl_dir := justfile_directory() / "target/cccl-" + cccl_version
 python_tools := justfile_directory() / "target/ruff-0.17.5-mypy-2.4.1"
 
 # List the recipes
@@ -93,8 +95,12 @@ lint-massively:
     cargo clippy --locked --manifest-path bench/massively/Cargo.toml -- -D warnings
 
 # Time Impel beside CUB and Thrust, and print CSV (needs an NVIDIA GPU and nvcc), or with `everyday` beside PyTorch; see --help
-bench *arguments:
-    @cargo run --quiet --release --bin impel-bench -- {{ arguments }}
+bench *arguments: _cccl
+    @IMPEL_BENCH_CCCL="{{ cccl_dir }}/nvidia/cu13/include/cccl" cargo run --quiet --release --bin impel-bench -- {{ arguments }}
+
+# Install the newest CUB and Thrust with pip, where there is an nvcc to build them
+_cccl:
+    @! command -v nvcc >/dev/null || test -d "{{ cccl_dir }}" || python3 -m pip install -q --no-deps --target "{{ cccl_dir }}" nvidia-cuda-cccl=={{ cccl_version }}
 
 # Time Impel beside the massively crate, on any device
 bench-massively log2="26":

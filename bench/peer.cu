@@ -1,19 +1,28 @@
 // The benchmark's peer: CUB and Thrust on the same data as src/cases.rs, timed in the same way.
-// Usage: peer LOG2_ITEMS CASE...   It prints "case milliseconds checksum" for each.
+// Usage: peer LOG2_ITEMS CASE...   It prints "case milliseconds checksum" for each way it has to
+// run a case. The benchmark takes the fastest.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cub/cub.cuh>
+#include <map>
 #include <string>
 #include <thrust/binary_search.h>
 #include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <thrust/tabulate.h>
 #include <thrust/transform_reduce.h>
 #include <vector>
+
+#if __has_include(<cub/device/device_topk.cuh>)
+#include <cub/device/device_topk.cuh>
+#include <cuda/execution>
+#define HAS_TOP_K
+#endif
 
 using u32 = unsigned;
 using u64 = unsigned long long;
@@ -82,6 +91,35 @@ template <class Reset, class Call, class Check> void measure_cub(Reset reset, Ca
 }
 #define CUB(function, ...) [&](void* scratch, size_t& bytes) { cub::function(scratch, bytes, __VA_ARGS__); }
 
+// Keeps the blocks that Thrust frees and hands them out again, so that only the warm-ups allocate.
+class CachingAllocator {
+  std::multimap<size_t, char*> spare;
+
+public:
+  using value_type = char;
+
+  CachingAllocator() = default;
+  CachingAllocator(const CachingAllocator&) = delete;
+  ~CachingAllocator() {
+    for (auto [bytes, block] : spare) cudaFree(block);
+  }
+
+  char* allocate(size_t bytes) {
+    if (auto found = spare.find(bytes); found != spare.end()) return spare.extract(found).mapped();
+    char* block = nullptr;
+    if (cudaMalloc(&block, bytes) != cudaSuccess) throw std::bad_alloc();
+    return block;
+  }
+
+  void deallocate(char* block, size_t bytes) { spare.emplace(bytes, block); }
+};
+
+// `call` takes Thrust's execution policy, which caches scratch and leaves the last wait to `measure`.
+template <class Reset, class Call, class Check> void measure_thrust(Reset reset, Call call, Check check) {
+  CachingAllocator allocator;
+  measure(reset, [&] { call(thrust::cuda::par_nosync(allocator)); }, check);
+}
+
 struct Odd {
   __device__ bool operator()(u32 x) const { return x & 1; }
 };
@@ -107,14 +145,37 @@ Vec<u32> skewed_keys(size_t n, bool zipf) {
 
 void sort_small(int n) {
   Vec<u32> keys = random<u32>(n, 1), out(n);
-  measure([&] { out = keys; }, [&] { thrust::sort(out.begin(), out.end()); }, [&] { return checksum(out); });
+  auto call = [&](auto policy) { thrust::sort(policy, out.begin(), out.end()); };
+  measure_thrust([&] { out = keys; }, call, [&] { return checksum(out); });
+  sort_keys<u32>(keys);
+}
+
+void top_k(int n, int k) {
+  Vec<u32> keys = random<u32>(n, 1);
+#ifdef HAS_TOP_K
+  Vec<u32> best(k), positions(k);
+  thrust::counting_iterator<u32> zero(0);
+  // DeviceTopK gives its results in no order, so the check sorts them, outside the timed region.
+  auto any_order = cuda::execution::require(cuda::execution::determinism::not_guaranteed,
+                                            cuda::execution::output_ordering::unsorted);
+  auto check = [&] {
+    best = sorted(best);
+    return checksum(best);
+  };
+  measure_cub([&] { clear(best); }, CUB(DeviceTopK::MinPairs, raw(keys), raw(best), zero, raw(positions), n, k, any_order), check);
+#else
+  Vec<u32> out(n);
+  measure_cub([&] { clear(out); }, CUB(DeviceRadixSort::SortKeys, raw(keys), raw(out), n), [&] { return checksum(out, k); });
+#endif
 }
 
 void search(int haystack, int n, bool sorted_needles = false) {
   Vec<u32> keys = sorted(random<u32>(haystack, 1)), needles = random<u32>(n / 4, 2), out(n / 4);
   if (sorted_needles) needles = sorted(needles);
-  auto run = [&] { thrust::lower_bound(keys.begin(), keys.end(), needles.begin(), needles.end(), out.begin()); };
-  measure([&] { clear(out); }, run, [&] { return checksum(out); });
+  auto call = [&](auto policy) {
+    thrust::lower_bound(policy, keys.begin(), keys.end(), needles.begin(), needles.end(), out.begin());
+  };
+  measure_thrust([&] { clear(out); }, call, [&] { return checksum(out); });
 }
 
 void transfer(int n, bool up) {
@@ -135,8 +196,10 @@ void merge_halves(int n) {
     return;
   }
   size_t count = 0;
-  auto run = [&] { count = thrust::set_intersection(a.begin(), a.end(), b.begin(), b.end(), out.begin()) - out.begin(); };
-  measure(reset, run, [&] { return checksum(out, count); });
+  auto call = [&](auto policy) {
+    count = thrust::set_intersection(policy, a.begin(), a.end(), b.begin(), b.end(), out.begin()) - out.begin();
+  };
+  measure_thrust(reset, call, [&] { return checksum(out, count); });
 }
 
 // `count` segments of `width` items. If `skewed`, the total is the same, but each segment has four
@@ -193,8 +256,6 @@ void streaming(int n) {
     measure_cub(reset, CUB(DeviceSelect::Unique, raw(keys), raw(out), raw(one), n), [&] { return checksum(out, one[0]); });
   } else if (current == "sort_comparator") {
     measure_cub([&] { out = keys; }, CUB(DeviceMergeSort::StableSortKeys, raw(out), n, cuda::std::less<>{}), whole);
-  } else if (current == "top_k") {
-    measure_cub(reset, CUB(DeviceRadixSort::SortKeys, raw(keys), raw(out), n), [&] { return checksum(out, 100); });
   } else if (current == "reduce_by_key") {
     keys = sorted(random<u32>(n, 1, n / 8 - 1));
     measure_cub(reset,
@@ -231,6 +292,7 @@ int main(int argc, char** argv) {
     else if (current == "segmented_1024") segmented(n / 1024, 1024);
     else if (current == "segmented_even" || current == "segmented_reduce_even") segmented(n / 256, 20);
     else if (current == "segmented_skewed" || current == "segmented_reduce_skewed") segmented(n / 256, 20, true);
+    else if (current == "top_k") top_k(n, 100);
     else if (current == "histogram_8") histogram(n, 1 << 8, 0xFFFFFF);
     else if (current == "histogram_8_one_bin") histogram(n, 1 << 8, 0);
     else if (current == "histogram_16") histogram(n, 1 << 16, 0xFFFFFF);

@@ -17,15 +17,20 @@ pub struct Options {
     /// Sizes, as powers of two. With several, each case's name ends in @LOG2
     #[arg(long, default_value = "28", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(10..=30))]
     log2: Vec<u32>,
-    /// A program to run in place of CUB and Thrust
-    #[arg(long)]
-    peer: Option<PathBuf>,
+    /// A program to run in place of CUB and Thrust. Of several, the fastest counts in each case
+    #[arg(long = "peer", value_name = "PEER")]
+    peers: Vec<PathBuf>,
+    /// The include directory of a CUB and Thrust to time as well as the toolkit's. The faster
+    /// counts in each case
+    #[arg(long, env = "IMPEL_BENCH_CCCL", value_name = "DIRECTORY")]
+    cccl: Option<PathBuf>,
     /// Run each case again, and list its kernels, set-up and checks included, on standard error
     #[arg(long)]
     profile: bool,
 }
 
-pub fn run(Options { cases: mut requests, log2: sizes, peer, profile }: Options) -> Result<()> {
+pub fn run(options: Options) -> Result<()> {
+    let Options { cases: mut requests, log2: sizes, peers, cccl, profile } = options;
     if requests.is_empty() {
         requests = CASES.iter().map(|case| case.0.to_owned()).collect();
     }
@@ -39,15 +44,15 @@ pub fn run(Options { cases: mut requests, log2: sizes, peer, profile }: Options)
     let cases: Vec<_> = requests.iter().map(find).collect::<std::result::Result<_, _>>()?;
 
     let device = crate::open()?;
-    let peer = peer.map_or_else(peer::build, Ok)?;
+    let peers = if peers.is_empty() { peer::build_all(cccl.as_deref())? } else { peers };
     println!("{HEADER}");
     for &log2 in &sizes {
         let names = cases.iter().map(|case| case.0).collect();
-        let peers = peer::run(&peer, device.info().backend(), log2, names)?;
+        let fastest = peer::fastest(&peers, device.info().backend(), log2, &names)?;
         let suffix = if sizes.len() > 1 { format!("@{log2}") } else { String::new() };
         for (request, (name, case)) in requests.iter().zip(&cases) {
             let gpu = tuned_for(&device, request)?;
-            let theirs = peers.get(*name).ok_or(format!("the peer left out `{name}`"))?;
+            let theirs = fastest.get(*name).ok_or(format!("the peer left out `{name}`"))?;
             case(&gpu, 1 << log2)?.report(&format!("{request}{suffix}"), theirs)?;
             if profile {
                 let (timing, profile) = gpu.profile(|gpu| Ok(case(gpu, 1 << log2)))?;

@@ -9,6 +9,7 @@ use crate::Result;
 const WARM_UPS: usize = 2;
 const RUNS: usize = 11;
 
+#[derive(Clone, Copy)]
 pub struct Timing {
     pub milliseconds: f64,
     pub checksum: u64,
