@@ -12,9 +12,11 @@
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/sequence.h>
 #include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <thrust/tabulate.h>
+#include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
 #include <vector>
 
@@ -55,6 +57,99 @@ template <class T> Vec<T> random(size_t n, u64 seed, u64 mask = ~0ull) {
 Vec<u32> sorted(Vec<u32> v) {
   thrust::sort(v.begin(), v.end());
   return v;
+}
+
+Vec<u32> reversed(Vec<u32> v) { return Vec<u32>(v.rbegin(), v.rend()); }
+
+// The distributions of src/keys.rs, which describes them. Each makes a key of 64 random bits.
+
+__device__ u64 bell(u64 x) { return (x & 0xFFFF) + (x >> 16 & 0xFFFF) + (x >> 32 & 0xFFFF) + (x >> 48); }
+
+struct Zipf {
+  __device__ u32 operator()(u64 x) const { return (u32(x) | 1u << 31) >> (x >> 59); }
+};
+
+struct CoarseNormal {
+  __device__ u32 operator()(u64 x) const { return __float_as_uint(__fdiv_rn(bell(x), 37837.0f) - 3.464f); }
+};
+
+struct FineNormal {
+  __device__ float operator()(u64 x) const {
+    u64 sum = (mix(x) >> 2) + (mix(x + 1) >> 2) + (mix(x + 2) >> 2) + (mix(x + 3) >> 2);
+    long long centred = sum - (1ull << 63);
+    return float(centred) / float(1ull << 61);
+  }
+};
+
+__device__ u64 spread(u64 x) {
+  x &= 0x1FFFFF;
+  x = (x | x << 32) & 0x001F00000000FFFF;
+  x = (x | x << 16) & 0x001F0000FF0000FF;
+  x = (x | x << 8) & 0x100F00F00F00F00F;
+  x = (x | x << 4) & 0x10C30C30C30C30C3;
+  return (x | x << 2) & 0x1249249249249249;
+}
+
+__device__ u64 coordinate(u64 x, u64 axis) {
+  u64 cluster = x & 1023;
+  u64 corner = mix(cluster) >> (21 * axis);
+  u64 offset = bell(mix(x + axis)) >> (cluster & 3);
+  return corner + offset;
+}
+
+struct Morton {
+  __device__ u64 operator()(u64 x) const {
+    return spread(coordinate(x, 0)) | spread(coordinate(x, 1)) << 1 | spread(coordinate(x, 2)) << 2;
+  }
+};
+
+struct Timestamp {
+  __device__ u64 operator()(u64 x) const {
+    constexpr u64 MIDNIGHT = 1'767'225'600'000'000'000, DAY = 86'400'000'000'000;
+    if (x >> 62 == 0) return MIDNIGHT + mix(x) % DAY;
+    u64 burst = x & 4095;
+    u64 start = mix(burst) % DAY;
+    u64 delay = mix(x) >> (25 + (burst & 15));
+    return MIDNIGHT + start + delay;
+  }
+};
+
+__device__ u64 triangular(u64 x, u64 count) { return ((x & 0xFFFF) + (x >> 16 & 0xFFFF)) * count >> 17; }
+
+struct TileDepth {
+  __device__ u64 operator()(u64 x) const {
+    u64 tile = triangular(x, 68) * 120 + triangular(x >> 32, 120);
+    u64 root = mix(x) >> 33;
+    float depth = float(root * root + (1ull << 53)) / float(1ull << 55);
+    return tile << 32 | __float_as_uint(depth);
+  }
+};
+
+struct CrowdedBucket {
+  __device__ u32 operator()(u64 x) const { return (x >> 32) % 100 == 0 ? 0x9E370000 | (u32(x) & 0xFFFF) : u32(x); }
+};
+
+struct CrowdedBins {
+  __device__ u32 operator()(u64 x) const {
+    u32 uniform = x;
+    u32 crowd = u32(mix(uniform >> 16)) & 0xFFF8;
+    return x >> 58 == 0 ? uniform : (uniform & 0xFFFF0007) | crowd;
+  }
+};
+
+struct Correlated {
+  __device__ u32 operator()(u64 x) const {
+    u32 uniform = x;
+    u32 second_byte = ((uniform >> 24) * 157 + (uniform >> 16 & 15)) & 0xFF;
+    return (uniform & 0xFF00FFFF) | second_byte << 16;
+  }
+};
+
+template <class T, class Distribution> Vec<T> draw(size_t n, Distribution distribution) {
+  Vec<u64> bits = random<u64>(n, 1);
+  Vec<T> keys(n);
+  thrust::transform(bits.begin(), bits.end(), keys.begin(), distribution);
+  return keys;
 }
 
 template <class T> u64 checksum(Vec<T>& v, size_t n) {
@@ -132,15 +227,25 @@ template <class Key, class T> void sort_keys(Vec<T> keys) {
               [&] { return checksum(out); });
 }
 
-Vec<u32> reversed(Vec<u32> v) { return Vec<u32>(v.rbegin(), v.rend()); }
+template <class Key> void sort_pairs(Vec<Key> keys) {
+  int n = keys.size();
+  Vec<Key> out(n);
+  Vec<u32> values = random<u32>(n, 2), values_out(n);
+  measure_cub([&] { clear(out), clear(values_out); },
+              CUB(DeviceRadixSort::SortPairs, raw(keys), raw(out), raw(values), raw(values_out), n),
+              [&] { return checksum(out) ^ checksum(values_out); });
+}
 
-Vec<u32> skewed_keys(size_t n, bool zipf) {
-  Vec<u32> v(n);
-  thrust::tabulate(v.begin(), v.end(), [=] __device__(size_t i) -> u32 {
-    u64 x = mix(i + (1ull << 40)), sum = (x & 0xffff) + (x >> 16 & 0xffff) + (x >> 32 & 0xffff) + (x >> 48);
-    return zipf ? (u32(x) | 1u << 31) >> (x >> 59) : __float_as_uint(__fdiv_rn(sum, 37837.0f) - 3.464f);
-  });
-  return v;
+// SortPairs reads its values from memory, so the time includes writing the positions there.
+void argsort(Vec<float> keys) {
+  int n = keys.size();
+  Vec<float> keys_out(n);
+  Vec<u32> positions(n), out(n);
+  auto call = [&](void* scratch, size_t& bytes) {
+    if (scratch) thrust::sequence(thrust::cuda::par_nosync, positions.begin(), positions.end());
+    cub::DeviceRadixSort::SortPairs(scratch, bytes, raw(keys), raw(keys_out), raw(positions), raw(out), n);
+  };
+  measure_cub([&] { clear(positions), clear(out); }, call, [&] { return checksum(out); });
 }
 
 void sort_small(int n) {
@@ -261,9 +366,6 @@ void streaming(int n) {
     measure_cub(reset,
                 CUB(DeviceReduce::ReduceByKey, raw(keys), raw(out), raw(values), raw(values_out), raw(one), cuda::std::plus<>{}, n),
                 [&] { return checksum(out, one[0]) ^ checksum(values_out, one[0]); });
-  } else if (current == "sort_pairs") {
-    measure_cub(reset, CUB(DeviceRadixSort::SortPairs, raw(keys), raw(out), raw(values), raw(values_out), n),
-                [&] { return checksum(out) ^ checksum(values_out); });
   } else {
     fprintf(stderr, "the peer has no case %s\n", current.c_str());
     exit(1);
@@ -275,21 +377,33 @@ int main(int argc, char** argv) {
   for (int i = 2; i < argc; i++) {
     current = argv[i];
     if (current == "sort") sort_keys<u32>(random<u32>(n, 1));
+    else if (current == "sort_pairs") sort_pairs(random<u32>(n, 1));
     else if (current == "sort_u64") sort_keys<u64>(random<u64>(n, 1));
+    else if (current == "sort_u64_pairs") sort_pairs(random<u64>(n, 1));
     else if (current == "sort_narrow") sort_keys<u32>(random<u32>(n, 1, 0xFFFF));
     else if (current == "sort_sorted") sort_keys<u32>(sorted(random<u32>(n, 1)));
     else if (current == "sort_reversed") sort_keys<u32>(reversed(sorted(random<u32>(n, 1))));
     else if (current == "sort_equal") sort_keys<u32>(random<u32>(n, 1, 0));
     else if (current == "sort_few") sort_keys<u32>(random<u32>(n, 1, 0x01010101));
-    else if (current == "sort_zipf") sort_keys<u32>(skewed_keys(n, true));
-    else if (current == "sort_normal") sort_keys<float>(skewed_keys(n, false));
+    else if (current == "sort_zipf") sort_keys<u32>(draw<u32>(n, Zipf{}));
+    else if (current == "sort_normal") sort_keys<float>(draw<u32>(n, CoarseNormal{}));
+    else if (current == "argsort_normal") argsort(draw<float>(n, FineNormal{}));
+    else if (current == "sort_morton") sort_pairs(draw<u64>(n, Morton{}));
+    else if (current == "sort_timestamps") sort_keys<u64>(draw<u64>(n, Timestamp{}));
+    else if (current == "sort_tile_depth") sort_pairs(draw<u64>(n, TileDepth{}));
+    else if (current == "sort_crowded_bucket") sort_keys<u32>(draw<u32>(n, CrowdedBucket{}));
+    else if (current == "sort_crowded_bins") sort_keys<u32>(draw<u32>(n, CrowdedBins{}));
+    else if (current == "sort_correlated") sort_keys<u32>(draw<u32>(n, Correlated{}));
     else if (current == "sort_uneven") sort_keys<u32>(random<u32>(n / 3 * 2 + 1, 1));
     else if (current == "sort_10") sort_small(1 << 10);
     else if (current == "sort_16") sort_small(1 << 16);
     else if (current == "sort_20") sort_small(1 << 20);
     else if (current == "merge" || current == "set_intersection") merge_halves(n);
     else if (current == "segmented_64") segmented(n / 64, 64);
+    else if (current == "segmented_256") segmented(n / 256, 256);
     else if (current == "segmented_1024") segmented(n / 1024, 1024);
+    else if (current == "segmented_4096") segmented(n / 4096, 4096);
+    else if (current == "segmented_8192") segmented(n / 8192, 8192);
     else if (current == "segmented_even" || current == "segmented_reduce_even") segmented(n / 256, 20);
     else if (current == "segmented_skewed" || current == "segmented_reduce_skewed") segmented(n / 256, 20, true);
     else if (current == "top_k") top_k(n, 100);

@@ -2,8 +2,11 @@
 
 use impel::prelude::*;
 
-use crate::data::{Timing, checksum, checksum_u64, clear, measure, random, random_u64, sorted};
-use crate::{Result, segments};
+use crate::data::{
+    ALL, Timing, checksum, clear, measure, measure_full_output, random, random_u64, sorted,
+};
+use crate::keys::{self, draw};
+use crate::{Result, segments, sorts};
 
 /// Times a case with this many items.
 type Case = fn(&Device, usize) -> Result<Timing>;
@@ -16,26 +19,33 @@ pub const CASES: &[(&str, Case)] = &[
     ("copy_if", copy_if),
     ("unique", unique),
     ("reduce_by_key", reduce_by_key),
-    ("sort", |gpu, len| sort(gpu, len, ALL)),
-    ("sort_pairs", sort_pairs),
-    ("sort_u64", sort_u64),
-    ("sort_narrow", |gpu, len| sort(gpu, len, 0xFFFF)),
-    ("sort_comparator", |gpu, len| sort_keys(gpu, random(gpu, len, 1, ALL)?, By(Less))),
-    ("sort_sorted", |gpu, len| sort_keys(gpu, sorted(gpu, random(gpu, len, 1, ALL)?)?, Ascending)),
-    ("sort_reversed", |gpu, len| {
-        sort_keys(gpu, gpu.collect(sorted(gpu, random(gpu, len, 1, ALL)?)?.rev())?, Ascending)
-    }),
-    ("sort_equal", |gpu, len| sort(gpu, len, 0)),
-    ("sort_few", |gpu, len| sort(gpu, len, 0x0101_0101)),
-    ("sort_zipf", sort_zipf),
-    ("sort_normal", sort_normal),
-    ("sort_uneven", |gpu, len| sort(gpu, len / 3 * 2 + 1, ALL)),
+    ("sort", |gpu, len| sorts::masked(gpu, len, ALL)),
+    ("sort_pairs", |gpu, len| sorts::pairs(gpu, random(gpu, len, 1, ALL)?)),
+    ("sort_u64", |gpu, len| sorts::keys(gpu, gpu.collect(random_u64(len, 1))?)),
+    ("sort_u64_pairs", |gpu, len| sorts::pairs(gpu, gpu.collect(random_u64(len, 1))?)),
+    ("sort_narrow", |gpu, len| sorts::masked(gpu, len, 0xFFFF)),
+    ("sort_comparator", sorts::by_comparator),
+    ("sort_sorted", sorts::already_sorted),
+    ("sort_reversed", sorts::reversed),
+    ("sort_equal", |gpu, len| sorts::masked(gpu, len, 0)),
+    ("sort_few", |gpu, len| sorts::masked(gpu, len, 0x0101_0101)),
+    ("sort_zipf", |gpu, len| sorts::keys(gpu, draw(gpu, len, keys::zipf)?)),
+    ("sort_normal", |gpu, len| sorts::keys(gpu, draw(gpu, len, keys::coarse_normal)?)),
+    ("argsort_normal", |gpu, len| sorts::argsort(gpu, draw(gpu, len, keys::fine_normal)?)),
+    ("sort_morton", |gpu, len| sorts::pairs(gpu, draw(gpu, len, keys::morton)?)),
+    ("sort_timestamps", |gpu, len| sorts::keys(gpu, draw(gpu, len, keys::timestamp)?)),
+    ("sort_tile_depth", |gpu, len| sorts::pairs(gpu, draw(gpu, len, keys::tile_depth)?)),
+    ("sort_crowded_bucket", |gpu, len| sorts::keys(gpu, draw(gpu, len, keys::crowded_bucket)?)),
+    ("sort_crowded_bins", |gpu, len| sorts::keys(gpu, draw(gpu, len, keys::crowded_bins)?)),
+    ("sort_correlated", |gpu, len| sorts::keys(gpu, draw(gpu, len, keys::correlated)?)),
+    ("sort_uneven", |gpu, len| sorts::masked(gpu, len / 3 * 2 + 1, ALL)),
     ("merge", merge),
     ("set_intersection", set_intersection),
-    ("segmented_64", |gpu, len| segments::sort_pairs(gpu, segments::even(gpu, len / 64, 64)?)),
-    ("segmented_1024", |gpu, len| {
-        segments::sort_pairs(gpu, segments::even(gpu, len / 1024, 1024)?)
-    }),
+    ("segmented_64", |gpu, len| segments::sort_rows(gpu, len, 64)),
+    ("segmented_256", |gpu, len| segments::sort_rows(gpu, len, 256)),
+    ("segmented_1024", |gpu, len| segments::sort_rows(gpu, len, 1024)),
+    ("segmented_4096", |gpu, len| segments::sort_rows(gpu, len, 4096)),
+    ("segmented_8192", |gpu, len| segments::sort_rows(gpu, len, 8192)),
     ("segmented_even", |gpu, len| segments::sort_pairs(gpu, segments::even(gpu, len / 256, 20)?)),
     ("segmented_skewed", |gpu, len| segments::sort_pairs(gpu, segments::skewed(gpu, len / 256)?)),
     ("segmented_reduce_even", |gpu, len| {
@@ -59,21 +69,10 @@ pub const CASES: &[(&str, Case)] = &[
     }),
     ("upload", upload),
     ("download", download),
-    ("sort_10", |gpu, _| sort(gpu, 1 << 10, ALL)),
-    ("sort_16", |gpu, _| sort(gpu, 1 << 16, ALL)),
-    ("sort_20", |gpu, _| sort(gpu, 1 << 20, ALL)),
+    ("sort_10", |gpu, _| sorts::masked(gpu, 1 << 10, ALL)),
+    ("sort_16", |gpu, _| sorts::masked(gpu, 1 << 16, ALL)),
+    ("sort_20", |gpu, _| sorts::masked(gpu, 1 << 20, ALL)),
 ];
-
-const ALL: u32 = u32::MAX;
-
-/// Times a call that writes all of an output vector as long as `like`.
-pub fn measure_full_output(
-    gpu: &Device,
-    like: &DeviceVec<u32>,
-    run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<()>,
-) -> Result<Timing> {
-    measure(gpu, like.try_clone()?, |out| clear(gpu, out), run, |out, ()| checksum(gpu, out))
-}
 
 fn copy(gpu: &Device, len: usize) -> Result<Timing> {
     let keys = random(gpu, len, 1, ALL)?;
@@ -173,64 +172,6 @@ fn reduce_by_key(gpu: &Device, len: usize) -> Result<Timing> {
         |(runs, sums), count| {
             Ok(checksum(gpu, runs.slice(..&count))? ^ checksum(gpu, sums.slice(..&count))?)
         },
-    )
-}
-
-fn sort(gpu: &Device, len: usize, mask: u32) -> Result<Timing> {
-    sort_keys(gpu, random(gpu, len, 1, mask)?, Ascending)
-}
-
-fn sort_keys(gpu: &Device, keys: DeviceVec<u32>, order: impl Order<u32>) -> Result<Timing> {
-    let run = |out: &mut DeviceVec<u32>| gpu.sort(out, order);
-    measure(gpu, keys.try_clone()?, |out| gpu.copy(&keys, out), run, |out, ()| checksum(gpu, out))
-}
-
-/// Each power-of-two range holds equally many keys, so a key's frequency is inverse to its value.
-fn sort_zipf(gpu: &Device, len: usize) -> Result<Timing> {
-    let key = functor!(|x: u64| (x as u32 | 1 << 31) >> (x >> 59));
-    sort_keys(gpu, gpu.collect(random_u64(len, 1).transform(key))?, Ascending)
-}
-
-/// The sum of four uniform numbers is near enough to normal, and the peer can compute the same
-/// bits.
-fn sort_normal(gpu: &Device, len: usize) -> Result<Timing> {
-    let key =
-        functor!(|x: u64| ((x & 0xffff) + (x >> 16 & 0xffff) + (x >> 32 & 0xffff) + (x >> 48))
-            as f32
-            / 37_837.0
-            - 3.464);
-    let keys = gpu.collect(random_u64(len, 1).transform(key))?;
-    let run = |out: &mut DeviceVec<f32>| gpu.sort(out, Ascending);
-    let bits = functor!(|x: f32| x.to_bits());
-    measure(
-        gpu,
-        keys.try_clone()?,
-        |out| gpu.copy(&keys, out),
-        run,
-        |out, ()| checksum(gpu, out.transform(bits)),
-    )
-}
-
-fn sort_u64(gpu: &Device, len: usize) -> Result<Timing> {
-    let keys = gpu.collect(random_u64(len, 1))?;
-    let run = |out: &mut DeviceVec<u64>| gpu.sort(out, Ascending);
-    measure(
-        gpu,
-        keys.try_clone()?,
-        |out| gpu.copy(&keys, out),
-        run,
-        |out, ()| checksum_u64(gpu, out),
-    )
-}
-
-fn sort_pairs(gpu: &Device, len: usize) -> Result<Timing> {
-    let pairs = (random(gpu, len, 1, ALL)?, random(gpu, len, 2, ALL)?);
-    measure(
-        gpu,
-        pairs.clone(),
-        |(keys, values)| gpu.copy((&pairs.0, &pairs.1), (keys, values)),
-        |(keys, values)| gpu.sort_by_key(keys, values, Ascending),
-        |(keys, values), ()| Ok(checksum(gpu, keys)? ^ checksum(gpu, values)?),
     )
 }
 

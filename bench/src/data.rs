@@ -46,6 +46,9 @@ pub fn random_u64(len: usize, seed: u64) -> impl View<Item = u64> {
     counter(seed << 40, len).transform(mix)
 }
 
+/// The mask that keeps all the bits of [`random`] items.
+pub const ALL: u32 = u32::MAX;
+
 pub fn random(gpu: &Device, len: usize, seed: u64, mask: u32) -> Result<DeviceVec<u32>> {
     Ok(gpu
         .collect(random_u64(len, seed).transform(functor!([mask: u32] |x: u64| x as u32 & mask)))?)
@@ -95,4 +98,13 @@ pub fn measure<S, R>(
     }
     times[WARM_UPS..].sort_by(f64::total_cmp);
     Ok(Timing { milliseconds: times[WARM_UPS + RUNS / 2], checksum: sums[0] })
+}
+
+/// Times a call that writes all of an output vector as long as `like`.
+pub fn measure_full_output(
+    gpu: &Device,
+    like: &DeviceVec<u32>,
+    run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<()>,
+) -> Result<Timing> {
+    measure(gpu, like.try_clone()?, |out| clear(gpu, out), run, |out, ()| checksum(gpu, out))
 }

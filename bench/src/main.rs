@@ -6,9 +6,11 @@ mod data;
 mod everyday;
 mod first_call;
 mod host;
+mod keys;
 mod peer;
 mod scratch;
 mod segments;
+mod sorts;
 
 use std::error::Error;
 use std::process::ExitCode;

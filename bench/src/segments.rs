@@ -3,8 +3,7 @@
 use impel::prelude::*;
 
 use crate::Result;
-use crate::cases::measure_full_output;
-use crate::data::{Timing, checksum, measure, random};
+use crate::data::{Timing, checksum, measure, measure_full_output, random};
 
 pub fn even(gpu: &Device, segments: usize, width: u32) -> Result<DeviceVec<u32>> {
     Ok(gpu.collect(counter(0, segments + 1).transform(functor!([width: u32] |i: u32| i * width)))?)
@@ -29,6 +28,11 @@ pub fn sort_pairs(gpu: &Device, starts: DeviceVec<u32>) -> Result<Timing> {
         |(keys, values)| gpu.segmented_sort_by_key(keys, values, offsets(&starts), Ascending),
         |(keys, values), ()| Ok(checksum(gpu, keys)? ^ checksum(gpu, values)?),
     )
+}
+
+/// Sorts `len` pairs in segments of `width`.
+pub fn sort_rows(gpu: &Device, len: usize, width: u32) -> Result<Timing> {
+    sort_pairs(gpu, even(gpu, len / width as usize, width)?)
 }
 
 pub fn reduce(gpu: &Device, starts: DeviceVec<u32>) -> Result<Timing> {
