@@ -1,19 +1,30 @@
 // The benchmark's peer: CUB and Thrust on the same data as src/cases.rs, timed in the same way.
-// Usage: peer LOG2_ITEMS CASE...   It prints "case milliseconds checksum" for each.
+// Usage: peer LOG2_ITEMS CASE...   It prints "case milliseconds checksum" for each way it has to
+// run a case. The benchmark takes the fastest.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cub/cub.cuh>
+#include <map>
 #include <string>
 #include <thrust/binary_search.h>
 #include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/sequence.h>
 #include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <thrust/tabulate.h>
+#include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
 #include <vector>
+
+#if __has_include(<cub/device/device_topk.cuh>)
+#include <cub/device/device_topk.cuh>
+#include <cuda/execution>
+#define HAS_TOP_K
+#endif
 
 using u32 = unsigned;
 using u64 = unsigned long long;
@@ -46,6 +57,99 @@ template <class T> Vec<T> random(size_t n, u64 seed, u64 mask = ~0ull) {
 Vec<u32> sorted(Vec<u32> v) {
   thrust::sort(v.begin(), v.end());
   return v;
+}
+
+Vec<u32> reversed(Vec<u32> v) { return Vec<u32>(v.rbegin(), v.rend()); }
+
+// The distributions of src/keys.rs, which describes them. Each makes a key of 64 random bits.
+
+__device__ u64 bell(u64 x) { return (x & 0xFFFF) + (x >> 16 & 0xFFFF) + (x >> 32 & 0xFFFF) + (x >> 48); }
+
+struct Zipf {
+  __device__ u32 operator()(u64 x) const { return (u32(x) | 1u << 31) >> (x >> 59); }
+};
+
+struct CoarseNormal {
+  __device__ u32 operator()(u64 x) const { return __float_as_uint(__fdiv_rn(bell(x), 37837.0f) - 3.464f); }
+};
+
+struct FineNormal {
+  __device__ float operator()(u64 x) const {
+    u64 sum = (mix(x) >> 2) + (mix(x + 1) >> 2) + (mix(x + 2) >> 2) + (mix(x + 3) >> 2);
+    long long centred = sum - (1ull << 63);
+    return float(centred) / float(1ull << 61);
+  }
+};
+
+__device__ u64 spread(u64 x) {
+  x &= 0x1FFFFF;
+  x = (x | x << 32) & 0x001F00000000FFFF;
+  x = (x | x << 16) & 0x001F0000FF0000FF;
+  x = (x | x << 8) & 0x100F00F00F00F00F;
+  x = (x | x << 4) & 0x10C30C30C30C30C3;
+  return (x | x << 2) & 0x1249249249249249;
+}
+
+__device__ u64 coordinate(u64 x, u64 axis) {
+  u64 cluster = x & 1023;
+  u64 corner = mix(cluster) >> (21 * axis);
+  u64 offset = bell(mix(x + axis)) >> (cluster & 3);
+  return corner + offset;
+}
+
+struct Morton {
+  __device__ u64 operator()(u64 x) const {
+    return spread(coordinate(x, 0)) | spread(coordinate(x, 1)) << 1 | spread(coordinate(x, 2)) << 2;
+  }
+};
+
+struct Timestamp {
+  __device__ u64 operator()(u64 x) const {
+    constexpr u64 MIDNIGHT = 1'767'225'600'000'000'000, DAY = 86'400'000'000'000;
+    if (x >> 62 == 0) return MIDNIGHT + mix(x) % DAY;
+    u64 burst = x & 4095;
+    u64 start = mix(burst) % DAY;
+    u64 delay = mix(x) >> (25 + (burst & 15));
+    return MIDNIGHT + start + delay;
+  }
+};
+
+__device__ u64 triangular(u64 x, u64 count) { return ((x & 0xFFFF) + (x >> 16 & 0xFFFF)) * count >> 17; }
+
+struct TileDepth {
+  __device__ u64 operator()(u64 x) const {
+    u64 tile = triangular(x, 68) * 120 + triangular(x >> 32, 120);
+    u64 root = mix(x) >> 33;
+    float depth = float(root * root + (1ull << 53)) / float(1ull << 55);
+    return tile << 32 | __float_as_uint(depth);
+  }
+};
+
+struct CrowdedBucket {
+  __device__ u32 operator()(u64 x) const { return (x >> 32) % 100 == 0 ? 0x9E370000 | (u32(x) & 0xFFFF) : u32(x); }
+};
+
+struct CrowdedBins {
+  __device__ u32 operator()(u64 x) const {
+    u32 uniform = x;
+    u32 crowd = u32(mix(uniform >> 16)) & 0xFFF8;
+    return x >> 58 == 0 ? uniform : (uniform & 0xFFFF0007) | crowd;
+  }
+};
+
+struct Correlated {
+  __device__ u32 operator()(u64 x) const {
+    u32 uniform = x;
+    u32 second_byte = ((uniform >> 24) * 157 + (uniform >> 16 & 15)) & 0xFF;
+    return (uniform & 0xFF00FFFF) | second_byte << 16;
+  }
+};
+
+template <class T, class Distribution> Vec<T> draw(size_t n, Distribution distribution) {
+  Vec<u64> bits = random<u64>(n, 1);
+  Vec<T> keys(n);
+  thrust::transform(bits.begin(), bits.end(), keys.begin(), distribution);
+  return keys;
 }
 
 template <class T> u64 checksum(Vec<T>& v, size_t n) {
@@ -82,6 +186,35 @@ template <class Reset, class Call, class Check> void measure_cub(Reset reset, Ca
 }
 #define CUB(function, ...) [&](void* scratch, size_t& bytes) { cub::function(scratch, bytes, __VA_ARGS__); }
 
+// Keeps the blocks that Thrust frees and hands them out again, so that only the warm-ups allocate.
+class CachingAllocator {
+  std::multimap<size_t, char*> spare;
+
+public:
+  using value_type = char;
+
+  CachingAllocator() = default;
+  CachingAllocator(const CachingAllocator&) = delete;
+  ~CachingAllocator() {
+    for (auto [bytes, block] : spare) cudaFree(block);
+  }
+
+  char* allocate(size_t bytes) {
+    if (auto found = spare.find(bytes); found != spare.end()) return spare.extract(found).mapped();
+    char* block = nullptr;
+    if (cudaMalloc(&block, bytes) != cudaSuccess) throw std::bad_alloc();
+    return block;
+  }
+
+  void deallocate(char* block, size_t bytes) { spare.emplace(bytes, block); }
+};
+
+// `call` takes Thrust's execution policy, which caches scratch and leaves the last wait to `measure`.
+template <class Reset, class Call, class Check> void measure_thrust(Reset reset, Call call, Check check) {
+  CachingAllocator allocator;
+  measure(reset, [&] { call(thrust::cuda::par_nosync(allocator)); }, check);
+}
+
 struct Odd {
   __device__ bool operator()(u32 x) const { return x & 1; }
 };
@@ -94,27 +227,60 @@ template <class Key, class T> void sort_keys(Vec<T> keys) {
               [&] { return checksum(out); });
 }
 
-Vec<u32> reversed(Vec<u32> v) { return Vec<u32>(v.rbegin(), v.rend()); }
+template <class Key> void sort_pairs(Vec<Key> keys) {
+  int n = keys.size();
+  Vec<Key> out(n);
+  Vec<u32> values = random<u32>(n, 2), values_out(n);
+  measure_cub([&] { clear(out), clear(values_out); },
+              CUB(DeviceRadixSort::SortPairs, raw(keys), raw(out), raw(values), raw(values_out), n),
+              [&] { return checksum(out) ^ checksum(values_out); });
+}
 
-Vec<u32> skewed_keys(size_t n, bool zipf) {
-  Vec<u32> v(n);
-  thrust::tabulate(v.begin(), v.end(), [=] __device__(size_t i) -> u32 {
-    u64 x = mix(i + (1ull << 40)), sum = (x & 0xffff) + (x >> 16 & 0xffff) + (x >> 32 & 0xffff) + (x >> 48);
-    return zipf ? (u32(x) | 1u << 31) >> (x >> 59) : __float_as_uint(__fdiv_rn(sum, 37837.0f) - 3.464f);
-  });
-  return v;
+// SortPairs reads its values from memory, so the time includes writing the positions there.
+void argsort(Vec<float> keys) {
+  int n = keys.size();
+  Vec<float> keys_out(n);
+  Vec<u32> positions(n), out(n);
+  auto call = [&](void* scratch, size_t& bytes) {
+    if (scratch) thrust::sequence(thrust::cuda::par_nosync, positions.begin(), positions.end());
+    cub::DeviceRadixSort::SortPairs(scratch, bytes, raw(keys), raw(keys_out), raw(positions), raw(out), n);
+  };
+  measure_cub([&] { clear(positions), clear(out); }, call, [&] { return checksum(out); });
 }
 
 void sort_small(int n) {
   Vec<u32> keys = random<u32>(n, 1), out(n);
-  measure([&] { out = keys; }, [&] { thrust::sort(out.begin(), out.end()); }, [&] { return checksum(out); });
+  auto call = [&](auto policy) { thrust::sort(policy, out.begin(), out.end()); };
+  measure_thrust([&] { out = keys; }, call, [&] { return checksum(out); });
+  sort_keys<u32>(keys);
+}
+
+void top_k(int n, int k) {
+  Vec<u32> keys = random<u32>(n, 1);
+#ifdef HAS_TOP_K
+  Vec<u32> best(k), positions(k);
+  thrust::counting_iterator<u32> zero(0);
+  // DeviceTopK gives its results in no order, so the check sorts them, outside the timed region.
+  auto any_order = cuda::execution::require(cuda::execution::determinism::not_guaranteed,
+                                            cuda::execution::output_ordering::unsorted);
+  auto check = [&] {
+    best = sorted(best);
+    return checksum(best);
+  };
+  measure_cub([&] { clear(best); }, CUB(DeviceTopK::MinPairs, raw(keys), raw(best), zero, raw(positions), n, k, any_order), check);
+#else
+  Vec<u32> out(n);
+  measure_cub([&] { clear(out); }, CUB(DeviceRadixSort::SortKeys, raw(keys), raw(out), n), [&] { return checksum(out, k); });
+#endif
 }
 
 void search(int haystack, int n, bool sorted_needles = false) {
   Vec<u32> keys = sorted(random<u32>(haystack, 1)), needles = random<u32>(n / 4, 2), out(n / 4);
   if (sorted_needles) needles = sorted(needles);
-  auto run = [&] { thrust::lower_bound(keys.begin(), keys.end(), needles.begin(), needles.end(), out.begin()); };
-  measure([&] { clear(out); }, run, [&] { return checksum(out); });
+  auto call = [&](auto policy) {
+    thrust::lower_bound(policy, keys.begin(), keys.end(), needles.begin(), needles.end(), out.begin());
+  };
+  measure_thrust([&] { clear(out); }, call, [&] { return checksum(out); });
 }
 
 void transfer(int n, bool up) {
@@ -135,8 +301,10 @@ void merge_halves(int n) {
     return;
   }
   size_t count = 0;
-  auto run = [&] { count = thrust::set_intersection(a.begin(), a.end(), b.begin(), b.end(), out.begin()) - out.begin(); };
-  measure(reset, run, [&] { return checksum(out, count); });
+  auto call = [&](auto policy) {
+    count = thrust::set_intersection(policy, a.begin(), a.end(), b.begin(), b.end(), out.begin()) - out.begin();
+  };
+  measure_thrust(reset, call, [&] { return checksum(out, count); });
 }
 
 // `count` segments of `width` items. If `skewed`, the total is the same, but each segment has four
@@ -193,16 +361,11 @@ void streaming(int n) {
     measure_cub(reset, CUB(DeviceSelect::Unique, raw(keys), raw(out), raw(one), n), [&] { return checksum(out, one[0]); });
   } else if (current == "sort_comparator") {
     measure_cub([&] { out = keys; }, CUB(DeviceMergeSort::StableSortKeys, raw(out), n, cuda::std::less<>{}), whole);
-  } else if (current == "top_k") {
-    measure_cub(reset, CUB(DeviceRadixSort::SortKeys, raw(keys), raw(out), n), [&] { return checksum(out, 100); });
   } else if (current == "reduce_by_key") {
     keys = sorted(random<u32>(n, 1, n / 8 - 1));
     measure_cub(reset,
                 CUB(DeviceReduce::ReduceByKey, raw(keys), raw(out), raw(values), raw(values_out), raw(one), cuda::std::plus<>{}, n),
                 [&] { return checksum(out, one[0]) ^ checksum(values_out, one[0]); });
-  } else if (current == "sort_pairs") {
-    measure_cub(reset, CUB(DeviceRadixSort::SortPairs, raw(keys), raw(out), raw(values), raw(values_out), n),
-                [&] { return checksum(out) ^ checksum(values_out); });
   } else {
     fprintf(stderr, "the peer has no case %s\n", current.c_str());
     exit(1);
@@ -214,23 +377,36 @@ int main(int argc, char** argv) {
   for (int i = 2; i < argc; i++) {
     current = argv[i];
     if (current == "sort") sort_keys<u32>(random<u32>(n, 1));
+    else if (current == "sort_pairs") sort_pairs(random<u32>(n, 1));
     else if (current == "sort_u64") sort_keys<u64>(random<u64>(n, 1));
+    else if (current == "sort_u64_pairs") sort_pairs(random<u64>(n, 1));
     else if (current == "sort_narrow") sort_keys<u32>(random<u32>(n, 1, 0xFFFF));
     else if (current == "sort_sorted") sort_keys<u32>(sorted(random<u32>(n, 1)));
     else if (current == "sort_reversed") sort_keys<u32>(reversed(sorted(random<u32>(n, 1))));
     else if (current == "sort_equal") sort_keys<u32>(random<u32>(n, 1, 0));
     else if (current == "sort_few") sort_keys<u32>(random<u32>(n, 1, 0x01010101));
-    else if (current == "sort_zipf") sort_keys<u32>(skewed_keys(n, true));
-    else if (current == "sort_normal") sort_keys<float>(skewed_keys(n, false));
+    else if (current == "sort_zipf") sort_keys<u32>(draw<u32>(n, Zipf{}));
+    else if (current == "sort_normal") sort_keys<float>(draw<u32>(n, CoarseNormal{}));
+    else if (current == "argsort_normal") argsort(draw<float>(n, FineNormal{}));
+    else if (current == "sort_morton") sort_pairs(draw<u64>(n, Morton{}));
+    else if (current == "sort_timestamps") sort_keys<u64>(draw<u64>(n, Timestamp{}));
+    else if (current == "sort_tile_depth") sort_pairs(draw<u64>(n, TileDepth{}));
+    else if (current == "sort_crowded_bucket") sort_keys<u32>(draw<u32>(n, CrowdedBucket{}));
+    else if (current == "sort_crowded_bins") sort_keys<u32>(draw<u32>(n, CrowdedBins{}));
+    else if (current == "sort_correlated") sort_keys<u32>(draw<u32>(n, Correlated{}));
     else if (current == "sort_uneven") sort_keys<u32>(random<u32>(n / 3 * 2 + 1, 1));
     else if (current == "sort_10") sort_small(1 << 10);
     else if (current == "sort_16") sort_small(1 << 16);
     else if (current == "sort_20") sort_small(1 << 20);
     else if (current == "merge" || current == "set_intersection") merge_halves(n);
     else if (current == "segmented_64") segmented(n / 64, 64);
+    else if (current == "segmented_256") segmented(n / 256, 256);
     else if (current == "segmented_1024") segmented(n / 1024, 1024);
+    else if (current == "segmented_4096") segmented(n / 4096, 4096);
+    else if (current == "segmented_8192") segmented(n / 8192, 8192);
     else if (current == "segmented_even" || current == "segmented_reduce_even") segmented(n / 256, 20);
     else if (current == "segmented_skewed" || current == "segmented_reduce_skewed") segmented(n / 256, 20, true);
+    else if (current == "top_k") top_k(n, 100);
     else if (current == "histogram_8") histogram(n, 1 << 8, 0xFFFFFF);
     else if (current == "histogram_8_one_bin") histogram(n, 1 << 8, 0);
     else if (current == "histogram_16") histogram(n, 1 << 16, 0xFFFFFF);

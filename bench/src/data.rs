@@ -9,6 +9,7 @@ use crate::Result;
 const WARM_UPS: usize = 2;
 const RUNS: usize = 11;
 
+#[derive(Clone, Copy)]
 pub struct Timing {
     pub milliseconds: f64,
     pub checksum: u64,
@@ -44,6 +45,9 @@ pub fn mix(mut x: u64) -> u64 {
 pub fn random_u64(len: usize, seed: u64) -> impl View<Item = u64> {
     counter(seed << 40, len).transform(mix)
 }
+
+/// The mask that keeps all the bits of [`random`] items.
+pub const ALL: u32 = u32::MAX;
 
 pub fn random(gpu: &Device, len: usize, seed: u64, mask: u32) -> Result<DeviceVec<u32>> {
     Ok(gpu
@@ -94,4 +98,13 @@ pub fn measure<S, R>(
     }
     times[WARM_UPS..].sort_by(f64::total_cmp);
     Ok(Timing { milliseconds: times[WARM_UPS + RUNS / 2], checksum: sums[0] })
+}
+
+/// Times a call that writes all of an output vector as long as `like`.
+pub fn measure_full_output(
+    gpu: &Device,
+    like: &DeviceVec<u32>,
+    run: impl Fn(&mut DeviceVec<u32>) -> impel::Result<()>,
+) -> Result<Timing> {
+    measure(gpu, like.try_clone()?, |out| clear(gpu, out), run, |out, ()| checksum(gpu, out))
 }
