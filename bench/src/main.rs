@@ -7,6 +7,7 @@ mod everyday;
 mod first_call;
 mod host;
 mod keys;
+mod narrow;
 mod peer;
 mod scratch;
 mod segments;
@@ -34,6 +35,11 @@ struct CommandLine {
 enum Mode {
     /// Time everyday calls on rows, axes and narrow types beside PyTorch's
     Everyday(everyday::Options),
+    /// Time the streaming calls on 8- and 16-bit items beside a copy of as many bytes
+    Narrow {
+        /// CASE, or CASE:KERNEL=SHAPE [default: all]
+        cases: Vec<String>,
+    },
     /// Time a sort of the host's memory, transfers included, beside rayon's
     Rayon,
     /// Time the first sort of a new process, with a cold and a warm kernel cache
@@ -56,6 +62,7 @@ fn main() -> ExitCode {
     let result = match arguments.mode {
         None => compare::run(arguments.comparison),
         Some(Mode::Everyday(options)) => everyday::run(options),
+        Some(Mode::Narrow { cases }) => narrow::run(&cases),
         Some(Mode::Rayon) => host::run(),
         Some(Mode::FirstCall) => first_call::run(),
         Some(Mode::OneSort) => first_call::one_sort(),

@@ -1,0 +1,112 @@
+//! The streaming calls on 8- and 16-bit items, each beside a copy of as many bytes.
+
+use impel::prelude::*;
+use impel::{RadixKey, bf16};
+
+use crate::Result;
+use crate::data::{HEADER, clear, measure, print_row, random, random_u64};
+
+const LEN: usize = 1 << 28;
+
+/// An odd width, which leaves most rows unaligned.
+const WIDTH: usize = 50_257;
+
+trait Item: Number + RadixKey {}
+impl<T: Number + RadixKey> Item for T {}
+
+/// A call from `x`, whose items are random zeros and ones, to `out`, which is as long.
+type Call<T> = fn(&Device, &DeviceVec<T>, &mut DeviceVec<T>) -> impel::Result<()>;
+
+/// Each case's name, how many items it reads and writes for each item of `x`, and its call.
+fn cases<T: Item>() -> Vec<(&'static str, f64, Call<T>)> {
+    vec![
+        ("map", 2.0, |gpu, x, out| gpu.copy((x, x).transform(Plus), out)),
+        ("rev", 2.0, |gpu, x, out| gpu.copy(x.rev(), out)),
+        ("chain", 2.0, |gpu, x, out| gpu.copy(x.slice(WIDTH..).chain(x.slice(..WIDTH)), out)),
+        ("gather_rows", 2.0, |gpu, x, out| {
+            gpu.gather_rows_into(x, 4096, counter(0u32, LEN / 4096).rev(), out)
+        }),
+        ("reduce", 1.0, |gpu, x, out| gpu.reduce_into(x, T::zero(), Plus, out.slice_mut(..1))),
+        ("scan", 2.0, |gpu, x, out| gpu.inclusive_scan_into(x, Plus, out)),
+        ("row_scan", 2.0, |gpu, x, out| {
+            gpu.segmented_inclusive_scan_into(x, rows(4096), Plus, out)
+        }),
+        ("column_sum", 1.0, |gpu, x, out| sum_columns(gpu, x, 4096, out)),
+        ("column_sum_odd", 1.0, |gpu, x, out| sum_columns(gpu, x, WIDTH, out)),
+        ("column_scan", 2.0, |gpu, x, out| {
+            gpu.segmented_inclusive_scan_into(x, along(&[256, LEN / 256], 0), Plus, out)
+        }),
+        ("segment_sum", 1.0, |gpu, x, out| {
+            let starts = counter(0u32, LEN / 1024 + 1).transform(functor!(|n: u32| n * 1024));
+            let sums = out.slice_mut(..LEN / 1024);
+            gpu.segmented_reduce_into(x, offsets(starts), T::zero(), Plus, sums)
+        }),
+        ("copy_if", 1.5, |gpu, x, out| {
+            let zero = T::zero();
+            gpu.copy_if_into(x, functor!([zero: T] |item: T| item != zero), out).map(drop)
+        }),
+        ("unique", 1.5, |gpu, x, out| gpu.unique_into(x, out).map(drop)),
+        ("reduce_by_key", 2.5, |gpu, x, out| {
+            gpu.reduce_by_key_into(x, x.rev(), Plus, discard(), out).map(drop)
+        }),
+    ]
+}
+
+fn sum_columns<T: Item>(
+    gpu: &Device,
+    x: &DeviceVec<T>,
+    width: usize,
+    out: &mut DeviceVec<T>,
+) -> impel::Result<()> {
+    let height = LEN / width;
+    let matrix = x.slice(..height * width);
+    let columns = along(&[height, width], 0);
+    gpu.segmented_reduce_into(matrix, columns, T::zero(), Plus, out.slice_mut(..width))
+}
+
+/// Times the cases on `T` that `requests` name. Each result must be that of the wider type `W`.
+fn compare<T: Item, W: Item>(
+    device: &Device,
+    suffix: &str,
+    requests: &[String],
+    copy_milliseconds_per_byte: f64,
+) -> Result<()> {
+    let bits = random_u64(LEN, 1).transform(functor!(|x: u64| x >> 63));
+    let x = device.collect((&bits).cast::<T>())?;
+    let wide = device.collect((&bits).cast::<W>())?;
+    for ((call_name, traffic, call), (.., wide_call)) in cases::<T>().into_iter().zip(cases::<W>())
+    {
+        let name = format!("{call_name}_{suffix}");
+        let all = [name.clone()];
+        let named = requests.iter().filter(|request| request.split(':').next() == Some(&name));
+        for request in named.chain(all.iter().filter(|_| requests.is_empty())) {
+            let gpu = &crate::compare::tuned_for(device, request)?;
+            let mut expected = gpu.zeros::<W>(LEN)?;
+            wide_call(device, &wide, &mut expected)?;
+            let check = |out: &DeviceVec<T>, ()| match gpu
+                .equal(out, expected.cast::<T>())?
+                .read()?
+            {
+                true => Ok(0),
+                false => Err(format!("the result of `{name}` differs from the wide one").into()),
+            };
+            let run = |out: &mut DeviceVec<T>| call(gpu, &x, out);
+            let timing = measure(gpu, gpu.zeros::<T>(LEN)?, |out| clear(gpu, out), run, check)?;
+            let bytes = traffic * (LEN * size_of::<T>()) as f64;
+            print_row(request, timing.milliseconds, bytes * copy_milliseconds_per_byte);
+        }
+    }
+    Ok(())
+}
+
+pub fn run(requests: &[String]) -> Result<()> {
+    let gpu = crate::open()?;
+    let words = random(&gpu, LEN, 1, u32::MAX)?;
+    let run = |out: &mut DeviceVec<u32>| gpu.copy(&words, out);
+    let copy = measure(&gpu, words.try_clone()?, |_| Ok(()), run, |_, ()| Ok(0))?;
+    let per_byte = copy.milliseconds / (8 * LEN) as f64;
+    println!("{HEADER}");
+    compare::<u8, u32>(&gpu, "u8", requests, per_byte)?;
+    compare::<u16, u32>(&gpu, "u16", requests, per_byte)?;
+    compare::<bf16, f32>(&gpu, "bf16", requests, per_byte)
+}
