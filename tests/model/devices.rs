@@ -21,7 +21,8 @@ pub fn open() -> Device {
 }
 
 /// The same device with tiles of 64 items, so that a small input has hundreds of them, with an
-/// index for every search, and with radix selection for all but the first ranks.
+/// index for every search, radix selection for all but the first ranks, and a hybrid sort even of keys that
+/// do not suit it.
 pub fn with_tiny_tiles(gpu: &Device) -> Device {
     gpu.retuned(|tuning| {
         for (_, row) in tuning.rows() {
@@ -38,6 +39,10 @@ pub fn with_tiny_tiles(gpu: &Device) -> Device {
         tuning.always_queued_depth = 0;
         tuning.most_queue_passes = 1;
         tuning.summary_ratio = 1;
+        tuning.few_launches_len = 0;
+        tuning.hybrid_work = 0;
+        tuning.bucket_fill = 100.0;
+        tuning.crowding_tolerance = 100.0;
     })
 }
 

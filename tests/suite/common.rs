@@ -59,6 +59,10 @@ pub fn gpu_with_tiny_tiles() -> Device {
         tuning.always_queued_depth = 0;
         tuning.most_queue_passes = 1;
         tuning.summary_ratio = 1;
+        tuning.few_launches_len = 0;
+        tuning.hybrid_work = 0;
+        tuning.bucket_fill = 100.0;
+        tuning.crowding_tolerance = 100.0;
     })
 }
 

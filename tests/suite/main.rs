@@ -23,6 +23,7 @@ mod find;
 mod generated;
 mod histogram;
 mod huge;
+mod hybrid_sort;
 mod index;
 mod inspection;
 mod interop;

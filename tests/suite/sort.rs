@@ -18,7 +18,15 @@ pub fn check<T: Element, V: PartialEq + Debug>(
     let expected: Vec<V> = positions.iter().map(|&i| view(data[i as usize])).collect();
     let seen = |x: &DeviceVec<T>| x.to_vec().unwrap().into_iter().map(&view).collect::<Vec<V>>();
 
+    // A short input of wide keys may be merged, so it is sorted by radix too.
     let mut x = gpu.upload(data).unwrap();
+    let by_radix = gpu.clone().retuned(|tuning| tuning.few_launches_len = 0);
+    if gpu.tuning().few_launches_len >= data.len() && size_of::<T>() > 4 {
+        assert_same(&by_radix.argsort(&x, order).unwrap().to_vec().unwrap(), &positions);
+        let mut sorted = x.clone();
+        by_radix.sort(&mut sorted, order).unwrap();
+        assert_same(&seen(&sorted), &expected);
+    }
     assert_same(&gpu.argsort(&x, order).unwrap().to_vec().unwrap(), &positions);
     let (mut keys, mut values) = (x.clone(), gpu.collect(counter(0u32, data.len())).unwrap());
     gpu.sort_by_key(&mut keys, &mut values, order).unwrap();
@@ -58,6 +66,19 @@ fn a_small_input_takes_one_launch_at_every_plane_width() {
         assert_eq!(gpu.statistics().launches - before, 1);
         assert_same(&x.to_vec().unwrap(), &(0..300).collect::<Vec<_>>());
     }
+}
+
+#[test]
+fn a_short_input_of_wide_keys_takes_few_launches() {
+    let gpu = gpu();
+    let data = random(5_000, 18, |x| (x % 100) as i64 - 50);
+    let x = gpu.upload(&data).unwrap();
+    let before = gpu.statistics().launches;
+    let positions = gpu.argsort(&x, Ascending).unwrap();
+    assert!(gpu.statistics().launches - before <= 9);
+    let mut expected = Vec::from_iter(0..5_000u32);
+    expected.sort_by_key(|&i| data[i as usize]);
+    assert_same(&positions.to_vec().unwrap(), &expected);
 }
 
 #[test]

@@ -38,16 +38,22 @@ pub(super) fn touch_shared_arrays() {
 pub struct SharedItems {
     array: Variable,
     len: u32,
+    first_row: u32,
 }
 
 impl SharedItems {
     /// Room for `len` elements of up to `words` words.
     pub fn new(len: u32, words: usize) -> Self {
-        Self { array: shared_array(word_type(), len * words as u32), len }
+        Self { array: shared_array(word_type(), len * words as u32), len, first_row: 0 }
+    }
+
+    /// The same memory, less the first `words` words of each element.
+    pub fn after(self, words: u32) -> Self {
+        Self { first_row: self.first_row + words, ..self }
     }
 
     fn position(self, index: Val<u32>, row: u32) -> Variable {
-        (index + row * self.len).leaf().native()
+        (index + (self.first_row + row) * self.len).leaf().native()
     }
 
     /// Reads element `index`.

@@ -9,8 +9,7 @@ use impel_core::trace::{
 use impel_core::{Kind, Shape};
 use impel_views::{Comparer, Port};
 
-use super::bin_sort::bin_sort;
-use super::{Staged, striped};
+use super::{BinSorter, Staged, striped};
 use crate::plane::{BitonicNetwork, exchange_in_plane};
 use crate::unit::Interval;
 
@@ -30,6 +29,11 @@ pub struct Sorter<'a> {
 impl<'a> Sorter<'a> {
     /// A sorter of the keys of items with the leaves `item`.
     pub fn new(order: &'a Comparer, item: &[Kind], shape: Shape) -> Self {
+        Self::with_room(order, item, shape, 0)
+    }
+
+    /// [`Self::new`], whose shared memory also has room for entries of a word and `words` more.
+    fn with_room(order: &'a Comparer, item: &[Kind], shape: Shape, words: usize) -> Self {
         let form = order.form_kinds(item);
         let units = shape.units;
         let height = shape.items.next_power_of_two();
@@ -37,7 +41,7 @@ impl<'a> Sorter<'a> {
             order,
             units,
             height,
-            shared: SharedItems::new(units * height, 1 + Kind::total_words(&form)),
+            shared: SharedItems::new(units * height, 1 + Kind::total_words(&form).max(words)),
             form,
         }
     }
@@ -159,7 +163,7 @@ impl Staged {
 pub enum Sorters {
     /// This many: a power of two, the same throughout the cube.
     Group(Val<u32>),
-    /// The whole cube, which first tries a [`bin_sort`]. The order must have radix keys.
+    /// The whole cube, which first tries a [`BinSorter`]. The order must have radix keys.
     Bins,
 }
 
@@ -200,8 +204,53 @@ pub fn sort_segments(
     ranks: Range<Val<u32>>,
     write: impl Fn(Index, Val<u32>, Value),
 ) {
+    let Sorters::Group(members) = sorters else {
+        let words = Kind::total_words(&items.kinds);
+        let sorter = Sorter::with_room(order, &items.kinds, shape, words);
+        let is_sorted = sort_by_bins(items, own, &sorter, shape, &ranks, &write);
+        return when(!is_sorted, || {
+            sort_by_network(items, own, None, &sorter, shape, ranks, write)
+        });
+    };
     let sorter = Sorter::new(order, &items.kinds, shape);
-    let members = if let Sorters::Group(members) = sorters { members } else { lit(shape.units) };
+    sort_by_network(items, own, Some(members), &sorter, shape, ranks, write);
+}
+
+/// [`sort_segments`] of the cube's one segment, unless its keys are too crowded. Says whether it did.
+fn sort_by_bins(
+    items: &Port,
+    own: OwnSegment,
+    sorter: &Sorter,
+    shape: Shape,
+    ranks: &Range<Val<u32>>,
+    write: impl Fn(Index, Val<u32>, Value),
+) -> Val<bool> {
+    let count = own.range.len.low();
+    let load = |positions: &[Val<u32>]| {
+        positions.iter().map(|&at| items.read(own.range.start + at)).collect()
+    };
+    let emit = |rank: Val<u32>, source, item| {
+        let is_wanted = rank.ge(ranks.start) & rank.lt(ranks.end);
+        when(is_wanted, || write(own.target + (rank - ranks.start), source, item));
+    };
+    let sort = || {
+        let bins = BinSorter::new(sorter.order, &items.kinds, shape, sorter.shared);
+        bins.sort(count, true, load, emit)
+    };
+    choose(count.ne(0), sort, || lit(true))
+}
+
+/// [`sort_segments`] by groups of `group` units, or else by the whole cube.
+fn sort_by_network(
+    items: &Port,
+    own: OwnSegment,
+    group: Option<Val<u32>>,
+    sorter: &Sorter,
+    shape: Shape,
+    ranks: Range<Val<u32>>,
+    write: impl Fn(Index, Val<u32>, Value),
+) {
+    let members = group.unwrap_or(lit(shape.units));
     let member = unit() & (members - 1);
     let count = own.range.len.low();
     let read = |position: Val<u32>| items.read(own.range.start + position);
@@ -210,17 +259,11 @@ pub fn sort_segments(
     // swizzle avoids bank conflicts.
     let slot = |position: Val<u32>| position ^ (position >> 5 & (shape.items - 1));
     let place = |position: Val<u32>, source: Val<u32>| sorter.shared.set(slot(position), source);
-    let is_sorted = match sorters {
-        Sorters::Bins => bin_sort(&sorter, shape, count, |at| order.form(read(at)), place),
-        Sorters::Group(_) => lit(false),
-    };
-    when(!is_sorted, || {
-        let sources = sorter.sources(member, members, count, read);
-        sync_cube();
-        (0..).zip(sources).for_each(|(row, source)| place(unit() * shape.items + row, source));
-    });
+    let sources = sorter.sources(member, members, count, read);
+    sync_cube();
+    (0..).zip(sources).for_each(|(row, source)| place(unit() * shape.items + row, source));
     let kinds = own.value().kinds();
-    let segments = matches!(sorters, Sorters::Group(_)).then(|| {
+    let segments = group.map(|_| {
         let segments = SharedItems::new(shape.units, Kind::total_words(&kinds));
         segments.set(unit(), own);
         segments

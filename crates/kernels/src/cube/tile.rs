@@ -59,6 +59,19 @@ pub fn broadcast(compute: impl FnOnce() -> Val<u32>) -> Val<u32> {
     shared.uniform_word()
 }
 
+/// Prefetches a tile's worth of items from `start` on, from each of `views`, which have `len` items.
+pub fn prefetch(start: Index, shape: Shape, len: Index, views: &[&Port]) {
+    let live = len.saturating_sub(start).min(shape.tile()).low();
+    for view in views {
+        let bytes = match view.footprint.word_items() {
+            1 => 4 * Kind::total_words(&view.kinds),
+            _ => view.footprint.item_bytes(),
+        };
+        let step = (LINE_BYTES / bytes.max(1) as u32).max(1);
+        for_range(unit() * step, live, shape.units * step, |at| view.prefetch(start + at));
+    }
+}
+
 impl Tile {
     /// Tile `number` of `len` items.
     pub fn new(number: Val<u32>, len: Index, shape: Shape) -> Self {
@@ -76,15 +89,7 @@ impl Tile {
         }
 
         let start = self.start + self.shape.ahead * self.shape.tile();
-        let live = len.saturating_sub(start).min(self.shape.tile()).low();
-        for view in views {
-            let bytes = match view.footprint.word_items() {
-                1 => 4 * Kind::total_words(&view.kinds),
-                _ => view.footprint.item_bytes(),
-            };
-            let step = (LINE_BYTES / bytes.max(1) as u32).max(1);
-            for_range(unit() * step, live, self.shape.units * step, |at| view.prefetch(start + at));
-        }
+        prefetch(start, self.shape, len, views);
     }
 
     /// Whether the tile has work to do. The first tile always has, because an empty input still

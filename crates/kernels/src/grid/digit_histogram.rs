@@ -2,12 +2,12 @@
 
 use impel_core::trace::{SharedAtomics, Val, cube_position, for_range, lit, sync_cube, unit, when};
 use impel_core::{Length, Shape};
-use impel_views::{OrderPlan, Plan};
+use impel_views::Plan;
 
 use super::segment_tile::SegmentTile;
 use super::{DigitLookBack, DigitTable};
 use crate::cube::{DigitOwner, Tile, stride};
-use crate::unit::{DIGIT_BITS, DIGITS};
+use crate::unit::{DIGIT_BITS, DIGITS, PassKey};
 
 const WORD_DIGITS: u32 = u32::BITS / DIGIT_BITS;
 
@@ -34,7 +34,7 @@ pub struct DigitHistogram {
     pub passes: u32,
     pub len: Plan,
     pub input: Plan,
-    pub order: OrderPlan,
+    pub key: PassKey,
     pub first_bit: Length,
     pub target: HistogramTarget,
 }
@@ -89,7 +89,7 @@ impl DigitHistogram {
     /// count, and `report(pass, digit, count)` receives the result.
     fn count(&self, tiles: impl FnOnce(&dyn Fn(&Tile)), report: impl Fn(u32, Val<u32>, Val<u32>)) {
         let input = self.input.open();
-        let order = self.order.open();
+        let radix = self.key.open();
         let first_bit = self.first_bit.get().low();
         let size = self.passes * DIGITS * self.copies;
         let counters = SharedAtomics::new(size);
@@ -100,7 +100,7 @@ impl DigitHistogram {
         sync_cube();
         tiles(&|tile| {
             tile.for_each(&input, |_, item| {
-                let key = order.radix(order.key(item));
+                let key = radix(item);
                 for first in (0..self.passes).step_by(WORD_DIGITS as usize) {
                     let bits = key.bits_from(first_bit + first * DIGIT_BITS);
                     for n in 0..WORD_DIGITS.min(self.passes - first) {

@@ -3,6 +3,7 @@
 //! A kernel's `len` is a plan that is never read: its length is the number of items to process. The
 //! views that the kernel reads or writes by position are at least that long.
 
+mod bucket_sort;
 mod carry;
 mod column_walk;
 mod compact;
@@ -32,8 +33,10 @@ mod segment_sort;
 mod segment_tile;
 mod set_operation;
 mod small_sort;
+mod survey;
 mod top_k;
 
+pub use bucket_sort::{BucketCuts, BucketSort, Buckets, LeftoverSort};
 pub use carry::Carry;
 pub use column_walk::{ColumnResult, ColumnWalk};
 pub use compact::Compact;
@@ -60,9 +63,10 @@ pub use schedule::Schedule;
 pub use segment_fold::{OffsetCuts, SegmentFold, Straddlers};
 pub use segment_sample::SegmentSample;
 pub use segment_select::{OwnedBlocks, SegmentSelect, Stage, Taken};
-pub use segment_sort::SegmentSort;
+pub use segment_sort::{SegmentBinSort, SegmentSort};
 pub use set_operation::{Keep, SetOperation};
 pub use small_sort::SmallSort;
+pub use survey::{HybridState, IfSkipping, Survey};
 pub use top_k::{Selected, TopK};
 
 pub use crate::unit::{DIGIT_BITS, DIGITS};

@@ -1,16 +1,14 @@
 //! One pass of a radix sort.
 
-use impel_core::trace::{
-    Index, SharedItems, Traced, Val, Value, choose, lit, repeat, select, sync_cube, unit, when,
-};
-use impel_core::{Kind, Length, Shape};
-use impel_views::{OrderPlan, Plan, Port};
+use impel_core::trace::{Index, Traced, Val, Value, choose, repeat, select, sync_cube, when};
+use impel_core::{Length, Shape};
+use impel_views::{Plan, Port};
 
-use super::schedule::COPY;
+use super::schedule::{COPY, IDLE};
 use super::segment_tile::SegmentTile;
 use super::{DigitLookBack, DigitTable};
-use crate::cube::{DigitOwner, Ranker, Tile, striped};
-use crate::unit::{DIGIT_BITS, DIGITS};
+use crate::cube::{DigitOwner, RadixScatter, Ranker, Tile};
+use crate::unit::{DIGIT_BITS, DIGITS, PassKey};
 
 /// Where a tile gets the output position of its first item with each digit.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -29,27 +27,16 @@ pub struct RadixPass {
     pub offsets: DigitOffsets,
     pub len: Plan,
     pub input: Plan,
-    pub order: OrderPlan,
+    pub key: PassKey,
     pub first_bit: Length,
-    /// Whether a key may differ each time that it is computed. Digits can then disagree with the
-    /// digit histogram, so ranks are clamped and writes are bounds-checked.
+    /// Whether a cube of a plain onesweep claims tiles until none is left. A few cubes then suffice, so
+    /// a pass that has no work costs little.
+    pub is_persistent: bool,
+    /// Whether a key may differ each time that it is computed.
     pub key_may_change: bool,
     pub output: Plan,
 }
 super::kernel!(RadixPass, "radix_pass");
-
-/// Reads the items at `positions`. A short tile is padded with copies of its last item, so a key
-/// functor sees only real items, and the copies rank right after that item.
-fn load_padded(tile: &Tile, positions: &[Val<u32>], input: &Port) -> Vec<Value> {
-    let all = tile.specialised(|holds| {
-        Value::join(
-            positions
-                .iter()
-                .map(|&at| input.read(tile.start + select(holds(at), at, tile.live - 1))),
-        )
-    });
-    all.parts(positions.len())
-}
 
 impl RadixPass {
     fn run(&self) {
@@ -72,22 +59,32 @@ impl RadixPass {
     fn run_whole(&self, look_back: &DigitLookBack, len: Index) {
         let own_pass = look_back.pass.get().low();
         let assignment = look_back.assignment(own_pass).load();
-        let ranker = Ranker::new(self.shape);
-        let segment_tile = SegmentTile::whole(look_back.claim(), len, self.shape);
-        let input = self.input.open();
-        when(assignment.eq(COPY), || {
+        let claim =
+            || (Ranker::new(self.shape), SegmentTile::whole(look_back.claim(), len, self.shape));
+        let run_tile = |ranker: &Ranker, segment_tile: &SegmentTile| {
+            let input = self.input.open();
             let tile = segment_tile.tile;
-            let output = self.output.open();
-            tile.read_then(|i| input.read(i), |at, item| output.write(tile.start + at, item));
-        });
-        when(assignment.lt(COPY), || {
-            segment_tile.tile.prefetch_ahead(len, &[&input]);
-            self.scatter_in_chain(
-                look_back,
-                select(assignment.eq(0), own_pass, assignment - 1),
-                &segment_tile,
-                &ranker,
-            );
+            when(assignment.eq(COPY), || {
+                let output = self.output.open();
+                tile.read_then(|i| input.read(i), |at, item| output.write(tile.start + at, item));
+            });
+            when(assignment.lt(COPY), || {
+                tile.prefetch_ahead(len, &[&input]);
+                let pass = select(assignment.eq(0), own_pass, assignment - 1);
+                self.scatter_in_chain(look_back, pass, segment_tile, ranker);
+            });
+        };
+        if !self.is_persistent {
+            let (ranker, segment_tile) = claim();
+            return run_tile(&ranker, &segment_tile);
+        }
+        repeat(|exit| {
+            exit.leave_if(assignment.eq(IDLE));
+            let (ranker, segment_tile) = claim();
+            exit.leave_if(segment_tile.tile.live.eq(0));
+            // The next claim's barrier keeps the next tile out of the memory that this one still reads.
+            run_tile(&ranker, &segment_tile);
+            when(assignment.eq(COPY), sync_cube);
         });
     }
 
@@ -133,9 +130,7 @@ impl RadixPass {
         });
     }
 
-    /// Ranks a tile and scatters it to the output. Both callbacks take the tile's counts of the
-    /// digits that this unit owns. `publish` runs before the ranking. `locate` runs after it, and
-    /// returns the output position of the tile's first item with each of those digits.
+    /// [`RadixScatter::run`] by the digit that starts at `first_bit`.
     fn scatter(
         &self,
         tile: &Tile,
@@ -144,51 +139,14 @@ impl RadixPass {
         publish: impl FnOnce(&[Val<u32>]),
         locate: impl FnOnce(&[Val<u32>]) -> Vec<Index>,
     ) {
-        let input = self.input.open();
-        let output = self.output.open();
-        let order = self.order.open();
-        let shape = self.shape;
-        let digit = |item: Value| order.radix(order.key(item)).bits_from(first_bit) % DIGITS;
-
-        let ranked = SharedItems::new(shape.tile(), Kind::total_words(&input.kinds));
-        // For each digit, the offset from an item's rank in the tile to its position in the output.
-        let digit_offsets = SharedItems::new(DIGITS, Index::kind().words());
-        // The rank of the tile's last position. The padding has the ranks that end here.
-        let last_rank = SharedItems::new(1, 1);
-        when(tile.live.ne(0), || {
-            let items = load_padded(tile, &ranker.positions(), &input);
-            let counts = ranker.count(items.iter().map(|&item| digit(item)));
-            publish(&counts);
-            let first_ranks = ranker.place(&counts);
-            for (row, &item) in (1..).zip(&items) {
-                let rank = ranker.rank(digit(item));
-                ranked.set(
-                    if self.key_may_change { rank.min(lit(shape.tile() - 1)) } else { rank },
-                    item,
-                );
-                when(lit(row == shape.items) & unit().eq(shape.units - 1), || {
-                    last_rank.set(lit(0), rank)
-                });
-            }
-            let starts = locate(&counts);
-            DigitOwner::new(shape)
-                .for_each(|n, digit| digit_offsets.set(digit, starts[n] - first_ranks[n]));
-            sync_cube();
-
-            let padding = lit(shape.tile()) - tile.live;
-            let last_rank = last_rank.word(lit(0));
-            // The `when` below skips the padding. Full tiles keep it too, because unconditional
-            // stores go out in one burst, which is slower.
-            for rank in striped(shape) {
-                let item = ranked.get(&input.kinds, rank);
-                let position =
-                    Index::from_value(digit_offsets.get(&[Index::kind()], digit(item))) + rank;
-                when((last_rank - rank).ge(padding), || match self.key_may_change {
-                    true => output.write_if_room(position, item),
-                    false => output.write(position, item),
-                });
-            }
-        });
+        let radix = self.key.open();
+        let scatter = RadixScatter {
+            input: &self.input.open(),
+            output: &self.output.open(),
+            digit: &|item| radix(item).bits_from(first_bit) % DIGITS,
+            key_may_change: self.key_may_change,
+        };
+        scatter.run(tile, ranker, publish, locate);
     }
 }
 

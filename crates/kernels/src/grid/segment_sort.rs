@@ -9,7 +9,7 @@ use crate::unit::Interval;
 
 /// Sorts in place each segment of `items` that is short enough for one cube.
 ///
-/// A segment of size class `c` needs `1 << c` units. `list` has the segments' indices grouped by
+/// A segment of size class `c` needs `1 << c` units, and those of the first `classes` are sorted. `list` has the segments' indices grouped by
 /// class, `class_starts` has the start of each class in `list`, and `ranges` has the start and the end of
 /// each segment in `items`. `cubes` cubes share the work, each taking segments of one class at a time.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -17,6 +17,7 @@ use crate::unit::Interval;
 pub struct SegmentSort {
     pub shape: Shape,
     pub cubes: Length,
+    pub classes: u32,
     pub list: Plan,
     pub class_starts: Plan,
     pub ranges: Plan,
@@ -28,7 +29,7 @@ super::kernel!(SegmentSort, "segment_sort");
 
 impl SegmentSort {
     /// How many classes a cube of this shape can sort.
-    pub fn classes(shape: Shape) -> u32 {
+    pub fn most_classes(shape: Shape) -> u32 {
         shape.units.ilog2() + 1
     }
 
@@ -38,7 +39,7 @@ impl SegmentSort {
         let ranges = self.ranges.open();
         let items = self.items.open();
         let order = self.order.open();
-        let classes = Self::classes(self.shape);
+        let classes = self.classes;
         let starts: Vec<Val<u32>> =
             (0..=classes).map(|class| Val::from_value(class_starts.read(class.into()))).collect();
         // A batch is the segments of one class that a cube sorts at the same time.
@@ -77,6 +78,50 @@ impl SegmentSort {
                 self.shape,
                 all_ranks,
                 |target, _, item| items.write(target, item),
+            );
+        });
+    }
+}
+
+/// Sorts in place each segment of one size `class`, by bins, with a whole cube for each. The other fields
+/// are those of [`SegmentSort`].
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct SegmentBinSort {
+    pub shape: Shape,
+    pub cubes: Length,
+    pub class: Length,
+    pub list: Plan,
+    pub class_starts: Plan,
+    pub ranges: Plan,
+    pub items: Plan,
+    pub order: OrderPlan,
+}
+
+super::kernel!(SegmentBinSort, "segment_bin_sort");
+
+impl SegmentBinSort {
+    fn run(&self) {
+        let items = self.items.open();
+        let class_start = |class| Val::<u32>::from_value(self.class_starts.open().read(class));
+        let first = class_start(self.class.get());
+        let count = class_start(self.class.get() + 1) - first;
+        stride(self.cubes.get().low(), count, |number| {
+            let segment = Index::from_value(self.list.open().read((first + number).into()));
+            let range = Interval::between(self.ranges.open().read(segment));
+            // Offsets that change between launches can lengthen a segment.
+            let range = Interval { len: range.len.min(self.shape.tile()), ..range };
+            let own = OwnSegment { range, target: range.start };
+            let all_ranks = lit(0)..lit(u32::MAX);
+            let write = |target, _, item| items.write(target, item);
+            sort_segments(
+                &items,
+                own,
+                Sorters::Bins,
+                &self.order.open(),
+                self.shape,
+                all_ranks,
+                write,
             );
         });
     }

@@ -51,6 +51,7 @@ pub struct Tuning {
     pub scatter_atomic: Row,
     pub scatter_rows: Row,
     pub sort: Row,
+    pub bucket_sort: Row,
     pub small_sort: Row,
     pub segment_sort: Row,
     pub segment_fold: Row,
@@ -76,6 +77,12 @@ pub struct Tuning {
     pub short_sort_len: usize,
     /// From this many items of under a word, a copy takes the row `narrow_map`.
     pub narrow_map_len: usize,
+    /// Segments of at least this many items are sorted by bins, one in each cube.
+    pub binned_len: usize,
+    /// The same goes for uneven segments only in an input of this many items.
+    pub binned_segments_len: usize,
+    /// Up to this many items, a sort with radix keys is a merge sort if that takes far fewer launches.
+    pub few_launches_len: usize,
     /// Segments of up to this many items are selected from by a sort if they are equal, and
     /// otherwise with the row `short_top_k`.
     pub short_segment_len: usize,
@@ -115,6 +122,26 @@ pub struct Tuning {
     pub histogram_counters: u32,
     /// The fewest tiles for which a radix sort launches `Schedule`, to skip passes.
     pub scheduled_tiles: usize,
+    /// The least work, in words of items times digits, for which a sort may be hybrid. Below it, the
+    /// launches that decide would cost a plain sort more than a few percent.
+    pub hybrid_work: usize,
+    /// A hybrid sort samples one key in this many, up to `most_samples`, a power of two.
+    pub sample_stride: usize,
+    pub most_samples: usize,
+    /// The most cubes of its survey: a power of two. Later samples then find the giants already known.
+    pub survey_cubes: usize,
+    /// The share of a tile that the bucket of an item may fill on average.
+    pub bucket_fill: f32,
+    /// A factor on the survey's limits of crowding within a bucket.
+    pub crowding_tolerance: f32,
+    /// A bucket is a *giant*, which one cube would take too long over, if it has one sample in
+    /// `giant_ratio`, and at least `least_giant_samples`.
+    pub giant_ratio: usize,
+    pub least_giant_samples: usize,
+    /// The most windows of buckets that one cube sorts.
+    pub bucket_windows: usize,
+    /// The shape of the survey.
+    pub survey: Shape,
     /// The fewest needles for which a search builds an index.
     pub indexed_needles: usize,
     /// The index that such a search builds samples one key in this many.
@@ -168,6 +195,7 @@ impl Tuning {
             scatter_atomic: row(256, 4, 8, 1),
             scatter_rows: row(128, 2, 4, 1),
             sort: row(128, 8, 16, 1),
+            bucket_sort: row(128, 5, 15, 1),
             small_sort: row(128, 4, 24, 1),
             segment_sort: row(128, 4, 24, 1),
             segment_fold: row(128, 5, 15, 1),
@@ -189,6 +217,9 @@ impl Tuning {
             short_len: 0,
             short_sort_len: 0,
             narrow_map_len: 1 << 22,
+            binned_len: 129,
+            binned_segments_len: 1 << 22,
+            few_launches_len: 1 << 18,
             short_segment_len: 512,
             short_select_len: 4096,
             always_queued_depth: 1024,
@@ -207,6 +238,16 @@ impl Tuning {
             small_sort_least_units: 256,
             cubes_to_fill_device: 1024,
             scheduled_tiles: 32,
+            hybrid_work: 1 << 26,
+            sample_stride: 256,
+            most_samples: 1 << 19,
+            survey_cubes: 512,
+            bucket_fill: 0.82,
+            crowding_tolerance: 1.0,
+            giant_ratio: 4096,
+            least_giant_samples: 40,
+            bucket_windows: 6,
+            survey: one_item_each(256),
             indexed_needles: 1 << 20,
             index_block: 16,
             guided_keys: 1 << 22,
@@ -262,6 +303,7 @@ impl Tuning {
             histogram: row(512, 8, 16, 1),
             scatter_atomic: row(512, 8, 16, 2),
             sort: row(384, 32, 40, 2).prefetching(32),
+            bucket_sort: row(512, 11, 44, 3).prefetching(1),
             segment_sort: row(128, 16, 64, 6),
             segment_fold: row(256, 15, 15, 4),
             row_sort: row(1024, 8, 64, 1),
@@ -289,6 +331,9 @@ impl Tuning {
         self.short_sort_len = 0;
         self.narrow_map_len = 0;
         self.pruned_len = 0;
+        self.hybrid_work = 0;
+        self.binned_segments_len = 0;
+        self.few_launches_len = 0;
     }
 
     /// Each row with its name, for sweeps and tests.
@@ -305,6 +350,7 @@ impl Tuning {
             ("scatter_atomic", &mut self.scatter_atomic),
             ("scatter_rows", &mut self.scatter_rows),
             ("sort", &mut self.sort),
+            ("bucket_sort", &mut self.bucket_sort),
             ("small_sort", &mut self.small_sort),
             ("segment_sort", &mut self.segment_sort),
             ("segment_fold", &mut self.segment_fold),

@@ -3,7 +3,7 @@
 use impel_core::{Kind, Packing, Shape};
 
 use super::{Row, Tuning};
-use crate::cube::{GROUP, bin_sort_words};
+use crate::cube::{BinSorter, GROUP};
 use crate::unit::DIGITS;
 use crate::views::IndexLayout;
 
@@ -128,11 +128,33 @@ impl Tuning {
 
     /// The same for a sort by bins, or `None` if that does not fit or does not pay.
     pub fn bin_sort(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
-        let shape =
-            self.one_row(words, key_words, width).filter(|_| width > self.short_segment_len)?;
+        let shape = self.one_row(words, key_words, width).filter(|_| width >= self.binned_len)?;
+        let shape = Shape {
+            items: width.div_ceil(shape.units as usize).next_power_of_two() as u32,
+            ..shape
+        };
+        let shared = self.bin_sorter_words(shape, words.max(key_words), key_words);
+        let fits = shared <= self.max_shared_words && shape.tile() <= BinSorter::MOST_ITEMS;
+        (key_words > 0 && fits).then_some(shape)
+    }
+
+    /// The shape of the end of a hybrid sort of such items, or `None` if it does not fit.
+    pub fn bucket_sort(&self, words: usize, key_words: usize) -> Option<Shape> {
+        let shared = |shape| self.bin_sorter_words(shape, words, key_words);
+        // The tile decides how many items the top two digits suffice for, so residents yield first.
+        let row = self.bucket_sort;
+        let whole = Shape { units: row.units, items: row.items, residents: 1, ahead: row.ahead };
+        let residents =
+            self.multiprocessor_words.map_or(1, |all| all / (shared(whole) + RESERVED_WORDS));
+        let row = Row { residents: residents.clamp(1, row.residents), ..row };
+        let shape = self.fit(row, words, shared, |_| 0);
+        (shared(shape) <= self.max_shared_words).then_some(shape)
+    }
+
+    /// The words of shared memory that a sort by bins takes.
+    fn bin_sorter_words(&self, shape: Shape, words: usize, key_words: usize) -> u32 {
         let scans = 2 * shape.units / self.plane_width + 8;
-        let shared = shape.tile() * (key_words as u32 + 1) + bin_sort_words(shape) + scans;
-        (key_words > 0 && shared <= self.max_shared_words).then_some(shape)
+        shape.tile() * (words as u32 + 1) + BinSorter::words(shape, key_words) + scans
     }
 
     /// The smallest cube that sorts one row of `width` items, if there is one.
@@ -179,6 +201,12 @@ impl Tuning {
     fn network(&self, row: Row, words: usize) -> Shape {
         let shape = self.fit(row, words, |shape| shape.tile() * words as u32, |_| 8);
         Shape { items: 1 << shape.items.ilog2(), ..shape }
+    }
+
+    /// How many cubes of this shape share work whose amount only the device knows: several times as many
+    /// as fill it, so that they end at about the same time.
+    pub fn looping_cubes(&self, shape: Shape) -> usize {
+        self.cubes_to_fill_device * 2048 / shape.units as usize
     }
 
     /// The layout in which `len` keys of `words` words are searched fastest.

@@ -2,6 +2,7 @@
 #![expect(missing_docs, reason = "`impel::kernel` documents them")]
 
 use impel_core::Integer;
+use impel_core::trace::Val;
 use impel_macros::named_functor as functor;
 
 use super::require;
@@ -76,4 +77,11 @@ pub fn high_product(a: u64, b: u64) -> u64 {
 #[functor]
 pub fn scale_by_fraction(n: u64, high: u64, low: u64) -> u64 {
     high_product(n, high) + u64::from(high_product(n, low) > !(n * high))
+}
+
+/// A bijection of words in which each bit of the result depends on all the bits of `word`.
+pub fn scramble(word: Val<u32>) -> Val<u32> {
+    let word = (word ^ word >> 16) * 0x7feb_352du32;
+    let word = (word ^ word >> 15) * 0x846c_a68bu32;
+    word ^ word >> 16
 }

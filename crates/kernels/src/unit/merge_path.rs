@@ -1,9 +1,9 @@
 //! Merge path: where the merge of two sorted runs can be cut into parts that merge independently.
 
-use impel_core::trace::{Index, Traced, Val, Value, Var, choose, lit, repeat};
+use impel_core::trace::{Index, Traced, Val, Value, choose, lit};
 use impel_views::{Comparer, Port};
 
-use super::partition_point;
+use super::{gallop, partition_point};
 
 /// Two sorted runs. A cut lies within both runs even if the comparator is inconsistent.
 pub struct MergePath<'a> {
@@ -13,19 +13,6 @@ pub struct MergePath<'a> {
     pub b: Port,
     /// How their items compare.
     pub order: &'a Comparer,
-}
-
-/// Exponential search: the first number below `limit` for which `holds` fails, or `limit`. The cost
-/// grows with the logarithm of the answer, not of `limit`.
-fn gallop(limit: Index, holds: impl Fn(Index) -> Val<bool>) -> Index {
-    let known = Var::new(Index::from(0));
-    repeat(|exit| {
-        let probe = known.get() * 2;
-        exit.leave_if(!choose(probe.lt(limit), || holds(probe), || lit(false)));
-        known.set(probe + 1);
-    });
-    let known = known.get();
-    known + partition_point((known * 2).min(limit) - known, |n| holds(known + n))
 }
 
 impl MergePath<'_> {

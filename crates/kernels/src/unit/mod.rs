@@ -8,6 +8,7 @@ pub mod eytzinger;
 pub mod math;
 mod merge_path;
 mod operator;
+mod pass_key;
 mod search;
 mod tree;
 
@@ -16,8 +17,9 @@ pub use checks::{require, require_in_bounds, require_segments};
 pub use cover::{Cover, Interval, Summaries};
 pub use merge_path::MergePath;
 pub use operator::{Combine, Maybe, Operator, Scanned, add};
-pub(crate) use search::keys_of;
+pub use pass_key::{CELL_BITS, PassKey};
 pub use search::{SortedKeys, partition_point};
+pub(crate) use search::{gallop, keys_of};
 pub use tree::{Tree, TreeNodes};
 
 /// The bits that one pass of a radix sort orders by.

@@ -24,6 +24,19 @@ pub fn partition_point(len: Index, is_before: impl Fn(Index) -> Val<bool>) -> In
     first.get()
 }
 
+/// Exponential search: the first number below `limit` for which `holds` fails, or `limit`. The cost
+/// grows with the logarithm of the answer, not of `limit`.
+pub fn gallop(limit: Index, holds: impl Fn(Index) -> Val<bool>) -> Index {
+    let known = Var::new(Index::from(0));
+    repeat(|exit| {
+        let probe = known.get() * 2;
+        exit.leave_if(!choose(probe.lt(limit), || holds(probe), || lit(false)));
+        known.set(probe + 1);
+    });
+    let known = known.get();
+    known + partition_point((known * 2).min(limit) - known, |n| holds(known + n))
+}
+
 /// Says whether a key comes before the partition point of a search.
 pub type IsBefore<'a> = &'a dyn Fn(Value) -> Val<bool>;
 

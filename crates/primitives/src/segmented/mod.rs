@@ -22,4 +22,5 @@ pub use scan::scan;
 pub use segmentation::{Division, Segmentation};
 pub(crate) use select::select_as_segment;
 pub use select::{Ranks, Total, select};
+pub(crate) use sort::ShortRows;
 pub use sort::{argsort, sort};

@@ -1,6 +1,6 @@
 //! Sorts and argsorts of segments.
 
-use impel_core::{Kind, Result, Shape};
+use impel_core::{Extent, Kind, Result, Shape};
 use impel_kernels::RowSort;
 use impel_macros::functor;
 use impel_views::{AnyFunctor, AnyOrder, AnyView};
@@ -23,11 +23,7 @@ pub fn sort(
     };
     let rows = axis.as_rows(items);
     if let Some(sort) = ShortRows::new(device, &rows, axis, order) {
-        return sort.launch(
-            0,
-            axis.len,
-            &AnyView::zip([AnyView::discard(&[Kind::U64]), rows.clone()])?,
-        );
+        return sort.sort_in_place();
     }
     if axis.stride == 1 && !items.is_lossy() {
         return sort_long_rows(device, items, axis, order);
@@ -55,8 +51,7 @@ pub fn argsort(
     if let Segmentation::Equal(axis) = segments
         && let Some(sort) = ShortRows::new(device, &axis.as_rows(items), axis, order)
     {
-        let positions = AnyView::zip([AnyView::discard(items.kinds()), output])?;
-        return sort.launch(0, axis.len, &positions.unnumbered());
+        return sort.argsort(&output);
     }
     let (_, sources) = sorted_copy(device, items, segments, order, kind)?;
     device.map(&len, &sources, &output)
@@ -100,7 +95,7 @@ pub(super) fn sorted_copy(
 }
 
 /// A sort of rows that each fit one cube. See [`RowSort`].
-pub(super) struct ShortRows<'a> {
+pub(crate) struct ShortRows<'a> {
     device: &'a Primitives,
     shape: Shape,
     /// Whether a cube sorts one row by bins, and not several by a network.
@@ -134,6 +129,24 @@ impl<'a> ShortRows<'a> {
             width: axis.len,
             order,
         })
+    }
+
+    /// The sort by bins of all the `items` as one row, if the host knows that they fit a cube.
+    pub fn of_all(device: &'a Primitives, items: &AnyView, order: &'a AnyOrder) -> Option<Self> {
+        let Extent::Exact(len @ 1..) = items.extent() else { return None };
+        let row = Axis { slabs: ItemCount::exact(1), len, stride: 1 };
+        Self::new(device, items, &row, order).filter(|sort| sort.by_bins)
+    }
+
+    pub fn sort_in_place(&self) -> Result<()> {
+        let unnumbered = AnyView::zip([&AnyView::discard(&[Kind::U64]), &self.input])?;
+        self.launch(0, self.width, &unnumbered)
+    }
+
+    /// Writes the position in its row of each item of the sorted rows.
+    pub fn argsort(&self, output: &AnyView) -> Result<()> {
+        let positions = AnyView::zip([&AnyView::discard(self.input.kinds()), output])?;
+        self.launch(0, self.width, &positions.unnumbered())
     }
 
     /// Writes the ordinals and the items of each row's `kept` ranks from `first_rank` on.

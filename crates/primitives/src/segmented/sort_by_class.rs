@@ -1,14 +1,15 @@
 //! Sorting each uneven segment by the method that suits its length, which only the device knows.
 //!
-//! Segments are listed by *size class*. All segments that fit one cube are sorted in one launch,
-//! with as many units for each segment as its class needs. All longer segments are sorted together,
-//! by a radix sort or a merge sort.
+//! Segments are listed by *size class*. The short ones are sorted in one launch, by a network of as many
+//! units for each segment as its class needs. In a large input, each longer class that fits one cube has a
+//! launch that sorts by bins. All segments longer than that are sorted together, by a radix sort or a
+//! merge sort.
 
 use std::ops::Range;
 
 use impel_core::{Error, Kind, Result, Shape};
 use impel_kernels::unit::math::{div_ceil, floor_log2};
-use impel_kernels::{SearchKind, SegmentSort};
+use impel_kernels::{SearchKind, SegmentBinSort, SegmentSort};
 use impel_macros::functor;
 use impel_runtime::Count;
 use impel_views::{AnyOrder, AnyView};
@@ -24,8 +25,11 @@ pub fn sort_by_class(
     order: &AnyOrder,
 ) -> Result<()> {
     let shape = device.tuning.segment_sort(items.words(), Kind::total_words(order.key_kinds()));
-    let tile = shape.tile() as usize;
-    let classes = SizeClasses::new(device, ranges, shape)?;
+    let binned = binned_classes(device, items, ranges, order, shape);
+    let most_by_network = SegmentSort::most_classes(shape);
+    let by_network = binned.first().map_or(most_by_network, |first| first.0);
+    let classes = SizeClasses::new(device, ranges, shape, by_network + binned.len() as u32)?;
+    let tile = (shape.items as usize) << (classes.short - 1);
     if items.bound() > tile {
         let long =
             classes.long_segments(device)?.clip(&AnyView::constant((), items.bound() / tile));
@@ -35,11 +39,29 @@ pub fn sort_by_class(
             None => merge_sort_long(device, items, &long_ranges, order)?,
         }
     }
+    for (class, shape) in binned {
+        let most_segments = ranges.bound().min(2 * shape.tiles(items.bound()));
+        let cubes = most_segments.min(device.tuning.looping_cubes(shape));
+        device.context.launch(cubes, |args| SegmentBinSort {
+            shape,
+            cubes: args.length(cubes),
+            class: args.length(class as usize),
+            list: classes.list.bind(args),
+            class_starts: classes.starts.bind(args),
+            ranges: ranges.bind(args),
+            items: items.bind(args),
+            order: order.bind(args),
+        })?;
+    }
     // Each class may leave one cube partly full.
-    let cubes = shape.tiles(items.bound()) + classes.short as usize;
+    let mut cubes = shape.tiles(items.bound()) + by_network as usize;
+    if by_network < most_by_network {
+        cubes = cubes.min(device.tuning.looping_cubes(shape));
+    }
     device.context.launch(cubes, |args| SegmentSort {
         shape,
         cubes: args.length(cubes),
+        classes: by_network,
         list: classes.list.bind(args),
         class_starts: classes.starts.bind(args),
         ranges: ranges.bind(args),
@@ -48,10 +70,36 @@ pub fn sort_by_class(
     })
 }
 
-/// The segments, grouped by size class: first each class of [`SegmentSort`], then the segments of
-/// fewer than two items, and last the segments that are longer than a tile.
+/// The size classes to sort by bins, each with its shape. They are consecutive, and reach at least as far as
+/// those of the `network`. There are none if the segments are too few or too short to pay for the launches.
+fn binned_classes(
+    device: &Primitives,
+    items: &AnyView,
+    ranges: &AnyView,
+    order: &AnyOrder,
+    network: Shape,
+) -> Vec<(u32, Shape)> {
+    let tuning = &device.tuning;
+    let mean_len = items.bound() / ranges.bound().max(1);
+    let pays = items.bound() >= tuning.binned_segments_len && 4 * mean_len >= tuning.binned_len;
+    let key_words = Kind::total_words(order.key_kinds());
+    let len = |class: u32| (network.items as usize) << class;
+    let shaped = |class| Some((class, tuning.bin_sort(items.words(), key_words, len(class))?));
+    let most_by_network = SegmentSort::most_classes(network);
+    let first = (1..most_by_network).find(|&class| len(class) >= tuning.binned_len);
+    let classes: Vec<_> = (first.unwrap_or(most_by_network)..).map_while(shaped).collect();
+    let reaches = classes.last().is_some_and(|last| last.0 + 1 >= most_by_network);
+    if pays && reaches && order.live_bits().is_some() && ranges.bound() > 0 {
+        classes
+    } else {
+        Vec::new()
+    }
+}
+
+/// The segments, grouped by size class: first each class that fits a cube, then the segments of fewer
+/// than two items, and last the longer ones.
 struct SizeClasses {
-    /// The number of classes that [`SegmentSort`] has.
+    /// The number of classes that fit a cube.
     short: u32,
     /// The index of each segment, in the order of the classes.
     list: AnyView,
@@ -60,10 +108,9 @@ struct SizeClasses {
 }
 
 impl SizeClasses {
-    fn new(device: &Primitives, ranges: &AnyView, shape: Shape) -> Result<Self> {
+    fn new(device: &Primitives, ranges: &AnyView, shape: Shape, short: u32) -> Result<Self> {
         let segments = ranges.bound();
         Error::check_u32_count(segments)?;
-        let short = SegmentSort::classes(shape);
         let per_unit = u64::from(shape.items);
         let class =
             ranges.transform(functor!([short: u32, per_unit: u64] |start: u64, end: u64| {
@@ -86,7 +133,7 @@ impl SizeClasses {
         Ok(Self { short, list, starts })
     }
 
-    /// The indices of the segments that are longer than a tile.
+    /// The indices of the segments that fit no cube.
     fn long_segments(&self, device: &Primitives) -> Result<AnyView> {
         let first = Count::undefined(&device.context)?;
         device.copy(

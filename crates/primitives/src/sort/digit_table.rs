@@ -4,13 +4,14 @@
 
 use impel_core::{Args, Result};
 use impel_kernels::{DIGITS, DigitOffsets, DigitTable, HistogramTarget};
+use impel_views::AnyView;
 
 use super::Route;
 use super::radix::{HistogramLaunch, RadixSort};
 use crate::views::zero;
 use crate::{Fold, InnerViews, counter_kind};
 
-pub fn run(sort: &RadixSort, route: Route) -> Result<()> {
+pub fn run(sort: &RadixSort, route: Route, scratch: &AnyView) -> Result<()> {
     let kind = counter_kind(sort.len.bound());
     let entries = sort.device.scratch(&[kind], DIGITS as usize * sort.tiles())?;
     let entries_in_use = match &sort.segment_tiles {
@@ -22,7 +23,7 @@ pub fn run(sort: &RadixSort, route: Route) -> Result<()> {
         cubes: args.length(sort.cubes()),
         segment_tiles: sort.segment_tiles.as_ref().map(|tiles| tiles.bind(args)),
     };
-    sort.for_each_pass(route, |pass, input, output| {
+    sort.for_each_pass(route, scratch, |pass, input, output| {
         let launch = HistogramLaunch {
             shape: sort.shape,
             cubes: sort.cubes(),

@@ -1,6 +1,6 @@
 //! A merge sort: each tile is sorted, and then each pass merges neighbouring runs.
 
-use impel_core::Result;
+use impel_core::{Result, Shape};
 use impel_kernels::{Runs, SortTiles};
 use impel_views::{AnyOrder, Binder};
 
@@ -8,15 +8,25 @@ use super::Route;
 use crate::merge::Merging;
 use crate::{ItemCount, Primitives};
 
+/// The shape and the number of merging passes of a sort of `len` items of `words` words.
+fn plan(device: &Primitives, len: usize, words: usize) -> (Shape, usize) {
+    let shape = device.tuning.staged(device.tuning.merge_sort, words);
+    (shape, shape.tiles(len).next_power_of_two().ilog2() as usize)
+}
+
+/// The launches of that sort. Each pass cuts and then merges.
+pub fn launches(device: &Primitives, len: usize, words: usize) -> usize {
+    1 + 2 * plan(device, len, words).1
+}
+
 pub fn merge_sort(
     device: &Primitives,
     len: &ItemCount,
     order: &AnyOrder,
     route: Route,
 ) -> Result<()> {
-    let shape = device.tuning.staged(device.tuning.merge_sort, route.from.words());
+    let (shape, passes) = plan(device, len.bound(), route.from.words());
     let tiles = shape.tiles(len.bound());
-    let passes = tiles.next_power_of_two().ilog2() as usize;
     let scratch = device.scratch(route.from.kinds(), len.bound())?;
     // A flag for each pass: see `Runs::Neighbours`.
     let crossed = device.zeroed_words(passes.max(1))?;

@@ -1,17 +1,20 @@
-//! Sorts, and the choice of their method: one cube for a few items, a radix sort for an order that
-//! has keys, and a merge sort for a comparator.
+//! Sorts, and the choice of their method: one cube for a few items, a merge sort for a comparator or for
+//! a short input of wide keys, and otherwise a radix sort, which for a long input may be hybrid.
 
 mod digit_table;
+mod hybrid;
 mod merge_sort;
 mod onesweep;
 mod radix;
 
+use hybrid::radix_sort;
 use impel_core::{Kind, Result, Shape};
 use impel_kernels::SmallSort;
 use impel_views::{AnyOrder, AnyView};
 use merge_sort::merge_sort;
 pub(crate) use radix::RadixSort;
 
+use crate::segmented::ShortRows;
 use crate::views::positions;
 use crate::{InnerViews, ItemCount, Primitives};
 
@@ -40,6 +43,9 @@ pub fn sort(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Result<()
     if let Some(shape) = small_sort_shape(device, &len, items, order) {
         return small_sort(device, shape, &len, items, order, items);
     }
+    if let Some(row) = ShortRows::of_all(device, items, order) {
+        return row.sort_in_place();
+    }
     if items.is_lossy() {
         // A pass must read back exactly what the previous pass wrote, so sort a plain copy.
         let copy = device.store(items)?.clip(items);
@@ -47,10 +53,21 @@ pub fn sort(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Result<()
         return device.map(&len, &copy, items);
     }
     let route = Route::in_place(items);
-    match order.live_bits() {
-        Some(bits) => RadixSort::new(device, len, items.kinds(), order, bits).run(route),
+    let radix = order
+        .live_bits()
+        .map(|bits| RadixSort::new(device, len.clone(), items.kinds(), order, bits));
+    match radix.filter(|radix| !merging_saves_launches(radix)) {
+        Some(radix) => radix_sort(radix, order, route),
         None => merge_sort(device, &len, order, route),
     }
+}
+
+/// Whether a merge sort takes at most half the launches of `radix`, whose input is so short that they are
+/// most of its time.
+fn merging_saves_launches(radix: &RadixSort) -> bool {
+    let len = radix.len.bound();
+    let merging = merge_sort::launches(radix.device, len, Kind::total_words(radix.kinds));
+    len <= radix.device.tuning.few_launches_len && 2 * merging <= radix.launches()
 }
 
 pub fn argsort(
@@ -67,6 +84,9 @@ pub fn argsort(
     if let Some(shape) = small_sort_shape(device, &len, &numbered, order) {
         return small_sort(device, shape, &len, &numbered, &item_order, output);
     }
+    if let Some(row) = ShortRows::of_all(device, items, order) {
+        return row.argsort(&output.taking(&len)?);
+    }
 
     // Each position is sorted together with its item's radix key. A comparator has no radix key, so
     // it gets a copy of the item.
@@ -82,11 +102,18 @@ pub fn argsort(
         let route = Route { from: &numbered, spare: &spare, to: &to, is_in_place: true };
         return merge_sort(device, &len, &item_order, route);
     };
+    let stored_order = order.on_stored_keys();
+    let radix = RadixSort::new(device, len.clone(), spare.kinds(), &stored_order, bits);
+    if merging_saves_launches(&radix) {
+        let from = AnyView::zip([items.radix_keys(order), numbers])?;
+        let to = AnyView::zip([&keys, output])?;
+        let route = Route { from: &from, spare: &spare, to: &to, is_in_place: true };
+        return merge_sort(device, &len, &stored_order, route);
+    }
     device.map(&len, &items.radix_keys(order), &keys)?;
     let from = AnyView::zip([keys.clone(), numbers.clip(&keys)])?;
     let to = AnyView::zip([&AnyView::discard(keys.kinds()), output])?;
-    let route = Route { from: &from, spare: &spare, to: &to, is_in_place: false };
-    RadixSort::new(device, len, from.kinds(), &order.on_stored_keys(), bits).run(route)
+    radix_sort(radix, order, Route { from: &from, spare: &spare, to: &to, is_in_place: false })
 }
 
 /// The shape of a sort in one cube, or `None` if the items do not fit one tile.

@@ -12,12 +12,12 @@ use super::Route;
 use super::radix::{HistogramLaunch, RadixSort};
 use crate::{InnerViews, ItemCount};
 
-pub fn run(sort: &RadixSort, route: Route) -> Result<()> {
+pub fn run(sort: &RadixSort, route: Route, scratch: &AnyView) -> Result<()> {
     let state = match &sort.segment_tiles {
         Some(tiles) => count_segments(sort, tiles, route.from)?,
         None => count_whole(sort, route)?,
     };
-    sort.for_each_pass(route, |pass, input, output| {
+    sort.for_each_pass(route, scratch, |pass, input, output| {
         sort.scatter(pass, input, output, |args| {
             DigitOffsets::LookBack(look_back(sort, pass, &state, args))
         })
@@ -44,14 +44,18 @@ fn count_whole(sort: &RadixSort, route: Route) -> Result<Column> {
     }
 
     // `Schedule` skips the passes whose digit is the same in every key.
-    let can_schedule = (2..=Schedule::MAX_PASSES).contains(&sort.passes())
-        && tuning.schedule.units <= sort.device.context.capabilities().max_units;
-    if can_schedule && sort.tiles() >= tuning.scheduled_tiles {
+    let is_scheduled = match sort.hybrid {
+        // The verdict may skip the low digits of any but a sort of the top two.
+        Some(_) => sort.passes() > 2,
+        None => sort.can_schedule() && sort.tiles() >= tuning.scheduled_tiles,
+    };
+    if is_scheduled {
         sort.device.context.launch(1, |args| Schedule {
             shape: tuning.schedule,
             len: sort.len.bind(args),
             last_must_run: args.uniform(!route.is_in_place),
             look_back: look_back(sort, 0, &state, args),
+            hybrid: sort.hybrid.as_ref().map(|state| state.bind(args)),
         })?;
     }
     Ok(state)

@@ -4,26 +4,33 @@
 use std::ops::Range;
 
 use impel_core::{Args, Kind, Result, Shape};
+use impel_kernels::unit::PassKey;
 use impel_kernels::{
-    DIGIT_BITS, DigitHistogram, DigitLookBack, DigitOffsets, HistogramTarget, RadixPass,
+    DIGIT_BITS, DigitHistogram, DigitLookBack, DigitOffsets, HistogramTarget, HybridState,
+    RadixPass, Schedule,
 };
-use impel_views::{AnyOrder, AnyView};
+use impel_views::{AnyOrder, AnyView, Binder};
 
 use super::{Route, digit_table, onesweep};
 use crate::{ItemCount, Primitives};
 
+#[derive(Clone)]
 pub struct RadixSort<'a> {
     pub(super) device: &'a Primitives,
     pub(super) len: ItemCount,
     /// The leaves of an item, key and value together.
     pub(super) kinds: &'a [Kind],
-    order: &'a AnyOrder,
+    pub(super) order: &'a AnyOrder,
+    /// See [`PassKey::cdf`].
+    pub(super) cdf: Option<AnyView>,
     /// The bits of the radix key to sort by. All other bits are zero.
-    bits: Range<u32>,
+    pub(super) bits: Range<u32>,
     /// The shape of [`RadixPass`].
     pub(super) shape: Shape,
     /// For a segmented sort, the table that describes each tile of each segment: see `SegmentTile`.
     pub(super) segment_tiles: Option<AnyView>,
+    /// The state of the hybrid sort that these passes are part of.
+    pub(super) hybrid: Option<Binder<HybridState>>,
 }
 
 /// How one launch of [`DigitHistogram`] divides its work.
@@ -45,7 +52,17 @@ impl<'a> RadixSort<'a> {
         bits: Range<u32>,
     ) -> Self {
         let shape = device.tuning.sort(Kind::total_words(kinds), len.bound());
-        Self { device, len, kinds, order, bits, shape, segment_tiles: None }
+        Self {
+            device,
+            len,
+            kinds,
+            order,
+            cdf: None,
+            bits,
+            shape,
+            segment_tiles: None,
+            hybrid: None,
+        }
     }
 
     /// The number of items in a tile.
@@ -59,23 +76,47 @@ impl<'a> RadixSort<'a> {
     }
 
     pub fn run(&self, route: Route) -> Result<()> {
+        self.run_with(route, &self.device.scratch(self.kinds, self.len.bound())?)
+    }
+
+    /// Sorts with `scratch` as the buffer that alternates with `route.spare`.
+    pub(super) fn run_with(&self, route: Route, scratch: &AnyView) -> Result<()> {
         // A segmented onesweep has tile statuses of one word, which limits the number of items.
         let statuses_suffice =
             self.segment_tiles.is_none() || DigitLookBack::status_words(self.len.bound()) == 1;
         match self.device.context.capabilities().cubes_may_wait && statuses_suffice {
-            true => onesweep::run(self, route),
-            false => digit_table::run(self, route),
+            true => onesweep::run(self, route, scratch),
+            false => digit_table::run(self, route, scratch),
         }
     }
 
     /// The number of passes. A sort of zero key bits still runs one pass, which fills the output.
     ///
-    /// A segmented sort takes an even number of passes, so that it ends in the output. Its scratch
-    /// lacks the items outside the sorted segments, and so cannot be copied back whole. The extra
-    /// pass sorts by a digit that is always zero.
+    /// A segmented or hybrid sort takes an even number of passes, so that it ends in the output. Its
+    /// scratch may lack some of the items, and so cannot be copied back whole. The extra pass sorts by
+    /// a digit that is always zero.
     pub(super) fn passes(&self) -> usize {
-        let digits = self.bits.len().div_ceil(DIGIT_BITS as usize).max(1);
-        digits.next_multiple_of(if self.segment_tiles.is_some() { 2 } else { 1 })
+        let must_be_even = self.segment_tiles.is_some() || self.hybrid.is_some();
+        self.digits().next_multiple_of(if must_be_even { 2 } else { 1 })
+    }
+
+    pub(super) fn digits(&self) -> usize {
+        self.bits.len().div_ceil(DIGIT_BITS as usize).max(1)
+    }
+
+    /// About how many launches the sort takes. A pass by table counts, scans in three steps, and scatters.
+    pub(super) fn launches(&self) -> usize {
+        if self.device.context.capabilities().cubes_may_wait {
+            1 + self.passes()
+        } else {
+            5 * self.passes()
+        }
+    }
+
+    /// Whether [`Schedule`] can skip some of the passes.
+    pub(super) fn can_schedule(&self) -> bool {
+        (2..=Schedule::MAX_PASSES).contains(&self.passes())
+            && self.device.tuning.schedule.units <= self.device.context.capabilities().max_units
     }
 
     /// An upper bound on the number of tiles.
@@ -83,12 +124,17 @@ impl<'a> RadixSort<'a> {
         self.segment_tiles.as_ref().map_or(self.shape.tiles(self.len.bound()), AnyView::bound)
     }
 
-    /// The number of cubes in a pass. In a segmented sort only the device knows the number of
-    /// tiles, so a fixed number of cubes loop over them.
+    /// Whether only the device knows how many tiles there are, so that a fixed number of cubes loop over
+    /// them.
+    fn is_persistent(&self) -> bool {
+        self.segment_tiles.is_some() || self.hybrid.is_some()
+    }
+
+    /// The number of cubes in a pass.
     pub(super) fn cubes(&self) -> usize {
-        match self.segment_tiles {
-            Some(_) => self.tiles().min(self.device.tuning.cubes_to_fill_device),
-            None => self.tiles(),
+        match self.is_persistent() {
+            true => self.tiles().min(self.device.tuning.cubes_to_fill_device),
+            false => self.tiles(),
         }
     }
 
@@ -97,21 +143,21 @@ impl<'a> RadixSort<'a> {
     pub(super) fn for_each_pass(
         &self,
         route: Route,
+        scratch: &AnyView,
         pass: impl Fn(usize, &AnyView, &AnyView) -> Result<()>,
     ) -> Result<()> {
-        let scratch = self.device.scratch(self.kinds, self.len.bound())?;
         let passes = self.passes();
         let ends_with_copy = route.is_in_place && passes % 2 == 1;
         for number in 0..passes {
             let (input, output) = match number {
-                0 => (route.from, &scratch),
-                _ if number % 2 == 0 => (route.spare, &scratch),
-                _ => (&scratch, route.spare),
+                0 => (route.from, scratch),
+                _ if number % 2 == 0 => (route.spare, scratch),
+                _ => (scratch, route.spare),
             };
             let is_last = number + 1 == passes && !ends_with_copy;
             pass(number, input, if is_last { route.to } else { output })?;
         }
-        if ends_with_copy { self.device.map(&self.len, &scratch, route.to) } else { Ok(()) }
+        if ends_with_copy { self.device.map(&self.len, scratch, route.to) } else { Ok(()) }
     }
 
     /// Launches [`RadixPass`], which scatters the items by their digit for `pass`.
@@ -127,8 +173,9 @@ impl<'a> RadixSort<'a> {
             offsets: offsets(args),
             len: self.len.bind(args),
             input: input.bind(args),
-            order: self.order.bind(args),
+            key: self.key(args),
             first_bit: args.length(self.first_bit(pass)),
+            is_persistent: self.is_persistent(),
             key_may_change: self.order.key_may_change(),
             output: output.bind(args),
         })
@@ -148,13 +195,17 @@ impl<'a> RadixSort<'a> {
             passes: passes.len() as u32,
             len: self.len.bind(args),
             input: input.bind(args),
-            order: self.order.bind(args),
+            key: self.key(args),
             first_bit: args.length(self.first_bit(passes.start)),
             target: target(args),
         })
     }
 
-    fn first_bit(&self, pass: usize) -> usize {
+    pub(super) fn key(&self, args: &mut Args) -> PassKey {
+        PassKey { order: self.order.bind(args), cdf: self.cdf.as_ref().map(|cdf| cdf.bind(args)) }
+    }
+
+    pub(super) fn first_bit(&self, pass: usize) -> usize {
         self.bits.start as usize + pass * DIGIT_BITS as usize
     }
 }

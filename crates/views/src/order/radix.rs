@@ -5,7 +5,7 @@ use impel_core::trace::{Traced, Val, Value, lit, select};
 /// An unsigned number, low word first, that orders as an item does. Sorts take its digits and
 /// searches compare it, so the two cannot disagree.
 #[derive(Clone)]
-pub struct Radix(pub(super) Vec<Val<u32>>);
+pub struct Radix(pub Vec<Val<u32>>);
 
 impl Radix {
     /// The radix key of a value in its natural order.
@@ -54,6 +54,16 @@ impl Radix {
             // The shift by `32 - start % 32` takes two steps, because shift counts are modulo 32.
             _ => word(start >> 5) >> start | word((start >> 5) + 1) << 1 << !start,
         }
+    }
+
+    /// Whether the two have the same bits from `start` on.
+    pub fn agrees_from(&self, other: &Self, start: Val<u32>) -> Val<bool> {
+        let mut differences = lit(0);
+        for (n, (&a, &b)) in (0u32..).zip(self.0.iter().zip(&other.0)) {
+            let ignored = start.saturating_sub(lit(32 * n));
+            differences = select(ignored.lt(32), (a ^ b) >> ignored, lit(0)) | differences;
+        }
+        differences.eq(0)
     }
 
     /// Its words as a tuple, most significant first.

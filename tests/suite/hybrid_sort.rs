@@ -1,0 +1,110 @@
+//! The hybrid sort, and the sort by bins that ends it. Only a device whose cubes may wait has the former,
+//! so `just test-paths` runs these as one.
+
+use impel::Result;
+use impel::prelude::*;
+
+use crate::common::*;
+use crate::sort::check;
+
+const LEN: usize = 60_000;
+
+/// A device on which a short sort may be hybrid, and one that also takes buckets which do not suit it.
+fn gpus() -> [Device; 2] {
+    let choosy = gpu().retuned(|tuning| {
+        tuning.few_launches_len = 0;
+        tuning.hybrid_work = 0;
+        tuning.sample_stride = 4;
+    });
+    let lenient = choosy.clone().retuned(|tuning| {
+        tuning.bucket_fill = 1e6;
+        tuning.crowding_tolerance = 1e6;
+        tuning.least_giant_samples = LEN;
+    });
+    [choosy, lenient]
+}
+
+/// Keys whose bins are crowded in each way, below the bits of `top`.
+fn crowded(len: usize, top: impl Fn(u64) -> u64) -> Vec<Vec<u64>> {
+    let lows: [fn(u64) -> u64; 7] = [
+        |x| x >> 16,
+        |_| 7,
+        |x| (x >> 20) % 3 * 0x1234_5678_9abc,
+        |x| (x >> 20) % 300 * 0x12_3456_789a,
+        // Clusters within clusters, which take a second round, a third, and then more than there are.
+        |x| (x >> 20) % 2 << 47 | x >> 40,
+        |x| (x >> 20) % 2 << 47 | (x >> 21) % 2 << 36 | (x >> 22) % 5 << 16,
+        |x| (x >> 20) % 2 << 47 | (x >> 21) % 2 << 24 | x >> 56,
+    ];
+    lows.iter().map(|low| random(len, 1, |x| top(x) << 48 | low(x))).collect()
+}
+
+#[test]
+fn buckets_of_every_size_and_crowding_are_sorted_stably() {
+    let tops: [fn(u64) -> u64; 4] = [
+        |x| x & 0xffff,
+        |x| (x % 150) * 431,
+        |x| (x % 9) * 7_001,
+        |x| if x % 5 == 0 { 0x8000 } else { x >> 3 & 0xffff },
+    ];
+    for gpu in gpus() {
+        for data in tops.iter().flat_map(|top| crowded(LEN, top)) {
+            check(&gpu, &data, Ascending, u64::cmp, |x| x);
+            let halves: Vec<u32> = data.iter().map(|&x| (x >> 32) as u32 ^ x as u32 & 3).collect();
+            check(&gpu, &halves, Descending, |a, b| b.cmp(a), |x| x);
+        }
+    }
+}
+
+#[test]
+fn any_number_of_top_digits_can_make_the_buckets() {
+    for gpu in gpus() {
+        for constant_digits in 0..5 {
+            for sparse_digits in 0..3 {
+                let key = |x: u64| {
+                    let thinned = (0..sparse_digits).fold(x, |x, n| x & !(0xfe << (56 - 8 * n)));
+                    thinned >> (8 * constant_digits)
+                };
+                let data = random(LEN, 2, key);
+                check(&gpu, &data, Ascending, u64::cmp, |x| x);
+                let bits = |x: &u64| x << 5 >> 8;
+                check(&gpu, &data, Ascending.bits(3..59), |a, b| bits(a).cmp(&bits(b)), |x| x);
+            }
+        }
+    }
+}
+
+#[test]
+fn floats_are_bucketed_by_their_distribution_and_keep_their_bits() -> Result<()> {
+    let order = |a: &f32, b: &f32| float_order((*a).into(), (*b).into());
+    for gpu in gpus() {
+        let bell = gpu.collect(normal(0.0f32, 1.0, LEN, 3))?.to_vec()?;
+        let steps = bell.iter().map(|x| (x * 300.0).round() / 300.0).collect();
+        let mut specials = bell.clone();
+        specials[..400].copy_from_slice(&random(400, 4, awkward_f32));
+        for data in [bell, steps, specials] {
+            check(&gpu, &data, Ascending, order, f32::to_bits);
+            check(&gpu, &data, Descending, |a, b| order(b, a), f32::to_bits);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn rows_and_segments_of_crowded_keys_are_sorted_stably() -> Result<()> {
+    let gpu = gpu().retuned(|tuning| tuning.binned_segments_len = 0);
+    for width in [130, 300, 1_000, 3_000, 8_192] {
+        let host = crowded(width, |_| 0).concat();
+        let mut expected: Vec<(u64, u32)> =
+            host.iter().copied().zip((0..width as u32).cycle()).collect();
+        expected.chunks_mut(width).for_each(<[_]>::sort_unstable);
+        let (keys, positions): (Vec<u64>, Vec<u32>) = expected.into_iter().unzip();
+        let mut x = gpu.upload(&host)?;
+        assert_same(&gpu.segmented_argsort(&x, rows(width), Ascending)?.to_vec()?, &positions);
+        let starts = counter(0u32, 8).transform(functor!([width: usize] |n: u32| n * width as u32));
+        assert_same(&gpu.segmented_argsort(&x, offsets(&starts), Ascending)?.to_vec()?, &positions);
+        gpu.segmented_sort(&mut x, offsets(&starts), Ascending)?;
+        assert_same(&x.to_vec()?, &keys);
+    }
+    Ok(())
+}
