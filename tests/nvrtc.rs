@@ -10,10 +10,13 @@ struct Sample {
     live: bool,
 }
 
-/// Runs `calls` on the single-pass and the multi-pass path, with 32- and 64-bit indices.
+/// Runs `calls` as an H100, on the single-pass and the multi-pass path and with 32- and 64-bit indices,
+/// and then as each other card. It is an error if too few of a kernel's cubes fit, or if it spills there.
 fn compiles(calls: impl Fn(&Device, usize) -> Result<()>) {
-    let offline = DeviceInfo::offline_cuda(90).unwrap();
-    for (cubes_may_wait, len) in [(true, 1 << 28), (false, 1 << 28), (true, (1 << 32) + 3)] {
+    let hopper = [(90, true, 1 << 28), (90, false, 1 << 28), (90, true, (1 << 32) + 3)];
+    let others = [75, 86, 89, 120].map(|architecture| (architecture, true, 1 << 28));
+    for (architecture, cubes_may_wait, len) in hopper.into_iter().chain(others) {
+        let offline = DeviceInfo::offline_cuda(architecture).unwrap();
         let gpu = offline.open_adjusted(|device| device.cubes_may_wait = cubes_may_wait).unwrap();
         calls(&gpu, len).unwrap();
         assert!(gpu.statistics().launches > 0);
@@ -65,6 +68,8 @@ fn sort() {
             (gpu.collect(counter(0u32, len))?, gpu.collect(counter(0u32, len))?);
         gpu.sort(&mut keys, Ascending)?;
         gpu.sort_by_key(&mut keys, &mut values, Ascending)?;
+        gpu.sort(&mut gpu.collect(counter(0.0f32, len))?, Descending)?;
+        gpu.sort(&mut gpu.collect(counter(0u64, len))?, Ascending)?;
         gpu.argsort_into(counter(0.0f64, len / 2), Descending.bits(8..), discard::<u64>())
     });
 }

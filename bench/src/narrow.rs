@@ -82,7 +82,7 @@ fn compare<T: Item, W: Item>(
         for request in named.chain(all.iter().filter(|_| requests.is_empty())) {
             let gpu = &crate::compare::tuned_for(device, request)?;
             let mut expected = gpu.zeros::<W>(LEN)?;
-            wide_call(device, &wide, &mut expected)?;
+            wide_call(gpu, &wide, &mut expected)?;
             let check = |out: &DeviceVec<T>, ()| match gpu
                 .equal(out, expected.cast::<T>())?
                 .read()?

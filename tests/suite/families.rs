@@ -67,6 +67,28 @@ fn radix_sorts(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
     same(&many, 0..400_000)
 }
 
+fn sorts_by_bins(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
+    let gpu = gpu.clone().retuned(|tuning| {
+        tuning.treat_all_inputs_as_long();
+        tuning.crowding_tolerance = 1e6;
+        tuning.least_giant_samples = N as usize;
+    });
+    let floats = x.transform(functor!(|x: u32| x as f32));
+    same(&gpu.gather(&x, &gpu.argsort(floats, Ascending)?)?, 0..N)?;
+    // The first keys are one bucket too large for a tile, and the others crowd their bins.
+    let spread = functor!(|x: u32| if x < 7_000 { x } else { ((x / 50) << 20) | (x % 50) });
+    let mut keys = gpu.collect(x.transform(spread))?;
+    gpu.sort(&mut keys, Ascending)?;
+    same(&keys, (0..N).map(|x| spread.call(x)))?;
+
+    let starts = [0, 130, 700, 3_000, N];
+    let mut expected = Vec::from_iter(scrambled().map(|x| spread.call(x)));
+    let mut keys = gpu.upload(&expected)?;
+    starts.windows(2).for_each(|ends| expected[ends[0] as usize..ends[1] as usize].sort_unstable());
+    gpu.segmented_sort(&mut keys, offsets(&gpu.upload(&starts)?), Ascending)?;
+    same(&keys, expected)
+}
+
 fn searches(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
     let evens = gpu.collect(counter(0u32, 2 * x.len()).step_by(2))?;
     let expected = || scrambled().map(|needle| needle.div_ceil(2));
@@ -210,6 +232,7 @@ families!(
     folds,
     compactions,
     radix_sorts,
+    sorts_by_bins,
     searches,
     merges,
     segments,

@@ -48,6 +48,14 @@ pub struct Capabilities {
     pub max_shared_bytes: u32,
     /// The bytes of shared memory that the cubes on one multiprocessor share, if the driver says.
     pub multiprocessor_shared_bytes: Option<u32>,
+    /// How many multiprocessors there are, if the driver says.
+    pub multiprocessors: Option<u32>,
+    /// The most units that one multiprocessor holds at a time, if the driver says.
+    pub multiprocessor_units: Option<u32>,
+    /// The most cubes that one multiprocessor holds at a time, if the driver says.
+    pub multiprocessor_cubes: Option<u32>,
+    /// The 32-bit registers that the units on one multiprocessor share, if the driver says.
+    pub multiprocessor_registers: Option<u32>,
     /// The most buffers that one kernel can bind. A kernel that uses more runs on packed copies of
     /// the smallest.
     pub max_bindings: u32,
@@ -80,6 +88,10 @@ impl Capabilities {
         max_cubes_per_axis: 65_535,
         max_shared_bytes: 16 << 10,
         multiprocessor_shared_bytes: None,
+        multiprocessors: None,
+        multiprocessor_units: None,
+        multiprocessor_cubes: None,
+        multiprocessor_registers: None,
         // One of WebGPU's eight storage bindings carries the launch's scalars.
         max_bindings: 7,
         max_loop_turns: None,
@@ -118,6 +130,10 @@ impl Capabilities {
             max_cubes_per_axis: self.max_cubes_per_axis.min(limits.max_cubes_per_axis),
             max_shared_bytes: self.max_shared_bytes.min(limits.max_shared_bytes),
             multiprocessor_shared_bytes: self.multiprocessor_shared_bytes,
+            multiprocessors: self.multiprocessors,
+            multiprocessor_units: self.multiprocessor_units,
+            multiprocessor_cubes: self.multiprocessor_cubes,
+            multiprocessor_registers: self.multiprocessor_registers,
             max_bindings: self.max_bindings.min(limits.max_bindings),
             max_loop_turns: self.max_loop_turns,
             max_buffer_bytes: self.max_buffer_bytes.min(limits.max_buffer_bytes & !3),

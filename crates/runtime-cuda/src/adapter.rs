@@ -70,8 +70,12 @@ fn open(index: usize, _: Option<&Capabilities>) -> Result<Box<dyn Backend>> {
     let memory = output(|bytes| unsafe { cuda!(cuDeviceTotalMem_v2(bytes, device)) })?;
     let mut capabilities =
         crate::capabilities(attribute(device, Attribute::MaxSharedBytes)?, memory as u64);
-    capabilities.multiprocessor_shared_bytes =
-        Some(attribute(device, Attribute::MultiprocessorSharedBytes)?);
+    let reported = |which| attribute(device, which).map(Some);
+    capabilities.multiprocessor_shared_bytes = reported(Attribute::MultiprocessorSharedBytes)?;
+    capabilities.multiprocessors = reported(Attribute::Multiprocessors)?;
+    capabilities.multiprocessor_units = reported(Attribute::MultiprocessorUnits)?;
+    capabilities.multiprocessor_cubes = reported(Attribute::MultiprocessorCubes)?;
+    capabilities.multiprocessor_registers = reported(Attribute::MultiprocessorRegisters)?;
     let cuda = Cuda::new(device, architecture(device)?, capabilities)?;
     load_a_kernel(&cuda).map_err(|error| {
         Error::NoDevice(format!(

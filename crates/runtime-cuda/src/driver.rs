@@ -66,10 +66,14 @@ pub const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: i32 = 8;
 /// What `cuDeviceGetAttribute` can be asked.
 #[derive(Clone, Copy)]
 pub enum Attribute {
+    Multiprocessors = 16,
+    MultiprocessorUnits = 39,
     ComputeCapabilityMajor = 75,
     ComputeCapabilityMinor = 76,
     MultiprocessorSharedBytes = 81,
+    MultiprocessorRegisters = 82,
     MaxSharedBytes = 97,
+    MultiprocessorCubes = 106,
 }
 
 static API: LazyLock<Option<Api>> =

@@ -6,6 +6,7 @@
 
 mod adapter;
 mod cache;
+mod cards;
 mod device;
 mod driver;
 mod library;

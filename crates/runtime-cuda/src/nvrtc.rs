@@ -122,11 +122,21 @@ impl Compilation {
 
 /// Compiles for compute capability `architecture / 10`.
 pub fn compile(source: &Source, architecture: u32) -> Result<Vec<u8>> {
+    run(source, &options(architecture)).map(|(cubin, _)| cubin)
+}
+
+/// [`compile`], with the assembler's report of the kernel's registers and spills.
+pub fn compile_and_report(source: &Source, architecture: u32) -> Result<(Vec<u8>, String)> {
+    run(source, &[&options(architecture)[..], &["--ptxas-options=-v".into()]].concat())
+}
+
+/// The machine code, and the compiler's log.
+fn run(source: &Source, options: &[String]) -> Result<(Vec<u8>, String)> {
     let nvrtc = find()?;
     let c_string = |text: &str| CString::new(text).expect("generated text has no NUL");
     let text = c_string(&source.text);
-    let options = options(architecture).map(|option| c_string(&option));
-    let pointers = options.each_ref().map(|option| option.as_ptr());
+    let options: Vec<CString> = options.iter().map(|option| c_string(option)).collect();
+    let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
 
     let mut program = Handle::default();
     // SAFETY: the text is a C string, and the program has no name and no headers.
@@ -135,12 +145,12 @@ pub fn compile(source: &Source, architecture: u32) -> Result<Vec<u8>> {
     })?;
     let compilation = Compilation { nvrtc, program };
     // SAFETY: the program and its options are alive.
-    if unsafe { (nvrtc.nvrtcCompileProgram)(program, pointers.len() as i32, pointers.as_ptr()) }
-        != 0
-    {
-        let log = compilation.output(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog)?;
-        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+    let status =
+        unsafe { (nvrtc.nvrtcCompileProgram)(program, pointers.len() as i32, pointers.as_ptr()) };
+    let log = compilation.output(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog)?;
+    let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+    if status != 0 {
         return Err(Error::Backend(format!("NVRTC rejected the kernel `{}`: {log}", source.name)));
     }
-    compilation.output(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)
+    Ok((compilation.output(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)?, log.into_owned()))
 }

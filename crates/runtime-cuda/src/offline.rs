@@ -1,5 +1,5 @@
 //! A device that compiles each kernel with NVRTC and runs nothing. With it, a machine with no GPU
-//! can check that the generated CUDA compiles, and that the source is deterministic, as the disk
+//! can check that the generated CUDA compiles, that it fits the card, and that the source is deterministic, as the disk
 //! cache needs. Every read from this device is an error.
 
 use std::sync::Arc;
@@ -9,9 +9,10 @@ use impel_core::{Capabilities, Error, Result, Shape};
 use impel_runtime::{Adapter, Backend, Class, Command, Memory, Place, Program, Readback, Retrace};
 
 use crate::adapter::load_a_kernel;
+use crate::cards::Card;
 use crate::{nvrtc, source};
 
-/// A stand-in for a GPU of compute capability `architecture / 10`, with Hopper's limits. If
+/// A stand-in for a typical GPU of compute capability `architecture / 10`. If
 /// `IMPEL_DUMP_CUDA` names a folder, each kernel's source and machine code are written there.
 pub fn offline_adapter(architecture: u32) -> Result<Adapter> {
     nvrtc::check_target(architecture)?;
@@ -21,16 +22,14 @@ pub fn offline_adapter(architecture: u32) -> Result<Adapter> {
         name: "NVRTC, with no GPU".into(),
         class: Class::Software,
         open: |index, _| {
-            let backend = Offline { architecture: index as u32 };
+            let backend = Offline(Card::of(index as u32)?);
             load_a_kernel(&backend)?;
             Ok(Box::new(backend))
         },
     })
 }
 
-struct Offline {
-    architecture: u32,
-}
+struct Offline(Card);
 
 /// A read that fails when its bytes are asked for.
 struct Unreadable;
@@ -51,9 +50,7 @@ impl Readback for Unreadable {
 
 impl Backend for Offline {
     fn capabilities(&self) -> Capabilities {
-        let mut capabilities = crate::capabilities(227 << 10, 80 << 30);
-        capabilities.multiprocessor_shared_bytes = Some(228 << 10);
-        capabilities
+        self.0.capabilities()
     }
 
     fn is_lost(&self) -> bool {
@@ -78,22 +75,20 @@ impl Backend for Offline {
             let name = source.name;
             return Err(Error::Backend(format!("the source of `{name}` varies, so no cache hits")));
         }
-        let cubin = nvrtc::compile(&source, self.architecture);
+        let compiled = nvrtc::compile_and_report(&source, self.0.architecture);
+        let cubin = compiled.as_ref().map_or(&[][..], |(cubin, _)| cubin);
         if let Some(folder) = std::env::var_os("IMPEL_DUMP_CUDA") {
             let mut hasher = std::hash::DefaultHasher::new();
             std::hash::Hash::hash(&source.text, &mut hasher);
             let stem = format!("{}-{:08x}", source.name, std::hash::Hasher::finish(&hasher) as u32);
             let path = std::path::Path::new(&folder).join(stem);
             std::fs::write(path.with_extension("cu"), &source.text)
-                .and_then(|()| {
-                    std::fs::write(
-                        path.with_extension("cubin"),
-                        cubin.as_deref().unwrap_or_default(),
-                    )
-                })
+                .and_then(|()| std::fs::write(path.with_extension("cubin"), cubin))
                 .map_err(|error| Error::Backend(format!("{}: {error}", path.display())))?;
         }
-        cubin.map(|cubin| Box::new(cubin) as _)
+        let (cubin, report) = compiled?;
+        self.0.check_fit(&source, shape, &report)?;
+        Ok(Box::new(cubin))
     }
 
     unsafe fn submit(&self, _: &[Command]) -> Result<()> {

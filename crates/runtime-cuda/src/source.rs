@@ -10,7 +10,7 @@ use cubecl::{Compiler, ExecutionMode};
 use cubecl_cpp::cuda::CudaDialect;
 use cubecl_cpp::cuda::mma::CudaWmmaCompiler;
 use cubecl_cpp::shared::{CppCompiler, Dialect, SharedMemory};
-use impel_core::trace::{CASTS, HALF_CONVERSIONS, PREFETCH, Trace};
+use impel_core::trace::{CASTS, HALF_CONVERSIONS, PREFETCH, ROLLED, Trace};
 use impel_core::{Error, Result, Shape};
 use impel_runtime::lock;
 
@@ -128,6 +128,7 @@ fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
         let edited = match (mark, line.strip_prefix(&signature)) {
             (LOAD, _) => relaxed_load(line),
             (STORE, _) => relaxed_store(line),
+            (ROLLED, _) => Some(format!("#pragma unroll 1\n{line}")),
             _ if mark == PREFETCH[0] => prefetch(line),
             _ if HALF_CONVERSIONS.contains(&mark) => call(mark, line),
             _ if let Some(&(words, _)) = CASTS.iter().find(|cast| cast.1 == mark) => {
@@ -206,6 +207,17 @@ mod tests {
             "{text}"
         );
         assert_eq!((count("#include"), count("__launch_bounds__(64, 3)")), (0, 1), "{text}");
+    }
+
+    #[test]
+    fn short_loops_are_not_unrolled() {
+        let text = source(|| {
+            impel_core::trace::for_short_range(lit(0), unit(), 1, |n| {
+                Slot(0).atomic(n.into()).store(n)
+            });
+        })
+        .text;
+        assert_eq!(text.matches("#pragma unroll 1\nwhile").count(), 1, "{text}");
     }
 
     #[test]

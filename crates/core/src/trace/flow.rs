@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use cubecl::ir::{Branch, If, IfElse, Loop, Scope, Variable};
+use cubecl::ir::{Branch, If, IfElse, Loop, NonSemantic, Scope, Variable};
 
 use super::atomic::raise;
 use super::ir;
@@ -154,14 +154,24 @@ impl Label {
     }
 }
 
+/// CubeCL's IR cannot forbid unrolling. A backend that can, does so for the loop after this IR comment.
+pub const ROLLED: &str = "rolled";
+
 /// `loop { body(exit) }`.
 pub fn repeat(body: impl FnOnce(Label)) {
+    emit_loop(false, body);
+}
+
+fn emit_loop(is_rolled: bool, body: impl FnOnce(Label)) {
     let label = Label { depth: with(|tracer| tracer.frames.len()), leaving: Var::new(lit(false)) };
     with(|tracer| {
         tracer.has_loops = true;
         tracer.frames.push(Frame { escapes: Vec::new() });
     });
     let (scope, ()) = nested(|| body(label));
+    if is_rolled {
+        ir::statement(NonSemantic::Comment { content: ROLLED.into() });
+    }
     ir::statement(Branch::Loop(Box::new(Loop { scope })));
     let frame = with(|tracer| tracer.frames.pop()).expect("it was pushed above");
     for outer in frame.escapes {
@@ -179,8 +189,22 @@ pub fn block(body: impl FnOnce(Label)) {
 
 /// `for i in (start..end).step_by(step) { body(i) }`, where `end + step` does not wrap.
 pub fn for_range(start: Val<u32>, end: Val<u32>, step: u32, body: impl FnOnce(Val<u32>)) {
+    emit_range(false, [start, end], step, body);
+}
+
+/// [`for_range`] for a loop of so few turns that unrolling it would only add to its cost.
+pub fn for_short_range(start: Val<u32>, end: Val<u32>, step: u32, body: impl FnOnce(Val<u32>)) {
+    emit_range(true, [start, end], step, body);
+}
+
+fn emit_range(
+    is_rolled: bool,
+    [start, end]: [Val<u32>; 2],
+    step: u32,
+    body: impl FnOnce(Val<u32>),
+) {
     let next = Var::new(start);
-    repeat(|exit| {
+    emit_loop(is_rolled, |exit| {
         let i = next.get();
         exit.leave_if(i.ge(end));
         body(i);

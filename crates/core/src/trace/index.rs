@@ -53,7 +53,7 @@ impl Index {
     /// `(i + 128) - 1` into the 64-bit `(i - 1) + 128`, which is 2^32 too far where `i` is zero.
     pub fn opaque(self) -> Self {
         match Self::kind() == Kind::U32 && self.leaf().constant().is_none() {
-            true => (self.low() ^ unknown_zero()).into(),
+            true => self.low().opaque().into(),
             false => self,
         }
     }
@@ -108,6 +108,13 @@ impl Index {
     pub fn div_rem(self, divisor: Self) -> (Self, Self) {
         let whole = Self(self.leaf().divide_unchecked(divisor.leaf()).value());
         (whole, self - whole * divisor)
+    }
+}
+
+impl Val<u32> {
+    /// The same word, which the compiler cannot trace back to the values that it was made from.
+    pub fn opaque(self) -> Self {
+        self ^ unknown_zero()
     }
 }
 

@@ -25,7 +25,9 @@ mod val;
 mod value;
 
 pub use atomic::{Atomic, Update, count_cube, raise};
-pub use flow::{Label, Var, block, choose, for_range, repeat, select, when, when_else};
+pub use flow::{
+    Label, ROLLED, Var, block, choose, for_range, for_short_range, repeat, select, when, when_else,
+};
 pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
 pub use index::Index;
 pub use leaf::{Comparison, HALF_CONVERSIONS};
@@ -34,7 +36,7 @@ pub use packets::{CASTS, Packets};
 pub use shared::{SharedAtomics, SharedItems, UNIFORM_LOAD};
 pub use topology::{
     ballot, cube_position, cube_units, lane, plane_width, shuffle, shuffle_up, sync_cube,
-    sync_memory, sync_planes, unit,
+    sync_memory, sync_planes, unit, without_hoisting,
 };
 pub use tracer::{
     Binding, BindingSource, Packed, Target, Trace, capabilities, note_open_loop, reject, trace,

@@ -32,6 +32,18 @@ pub fn unit() -> Val<u32> {
     with(|tracer| tracer.unit).expect("planes and cubes work together only under `Device::launch`")
 }
 
+/// Runs `body` in one turn of a loop, where `turn` is any value that changes from turn to turn. The
+/// compiler then cannot move what is computed from [`unit()`] out of the loop, where it would take
+/// registers throughout.
+pub fn without_hoisting<R>(turn: Val<u32>, body: impl FnOnce() -> R) -> R {
+    let outer = unit();
+    let inner = (outer + (turn & unknown_zero())) & (cube_units().next_power_of_two() - 1);
+    with(|tracer| tracer.unit = Some(inner));
+    let result = body();
+    with(|tracer| tracer.unit = Some(outer));
+    result
+}
+
 /// This cube's position in the launch. A launch may have a few more cubes than were asked for.
 pub fn cube_position() -> Val<u32> {
     builtin(Builtin::CubePosY) * builtin(Builtin::CubeCountX) + builtin(Builtin::CubePosX)

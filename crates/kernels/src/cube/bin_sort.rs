@@ -4,14 +4,16 @@
 //! and stage the items bin by bin, and each item then ranks itself among the few others in its bin.
 //!
 //! That last step is quadratic in a bin's size. So if the bins are crowded, each is cut evenly into as
-//! many new bins as it has items, and the items are staged again. A bin of different keys is cut by key,
-//! and a bin of ties by position. Keys that stay crowded are left to the caller.
+//! many new bins as it has items, and the items are staged again. Bins are cut by key, or by position if the
+//! large ones hold only ties. Keys that stay crowded are left to the caller.
 //!
 //! An item is staged as an *entry* of one word: its bin, a few more bits of its key, and its position.
 
+use std::ops::Range;
+
 use impel_core::trace::{
-    Atomic, SharedAtomics, SharedItems, Traced, Update, Val, Value, Var, choose, for_range, lane,
-    lit, repeat, select, shuffle_up, sync_cube, unit, when,
+    Atomic, SharedAtomics, SharedItems, Update, Val, Value, Var, ballot, for_short_range, lit,
+    repeat, select, sync_cube, unit, when, when_else, without_hoisting,
 };
 use impel_core::{Kind, Shape};
 use impel_views::{Comparer, Radix};
@@ -27,14 +29,22 @@ const FRACTION_BITS: u32 = 32 - POSITION_BITS;
 const FRACTION_MASK: u32 = (1 << FRACTION_BITS) - 1;
 
 /// The most times that the items are staged.
-const ROUNDS: u32 = 3;
+const ROUNDS: u32 = 4;
 
 /// The mean size of an item's bin above which the bins are crowded: in the first round, and in later
 /// ones. Uniform keys give 2.
 const CROWDS: [u32; 2] = [14, 48];
 
-/// The marks of a bin whose items are not all the same, and of one whose keys differ too.
-const MIXED_ITEMS: u32 = 1;
+/// How many entries an item is compared with before any loop. Few bins have more.
+const UNROLLED_ENTRIES: u32 = 4;
+
+/// A bin of more items than this is large.
+const SMALL_BIN: u32 = 8;
+
+/// What crowded bins hold, from the least mixed to the most: in each bin, items with the same bits; in
+/// each large bin, ties; or different keys in some large bin.
+const SAME_ITEMS: u32 = 0;
+const TIES: u32 = 1;
 const MIXED_KEYS: u32 = 2;
 
 /// The sorter's shared memory. One sorter can take many tiles in turn.
@@ -46,9 +56,8 @@ pub struct BinSorter<'a> {
     items: SharedItems,
     /// Word `bin + 1` is first the bin's size, then its start, and once it is staged its end.
     bins: SharedAtomics,
-    /// Two bits for each bin, and then a word that says whether any is set.
-    marks: SharedAtomics,
-    /// Accumulators of the keys' range, which are zero between tiles.
+    /// Accumulators of what the bins hold and of the keys' range, which are zero between uses.
+    contents: SharedAtomics,
     extremes: SharedAtomics,
 }
 
@@ -60,25 +69,29 @@ struct Spread {
     /// The shift that makes the keys' range fill a word.
     shift: Val<u32>,
     scale: Val<u32>,
+    /// Where keys are few, the room between two adjacent keys spreads their ties, by this much for each
+    /// position.
+    tie_step: Val<u32>,
     /// Whether entries that agree above their positions have equal keys.
     is_exact: Val<bool>,
-    are_all_equal: Val<bool>,
 }
 
 impl Spread {
     fn offset(&self, key: &Radix) -> Val<u32> {
-        (key.bits_from(self.first_bit) - self.least) << self.shift
+        let factor = lit(1u32) << self.shift;
+        key.bits_from(self.first_bit) * factor - self.least * factor
     }
 
-    /// A key's bin, and below it the key's place in the bin.
-    fn place(&self, key: &Radix) -> Val<u32> {
-        (self.offset(key) >> POSITION_BITS) * self.scale
+    /// The bin of the key at `position`, and below it the key's place in the bin.
+    fn place(&self, key: &Radix, position: Val<u32>) -> Val<u32> {
+        (self.offset(key) >> POSITION_BITS) * self.scale + position * self.tie_step
     }
 
-    /// The key's place in `bin`, to the full precision of the map.
-    fn fraction(&self, key: &Radix, bin: Val<u32>) -> Val<u32> {
+    /// The place in its bin of the key at `position`, to the full precision of the map.
+    fn fraction(&self, key: &Radix, position: Val<u32>) -> Val<u32> {
         let finer = ((self.offset(key) & POSITION_MASK) * self.scale) >> POSITION_BITS;
-        (self.place(key) - (bin << FRACTION_BITS) + finer).min(lit(FRACTION_MASK))
+        let in_bin = self.place(key, position) & FRACTION_MASK;
+        (in_bin + finer).min(lit(FRACTION_MASK))
     }
 }
 
@@ -91,17 +104,13 @@ fn bins_per_unit(shape: Shape) -> u32 {
     shape.items | 1
 }
 
-fn mark_words(shape: Shape) -> u32 {
-    shape.tile().div_ceil(16)
-}
-
 impl<'a> BinSorter<'a> {
     /// The most items in a tile.
     pub const MOST_ITEMS: u32 = 1 << POSITION_BITS;
 
     /// The words of shared memory that a sorter takes, beside its scans and the memory that it is given.
     pub fn words(shape: Shape, key_words: usize) -> u32 {
-        shape.units * bins_per_unit(shape) + mark_words(shape) + 2 * key_words as u32 + 8
+        shape.units * bins_per_unit(shape) + 2 * key_words as u32 + 8
     }
 
     /// A sorter of items with the leaves `kinds`, by an order that has radix keys. `shared` must have room
@@ -115,7 +124,7 @@ impl<'a> BinSorter<'a> {
             entries: shared,
             items: shared.after(1),
             bins: SharedAtomics::new(shape.units * bins_per_unit(shape) + 1),
-            marks: SharedAtomics::new(mark_words(shape) + 1),
+            contents: SharedAtomics::new(1),
             extremes: SharedAtomics::new(2 + 2 * order.form_kinds(kinds).len() as u32),
         };
         sorter.clear_extremes();
@@ -132,53 +141,67 @@ impl<'a> BinSorter<'a> {
         &self,
         count: Val<u32>,
         keeps_positions: bool,
-        load: impl FnOnce(&[Val<u32>]) -> Vec<Value>,
-        emit: impl FnOnce(Val<u32>, Val<u32>, Value),
+        load: impl Fn(&[Val<u32>]) -> Vec<Value>,
+        emit: impl Fn(Val<u32>, Val<u32>, Value),
     ) -> Val<bool> {
         let positions = striped(self.shape);
         // The last item pads the tile, and changes no extreme.
-        let padded: Vec<Val<u32>> = positions.iter().map(|at| at.min(count - 1)).collect();
-        let loaded = load(&padded);
+        let load_padded = |rows: Range<usize>| {
+            let padded: Vec<Val<u32>> =
+                positions[rows].iter().map(|at| at.min(count - 1)).collect();
+            load(&padded)
+        };
+        let items: Vec<Var<Value>> =
+            positions.iter().map(|_| Var::new(Value::zero(&self.kinds))).collect();
+        self.for_live_rows(count, |rows| {
+            items[rows.clone()].iter().zip(load_padded(rows)).for_each(|(own, item)| own.set(item))
+        });
         // The previous tile must be done with shared memory.
         sync_cube();
-        positions.iter().zip(&loaded).for_each(|(&at, &item)| self.items.set(at, item));
-        self.clear_bins();
-        let keys: Vec<Radix> = loaded.iter().map(|&item| self.key(item)).collect();
-        let spread = self.spread(&keys, count);
-        let first_entry = |(key, &at)| Var::new(entry(spread.place(key), at));
-        let entries: Vec<Var<Val<u32>>> = keys.iter().zip(&positions).map(first_entry).collect();
-        when(spread.are_all_equal, || {
-            entries
-                .iter()
-                .zip(&positions)
-                .for_each(|(it, &at)| it.set(entry(at << FRACTION_BITS, at)))
+        self.for_live_rows(count, |rows| {
+            rows.for_each(|n| self.items.set(positions[n], items[n].get()))
         });
-        let for_own = |visit: &dyn Fn(Val<u32>, Var<Val<u32>>)| {
-            for (&at, &own) in positions.iter().zip(&entries) {
-                when(at.lt(count), || visit(at, own));
+        self.clear_bins();
+        let spread = self.spread(&items, count);
+        let entries: Vec<Var<Val<u32>>> = positions.iter().map(|_| Var::new(lit(0))).collect();
+        self.for_live_rows(count, |rows| {
+            for n in rows {
+                // Each position past the items has a bin of its own, so that no item needs a branch.
+                let at = positions[n];
+                let place = spread.place(&self.key(items[n].get()), at);
+                entries[n].set(entry(select(at.lt(count), place, at << FRACTION_BITS), at));
             }
-        };
+        });
 
         let round = Var::new(lit(0u32));
         let is_sorted = Var::new(lit(true));
         let is_in_order = Var::new(lit(false));
         repeat(|exit| {
-            for_own(&|_, own| _ = self.end_of(own.get() >> FRACTION_BITS).fetch_add(lit(1)));
+            let take_slot =
+                |own: &Var<Val<u32>>| self.end_of(own.get() >> FRACTION_BITS).fetch_add(lit(1));
+            self.for_live_rows(count, |rows| {
+                entries[rows].iter().for_each(|own| _ = take_slot(own))
+            });
             sync_cube();
             self.clear_extremes();
+            when(unit().eq(0), || self.contents.at(lit(0)).store(lit(SAME_ITEMS)));
             let crowd = select(round.get().eq(0), lit(CROWDS[0]), lit(CROWDS[1]));
             let is_crowded = self.scan_bins().gt(crowd * count);
-            for_own(&|_, own| {
-                let slot = self.end_of(own.get() >> FRACTION_BITS).fetch_add(lit(1));
-                self.entries.set(slot, own.get());
+            self.for_live_rows(count, |rows| {
+                let slots: Vec<Val<u32>> = entries[rows.clone()].iter().map(take_slot).collect();
+                rows.zip(slots).for_each(|(n, slot)| self.entries.set(slot, entries[n].get()));
             });
             sync_cube();
             exit.leave_if(!is_crowded);
 
-            is_in_order.set(!self.mark_mixed_bins(count, keeps_positions));
+            let contents = self.contents(count);
+            is_in_order.set(contents.eq(SAME_ITEMS) & !keeps_positions);
             is_sorted.set(is_in_order.get() | round.get().lt(ROUNDS - 1));
             exit.leave_if(is_in_order.get() | !is_sorted.get());
-            for_own(&|slot, own| own.set(self.refined(slot, count, &spread, round.get())));
+            let finished = round.get();
+            without_hoisting(finished, || {
+                self.refine(&entries, count, contents, &spread, finished)
+            });
             sync_cube();
             self.clear_bins();
             sync_cube();
@@ -186,14 +209,32 @@ impl<'a> BinSorter<'a> {
         });
 
         let is_exact = spread.is_exact & round.get().eq(0);
-        let is_in_order = is_in_order.get();
-        for_range(unit(), select(is_sorted.get(), count, lit(0)), self.shape.units, |slot| {
-            let own = self.entries.word(slot);
-            let item = self.item(own);
-            let rank = choose(is_in_order, || slot, || self.rank(own, item, is_exact));
-            emit(rank, own & POSITION_MASK, item);
-        });
+        let emitted = select(is_sorted.get(), count, lit(0));
+        let emit_all = |rank: &dyn Fn(Val<u32>, Val<u32>, Value) -> Val<u32>| {
+            for_short_range(unit(), emitted, self.shape.units, |slot| {
+                let own = self.entries.word(slot);
+                let item = self.item(own);
+                emit(rank(slot, own, item), own & POSITION_MASK, item);
+            })
+        };
+        let by_entries = || emit_all(&|_, own, _| self.rank_by_entry(own));
+        let by_keys = || emit_all(&|_, own, item| self.rank_by_key(own, item));
+        let ranked = || when_else(is_exact, by_entries, by_keys);
+        when_else(is_in_order.get(), || emit_all(&|slot, _, _| slot), ranked);
         is_sorted.get()
+    }
+
+    /// Runs `visit` with the rows of the striped tile, a few at a time. It skips those that lie so far past
+    /// the `count` items that no item is compared with their padding.
+    fn for_live_rows(&self, count: Val<u32>, visit: impl Fn(Range<usize>)) {
+        let rows = self.shape.items as usize;
+        let half = rows.div_ceil(2);
+        visit(0..half);
+        let batch = rows.div_ceil(6);
+        for first in (half..rows).step_by(batch) {
+            let is_live = (count + (UNROLLED_ENTRIES - 1)).gt(first as u32 * self.shape.units);
+            when(is_live, || visit(first..rows.min(first + batch)));
+        }
     }
 
     fn key(&self, item: Value) -> Radix {
@@ -222,44 +263,70 @@ impl<'a> BinSorter<'a> {
 
     fn clear_extremes(&self) {
         let words = 2 + 2 * self.order.form_kinds(&self.kinds).len() as u32;
-        when(unit().lt(words), || self.extremes.at(unit()).store(lit(0)));
+        for_short_range(unit(), lit(words), self.shape.units, |n| {
+            self.extremes.at(n).store(lit(0))
+        });
     }
 
-    /// Finds the range of the cube's `keys`. It includes a barrier.
-    fn spread(&self, keys: &[Radix], count: Val<u32>) -> Spread {
-        let (first_bit, is_whole) = match keys[0].0.len() {
+    /// Folds into `initial` the key of each of this unit's `items`.
+    fn fold_keys(
+        &self,
+        items: &[Var<Value>],
+        count: Val<u32>,
+        initial: Vec<Val<u32>>,
+        step: impl Fn(&[Val<u32>], Radix) -> Vec<Val<u32>>,
+    ) -> Vec<Val<u32>> {
+        let folds: Vec<Var<Val<u32>>> = initial.into_iter().map(Var::new).collect();
+        self.for_live_rows(count, |rows| {
+            let so_far = folds.iter().map(|fold| fold.get()).collect();
+            let next =
+                rows.fold(so_far, |so_far: Vec<_>, n| step(&so_far, self.key(items[n].get())));
+            folds.iter().zip(next).for_each(|(fold, next)| fold.set(next));
+        });
+        folds.into_iter().map(Var::get).collect()
+    }
+
+    /// Finds the range of the keys of the cube's `items`. It includes a barrier.
+    fn spread(&self, items: &[Var<Value>], count: Val<u32>) -> Spread {
+        let (first_bit, is_whole) = match self.order.form_kinds(&self.kinds).len() {
             1 => (lit(0), lit(true)),
-            _ => self.varying_bits(keys),
+            words => self.varying_bits(items, count, words as u32),
         };
-        let windows: Vec<Val<u32>> = keys.iter().map(|key| key.bits_from(first_bit)).collect();
+        let own = self.fold_keys(items, count, vec![lit(u32::MAX), lit(0)], |so_far, key| {
+            let window = key.bits_from(first_bit);
+            vec![so_far[0].min(window), so_far[1].max(window)]
+        });
         // The least is kept complemented, so that both are maxima that start at zero.
-        let own_least = windows.iter().copied().fold(windows[0], Val::min);
-        let own_greatest = windows.iter().copied().fold(windows[0], Val::max);
-        self.extremes.at(lit(0)).update(Update::Max, !own_least);
-        self.extremes.at(lit(1)).update(Update::Max, own_greatest);
+        self.extremes.at(lit(0)).update(Update::Max, !own[0]);
+        self.extremes.at(lit(1)).update(Update::Max, own[1]);
         sync_cube();
         let least = !self.extremes.at(lit(0)).load();
         let range = self.extremes.at(lit(1)).load() - least;
         let shift = (range | 1).leading_zeros();
-        let steps = ((range | 1) << shift >> POSITION_BITS) + 1;
+        // Adjacent keys are this many steps apart, if that is a whole number.
+        let key_steps = lit(1u32) << shift >> POSITION_BITS;
+        let steps = (range << shift >> POSITION_BITS) + key_steps.max(lit(1));
         let scale = ((count << FRACTION_BITS) - 1) / steps;
-        // Adjacent keys are `scale << (shift - POSITION_BITS)` apart.
-        let spacing_bits = shift + (31 - POSITION_BITS) - (scale | 1).leading_zeros();
-        let is_spaced = shift.ge(POSITION_BITS) & spacing_bits.ge(POSITION_BITS);
-        let are_all_equal = is_whole & range.eq(0);
-        Spread { first_bit, least, shift, scale, is_exact: is_whole & is_spaced, are_all_equal }
+        let spacing = select(is_whole, key_steps * scale, lit(0));
+        let tie_step = spacing.saturating_sub(lit(POSITION_MASK + 1)) / count;
+        Spread { first_bit, least, shift, scale, tie_step, is_exact: spacing.gt(POSITION_MASK) }
     }
 
-    /// The lowest of the 32 bits that end with the highest in which the cube's `keys` differ, and
+    /// The lowest of the 32 bits that end with the highest in which the cube's keys differ, and
     /// whether they differ in no lower bit. It includes a barrier.
-    fn varying_bits(&self, keys: &[Radix]) -> (Val<u32>, Val<bool>) {
-        let words = keys[0].0.len() as u32;
+    fn varying_bits(
+        &self,
+        items: &[Var<Value>],
+        count: Val<u32>,
+        words: u32,
+    ) -> (Val<u32>, Val<bool>) {
+        // For each word of a key, the bits that have been seen clear and those that have been seen set.
         let seen = |word: u32, bit: u32| self.extremes.at(lit(2 + 2 * word + bit));
-        for word in 0..words {
-            let own = || keys.iter().map(|key| key.0[word as usize]);
-            seen(word, 0).update(Update::Or, !own().fold(lit(u32::MAX), |all, it| it & all));
-            seen(word, 1).update(Update::Or, own().fold(lit(0), |any, it| it | any));
-        }
+        let own = self.fold_keys(items, count, vec![lit(0); 2 * words as usize], |so_far, key| {
+            let bits = key.0.into_iter().flat_map(|word| [!word, word]);
+            bits.zip(so_far).map(|(bits, &so_far)| bits | so_far).collect()
+        });
+        (0..).zip(own).for_each(|(n, bits)| _ = seen(n / 2, n % 2).update(Update::Or, bits));
         sync_cube();
         let mut end = lit(0u32);
         let mut lowest = lit(u32::MAX);
@@ -291,92 +358,104 @@ impl<'a> BinSorter<'a> {
         broadcast(|| total >> 14 << 9)
     }
 
-    /// Marks the bins whose items are mixed, and says whether there is any. With `keeps_positions`, no two
-    /// items count as the same. It ends with a barrier.
-    fn mark_mixed_bins(&self, count: Val<u32>, keeps_positions: bool) -> Val<bool> {
-        let words = mark_words(self.shape);
-        for_range(unit(), lit(words + 1), self.shape.units, |n| self.marks.at(n).store(lit(0)));
-        sync_cube();
-        let any = Var::new(lit(0u32));
-        for_range(lit(0), count, self.shape.units, |row| {
-            let own = self.entries.word((row + unit()).min(count - 1));
-            let bin = own >> FRACTION_BITS;
-            let first = self.entries.word(self.bins.at(bin).load());
+    /// What the staged bins hold, from a comparison of each item with the one before. It ends with a
+    /// barrier.
+    fn contents(&self, count: Val<u32>) -> Val<u32> {
+        let found = Var::new(lit(SAME_ITEMS));
+        let row = Var::new(lit(0u32));
+        repeat(|exit| {
+            exit.leave_if(row.get().ge(count) | ballot(found.get().eq(MIXED_KEYS)).ne(0));
+            let slot = (row.get() + unit()).min(count - 1);
+            let own = self.entries.word(slot);
+            let earlier = self.entries.word(slot.saturating_sub(lit(1)));
             let item = self.item(own);
-            let first_item = self.item(first);
-            let is_same = if keeps_positions { own.eq(first) } else { item.same_bits(first_item) };
-            let is_tie = self.key(item).tuple().same_bits(self.key(first_item).tuple());
-            let mixed = select(is_tie, lit(MIXED_ITEMS), lit(MIXED_ITEMS | MIXED_KEYS));
-            let marks = select(is_same, lit(0), mixed);
-            // A lane leaves it to the one before to set the same marks, which saves conflicts.
-            let marked_bin = bin << 2 | marks;
-            let earlier = Val::<u32>::from_value(shuffle_up(marked_bin.value(), 1));
-            when(marks.ne(0) & (lane().eq(0) | earlier.ne(marked_bin)), || {
-                self.marks.at(bin >> 4).update(Update::Or, marks << (bin * 2));
+            let earlier_item = self.item(earlier);
+            when((own ^ earlier).le(FRACTION_MASK) & !item.same_bits(earlier_item), || {
+                let (start, end) = self.bin_of(own);
+                let is_tie = self.key(item).tuple().same_bits(self.key(earlier_item).tuple());
+                let is_mixed = !is_tie & (end - start).gt(SMALL_BIN);
+                found.set(select(is_mixed, lit(MIXED_KEYS), lit(TIES)));
             });
-            any.set(any.get() | marks);
+            row.set(row.get() + self.shape.units);
         });
-        when(any.get().ne(0), || _ = self.marks.at(lit(words)).update(Update::Or, lit(1u32)));
+        let of_cube = self.contents.at(lit(0));
+        when(found.get().ne(SAME_ITEMS), || _ = of_cube.update(Update::Max, found.get()));
         sync_cube();
-        broadcast(|| self.marks.at(lit(words)).load()).ne(0)
+        broadcast(|| of_cube.load())
     }
 
-    /// The entry for the next round of the one that is staged at `slot`.
-    fn refined(
+    /// Replaces this unit's `entries`, which have been staged in `round`, by those of the next round.
+    fn refine(
         &self,
-        slot: Val<u32>,
+        entries: &[Var<Val<u32>>],
         count: Val<u32>,
+        contents: Val<u32>,
         spread: &Spread,
         round: Val<u32>,
-    ) -> Val<u32> {
-        let own = self.entries.word(slot);
-        let position = own & POSITION_MASK;
-        let bin = own >> FRACTION_BITS;
-        let (start, end) = self.bin_of(own);
-        let marks = self.marks.at(bin >> 4).load() >> (bin * 2);
-        let by_key = choose(
-            round.eq(0),
-            || spread.fraction(&self.key(self.item(own)), bin),
-            || own & FRACTION_MASK & !POSITION_MASK,
-        );
-        let by_position = position * (lit(FRACTION_MASK) / count);
-        let fraction = select((marks & MIXED_KEYS).ne(0), by_key, by_position);
-        let place = (start << FRACTION_BITS) + fraction * (end - start);
-        entry(select((marks & MIXED_ITEMS).ne(0), place, slot << FRACTION_BITS), position)
+    ) {
+        let least_of_ties = select(contents.eq(MIXED_KEYS), lit(u32::MAX), lit(SMALL_BIN + 1));
+        let position_step = lit(FRACTION_MASK) / count;
+        let positions = striped(self.shape);
+        self.for_live_rows(count, |rows| {
+            for n in rows {
+                let own = entries[n].get();
+                let at = positions[n];
+                let (start, end) = self.bin_of(own);
+                // After the first round, all that is known of the key is in the entry.
+                let of_key = spread.fraction(&self.key(self.items.get(&self.kinds, at)), at);
+                let by_key = select(round.eq(0), of_key, own & FRACTION_MASK & !POSITION_MASK);
+                let fraction = select((end - start).ge(least_of_ties), at * position_step, by_key);
+                let place = (start << FRACTION_BITS) + fraction * (end - start);
+                entries[n].set(entry(select(at.lt(count), place, own), at));
+            }
+        });
     }
 
-    /// The rank in the tile of the staged entry `own`, whose item is `item`.
-    fn rank(&self, own: Val<u32>, item: Value, is_exact: Val<bool>) -> Val<u32> {
+    /// The sum of `weigh` over the entries of `own`'s bin and a few of its neighbours, and the first slot
+    /// of those. Entries of earlier bins are less than `own`, and those of later bins greater.
+    fn weigh_bin(
+        &self,
+        own: Val<u32>,
+        weigh: impl Fn(Val<u32>) -> Val<u32>,
+    ) -> (Val<u32>, Val<u32>) {
         let (start, end) = self.bin_of(own);
-        let count_in_bin = |is_counted: &dyn Fn(Val<u32>) -> Val<u32>| {
-            let sum = Var::new(lit(0u32));
-            for_range(start, end, 1, |slot| {
-                sum.set(sum.get() + is_counted(self.entries.word(slot)))
+        let first = start.min(lit(self.shape.tile() - UNROLLED_ENTRIES));
+        let weights = (0..UNROLLED_ENTRIES).map(|n| weigh(self.entries.word(first + n)));
+        let sum = Var::new(weights.fold(lit(0), |sum, weight| weight + sum));
+        // Without the opaque start, NVRTC moves the last of those entries into the loop.
+        for_short_range((first + UNROLLED_ENTRIES).opaque(), end, 1, |slot| {
+            sum.set(sum.get() + weigh(self.entries.word(slot)))
+        });
+        (sum.get(), first)
+    }
+
+    /// The rank in the tile of the staged entry `own`, where entries compare as their items do.
+    fn rank_by_entry(&self, own: Val<u32>) -> Val<u32> {
+        let (less, first) = self.weigh_bin(own, |other| other.lt(own).cast());
+        first + less
+    }
+
+    /// The same for any entries. Keys are compared only if another entry agrees with `own` above its
+    /// position.
+    fn rank_by_key(&self, own: Val<u32>, item: Value) -> Val<u32> {
+        // The high half counts the entries that agree, `own` among them.
+        let (counts, first) = self.weigh_bin(own, |other| {
+            select((other ^ own).le(POSITION_MASK), lit(1 << 16), other.lt(own).cast())
+        });
+        let rank = Var::new(first + (counts & 0xffff));
+        when(counts.ge(2 << 16), || {
+            let positioned = |item, entry: Val<u32>| (self.order.form(item), entry & POSITION_MASK);
+            let (start, end) = self.bin_of(own);
+            for_short_range(start, end, 1, |slot| {
+                let other = self.entries.word(slot);
+                when((other ^ own).le(POSITION_MASK) & other.ne(own), || {
+                    let other = positioned(self.item(other), other);
+                    let is_before =
+                        self.order.stably_before(lit(true), other, positioned(item, own));
+                    rank.set(rank.get() + is_before.cast::<u32>());
+                });
             });
-            sum.get()
-        };
-        let by_entries = || count_in_bin(&|other| other.lt(own).cast());
-        let by_keys = || {
-            let form = self.order.form(item);
-            count_in_bin(&|other| {
-                let other_form = self.order.form(self.item(other));
-                let positioned = |form, entry: Val<u32>| (form, entry & POSITION_MASK);
-                let is_before = self.order.stably_before(
-                    lit(true),
-                    positioned(other_form, other),
-                    positioned(form, own),
-                );
-                (is_before & other.ne(own)).cast()
-            })
-        };
-        // Only entries that agree above their positions need their keys compared. The high half counts
-        // those, `own` among them.
-        let by_either = || {
-            let counts = count_in_bin(&|other| {
-                select((other ^ own).le(POSITION_MASK), lit(1 << 16), other.lt(own).cast())
-            });
-            choose(counts.lt(2 << 16), || counts & 0xffff, by_keys)
-        };
-        start + choose(is_exact, by_entries, by_either)
+        });
+        rank.get()
     }
 }

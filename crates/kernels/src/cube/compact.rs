@@ -6,8 +6,8 @@
 
 use impel_core::Kind;
 use impel_core::trace::{
-    Index, Packets, SharedItems, Traced, Val, Value, ballot, choose, for_range, lane, lit,
-    plane_width, select, shuffle, unit, when,
+    Index, Packets, SharedItems, Traced, Val, Value, Var, ballot, choose, for_range,
+    for_short_range, lane, lit, plane_width, select, shuffle, unit, when, when_else,
 };
 use impel_views::Port;
 
@@ -17,6 +17,9 @@ use crate::unit::add;
 
 /// How many words of items a unit loads as one batch, so that the loads are in flight together.
 const BATCH_WORDS: usize = 16;
+
+/// The most rows in such a batch, in a partial tile.
+const PARTIAL_BATCH_ROWS: u32 = 5;
 
 /// Which of a tile's items a [`CompactedTile`] keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,73 +109,75 @@ impl CompactedTile {
         let room = if retain == Retain::Nothing { 0 } else { tile.shape.tile() };
         let items = SharedItems::new(room, words);
         let run_start = lane() * rows;
-        let offsets: Vec<u32> = (0..len).step_by((width * packet_items) as usize).collect();
-        let own_offset = lane() * packet_items;
+        let next = Var::new(start);
+        let flag_words = [(); 2].map(|()| Var::new(lit(0u32)));
+        // Compacts the rows at `offsets` in the plane's range, of which this lane has `loaded` its packets.
+        let compact = |offsets: &[Val<u32>], loaded: &[(Val<bool>, Value)]| {
+            let packet_len = loaded.len() / offsets.len();
+            let packets: Vec<_> = loaded.chunks(packet_len).collect();
+            let counts = count_flags(&packets);
+            let mut row_slot = next.get();
+            for ((&offset, packet), count) in offsets.iter().zip(packets).zip(counts) {
+                let mut slot = row_slot + count.before;
+                for (n, &(flag, item)) in (0u32..).zip(packet) {
+                    let from_back =
+                        || slot + (lit(len - 1 - n) - offset) - lane() * packet_len as u32;
+                    match retain {
+                        Retain::Nothing => {}
+                        Retain::Flagged => when(flag, || items.set(slot, item)),
+                        Retain::All => items.set(select(flag, slot, from_back()), item),
+                    }
+                    slot = slot + flag.cast::<u32>();
+                }
+                row_slot = row_slot + count.total;
+                let Some(votes) = count.votes else { continue };
+                for (n, word) in (0..).zip(flag_words) {
+                    let is_own_word = ((run_start >> 5) + n).eq(offset >> 5);
+                    word.set(select(is_own_word, word.get() | votes << offset, word.get()));
+                }
+            }
+            next.set(row_slot);
+        };
 
-        let compact = |is_full: bool| {
-            let load = |batch: &[u32]| -> Vec<(Val<bool>, Value)> {
-                let firsts: Vec<Val<u32>> =
-                    batch.iter().map(|&offset| start + own_offset + offset).collect();
-                let starts = firsts.iter().map(|&at| tile.start + at).collect();
-                let one = |at: Val<u32>| {
+        let full_tile = || {
+            let offsets: Vec<Val<u32>> =
+                (0..len).step_by((width * packet_items) as usize).map(lit).collect();
+            for batch in offsets.chunks((BATCH_WORDS / words.max(1) / packet_items as usize).max(1))
+            {
+                let first = tile.start + start + lane() * packet_items;
+                let starts = batch.iter().map(|&offset| first + offset).collect();
+                compact(batch, &read(&Packets { starts, items: packet_items }));
+            }
+        };
+        // One tile at most is partial, so a loop takes it, which compiles sooner.
+        let live = tile.live.saturating_sub(start).min(lit(len));
+        let partial_tile = || {
+            let batch_rows =
+                (1..=PARTIAL_BATCH_ROWS).rfind(|&batch| rows.is_multiple_of(batch)).unwrap_or(1);
+            for_short_range(lit(0), live, width * batch_rows, |first| {
+                let offsets: Vec<Val<u32>> =
+                    (0..batch_rows).map(|row| first + row * width).collect();
+                let read_if_live = |&offset: &Val<u32>| {
+                    let at = offset + lane();
                     let read_item = || {
-                        let position = if packet_items > 1 {
-                            (tile.start + at).opaque()
-                        } else {
-                            tile.start + at
-                        };
-                        let (flag, item) = read(&Packets { starts: vec![position], items: 1 })[0];
+                        let starts = vec![(tile.start + start + at).opaque()];
+                        let (flag, item) = read(&Packets { starts, items: 1 })[0];
                         Value::join([flag.value(), item])
                     };
                     let absent = || Value::zero(&[&[Kind::Bool], kinds].concat());
-                    let (flag, item) = choose(at.lt(tile.live), read_item, absent).split(1);
+                    let (flag, item) = choose(at.lt(live), read_item, absent).split(1);
                     (Val::from_value(flag), item)
                 };
-                match is_full {
-                    true => read(&Packets { starts, items: packet_items }),
-                    false => firsts
-                        .iter()
-                        .flat_map(|&at| (0..packet_items).map(move |n| at + n))
-                        .map(one)
-                        .collect(),
-                }
-            };
-            let mut next = start;
-            let mut flag_words = [lit(0u32); 2];
-            for batch in offsets.chunks((BATCH_WORDS / words.max(1) / packet_items as usize).max(1))
-            {
-                let loaded = load(batch);
-                let packets: Vec<_> = loaded.chunks(packet_items as usize).collect();
-                let counts = count_flags(&packets);
-                for ((&offset, packet), count) in batch.iter().zip(packets).zip(counts) {
-                    let mut slot = next + count.before;
-                    for (n, &(flag, item)) in (0u32..).zip(packet) {
-                        let from_back = || slot + (len - 1 - offset - n) - own_offset;
-                        match retain {
-                            Retain::Nothing => {}
-                            Retain::Flagged => when(flag, || items.set(slot, item)),
-                            Retain::All => items.set(select(flag, slot, from_back()), item),
-                        }
-                        slot = slot + flag.cast::<u32>();
-                    }
-                    next = next + count.total;
-                    if let Some(votes) = count.votes {
-                        for (n, word) in (0..).zip(&mut flag_words) {
-                            let is_own_word = ((run_start >> 5) + n).eq(offset / 32);
-                            *word = select(is_own_word, *word | votes << (offset % 32), *word);
-                        }
-                    }
-                }
-            }
-            Value::join([next - start, flag_words[0], flag_words[1]].map(Val::value))
+                compact(&offsets, &offsets.iter().map(read_if_live).collect::<Vec<_>>());
+            })
         };
-        let summary = choose(tile.live.eq(tile.shape.tile()), || compact(true), || compact(false));
-        let [flagged, low, high] = [0, 1, 2].map(|n| summary.words()[n]);
+        when_else(tile.live.eq(tile.shape.tile()), full_tile, partial_tile);
+        let flagged = next.get() - start;
+        let [low, high] = flag_words.map(Var::get);
 
         // `high << (32 - run_start)` takes two shifts, because shift counts are modulo 32.
         let unit_flags = (rows <= 32 && packet_items == 1)
             .then(|| (low >> run_start | high << 1 << !run_start) & (u32::MAX >> (32 - rows)));
-        let live = tile.live.saturating_sub(start).min(lit(len));
         Self {
             kinds: kinds.to_vec(),
             items,

@@ -2,7 +2,8 @@
 
 use impel_core::Kind;
 use impel_core::trace::{
-    Index, SharedItems, Traced, Val, Value, lit, select, sync_cube, unit, when,
+    Index, SharedItems, Traced, Val, Value, capabilities, lit, select, sync_cube, unit, when,
+    when_else,
 };
 use impel_views::Port;
 
@@ -17,6 +18,11 @@ pub struct RadixScatter<'a> {
     /// Whether a key may differ each time that it is computed. Digits can then disagree with the
     /// digit histogram, so ranks are clamped and writes are bounds-checked.
     pub key_may_change: bool,
+    /// Whether a digit costs more to compute again than to keep, packed in a byte.
+    pub keeps_digits: bool,
+    /// Whether to add a second way of ranking, for planes in which one digit is common, as it is in
+    /// skewed or nearly sorted keys.
+    pub spares_hot_digit: bool,
 }
 
 /// Reads the items at `positions`. A short tile is padded with copies of its last item, so a key
@@ -30,6 +36,12 @@ fn load_padded(tile: &Tile, positions: &[Val<u32>], input: &Port) -> Vec<Value> 
         )
     });
     all.parts(positions.len())
+}
+
+/// The word whose bytes are `digits`. The compiler cannot see that, and so does not keep them apart.
+fn pack(digits: &[Val<u32>]) -> Val<u32> {
+    let word = (0u32..).zip(digits).fold(lit(0), |word, (n, &digit)| digit << (8 * n) | word);
+    word.opaque()
 }
 
 impl RadixScatter<'_> {
@@ -52,18 +64,34 @@ impl RadixScatter<'_> {
         let last_rank = SharedItems::new(1, 1);
         when(tile.live.ne(0), || {
             let items = load_padded(tile, &ranker.positions(), input);
-            let counts = ranker.count(items.iter().map(|&item| digit(item)));
+            let digits: Vec<Val<u32>> = items.iter().map(|&item| digit(item)).collect();
+            let counts = ranker.count(digits.iter().copied());
+            let packed: Vec<Val<u32>> =
+                digits.chunks(4).filter(|_| self.keeps_digits).map(pack).collect();
             publish(&counts);
             let first_ranks = ranker.place(&counts);
-            for (row, &item) in (1..).zip(&items) {
-                let rank = ranker.rank(digit(item));
-                ranked.set(
-                    if self.key_may_change { rank.min(lit(shape.tile() - 1)) } else { rank },
-                    item,
-                );
-                when(lit(row == shape.items) & unit().eq(shape.units - 1), || {
-                    last_rank.set(lit(0), rank)
-                });
+            let stage = |rank_next: &mut dyn FnMut(Val<u32>) -> Val<u32>| {
+                for (row, &item) in (1..).zip(&items) {
+                    let own_digit = match packed.get((row as usize - 1) / 4) {
+                        Some(&word) => (word >> ((row - 1) % 4 * 8)) % DIGITS,
+                        None => digit(item),
+                    };
+                    let rank = rank_next(own_digit);
+                    ranked.set(
+                        if self.key_may_change { rank.min(lit(shape.tile() - 1)) } else { rank },
+                        item,
+                    );
+                    when(lit(row == shape.items) & unit().eq(shape.units - 1), || {
+                        last_rank.set(lit(0), rank)
+                    });
+                }
+            };
+            let plainly = || stage(&mut |digit| ranker.rank(digit));
+            if self.spares_hot_digit && capabilities().plane_barrier {
+                let (hot, is_hot) = Ranker::hot_digit(digits[0]);
+                when_else(is_hot, || stage(&mut ranker.sparing(hot)), plainly);
+            } else {
+                plainly();
             }
             let starts = locate(&counts);
             DigitOwner::new(shape)

@@ -7,7 +7,8 @@
 
 use impel_core::Shape;
 use impel_core::trace::{
-    Atomic, SharedAtomics, Traced, Val, Value, choose, lit, sync_cube, sync_planes, unit, when,
+    Atomic, SharedAtomics, Traced, Val, Value, ballot, choose, lane, lit, select, shuffle,
+    sync_cube, sync_planes, unit, when,
 };
 
 use super::cube_sum;
@@ -18,6 +19,9 @@ pub const GROUP: u32 = 16;
 
 /// A count of one in a counter's high half.
 const RANK_ONE: u32 = 1 << GROUP;
+
+/// A digit is hot if this many lanes of a row have it.
+const HOT_LANES: u32 = 10;
 
 /// Assigns each digit value to one of the first units of a cube, its owner.
 #[derive(Clone, Copy)]
@@ -63,7 +67,7 @@ impl Ranker {
     /// Clears the counters. A barrier must come before [`Self::count`].
     pub fn new(shape: Shape) -> Self {
         assert!(shape.tile() < RANK_ONE);
-        let counters = SharedAtomics::new(shape.units / GROUP * DIGITS);
+        let counters = SharedAtomics::new(shape.units / GROUP * DIGITS + shape.units);
         (0..DIGITS / GROUP).for_each(|row| counters.at(unit() + row * shape.units).store(lit(0)));
         Self { shape, counters }
     }
@@ -111,7 +115,34 @@ impl Ranker {
 
     /// The rank in the tile of this unit's item in the next row, whose digit is `digit`.
     pub fn rank(&self, digit: Val<u32>) -> Val<u32> {
-        let counter = self.own_counter(digit);
+        Self::take_rank(self.own_counter(digit))
+    }
+
+    /// The digit of this plane's first item, and whether so many in its first `row` have it that
+    /// their atomics would take turns for long. Planes must have a barrier of their own.
+    pub fn hot_digit(row: Val<u32>) -> (Val<u32>, Val<bool>) {
+        let digit = Val::from_value(shuffle(row.value(), lit(0)));
+        (digit, ballot(row.eq(digit)).count_ones().ge(HOT_LANES))
+    }
+
+    /// A function like [`Self::rank`], which ranks the items with the `hot` digit by ballot.
+    pub fn sparing(&self, hot: Val<u32>) -> impl FnMut(Val<u32>) -> Val<u32> {
+        let group_lanes = lit(RANK_ONE - 1) << (lane() & !(GROUP - 1));
+        let earlier_lanes = group_lanes & ((lit(1u32) << lane()) - 1);
+        let mut next_hot = self.own_counter(hot).load() >> GROUP;
+        // In place of a branch, hot items use a counter of their own that means nothing.
+        let idle_counter = unit() + self.shape.units / GROUP * DIGITS;
+        move |digit| {
+            let is_hot = digit.eq(hot);
+            let votes = ballot(is_hot);
+            let hot_rank = next_hot + (votes & earlier_lanes).count_ones();
+            next_hot = next_hot + (votes & group_lanes).count_ones();
+            let counter = select(is_hot, idle_counter, unit() / GROUP * DIGITS + digit);
+            select(is_hot, hot_rank, Self::take_rank(self.counters.at(counter)))
+        }
+    }
+
+    fn take_rank(counter: Atomic) -> Val<u32> {
         let member = unit() % GROUP;
         counter.fetch_add(lit(1) << member | RANK_ONE);
         sync_planes();

@@ -1,8 +1,8 @@
 //! A cube's tile of the input, and how it is loaded.
 
 use impel_core::trace::{
-    Index, Packets, SharedItems, Traced, Val, Value, Var, choose, cube_position, for_range, lit,
-    repeat, select, sync_cube, unit, when, when_else,
+    Index, Packets, SharedItems, Traced, Val, Value, Var, choose, cube_position, for_range,
+    for_short_range, lit, repeat, select, sync_cube, unit, when, when_else,
 };
 use impel_core::{Kind, Shape};
 use impel_views::Port;
@@ -68,7 +68,7 @@ pub fn prefetch(start: Index, shape: Shape, len: Index, views: &[&Port]) {
             _ => view.footprint.item_bytes(),
         };
         let step = (LINE_BYTES / bytes.max(1) as u32).max(1);
-        for_range(unit() * step, live, shape.units * step, |at| view.prefetch(start + at));
+        for_short_range(unit() * step, live, shape.units * step, |at| view.prefetch(start + at));
     }
 }
 
@@ -88,7 +88,9 @@ impl Tile {
             return;
         }
 
-        let start = self.start + self.shape.ahead * self.shape.tile();
+        // Tiles of narrow items follow each other sooner.
+        let narrowness = views.iter().map(|view| view.footprint.word_items()).max().unwrap_or(1);
+        let start = self.start + self.shape.ahead * narrowness * self.shape.tile();
         prefetch(start, self.shape, len, views);
     }
 

@@ -3,7 +3,7 @@
 
 use impel_core::trace::{
     Index, SharedAtomics, SharedItems, Traced, Update, Val, Value, Var, choose, cube_position,
-    for_range, lit, select, sync_cube, sync_memory, unit, when, when_else,
+    for_range, lit, select, sync_cube, sync_memory, unit, when, when_else, without_hoisting,
 };
 use impel_core::{Kind, Length, Shape};
 use impel_views::{Node, OrderPlan, Plan, Port, Radix};
@@ -120,12 +120,11 @@ impl BucketSort {
                     Value::join(positions.iter().map(|&at| buffer.read(range.start + at)))
                 };
                 let Buckets { scratch, spare, .. } = &self.buckets;
-                let loaded = choose(is_scratch, || from(scratch), || from(spare));
-                if self.shape.ahead > 0 {
-                    prefetch(range.start + range.len, self.shape, items.len, &[&items]);
-                }
-                loaded.parts(positions.len())
+                choose(is_scratch, || from(scratch), || from(spare)).parts(positions.len())
             };
+            if self.shape.ahead > 0 {
+                prefetch(range.start + range.len, self.shape, items.len, &[&items]);
+            }
             let emit = |rank, _, item| output.write(range.start + rank, item);
             sorter.sort(range.len.low(), false, load, emit)
         };
@@ -144,7 +143,11 @@ impl BucketSort {
                 let part_end = select(part.eq(0), middle, end);
                 let range = Interval { start: part_start, len: part_end - part_start };
                 let fits = (range.len - 1).lt(self.shape.tile());
-                let is_done = choose(fits, || sort(range), || range.len.eq(0));
+                let is_done = choose(
+                    fits,
+                    || without_hoisting(window + part, || sort(range)),
+                    || range.len.eq(0),
+                );
                 when(!is_done & unit().eq(0), || {
                     let number = self.buckets.state.leftovers().fetch_add(lit(1));
                     let ends = [part_start, part_end].map(|end| end.to_usize().value());
@@ -251,7 +254,14 @@ impl LeftoverSort {
         let sizes = owner.map(Index::from(0), |_, digit| histogram.at(digit).load().into());
         let next: Vec<Var<Index>> = owner.starts(&sizes).into_iter().map(Var::new).collect();
         let digit = &|item| self.key(item).bits_from(first_bit) % DIGITS;
-        let scatter = RadixScatter { input, output, digit, key_may_change: self.key_may_change };
+        let scatter = RadixScatter {
+            input,
+            output,
+            digit,
+            key_may_change: self.key_may_change,
+            keeps_digits: false,
+            spares_hot_digit: false,
+        };
         self.for_each_tile(input, |tile| {
             let ranker = Ranker::new(self.shape);
             sync_cube();
@@ -260,7 +270,9 @@ impl LeftoverSort {
                 (0..counts.len()).for_each(|n| next[n].set(starts[n] + counts[n]));
                 starts
             };
-            scatter.run(tile, &ranker, |_| {}, advance);
+            without_hoisting(tile.number + first_bit, || {
+                scatter.run(tile, &ranker, |_| {}, advance)
+            });
         });
         // The next pass reads what other units have written.
         sync_memory();

@@ -7,7 +7,7 @@ use impel_core::trace::{
 use impel_core::{Length, Shape, Slot};
 use impel_views::{OrderPlan, Plan, Port};
 
-use crate::cube::{Staged, Tile};
+use crate::cube::{Staged, Tile, prefetch};
 use crate::unit::MergePath;
 
 /// The sorted runs that a launch merges.
@@ -80,6 +80,19 @@ impl Runs {
     fn crossed(&self) -> Option<Atomic> {
         let Self::Neighbours { pass, crossed, .. } = self else { return None };
         Some(crossed.atomic(pass.get()))
+    }
+
+    /// Prefetches the window `shape.ahead` after that of `tile`, if there is one.
+    pub(super) fn prefetch_ahead(&self, cuts: &Port, tile: Val<u32>, shape: Shape) {
+        let later = tile + shape.ahead;
+        when(Index::from(later + 1).lt(cuts.len) & (shape.ahead > 0), || {
+            let TileMerge { a, b, .. } = self.tile_merge(later, shape.tile());
+            let [starts, ends] = [0, 1].map(|next| cuts.read((later + next).into()).parts(2));
+            for (side, run) in [a, b].iter().enumerate() {
+                let end = Index::from_value(ends[side]).min(run.len);
+                prefetch(Index::from_value(starts[side]), shape, end, &[run]);
+            }
+        });
     }
 
     /// The parts of both runs that lie between `tile`'s cuts. They are not loaded yet.

@@ -48,16 +48,21 @@ impl DigitHistogram {
             HistogramTarget::Whole(look_back, rounds) => {
                 let rounds = rounds.get().low();
                 let cube = cube_position();
-                self.count(
-                    |add| {
-                        for_range(cube * rounds, (cube + 1) * rounds, 1, |number| {
-                            add(&Tile::new(number, len, self.shape))
-                        })
-                    },
-                    |pass, digit, count| {
-                        when(count.ne(0), || look_back.add_to_histogram(lit(0), pass, digit, count))
-                    },
-                );
+                let first_tile = Tile::new(cube * rounds, len, self.shape);
+                when(first_tile.live.ne(0), || {
+                    self.count(
+                        |add| {
+                            for_range(cube * rounds, (cube + 1) * rounds, 1, |number| {
+                                add(&Tile::new(number, len, self.shape))
+                            })
+                        },
+                        |pass, digit, count| {
+                            when(count.ne(0), || {
+                                look_back.add_to_histogram(lit(0), pass, digit, count)
+                            })
+                        },
+                    )
+                });
             }
             HistogramTarget::BySegment(look_back, cubes) => {
                 let segment_tiles = look_back

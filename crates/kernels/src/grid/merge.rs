@@ -30,7 +30,9 @@ impl Merge {
             let mut window = self.runs.window(&self.cuts.open(), tile.number, self.shape, false);
             let merger =
                 Merger::new(&window.items, &order, matches!(self.runs, Runs::Neighbours { .. }));
-            merger.merge(window.fill());
+            let bounds = window.fill();
+            self.runs.prefetch_ahead(&self.cuts.open(), tile.number, self.shape);
+            merger.merge(bounds);
             window.items.tile = tile;
             window.items.store(&self.output.open());
         });

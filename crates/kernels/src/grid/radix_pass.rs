@@ -1,6 +1,8 @@
 //! One pass of a radix sort.
 
-use impel_core::trace::{Index, Traced, Val, Value, choose, repeat, select, sync_cube, when};
+use impel_core::trace::{
+    Index, Traced, Val, Value, choose, repeat, select, sync_cube, when, without_hoisting,
+};
 use impel_core::{Length, Shape};
 use impel_views::{Plan, Port};
 
@@ -34,6 +36,8 @@ pub struct RadixPass {
     pub is_persistent: bool,
     /// Whether a key may differ each time that it is computed.
     pub key_may_change: bool,
+    /// Whether a digit costs more to compute again than to keep.
+    pub keeps_digits: bool,
     pub output: Plan,
 }
 super::kernel!(RadixPass, "radix_pass");
@@ -83,7 +87,7 @@ impl RadixPass {
             let (ranker, segment_tile) = claim();
             exit.leave_if(segment_tile.tile.live.eq(0));
             // The next claim's barrier keeps the next tile out of the memory that this one still reads.
-            run_tile(&ranker, &segment_tile);
+            without_hoisting(segment_tile.tile.number, || run_tile(&ranker, &segment_tile));
             when(assignment.eq(COPY), sync_cube);
         });
     }
@@ -95,12 +99,11 @@ impl RadixPass {
             let ranker = Ranker::new(self.shape);
             let number = look_back.claim();
             exit.leave_if(number.ge(segment_tiles.len.low()));
-            self.scatter_in_chain(
-                look_back,
-                look_back.pass.get().low(),
-                &SegmentTile::read(segment_tiles, number, self.shape),
-                &ranker,
-            );
+            let segment_tile = SegmentTile::read(segment_tiles, number, self.shape);
+            let pass = look_back.pass.get().low();
+            without_hoisting(number, || {
+                self.scatter_in_chain(look_back, pass, &segment_tile, &ranker)
+            });
             // The next iteration reuses shared memory.
             sync_cube();
         });
@@ -145,6 +148,8 @@ impl RadixPass {
             output: &self.output.open(),
             digit: &|item| radix(item).bits_from(first_bit) % DIGITS,
             key_may_change: self.key_may_change,
+            keeps_digits: self.keeps_digits || self.is_persistent,
+            spares_hot_digit: self.is_persistent && self.key.cdf.is_none(),
         };
         scatter.run(tile, ranker, publish, locate);
     }

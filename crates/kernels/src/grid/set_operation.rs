@@ -49,6 +49,7 @@ impl SetOperation {
         let order = self.order.open();
         let output = self.output.open();
         self.carry.with_tile(self.len.open().len, self.shape, &[], |tile| {
+            self.runs.prefetch_ahead(&self.cuts.open(), tile.number, self.shape);
             let window = self.runs.window(&self.cuts.open(), tile.number, self.shape, true);
             let kept = choose(
                 window.items.tile.live.ne(0),

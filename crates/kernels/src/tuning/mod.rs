@@ -1,8 +1,10 @@
 //! Every tile shape and threshold, chosen by what a device can do.
 
+mod multiprocessor;
 mod shapes;
 
 use impel_core::{Capabilities, Shape};
+use multiprocessor::{Multiprocessor, cubes_to_fill};
 
 use crate::unit::DIGITS;
 
@@ -52,6 +54,7 @@ pub struct Tuning {
     pub scatter_rows: Row,
     pub sort: Row,
     pub bucket_sort: Row,
+    pub wide_bucket_sort: Row,
     pub small_sort: Row,
     pub segment_sort: Row,
     pub segment_fold: Row,
@@ -172,8 +175,7 @@ pub struct Tuning {
     pub schedule: Shape,
     /// The shape of a kernel in which one unit does all the work.
     pub single: Shape,
-    /// See [`Capabilities::multiprocessor_shared_bytes`].
-    multiprocessor_words: Option<u32>,
+    multiprocessor: Multiprocessor,
     plane_width: u32,
     max_units: u32,
     max_shared_words: u32,
@@ -196,6 +198,7 @@ impl Tuning {
             scatter_rows: row(128, 2, 4, 1),
             sort: row(128, 8, 16, 1),
             bucket_sort: row(128, 5, 15, 1),
+            wide_bucket_sort: row(128, 5, 15, 1),
             small_sort: row(128, 4, 24, 1),
             segment_sort: row(128, 4, 24, 1),
             segment_fold: row(128, 5, 15, 1),
@@ -217,7 +220,7 @@ impl Tuning {
             short_len: 0,
             short_sort_len: 0,
             narrow_map_len: 1 << 22,
-            binned_len: 129,
+            binned_len: 128,
             binned_segments_len: 1 << 22,
             few_launches_len: 1 << 18,
             short_segment_len: 512,
@@ -236,17 +239,17 @@ impl Tuning {
             band_words: 8,
             least_span_members: 32,
             small_sort_least_units: 256,
-            cubes_to_fill_device: 1024,
+            cubes_to_fill_device: cubes_to_fill(device),
             scheduled_tiles: 32,
             hybrid_work: 1 << 26,
             sample_stride: 256,
-            most_samples: 1 << 19,
+            most_samples: 1 << 18,
             survey_cubes: 512,
-            bucket_fill: 0.82,
+            bucket_fill: 0.92,
             crowding_tolerance: 1.0,
             giant_ratio: 4096,
             least_giant_samples: 40,
-            bucket_windows: 6,
+            bucket_windows: 10,
             survey: one_item_each(256),
             indexed_needles: 1 << 20,
             index_block: 16,
@@ -263,7 +266,7 @@ impl Tuning {
             cut: one_item_each(64),
             schedule: one_item_each(DIGITS),
             single: one_item_each(32),
-            multiprocessor_words: device.multiprocessor_shared_bytes.map(|bytes| bytes / 4),
+            multiprocessor: Multiprocessor::of(device),
             plane_width: device.plane_width.map_or(1, |width| width.min(32)),
             max_units: device.max_units,
             max_shared_words: device.max_shared_bytes / 4,
@@ -303,15 +306,17 @@ impl Tuning {
             histogram: row(512, 8, 16, 1),
             scatter_atomic: row(512, 8, 16, 2),
             sort: row(384, 32, 40, 2).prefetching(32),
-            bucket_sort: row(512, 11, 44, 3).prefetching(1),
+            bucket_sort: row(256, 23, 23, 3).prefetching(1),
+            wide_bucket_sort: row(512, 11, 44, 2).prefetching(1),
             segment_sort: row(128, 16, 64, 6),
             segment_fold: row(256, 15, 15, 4),
             row_sort: row(1024, 8, 64, 1),
+            row_scan: row(128, 33, 33, 6),
             top_k: row(256, 16, 16, 4),
             shallow_top_k: row(128, 16, 16, 8),
-            merge: row(512, 31, 31, 2),
-            merge_sort: row(512, 19, 31, 3),
-            set_operation: row(512, 31, 31, 2),
+            merge: row(256, 31, 31, 4),
+            merge_sort: row(256, 23, 31, 5).prefetching(256),
+            set_operation: row(512, 31, 31, 2).prefetching(32),
             histogram_counters: 32 * DIGITS,
             short_len: 1 << 19,
             short_sort_len: 5 << 20,
@@ -351,6 +356,7 @@ impl Tuning {
             ("scatter_rows", &mut self.scatter_rows),
             ("sort", &mut self.sort),
             ("bucket_sort", &mut self.bucket_sort),
+            ("wide_bucket_sort", &mut self.wide_bucket_sort),
             ("small_sort", &mut self.small_sort),
             ("segment_sort", &mut self.segment_sort),
             ("segment_fold", &mut self.segment_fold),

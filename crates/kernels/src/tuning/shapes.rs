@@ -12,9 +12,6 @@ const EYTZINGER_BYTES: usize = 64 << 10;
 const TREE4_BYTES: usize = 2 << 20;
 const TREE8_BYTES: usize = 640 << 20;
 
-/// The shared memory that the driver keeps for itself in each cube.
-const RESERVED_WORDS: u32 = 256;
-
 impl Tuning {
     /// The shape of a kernel that keeps items of `words` words in registers.
     pub fn in_registers(&self, row: Row, words: usize) -> Shape {
@@ -98,8 +95,9 @@ impl Tuning {
     pub fn sort(&self, words: usize, len: usize) -> Shape {
         let row = if len < self.short_sort_len { self.short_sort } else { self.sort };
         // Shared memory holds the tile, the ranker's counters, and an output offset for each digit.
-        let shared =
-            |shape: Shape| shape.tile() * words as u32 + (shape.units / GROUP + 2) * DIGITS;
+        let shared = |shape: Shape| {
+            shape.tile() * words as u32 + (shape.units / GROUP + 2) * DIGITS + shape.units
+        };
         self.fit(row, words, shared, |units| 4 * units.min(DIGITS))
     }
 
@@ -122,13 +120,14 @@ impl Tuning {
         if smallest.tiles(width) == 1 {
             Some(smallest)
         } else {
-            self.one_row(words, key_words, width)
+            self.one_row(words, key_words, width, 64)
         }
     }
 
     /// The same for a sort by bins, or `None` if that does not fit or does not pay.
     pub fn bin_sort(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
-        let shape = self.one_row(words, key_words, width).filter(|_| width >= self.binned_len)?;
+        let shape =
+            self.one_row(words, key_words, width, 32).filter(|_| width >= self.binned_len)?;
         let shape = Shape {
             items: width.div_ceil(shape.units as usize).next_power_of_two() as u32,
             ..shape
@@ -142,11 +141,9 @@ impl Tuning {
     pub fn bucket_sort(&self, words: usize, key_words: usize) -> Option<Shape> {
         let shared = |shape| self.bin_sorter_words(shape, words, key_words);
         // The tile decides how many items the top two digits suffice for, so residents yield first.
-        let row = self.bucket_sort;
+        let row = if words > 1 { self.wide_bucket_sort } else { self.bucket_sort };
         let whole = Shape { units: row.units, items: row.items, residents: 1, ahead: row.ahead };
-        let residents =
-            self.multiprocessor_words.map_or(1, |all| all / (shared(whole) + RESERVED_WORDS));
-        let row = Row { residents: residents.clamp(1, row.residents), ..row };
+        let row = Row { residents: self.multiprocessor.residents(row, shared(whole)), ..row };
         let shape = self.fit(row, words, shared, |_| 0);
         (shared(shape) <= self.max_shared_words).then_some(shape)
     }
@@ -158,11 +155,22 @@ impl Tuning {
     }
 
     /// The smallest cube that sorts one row of `width` items, if there is one.
-    fn one_row(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
+    fn one_row(
+        &self,
+        words: usize,
+        key_words: usize,
+        width: usize,
+        least_units: u32,
+    ) -> Option<Shape> {
         let largest = self.network(self.row_sort, words + key_words + 1);
         let units = width.div_ceil(largest.items as usize).checked_next_power_of_two()?;
-        let units = u32::try_from(units).ok().filter(|&units| units <= largest.units)?.max(64);
-        Some(Shape { units, residents: largest.residents * largest.units / units, ..largest })
+        let units =
+            u32::try_from(units).ok().filter(|&units| units <= largest.units)?.max(least_units);
+        let shape = Shape { units, ..largest };
+        let row =
+            Row { units, residents: largest.residents * largest.units / units, ..self.row_sort };
+        let shared = shape.tile() * (words + key_words + 2) as u32 + 8 * units;
+        Some(Shape { residents: self.multiprocessor.residents(row, shared), ..shape })
     }
 
     /// The shape of a top-`k` of `cubes` segments of about `len` items, whose keys have forms of `words`
@@ -231,13 +239,17 @@ impl Tuning {
         scans: impl Fn(u32) -> u32,
     ) -> Shape {
         let items = (row.words / words.max(1) as u32).clamp(1, row.items);
-        // For wide elements, registers matter more than occupancy.
-        let residents = if words <= 4 { row.residents } else { 1 };
-        let mut shape = Shape { units: row.units, items, residents, ahead: row.ahead };
+        let mut shape = Shape { units: row.units, items, residents: 1, ahead: row.ahead };
         // A device that reports its shared memory per multiprocessor has planes of 32, so its scans
         // keep only one total for every 32 units.
-        let share = self.multiprocessor_words.map_or(u32::MAX, |words| words / residents);
-        while shape.items > 1 && shared(shape) + scans(shape.units / 32) + RESERVED_WORDS > share {
+        let own_words = |shape: Shape| shared(shape) + scans(shape.units / 32);
+        // For wide elements, registers matter more than occupancy. Where shared memory is short, tiles
+        // shrink by up to a half before there are fewer residents.
+        if words <= 4 {
+            let smallest = Shape { items: items.div_ceil(2), ..shape };
+            shape.residents = self.multiprocessor.residents(row, own_words(smallest));
+        }
+        while shape.items > 1 && own_words(shape) > self.multiprocessor.share(shape.residents) {
             shape.items -= 1;
         }
         while shape.units > self.max_units

@@ -17,7 +17,7 @@ pub use checks::{require, require_in_bounds, require_segments};
 pub use cover::{Cover, Interval, Summaries};
 pub use merge_path::MergePath;
 pub use operator::{Combine, Maybe, Operator, Scanned, add};
-pub use pass_key::{CELL_BITS, PassKey};
+pub use pass_key::{CDF_STEP, CELL_BITS, PassKey, cdf_cell};
 pub use search::{SortedKeys, partition_point};
 pub(crate) use search::{gallop, keys_of};
 pub use tree::{Tree, TreeNodes};

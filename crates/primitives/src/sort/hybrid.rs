@@ -14,7 +14,7 @@
 use std::ops::RangeInclusive;
 
 use impel_core::{Args, Extent, Kind, Result, Shape};
-use impel_kernels::unit::{CELL_BITS, PassKey};
+use impel_kernels::unit::{CDF_STEP, CELL_BITS, PassKey, cdf_cell};
 use impel_kernels::{
     BucketCuts, BucketSort, Buckets, HybridState, IfSkipping, LeftoverSort, Survey,
 };
@@ -104,16 +104,17 @@ impl HybridSort<'_> {
         let cells = keys.transform(functor!(|key: u32| key >> (32 - CELL_BITS)))?;
         let counts = device.count_bins(&cells, 1 << CELL_BITS)?;
 
-        // A cell that has no sample keeps a width of one, and the widths add up to less than 2^32.
-        let per_sample = (u32::MAX - (1 << CELL_BITS)) / samples as u32;
+        // Every cell has two steps beside its share, and the widths add up to less than 2^32.
+        let per_sample = (u32::MAX - ((2 * CDF_STEP) << CELL_BITS)) / samples as u32;
         let width = functor!([per_sample: u32] |count: u32| {
-            let width = count * per_sample + 1;
+            let width = (count * per_sample / CDF_STEP + 2) * CDF_STEP;
             (width, width)
         });
         let append = functor!(|a: (u32, u32), b: (u32, u32)| (a.0 + b.0, b.1));
         let append = Functor::<((u32, u32), (u32, u32))>::erase_functor(&append)?;
-        let cdf = device.scratch(&[Kind::U32; 2], 1 << CELL_BITS)?;
-        device.scan_by(&counts.transform(width)?, None, &append, &cdf).map(|()| cdf)
+        let ranges = device.scratch(&[Kind::U32; 2], 1 << CELL_BITS)?;
+        device.scan_by(&counts.transform(width)?, None, &append, &ranges)?;
+        device.store(&ranges.transform(cdf_cell)?)
     }
 
     /// Launches the [`Survey`] of the keys of `mapped`.
