@@ -93,7 +93,8 @@ impl Tuning {
 
     /// The shape of a radix sort of `len` items of `words` words.
     pub fn sort(&self, words: usize, len: usize) -> Shape {
-        let row = if len < self.short_sort_len { self.short_sort } else { self.sort };
+        let long = if words == 1 { self.word_sort } else { self.sort };
+        let row = if len < self.short_sort_len { self.short_sort } else { long };
         // Shared memory holds the tile, the ranker's counters, and an output offset for each digit.
         let shared = |shape: Shape| {
             shape.tile() * words as u32 + (shape.units / GROUP + 2) * DIGITS + shape.units
