@@ -132,4 +132,9 @@ fn scratch_is_within_what_the_guarantees_state() {
     let is_roomy = device.plane_width >= Some(32) && device.max_shared_bytes >= 48 << 10;
     let most = if is_roomy { 1.05 } else { 1.26 };
     assert!((1.0..most).contains(&sort), "{sort}");
+    let hybrid = share(&|gpu, x, _| {
+        let eager = gpu.clone().retuned(|tuning| tuning.hybrid_work = 0);
+        eager.sort(x, Ascending).unwrap()
+    });
+    assert!((1.0..most + 0.07).contains(&hybrid), "{hybrid}");
 }

@@ -1,16 +1,17 @@
 //! One pass of a radix sort.
 
 use impel_core::trace::{
-    Index, Traced, Val, Value, choose, repeat, select, sync_cube, when, without_hoisting,
+    Index, SharedItems, Traced, Val, Value, choose, for_range, lit, repeat, select, sync_cube,
+    unit, when, without_hoisting,
 };
 use impel_core::{Length, Shape};
-use impel_views::{Plan, Port};
+use impel_views::{Plan, Port, Radix};
 
 use super::schedule::{COPY, IDLE};
 use super::segment_tile::SegmentTile;
 use super::{DigitLookBack, DigitTable};
 use crate::cube::{DigitOwner, RadixScatter, Ranker, Tile};
-use crate::unit::{DIGIT_BITS, DIGITS, PassKey};
+use crate::unit::{CELL_BITS, DIGIT_BITS, DIGITS, PassKey};
 
 /// Where a tile gets the output position of its first item with each digit.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -42,25 +43,40 @@ pub struct RadixPass {
 }
 super::kernel!(RadixPass, "radix_pass");
 
+/// The function from an item to the number that its digit is taken from.
+type RadixOf<'a> = &'a dyn Fn(Value) -> Radix;
+
 impl RadixPass {
     fn run(&self) {
         let len = self.len.open().len;
         let owner = DigitOwner::new(self.shape);
+        let radix = &self.key.open_with(self.key.cdf.as_ref().map(|cdf| self.staged_cdf(cdf)));
         match &self.offsets {
             DigitOffsets::LookBack(look_back) => match &look_back.segment_tiles {
-                Some(segment_tiles) => self.run_segments(look_back, &segment_tiles.open()),
-                None => self.run_whole(look_back, len),
+                Some(segment_tiles) => self.run_segments(radix, look_back, &segment_tiles.open()),
+                None => self.run_whole(radix, look_back, len),
             },
             DigitOffsets::Table(table) => table.for_each_tile(len, self.shape, |tile, entries| {
                 let ranker = Ranker::new(self.shape);
                 sync_cube();
                 let starts = |_: &[Val<u32>]| owner.map(0.into(), |_, digit| entries.start(digit));
-                self.scatter(tile, self.first_bit.get().low(), &ranker, |_| {}, starts);
+                self.scatter(radix, tile, self.first_bit.get().low(), &ranker, |_| {}, starts);
             }),
         }
     }
 
-    fn run_whole(&self, look_back: &DigitLookBack, len: Index) {
+    /// A copy of `cdf` in shared memory, from which the stream of items cannot evict it. The barrier of the
+    /// first claim comes before its use.
+    fn staged_cdf(&self, cdf: &Plan) -> Port {
+        let cdf = cdf.open();
+        let cells = SharedItems::new(1 << CELL_BITS, 1);
+        for_range(unit(), lit(1 << CELL_BITS), self.shape.units, |n| {
+            cells.set(n, cdf.read(n.into()))
+        });
+        cdf.reading(move |n| cells.word(n.low()).value())
+    }
+
+    fn run_whole(&self, radix: RadixOf, look_back: &DigitLookBack, len: Index) {
         let own_pass = look_back.pass.get().low();
         let assignment = look_back.assignment(own_pass).load();
         let claim =
@@ -75,7 +91,7 @@ impl RadixPass {
             when(assignment.lt(COPY), || {
                 tile.prefetch_ahead(len, &[&input]);
                 let pass = select(assignment.eq(0), own_pass, assignment - 1);
-                self.scatter_in_chain(look_back, pass, segment_tile, ranker);
+                self.scatter_in_chain(radix, look_back, pass, segment_tile, ranker);
             });
         };
         if !self.is_persistent {
@@ -94,7 +110,7 @@ impl RadixPass {
 
     /// Only the device knows how many tiles the segments have, so a fixed number of cubes claim
     /// tiles until none is left.
-    fn run_segments(&self, look_back: &DigitLookBack, segment_tiles: &Port) {
+    fn run_segments(&self, radix: RadixOf, look_back: &DigitLookBack, segment_tiles: &Port) {
         repeat(|exit| {
             let ranker = Ranker::new(self.shape);
             let number = look_back.claim();
@@ -102,7 +118,7 @@ impl RadixPass {
             let segment_tile = SegmentTile::read(segment_tiles, number, self.shape);
             let pass = look_back.pass.get().low();
             without_hoisting(number, || {
-                self.scatter_in_chain(look_back, pass, &segment_tile, &ranker)
+                self.scatter_in_chain(radix, look_back, pass, &segment_tile, &ranker)
             });
             // The next iteration reuses shared memory.
             sync_cube();
@@ -112,6 +128,7 @@ impl RadixPass {
     /// Scatters a tile by the digit of `pass`, with a look-back for its digit offsets.
     fn scatter_in_chain(
         &self,
+        radix: RadixOf,
         look_back: &DigitLookBack,
         pass: Val<u32>,
         segment_tile: &SegmentTile,
@@ -128,7 +145,7 @@ impl RadixPass {
         };
         let first_bit =
             self.first_bit.get().low() + (pass - look_back.pass.get().low()) * DIGIT_BITS;
-        self.scatter(&segment_tile.tile, first_bit, ranker, publish, |counts| {
+        self.scatter(radix, &segment_tile.tile, first_bit, ranker, publish, |counts| {
             locate(look_back, pass, segment_tile, counts)
         });
     }
@@ -136,13 +153,13 @@ impl RadixPass {
     /// [`RadixScatter::run`] by the digit that starts at `first_bit`.
     fn scatter(
         &self,
+        radix: RadixOf,
         tile: &Tile,
         first_bit: Val<u32>,
         ranker: &Ranker,
         publish: impl FnOnce(&[Val<u32>]),
         locate: impl FnOnce(&[Val<u32>]) -> Vec<Index>,
     ) {
-        let radix = self.key.open();
         let scatter = RadixScatter {
             input: &self.input.open(),
             output: &self.output.open(),

@@ -53,8 +53,8 @@ pub struct Tuning {
     pub scatter_atomic: Row,
     pub scatter_rows: Row,
     pub sort: Row,
-    pub word_sort: Row,
     pub bucket_sort: Row,
+    pub float_bucket_sort: Row,
     pub wide_bucket_sort: Row,
     pub small_sort: Row,
     pub segment_sort: Row,
@@ -74,11 +74,14 @@ pub struct Tuning {
     pub short_scan: Row,
     pub short_compact: Row,
     pub short_sort: Row,
+    pub short_word_sort: Row,
     /// Below this many items a scan or a compaction takes its `short_` row. Full tiles would leave
     /// most of the device idle, and each takes longer.
     pub short_len: usize,
     /// The same, for a radix sort.
     pub short_sort_len: usize,
+    /// Below this many, a radix sort of items of one word takes still smaller tiles.
+    pub short_word_sort_len: usize,
     /// From this many items of under a word, a copy takes the row `narrow_map`.
     pub narrow_map_len: usize,
     /// Segments of at least this many items are sorted by bins, one in each cube.
@@ -198,8 +201,8 @@ impl Tuning {
             scatter_atomic: row(256, 4, 8, 1),
             scatter_rows: row(128, 2, 4, 1),
             sort: row(128, 8, 16, 1),
-            word_sort: row(128, 8, 16, 1),
             bucket_sort: row(128, 5, 15, 1),
+            float_bucket_sort: row(128, 5, 15, 1),
             wide_bucket_sort: row(128, 5, 15, 1),
             small_sort: row(128, 4, 24, 1),
             segment_sort: row(128, 4, 24, 1),
@@ -219,8 +222,10 @@ impl Tuning {
             short_scan: row(512, 5, 15, 1),
             short_compact: row(256, 16, 16, 1),
             short_sort: row(512, 16, 24, 2),
+            short_word_sort: row(256, 16, 16, 3),
             short_len: 0,
             short_sort_len: 0,
+            short_word_sort_len: 0,
             narrow_map_len: 1 << 22,
             binned_len: 128,
             binned_segments_len: 1 << 22,
@@ -279,7 +284,6 @@ impl Tuning {
             reduce: row(256, 16, 32, 1),
             scan: row(128, 15, 15, 1),
             sort: row(256, 24, 24, 1),
-            word_sort: row(256, 24, 24, 1),
             small_sort: row(512, 4, 24, 1),
             segment_sort: row(256, 8, 40, 1),
             segment_fold: row(256, 15, 15, 1),
@@ -308,9 +312,9 @@ impl Tuning {
             reduce_by_key: row(512, 27, 63, 2).prefetching(16),
             histogram: row(512, 8, 16, 1),
             scatter_atomic: row(512, 8, 16, 2),
-            sort: row(384, 32, 40, 2).prefetching(64),
-            word_sort: row(256, 32, 32, 3).prefetching(64),
-            bucket_sort: row(256, 23, 23, 3).prefetching(1),
+            sort: row(384, 32, 40, 2).prefetching(32),
+            bucket_sort: row(256, 18, 18, 4).prefetching(1),
+            float_bucket_sort: row(256, 23, 23, 3).prefetching(1),
             wide_bucket_sort: row(512, 11, 44, 2).prefetching(1),
             segment_sort: row(128, 16, 64, 6),
             segment_fold: row(256, 15, 15, 4),
@@ -318,12 +322,13 @@ impl Tuning {
             row_scan: row(128, 33, 33, 6),
             top_k: row(256, 16, 16, 4),
             shallow_top_k: row(128, 16, 16, 8),
-            merge: row(256, 27, 31, 5),
+            merge: row(256, 31, 31, 4),
             merge_sort: row(256, 23, 31, 5).prefetching(256),
             set_operation: row(512, 31, 31, 2).prefetching(32),
             histogram_counters: 32 * DIGITS,
             short_len: 1 << 19,
             short_sort_len: 5 << 20,
+            short_word_sort_len: 2 << 20,
             ..gpu
         };
         match device.plane_width {
@@ -338,6 +343,7 @@ impl Tuning {
     pub fn treat_all_inputs_as_long(&mut self) {
         self.short_len = 0;
         self.short_sort_len = 0;
+        self.short_word_sort_len = 0;
         self.narrow_map_len = 0;
         self.pruned_len = 0;
         self.hybrid_work = 0;
@@ -359,8 +365,8 @@ impl Tuning {
             ("scatter_atomic", &mut self.scatter_atomic),
             ("scatter_rows", &mut self.scatter_rows),
             ("sort", &mut self.sort),
-            ("word_sort", &mut self.word_sort),
             ("bucket_sort", &mut self.bucket_sort),
+            ("float_bucket_sort", &mut self.float_bucket_sort),
             ("wide_bucket_sort", &mut self.wide_bucket_sort),
             ("small_sort", &mut self.small_sort),
             ("segment_sort", &mut self.segment_sort),
@@ -380,6 +386,7 @@ impl Tuning {
             ("short_scan", &mut self.short_scan),
             ("short_compact", &mut self.short_compact),
             ("short_sort", &mut self.short_sort),
+            ("short_word_sort", &mut self.short_word_sort),
         ]
     }
 }

@@ -4,7 +4,7 @@ use impel_core::{Kind, Packing, Shape};
 
 use super::{Row, Tuning};
 use crate::cube::{BinSorter, GROUP};
-use crate::unit::DIGITS;
+use crate::unit::{CELL_BITS, DIGITS};
 use crate::views::IndexLayout;
 
 /// The most bytes of keys for which each layout of a search index is the fastest.
@@ -93,12 +93,27 @@ impl Tuning {
 
     /// The shape of a radix sort of `len` items of `words` words.
     pub fn sort(&self, words: usize, len: usize) -> Shape {
-        let long = if words == 1 { self.word_sort } else { self.sort };
-        let row = if len < self.short_sort_len { self.short_sort } else { long };
+        self.radix_pass(words, len, 0)
+    }
+
+    /// The same, for passes that keep a CDF in shared memory.
+    pub fn cdf_sort(&self, words: usize, len: usize) -> Shape {
+        self.radix_pass(words, len, 1 << CELL_BITS)
+    }
+
+    /// The same, for the buckets that one cube sorts alone: the largest tile that a short input takes.
+    pub fn leftover_sort(&self, words: usize) -> Shape {
+        self.radix_pass(words, self.short_word_sort_len, 0)
+    }
+
+    fn radix_pass(&self, words: usize, len: usize, table_words: u32) -> Shape {
+        let is_shortest = words == 1 && len < self.short_word_sort_len;
+        let short = if is_shortest { self.short_word_sort } else { self.short_sort };
+        let row = if len < self.short_sort_len { short } else { self.sort };
         // Shared memory holds the tile, the ranker's counters, and an output offset for each digit.
-        let shared = |shape: Shape| {
-            shape.tile() * words as u32 + (shape.units / GROUP + 2) * DIGITS + shape.units
-        };
+        let counters = |units: u32| (units / GROUP + 2) * DIGITS + units;
+        let shared =
+            |shape: Shape| shape.tile() * words as u32 + counters(shape.units) + table_words;
         self.fit(row, words, shared, |units| 4 * units.min(DIGITS))
     }
 
@@ -138,11 +153,13 @@ impl Tuning {
         (key_words > 0 && fits).then_some(shape)
     }
 
-    /// The shape of the end of a hybrid sort of such items, or `None` if it does not fit.
-    pub fn bucket_sort(&self, words: usize, key_words: usize) -> Option<Shape> {
+    /// The shape of the end of a hybrid sort of such items, or `None` if it does not fit. Buckets that
+    /// follow a sampled CDF are less even, and so get larger tiles.
+    pub fn bucket_sort(&self, words: usize, key_words: usize, has_cdf: bool) -> Option<Shape> {
         let shared = |shape| self.bin_sorter_words(shape, words, key_words);
         // The tile decides how many items the top two digits suffice for, so residents yield first.
-        let row = if words > 1 { self.wide_bucket_sort } else { self.bucket_sort };
+        let of_one_word = if has_cdf { self.float_bucket_sort } else { self.bucket_sort };
+        let row = if words > 1 { self.wide_bucket_sort } else { of_one_word };
         let whole = Shape { units: row.units, items: row.items, residents: 1, ahead: row.ahead };
         let row = Row { residents: self.multiprocessor.residents(row, shared(whole)), ..row };
         let shape = self.fit(row, words, shared, |_| 0);

@@ -2,7 +2,7 @@
 
 use impel_core::trace::{Traced, Val, Value};
 use impel_macros::named_functor as functor;
-use impel_views::{OrderPlan, Plan, Radix};
+use impel_views::{OrderPlan, Plan, Port, Radix};
 
 /// The top bits of a key that choose its cell of a CDF.
 pub const CELL_BITS: u32 = 12;
@@ -26,8 +26,12 @@ pub struct PassKey {
 impl PassKey {
     /// Opens the function from an item to its number.
     pub(crate) fn open(&self) -> impl Fn(Value) -> Radix + 'static {
+        self.open_with(self.cdf.as_ref().map(Plan::open))
+    }
+
+    /// [`Self::open`] with a copy of the CDF.
+    pub(crate) fn open_with(&self, cdf: Option<Port>) -> impl Fn(Value) -> Radix + 'static {
         let order = self.order.open();
-        let cdf = self.cdf.as_ref().map(Plan::open);
         move |item| {
             let radix = order.radix(order.key(item));
             let Some(cdf) = &cdf else { return radix };

@@ -43,7 +43,7 @@ pub fn radix_sort(plain: RadixSort, order: &AnyOrder, route: Route) -> Result<()
         && (4..=HybridState::MOST_DIGITS).contains(&plain.digits())
         && plain.can_schedule()
         && work >= least_work;
-    let shape = device.tuning.bucket_sort(words, order.radix_kinds().len());
+    let shape = device.tuning.bucket_sort(words, order.radix_kinds().len(), has_cdf);
     match shape.filter(|_| suits) {
         Some(shape) => HybridSort { plain, shape, has_cdf }.run(route),
         None => plain.run(route),
@@ -55,7 +55,11 @@ impl HybridSort<'_> {
         let device = self.plain.device;
         let most_skipped = self.plain.digits() - 2;
         let cdf = self.has_cdf.then(|| self.sampled_cdf(route.from)).transpose()?;
-        let mapped = RadixSort { cdf, ..self.plain.clone() };
+        let mut mapped = RadixSort { cdf, ..self.plain.clone() };
+        if self.has_cdf {
+            mapped.shape =
+                device.tuning.cdf_sort(Kind::total_words(mapped.kinds), mapped.len.bound());
+        }
         let state = self.survey(&mapped, route.from)?;
         let scratch = device.scratch(self.plain.kinds, self.plain.len.bound())?;
 
@@ -202,7 +206,7 @@ impl HybridSort<'_> {
         })?;
         let cubes = self.windows().clamp(1, tuning.cubes_to_fill_device);
         device.context.launch(cubes, |args| LeftoverSort {
-            shape: tuning.sort(Kind::total_words(kinds), 0),
+            shape: tuning.leftover_sort(Kind::total_words(kinds)),
             cubes: args.length(cubes),
             buckets: buckets.bind(args),
             leftovers: leftovers.bind(args),
