@@ -32,9 +32,9 @@ fn crowded(len: usize, top: impl Fn(u64) -> u64) -> Vec<Vec<u64>> {
         |x| (x >> 20) % 3 * 0x1234_5678_9abc,
         |x| (x >> 20) % 300 * 0x12_3456_789a,
         // Clusters within clusters, which take a second round, a third, and then more than there are.
-        |x| (x >> 20) % 2 << 47 | x >> 40,
-        |x| (x >> 20) % 2 << 47 | (x >> 21) % 2 << 36 | (x >> 22) % 5 << 16,
-        |x| (x >> 20) % 2 << 47 | (x >> 21) % 2 << 24 | x >> 56,
+        |x| ((x >> 20) % 2) << 47 | x >> 40,
+        |x| ((x >> 20) % 2) << 47 | ((x >> 21) % 2) << 36 | ((x >> 22) % 5) << 16,
+        |x| ((x >> 20) % 2) << 47 | ((x >> 21) % 2) << 24 | x >> 56,
     ];
     lows.iter().map(|low| random(len, 1, |x| top(x) << 48 | low(x))).collect()
 }

@@ -141,6 +141,8 @@ fn deep_ranks_of_spans_are_found_whether_or_not_the_spans_overlap() -> Result<()
 fn deep_ranks_are_selected_with_no_copy_of_the_items() -> Result<()> {
     const LEN: usize = 1_200_000;
     const K: usize = 9_000;
+    /// Writes the items and the positions of the top `K`, or else of rank `K`.
+    type Select<'a> = &'a dyn Fn(&mut DeviceVec<f32>, &mut DeviceVec<u32>, bool) -> Result<()>;
     let gpu = gpu();
     // Few values, so that the position decides among thousands of ties.
     let host = random(LEN, 5, |bits| (bits % 90) as f32 - 45.0);
@@ -150,22 +152,19 @@ fn deep_ranks_are_selected_with_no_copy_of_the_items() -> Result<()> {
         pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
         pairs
     };
-    let check =
-        |segments: &dyn Fn(&mut DeviceVec<f32>, &mut DeviceVec<u32>, bool) -> Result<()>,
-         ranges: &[std::ops::Range<usize>]| {
-            let sorted = Vec::from_iter(ranges.iter().cloned().map(sorted));
-            let nth =
-                sorted.iter().map(|it| it.get(K).copied().unwrap_or((0.0, u32::MAX))).collect();
-            let top = sorted.iter().flat_map(|it| it.iter().take(K).copied()).collect();
-            for (is_top, expected) in [(false, nth), (true, top)] as [(bool, Vec<(f32, u32)>); 2] {
-                let mut items = zeros(&gpu, expected.len());
-                let mut positions = zeros(&gpu, expected.len());
-                segments(&mut items, &mut positions, is_top)?;
-                let found = items.to_vec()?.into_iter().zip(positions.to_vec()?);
-                assert_same(&Vec::from_iter(found), &expected);
-            }
-            Ok::<(), impel::Error>(())
-        };
+    let check = |segments: Select, ranges: &[std::ops::Range<usize>]| {
+        let sorted = Vec::from_iter(ranges.iter().cloned().map(sorted));
+        let nth = sorted.iter().map(|it| it.get(K).copied().unwrap_or((0.0, u32::MAX))).collect();
+        let top = sorted.iter().flat_map(|it| it.iter().take(K).copied()).collect();
+        for (is_top, expected) in [(false, nth), (true, top)] as [(bool, Vec<(f32, u32)>); 2] {
+            let mut items = zeros(&gpu, expected.len());
+            let mut positions = zeros(&gpu, expected.len());
+            segments(&mut items, &mut positions, is_top)?;
+            let found = items.to_vec()?.into_iter().zip(positions.to_vec()?);
+            assert_same(&Vec::from_iter(found), &expected);
+        }
+        Ok::<(), impel::Error>(())
+    };
     macro_rules! of {
         ($segments:expr) => {
             &|items, at, is_top| match is_top {

@@ -220,6 +220,17 @@ fn argsort_reads_a_lazy_view_and_writes_wide_positions() {
 }
 
 #[test]
+fn an_argsort_to_a_counted_output_sorts_that_many_items_by_every_method() {
+    let gpu = gpu();
+    let count = gpu.count(constant(1u32, 40), 1).unwrap();
+    for len in [100, 900, 3_000, 30_000] {
+        let mut out = zeros::<u32>(&gpu, len);
+        gpu.argsort_into(counter(0u64, len), Descending, out.slice_mut(..&count)).unwrap();
+        assert_same(&out.to_vec().unwrap()[..40], &Vec::from_iter((0..40).rev()));
+    }
+}
+
+#[test]
 fn scratch_full_of_ones_changes_nothing() {
     let gpu = gpu();
     let data = random(50_000, 16, |x| x as u32);

@@ -6,8 +6,6 @@
 //! That last step is quadratic in a bin's size. So if the bins are crowded, each is cut evenly into as
 //! many new bins as it has items, and the items are staged again. Bins are cut by key, or by position if the
 //! large ones hold only ties. Keys that stay crowded are left to the caller.
-//!
-//! An item is staged as an *entry* of one word: its bin, a few more bits of its key, and its position.
 
 use std::ops::Range;
 
@@ -18,15 +16,8 @@ use impel_core::trace::{
 use impel_core::{Kind, Shape};
 use impel_views::{Comparer, Radix};
 
+use super::bin_entry::{FRACTION_BITS, FRACTION_MASK, POSITION_BITS, POSITION_MASK, Spread, entry};
 use super::{broadcast, cube_sum, striped};
-
-/// The bits of an entry's position, and of its bin.
-const POSITION_BITS: u32 = 13;
-const POSITION_MASK: u32 = (1 << POSITION_BITS) - 1;
-
-/// The bits below an entry's bin.
-const FRACTION_BITS: u32 = 32 - POSITION_BITS;
-const FRACTION_MASK: u32 = (1 << FRACTION_BITS) - 1;
 
 /// The most times that the items are staged.
 const ROUNDS: u32 = 4;
@@ -59,44 +50,6 @@ pub struct BinSorter<'a> {
     /// Accumulators of what the bins hold and of the keys' range, which are zero between uses.
     contents: SharedAtomics,
     extremes: SharedAtomics,
-}
-
-/// The even map from keys to entries.
-struct Spread {
-    /// The lowest of the 32 bits of a key that are mapped. All keys agree above those.
-    first_bit: Val<u32>,
-    least: Val<u32>,
-    /// The shift that makes the keys' range fill a word.
-    shift: Val<u32>,
-    scale: Val<u32>,
-    /// Where keys are few, the room between two adjacent keys spreads their ties, by this much for each
-    /// position.
-    tie_step: Val<u32>,
-    /// Whether entries that agree above their positions have equal keys.
-    is_exact: Val<bool>,
-}
-
-impl Spread {
-    fn offset(&self, key: &Radix) -> Val<u32> {
-        let factor = lit(1u32) << self.shift;
-        key.bits_from(self.first_bit) * factor - self.least * factor
-    }
-
-    /// The bin of the key at `position`, and below it the key's place in the bin.
-    fn place(&self, key: &Radix, position: Val<u32>) -> Val<u32> {
-        (self.offset(key) >> POSITION_BITS) * self.scale + position * self.tie_step
-    }
-
-    /// The place in its bin of the key at `position`, to the full precision of the map.
-    fn fraction(&self, key: &Radix, position: Val<u32>) -> Val<u32> {
-        let finer = ((self.offset(key) & POSITION_MASK) * self.scale) >> POSITION_BITS;
-        let in_bin = self.place(key, position) & FRACTION_MASK;
-        (in_bin + finer).min(lit(FRACTION_MASK))
-    }
-}
-
-fn entry(place: Val<u32>, position: Val<u32>) -> Val<u32> {
-    place & !POSITION_MASK | position
 }
 
 /// The bins that each unit scans. An odd number avoids bank conflicts.
@@ -302,14 +255,7 @@ impl<'a> BinSorter<'a> {
         sync_cube();
         let least = !self.extremes.at(lit(0)).load();
         let range = self.extremes.at(lit(1)).load() - least;
-        let shift = (range | 1).leading_zeros();
-        // Adjacent keys are this many steps apart, if that is a whole number.
-        let key_steps = lit(1u32) << shift >> POSITION_BITS;
-        let steps = (range << shift >> POSITION_BITS) + key_steps.max(lit(1));
-        let scale = ((count << FRACTION_BITS) - 1) / steps;
-        let spacing = select(is_whole, key_steps * scale, lit(0));
-        let tie_step = spacing.saturating_sub(lit(POSITION_MASK + 1)) / count;
-        Spread { first_bit, least, shift, scale, tie_step, is_exact: spacing.gt(POSITION_MASK) }
+        Spread::new(first_bit, is_whole, least, range, count)
     }
 
     /// The lowest of the 32 bits that end with the highest in which the cube's keys differ, and

@@ -1,5 +1,6 @@
 //! Cube-wide primitives: CUB's block level. Every unit of the cube must reach each call.
 
+mod bin_entry;
 mod bin_sort;
 mod compact;
 mod group;

@@ -131,9 +131,14 @@ impl<'a> ShortRows<'a> {
         })
     }
 
-    /// The sort by bins of all the `items` as one row, if the host knows that they fit a cube.
-    pub fn of_all(device: &'a Primitives, items: &AnyView, order: &'a AnyOrder) -> Option<Self> {
-        let Extent::Exact(len @ 1..) = items.extent() else { return None };
+    /// The sort by bins of `len` `items` as one row, if the host knows that length and they fit a cube.
+    pub fn of_all(
+        device: &'a Primitives,
+        len: &ItemCount,
+        items: &AnyView,
+        order: &'a AnyOrder,
+    ) -> Option<Self> {
+        let Extent::Exact(len @ 1..) = len.view().extent() else { return None };
         let row = Axis { slabs: ItemCount::exact(1), len, stride: 1 };
         Self::new(device, items, &row, order).filter(|sort| sort.by_bins)
     }

@@ -43,7 +43,7 @@ pub fn sort(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Result<()
     if let Some(shape) = small_sort_shape(device, &len, items, order) {
         return small_sort(device, shape, &len, items, order, items);
     }
-    if let Some(row) = ShortRows::of_all(device, items, order) {
+    if let Some(row) = ShortRows::of_all(device, &len, items, order) {
         return row.sort_in_place();
     }
     if items.is_lossy() {
@@ -84,8 +84,8 @@ pub fn argsort(
     if let Some(shape) = small_sort_shape(device, &len, &numbered, order) {
         return small_sort(device, shape, &len, &numbered, &item_order, output);
     }
-    if let Some(row) = ShortRows::of_all(device, items, order) {
-        return row.argsort(&output.taking(&len)?);
+    if let Some(row) = ShortRows::of_all(device, &len, items, order) {
+        return row.argsort(output);
     }
 
     // Each position is sorted together with its item's radix key. A comparator has no radix key, so

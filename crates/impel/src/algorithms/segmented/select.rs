@@ -152,8 +152,7 @@ impl Device {
     /// [`Self::segmented_min_element`] gives them. A segment with no rank `n` counts as empty, but if
     /// the segments are equal that is an error.
     ///
-    /// An `n` below 1,024, or equal segments that [`Self::segmented_sort`] sorts in one launch, need no
-    /// copy. Otherwise it may sort one.
+    /// It sorts no copy of the items, unless the order is a comparator and `n` is 1,024 or more.
     ///
     /// ```
     /// # use impel::prelude::*;
