@@ -116,6 +116,18 @@ fn changing_counts_offsets_and_indices() {
     stays_inside(|gpu, x| {
         gpu.segmented_inclusive_scan_into(changing(9), offsets(starts), Plus, middle(x))
     });
+    let few_starts = || offsets(Changing { len: 3, ..starts });
+    stays_inside(|gpu, _| gpu.segmented_nth_element(changing(9), few_starts(), 5_000, Ascending));
+    stays_inside(|gpu, x| {
+        gpu.segmented_top_k_into(
+            changing(9),
+            few_starts(),
+            5_000,
+            Ascending,
+            middle(x),
+            discard::<u32>(),
+        )
+    });
     stays_inside(|gpu, x| gpu.scatter_reduce(changing(9), changing(40_000), Plus, middle(x)));
     stays_inside(|gpu, _| gpu.histogram(changing(1_000), edges(starts)));
 }

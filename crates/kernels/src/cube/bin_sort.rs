@@ -121,7 +121,10 @@ impl<'a> BinSorter<'a> {
             for n in rows {
                 // Each position past the items has a bin of its own, so that no item needs a branch.
                 let at = positions[n];
-                let place = spread.place(&self.key(items[n].get()), at);
+                let mut place = spread.place(&self.key(items[n].get()), at);
+                if self.order.key_may_change() {
+                    place = place.min((count << FRACTION_BITS) - 1);
+                }
                 entries[n].set(entry(select(at.lt(count), place, at << FRACTION_BITS), at));
             }
         });

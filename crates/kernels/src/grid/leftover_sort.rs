@@ -24,8 +24,6 @@ pub struct LeftoverSort {
     pub order: OrderPlan,
     pub first_bit: Length,
     pub digits: Length,
-    /// Whether a key may differ each time that it is computed.
-    pub key_may_change: bool,
     pub output: Plan,
 }
 super::kernel!(LeftoverSort, "leftover_sort");
@@ -111,7 +109,7 @@ impl LeftoverSort {
             input,
             output,
             digit,
-            key_may_change: self.key_may_change,
+            key_may_change: self.order.open().key_may_change(),
             keeps_digits: false,
             spares_hot_digit: false,
         };

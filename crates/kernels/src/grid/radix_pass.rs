@@ -35,8 +35,6 @@ pub struct RadixPass {
     /// Whether a cube of a plain onesweep claims tiles until none is left. A few cubes then suffice, so
     /// a pass that has no work costs little.
     pub is_persistent: bool,
-    /// Whether a key may differ each time that it is computed.
-    pub key_may_change: bool,
     /// Whether a digit costs more to compute again than to keep.
     pub keeps_digits: bool,
     pub output: Plan,
@@ -164,7 +162,7 @@ impl RadixPass {
             input: &self.input.open(),
             output: &self.output.open(),
             digit: &|item| radix(item).bits_from(first_bit) % DIGITS,
-            key_may_change: self.key_may_change,
+            key_may_change: self.key.order.open().key_may_change(),
             keeps_digits: self.keeps_digits || self.is_persistent,
             spares_hot_digit: self.is_persistent && self.key.cdf.is_none(),
         };

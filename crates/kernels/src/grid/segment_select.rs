@@ -108,7 +108,8 @@ impl SegmentSelect {
                 for_range(unit(), lit(BINS), self.shape.units, |bin| {
                     let count = histogram.at(bin).load();
                     let total = self.blocks.word(share.first_block, bin);
-                    when(count.ne(0), || _ = total.fetch_add(count));
+                    // Offsets that change between launches can move the owner off its blocks.
+                    when(count.ne(0) & share.owns_blocks, || _ = total.fetch_add(count));
                 });
             }),
             Stage::Narrow(digit) => self.with_share(lit(false), cube, |share| {

@@ -213,7 +213,6 @@ impl HybridSort<'_> {
             order: order.bind(args),
             first_bit: args.length(self.plain.first_bit(0)),
             digits: args.length(self.plain.digits()),
-            key_may_change: order.key_may_change(),
             output: output.bind(args),
         })
     }

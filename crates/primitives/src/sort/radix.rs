@@ -176,7 +176,6 @@ impl<'a> RadixSort<'a> {
             key: self.key(args),
             first_bit: args.length(self.first_bit(pass)),
             is_persistent: self.is_persistent(),
-            key_may_change: self.order.key_may_change(),
             keeps_digits: self.cdf.is_some()
                 || self.order.key_kinds().iter().any(|kind| kind.is_float()),
             output: output.bind(args),

@@ -47,6 +47,7 @@ impl Criterion {
             leaves: self.leaves,
             masks: (0..words).map(|word| args.uniform(mask(&self.live_bits, 32 * word))).collect(),
             key: self.key.as_ref().map(|key| key.bind(args)),
+            key_may_change: self.key.as_ref().is_some_and(|key| key.reads_memory),
             descending: self.descending,
             comparator: self.comparator.as_ref().map(|comparator| comparator.bind(args)),
         }
@@ -159,11 +160,6 @@ impl AnyOrder {
             lowest += key_bits;
         }
         span
-    }
-
-    /// Whether an item's key may change during a sort, because a key functor reads device memory.
-    pub fn key_may_change(&self) -> bool {
-        self.criteria.iter().flat_map(|criterion| &criterion.key).any(|key| key.reads_memory)
     }
 
     /// Adds the order's buffers and values to a launch.

@@ -21,6 +21,8 @@ pub(super) struct CriterionPlan {
     /// How many leaves it reads, or `None` for all.
     pub leaves: Option<usize>,
     pub key: Option<FunctorPlan>,
+    /// Whether the key functor reads device memory.
+    pub key_may_change: bool,
     pub descending: bool,
     /// The live bits of each word. There are no masks if all bits are live.
     pub masks: Vec<UniformValue>,
@@ -52,6 +54,7 @@ impl CriterionPlan {
             first_leaf: self.first_leaf,
             leaves: self.leaves,
             key: self.key.as_ref().map(FunctorPlan::open),
+            key_may_change: self.key_may_change,
             key_kinds: self.key.as_ref().map(|key| key.output.clone()),
             descending: self.descending,
             masks: self.masks.iter().map(|mask| Val::from_value(mask.get())).collect(),
@@ -65,6 +68,7 @@ struct OpenCriterion {
     first_leaf: usize,
     leaves: Option<usize>,
     key: Option<OpenFunctor>,
+    key_may_change: bool,
     key_kinds: Option<Arc<[Kind]>>,
     descending: bool,
     masks: Vec<Val<u32>>,
@@ -135,6 +139,11 @@ impl Comparer {
         } else {
             key
         }
+    }
+
+    /// Whether an item's key may differ each time that it is computed.
+    pub fn key_may_change(&self) -> bool {
+        self.0.iter().any(|criterion| criterion.key_may_change)
     }
 
     /// An item's key.
