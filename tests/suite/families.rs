@@ -73,13 +73,14 @@ fn sorts_by_bins(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
         tuning.crowding_tolerance = 1e6;
         tuning.least_giant_samples = N as usize;
     });
-    let floats = x.transform(functor!(|x: u32| x as f32));
+    // The survey must choose the hybrid sort: the low digits vary, and no bucket has much of the sample.
+    let floats = x.transform(functor!(|x: u32| x as f32 / 3.0));
     same(&gpu.gather(&x, &gpu.argsort(floats, Ascending)?)?, 0..N)?;
     // The first keys are one bucket too large for a tile, and the others crowd their bins.
-    let spread = functor!(|x: u32| if x < 7_000 { x } else { ((x / 50) << 20) | (x % 50) });
-    let mut keys = gpu.collect(x.transform(spread))?;
+    let spread = functor!(|x: u32| if x < 7_000 { x } else { ((x / 50) << 18) | (x % 50) });
+    let mut keys = gpu.collect(counter(0u32, 10 * x.len()).rev().transform(spread))?;
     gpu.sort(&mut keys, Ascending)?;
-    same(&keys, (0..N).map(|x| spread.call(x)))?;
+    same(&keys, (0..10 * N).map(|x| spread.call(x)))?;
 
     let starts = [0, 130, 700, 3_000, N];
     let mut expected = Vec::from_iter(scrambled().map(|x| spread.call(x)));

@@ -24,7 +24,7 @@ pub enum ColumnResult {
 /// Walks each column of `input` with `op`, and writes a `result` to `output`. `slabs` has the length
 /// `outer`, and `init` is as for [`Reduce`](super::Reduce) or [`Scan`](super::Scan).
 ///
-/// A unit takes a [`Band`] of `band` columns, at most `stride`. Bands are cut into `pieces` of `piece`
+/// A unit takes a *band* of `band` columns, at most `stride`. Bands are cut into `pieces` of `piece`
 /// rows. A cube takes one piece of `bands` adjacent bands, a power of two. The units that share a band
 /// are a group, and in each round each member takes a run of `shape.items` rows.
 #[derive(Debug, PartialEq, Eq, Hash)]

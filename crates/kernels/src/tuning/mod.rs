@@ -248,7 +248,7 @@ impl Tuning {
             small_sort_least_units: 256,
             cubes_to_fill_device: cubes_to_fill(device),
             scheduled_tiles: 32,
-            hybrid_work: 1 << 28,
+            hybrid_work: 1 << 29,
             sample_stride: 256,
             most_samples: 1 << 18,
             survey_cubes: 512,

@@ -38,11 +38,10 @@ pub fn radix_sort(plain: RadixSort, order: &AnyOrder, route: Route) -> Result<()
     let has_cdf = order.key_kinds() == [Kind::F32] && plain.bits == (0..32);
     let words = Kind::total_words(plain.kinds);
     let work = plain.len.bound().saturating_mul(words * plain.digits());
-    let least_work = device.tuning.hybrid_work * if has_cdf { 2 } else { 1 };
     let suits = device.context.capabilities().cubes_may_wait
         && (4..=HybridState::MOST_DIGITS).contains(&plain.digits())
         && plain.can_schedule()
-        && work >= least_work;
+        && work >= device.tuning.hybrid_work;
     let shape = device.tuning.bucket_sort(words, order.radix_kinds().len(), has_cdf);
     match shape.filter(|_| suits) {
         Some(shape) => HybridSort { plain, shape, has_cdf }.run(route),
