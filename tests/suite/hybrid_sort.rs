@@ -1,6 +1,7 @@
 //! The hybrid sort, and the sort by bins that ends it. Only a device whose cubes may wait has the former,
 //! so `just test-paths` runs these as one.
 
+use impel::__private::Row;
 use impel::Result;
 use impel::prelude::*;
 
@@ -43,7 +44,7 @@ fn crowded(len: usize, top: impl Fn(u64) -> u64) -> Vec<Vec<u64>> {
 fn buckets_of_every_size_and_crowding_are_sorted_stably() {
     let tops: [fn(u64) -> u64; 4] = [
         |x| x & 0xffff,
-        |x| (x % 150) * 431,
+        |x| (x % 400) * 163,
         |x| (x % 9) * 7_001,
         |x| if x % 5 == 0 { 0x8000 } else { x >> 3 & 0xffff },
     ];
@@ -53,6 +54,21 @@ fn buckets_of_every_size_and_crowding_are_sorted_stably() {
             let halves: Vec<u32> = data.iter().map(|&x| (x >> 32) as u32 ^ x as u32 & 3).collect();
             check(&gpu, &halves, Descending, |a, b| b.cmp(a), |x| x);
         }
+    }
+}
+
+#[test]
+fn buckets_too_large_for_a_tile_are_sorted_by_radix() {
+    let [_, lenient] = gpus();
+    let gpu = lenient.retuned(|tuning| {
+        let tiny = Row { units: 64, items: 1, words: 4, residents: 1, ahead: 1 };
+        tuning.bucket_sort = tiny;
+        tuning.wide_bucket_sort = tiny;
+        tuning.short_sort = tiny;
+        tuning.sort = tiny;
+    });
+    for data in crowded(LEN, |x| (x % 400) * 163) {
+        check(&gpu, &data, Ascending, u64::cmp, |x| x);
     }
 }
 
