@@ -130,7 +130,7 @@ pub struct Tuning {
     /// The fewest tiles for which a radix sort launches `Schedule`, to skip passes.
     pub scheduled_tiles: usize,
     /// The least work, in words of items times digits, for which a sort may be hybrid. Below it, the
-    /// launches that decide would cost a plain sort more than a few percent.
+    /// launches that decide would cost a plain sort more than a twentieth of its time.
     pub hybrid_work: usize,
     /// A hybrid sort samples one key in this many, up to `most_samples`, a power of two.
     pub sample_stride: usize,
@@ -248,7 +248,7 @@ impl Tuning {
             small_sort_least_units: 256,
             cubes_to_fill_device: cubes_to_fill(device),
             scheduled_tiles: 32,
-            hybrid_work: 1 << 29,
+            hybrid_work: 700_000_000,
             sample_stride: 256,
             most_samples: 1 << 18,
             survey_cubes: 512,

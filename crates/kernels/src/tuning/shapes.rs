@@ -111,7 +111,10 @@ impl Tuning {
         let short = if is_shortest { self.short_word_sort } else { self.short_sort };
         let row = if len < self.short_sort_len { short } else { self.sort };
         // Shared memory holds the tile, the ranker's counters, and an output offset for each digit.
-        let counters = |units: u32| (units / GROUP + 2) * DIGITS + units;
+        // The ranker also has an idle counter for each unit. A device with no planes has one scan and no
+        // look-back, so there the room for scans holds those too.
+        let idle = |units: u32| if self.plane_width > 1 { units } else { 0 };
+        let counters = |units: u32| (units / GROUP + 2) * DIGITS + idle(units);
         let shared =
             |shape: Shape| shape.tile() * words as u32 + counters(shape.units) + table_words;
         self.fit(row, words, shared, |units| 4 * units.min(DIGITS))
