@@ -27,6 +27,15 @@ impl Tuning {
         Shape { items: (shape.items - 1) | 1, ..shape }
     }
 
+    /// The shape of a merge sort of items of `words` words. Its guard against an inconsistent comparator
+    /// takes a word of shared memory for each unit, which may leave room for one resident fewer.
+    pub fn merge_sort(&self, words: usize) -> Shape {
+        let shape = self.staged(self.merge_sort, words);
+        let shared = (shape.tile() + 1) * words as u32 + shape.units + 1;
+        let is_over = shared > self.multiprocessor.share(shape.residents);
+        Shape { residents: (shape.residents - u32::from(is_over)).max(1), ..shape }
+    }
+
     /// The shape of a copy of `len` items with these leaves.
     pub fn map(&self, kinds: &[Kind], len: usize) -> Shape {
         let is_narrow = len >= self.narrow_map_len && (1..4).contains(&Packing::of(kinds).bytes);

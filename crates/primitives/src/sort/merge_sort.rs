@@ -10,7 +10,7 @@ use crate::{ItemCount, Primitives};
 
 /// The shape and the number of merging passes of a sort of `len` items of `words` words.
 fn plan(device: &Primitives, len: usize, words: usize) -> (Shape, usize) {
-    let shape = device.tuning.staged(device.tuning.merge_sort, words);
+    let shape = device.tuning.merge_sort(words);
     (shape, shape.tiles(len).next_power_of_two().ilog2() as usize)
 }
 
