@@ -122,6 +122,11 @@ def row_top_k(height: int, width: int, k: int, dtype: torch.dtype = torch.float3
     return top_k(matrix(height, width, dtype), k)
 
 
+def row_median(height: int, width: int) -> Case:
+    x = matrix(height, width, torch.float32)
+    return Case(lambda: x.median(1), lambda medians: exact(medians.values))
+
+
 def along(call: str, axis: int, height: int, width: int, dtype: torch.dtype) -> Case:
     x = matrix(height, width, dtype)
     return {
@@ -239,6 +244,9 @@ def cases(n: int) -> dict[str, Callable[[], Case]]:
     tops = [(1, 131_072, 50), (64, 131_072, 50), (n // 256, 256, 8), (n // 65_536, 65_536, 1024)]
     for height, width, k in tops:
         table[f"row_top_k_{height}x{width}_k{k}"] = partial(row_top_k, height, width, k)
+
+    for width in (50_257, 1 << 20):
+        table[f"row_median_{width}"] = partial(row_median, n // width, width)
 
     for suffix, dtype in [("", torch.float32), ("_bf16", torch.bfloat16)]:
         for width in (3, 32, 100, 4096, 32_768, 50_257, 151_936, 1 << 20):

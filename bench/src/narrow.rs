@@ -14,7 +14,7 @@ const WIDTH: usize = 50_257;
 trait Item: Number + RadixKey {}
 impl<T: Number + RadixKey> Item for T {}
 
-/// A call from `x`, whose items are random zeros and ones, to `out`, which is as long.
+/// A call from `x`, whose items are random zeros and ones of either sign, to `out`, which is as long.
 type Call<T> = fn(&Device, &DeviceVec<T>, &mut DeviceVec<T>) -> impel::Result<()>;
 
 /// Each case's name, how many items it reads and writes for each item of `x`, and its call.
@@ -71,7 +71,9 @@ fn compare<T: Item, W: Item>(
     requests: &[String],
     copy_milliseconds_per_byte: f64,
 ) -> Result<()> {
-    let bits = random_u64(LEN, 1).transform(functor!(|x: u64| x >> 63));
+    // The sign changes now and then, which keeps every sum of floats exact in any order.
+    let signed = functor!(|i: u32, x: u64| (x >> 63) as i32 * (1 - (i >> 19 & 2) as i32));
+    let bits = random_u64(LEN, 1).enumerate().transform(signed);
     let x = device.collect((&bits).cast::<T>())?;
     let wide = device.collect((&bits).cast::<W>())?;
     for ((call_name, traffic, call), (.., wide_call)) in cases::<T>().into_iter().zip(cases::<W>())

@@ -20,29 +20,11 @@ pub fn open() -> Device {
     opened.unwrap()
 }
 
-/// The same device with tiles of 64 items, so that a small input has hundreds of them, with an
-/// index for every search, radix selection for all but the first ranks, and a hybrid sort even of keys that
-/// do not suit it.
+/// The same device with tiny tiles, and with a guide for every search.
 pub fn with_tiny_tiles(gpu: &Device) -> Device {
     gpu.retuned(|tuning| {
-        for (_, row) in tuning.rows() {
-            row.units = 64;
-            row.items = 1;
-            row.words = 1;
-            row.residents = 1;
-            row.ahead = 3;
-        }
-        tuning.cubes_to_fill_device = 100;
-        tuning.indexed_needles = 1;
+        tuning.use_tiny_tiles();
         tuning.guided_keys = 1;
-        tuning.pruned_len = 0;
-        tuning.always_queued_depth = 0;
-        tuning.most_queue_passes = 1;
-        tuning.summary_ratio = 1;
-        tuning.few_launches_len = 0;
-        tuning.hybrid_work = 0;
-        tuning.bucket_fill = 100.0;
-        tuning.crowding_tolerance = 100.0;
     })
 }
 

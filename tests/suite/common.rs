@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt::Debug;
 
-use impel::__private::{Kind, Row, Tuning};
+use impel::__private::{Kind, Tuning};
 use impel::Capabilities;
 use impel::kernel::cubecl::future::block_on;
 use impel::kernel::{CubeValue, cubecl, prelude::CubeType};
@@ -51,19 +51,7 @@ pub fn default_wgpu_device() -> (wgpu::Device, wgpu::Queue) {
 
 /// A device with tiles of 64 items, so that a small input has thousands of them.
 pub fn gpu_with_tiny_tiles() -> Device {
-    let tiny = Row { units: 64, items: 1, words: 1, residents: 1, ahead: 3 };
-    gpu().retuned(|tuning| {
-        tuning.rows().into_iter().for_each(|(_, row)| *row = tiny);
-        (tuning.cubes_to_fill_device, tuning.indexed_needles) = (100, 1);
-        tuning.pruned_len = 0;
-        tuning.always_queued_depth = 0;
-        tuning.most_queue_passes = 1;
-        tuning.summary_ratio = 1;
-        tuning.few_launches_len = 0;
-        tuning.hybrid_work = 0;
-        tuning.bucket_fill = 100.0;
-        tuning.crowding_tolerance = 100.0;
-    })
+    gpu().retuned(Tuning::use_tiny_tiles)
 }
 
 /// The same device, on which a search for however few needles builds a guide and an index.

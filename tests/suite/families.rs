@@ -161,7 +161,7 @@ fn equal_segments(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
 }
 
 fn selections(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
-    // The queue's two sizes, and radix selection.
+    // The queue's two sizes, and selection by sampling.
     for k in [2, 500, 3_000] {
         same(&gpu.top_k(&x, k as usize, Descending)?.0, (N - k..N).rev())?;
     }

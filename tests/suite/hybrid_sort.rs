@@ -124,3 +124,20 @@ fn rows_and_segments_of_crowded_keys_are_sorted_stably() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn keys_wider_than_a_survey_takes_are_sorted() -> Result<()> {
+    let [gpu, _] = gpus();
+    // Two digits make the buckets, or six do, or only digits that the survey does not see differ.
+    for constant_words in [0, 1, 8] {
+        let word = |x: u64, n: u32| (x.rotate_left(7 * n) % 0xffff_fff1) as u32;
+        let key =
+            |x| std::array::from_fn(|n| if n < constant_words { 5 } else { word(x, n as u32) });
+        let mut host: Vec<[u32; 9]> = random(LEN / 4, 5, key);
+        let mut keys = gpu.upload(&host)?;
+        gpu.sort(&mut keys, Ascending)?;
+        host.sort();
+        assert_same(&keys.to_vec()?, &host);
+    }
+    Ok(())
+}

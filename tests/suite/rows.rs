@@ -108,7 +108,6 @@ fn deep_ranks_of_spans_are_found_whether_or_not_the_spans_overlap() -> Result<()
     let gpu = gpu();
     let host = random(60_000, 4, |bits| bits as u32 % 50_000);
     let x = gpu.upload(&host)?;
-    // The second set has more items than there are, so a comparator does not copy its last span.
     for ranges in
         [[9_743..60_000, 0..100, 100..9_000, 7..7], [0..50_257, 5..9_005, 40..40, 3..9_500]]
     {
@@ -167,21 +166,63 @@ fn deep_ranks_are_selected_with_no_copy_of_the_items() -> Result<()> {
     };
     macro_rules! of {
         ($segments:expr) => {
+            of!($segments, Descending)
+        };
+        ($segments:expr, $order:expr) => {
             &|items, at, is_top| match is_top {
-                true => gpu.segmented_top_k_into(&x, $segments, K, Descending, items, at).map(drop),
-                false => gpu.segmented_nth_element_into(&x, $segments, K, Descending, items, at),
+                true => gpu.segmented_top_k_into(&x, $segments, K, $order, items, at).map(drop),
+                false => gpu.segmented_nth_element_into(&x, $segments, K, $order, items, at),
             }
         };
     }
     check(of!(rows(LEN / 2)), &[0..LEN / 2, LEN / 2..LEN])?;
     let starts = gpu.upload(&[3u32, 3, 700, 1_100_001, LEN as u32])?;
     check(of!(offsets(&starts)), &[3..3, 3..700, 700..1_100_001, 1_100_001..LEN])?;
+    check(of!(offsets(&starts), By(Greater)), &[3..3, 3..700, 700..1_100_001, 1_100_001..LEN])?;
     let ranges = [5..900_000, 400_000..1_000_000, 1_000_000..LEN];
     let starts = gpu.upload(&ranges.clone().map(|range| range.start))?;
     let ends = gpu.upload(&ranges.clone().map(|range| range.end))?;
     check(of!(spans(&starts, &ends)), &ranges)?;
     let beside_input = gpu.statistics().peak_bytes as usize - 4 * LEN;
     assert!(beside_input < 4 * LEN / 20 + 5 * 8 * 4 * K, "{beside_input} bytes");
+    Ok(())
+}
+
+#[test]
+fn deep_ranks_are_found_in_ordered_items_and_at_both_ends() -> Result<()> {
+    const WIDTH: usize = 150_001;
+    let organ_pipe = |i: usize| i.min(WIDTH - i);
+    let patterns: [fn(usize) -> usize; 4] = [|i| i, |i| WIDTH - i, |_| 7, organ_pipe];
+    let host: Vec<u32> = patterns.iter().flat_map(|f| (0..WIDTH).map(|i| f(i) as u32)).collect();
+    let sort = |row: &[u32]| {
+        let mut pairs: Vec<(u32, u32)> = row.iter().copied().zip(0..).collect();
+        pairs.sort_unstable();
+        pairs
+    };
+    let sorted = Vec::from_iter(host.chunks(WIDTH).map(sort));
+    // Small samples take more rounds, and their brackets often miss.
+    for gpu in [gpu(), gpu_with_tiny_tiles()] {
+        let x = gpu.upload(&host)?;
+        for rank in [9_000, 9_001, 30_011, WIDTH / 2, 111_111, WIDTH - 2, WIDTH - 1] {
+            let (items, at) = gpu.segmented_nth_element(&x, rows(WIDTH), rank, By(Less))?;
+            let found = Vec::from_iter(items.to_vec()?.into_iter().zip(at.to_vec()?));
+            assert_eq!(found, Vec::from_iter(sorted.iter().map(|row| row[rank])), "{rank}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_deep_selection_by_no_order_ends_with_an_item_of_its_row() -> Result<()> {
+    let gpu = gpu();
+    let host = random(3 * 50_000, 6, |bits| bits as u32);
+    let x = gpu.upload(&host)?;
+    for mask in [0u32, 1, 7] {
+        let erratic = By(functor!([mask: u32] |a: u32, b: u32| (a ^ b >> 3) & mask == 0));
+        let (items, at) = gpu.segmented_nth_element(&x, rows(50_000), 25_000, erratic)?;
+        let at_positions = host.chunks(50_000).zip(at.to_vec()?).map(|(row, at)| row[at as usize]);
+        assert_eq!(items.to_vec()?, Vec::from_iter(at_positions));
+    }
     Ok(())
 }
 

@@ -135,6 +135,9 @@ pub fn all(len: usize) -> Vec<Case> {
     list.add_rows::<bf16>(&[4096]);
     list.add_matrix("row_argmax_bf16_32768".into(), 32_768, rows::argmax::<bf16, Rows>);
     list.add_uneven_rows::<bf16>();
+    for width in [50_257, 1 << 20] {
+        list.add_matrix(format!("row_median_{width}"), width, rows::median);
+    }
     for (shape, width) in [("tall", 16), ("wide", len / 16)] {
         list.add_matrix(format!("column_sum_{shape}"), width, rows::sum::<f32, Columns>);
         list.add_matrix(format!("column_cumsum_{shape}"), width, rows::cumsum::<f32, Columns>);

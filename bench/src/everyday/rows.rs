@@ -66,6 +66,15 @@ pub fn argsort<T: Real>(timer: &Timer, [height, width]: [usize; 2]) -> Result<Me
     )
 }
 
+/// PyTorch's median is the lower of the two middle items.
+pub fn median(timer: &Timer, [height, width]: [usize; 2]) -> Result<Measurement> {
+    let x = floats::<f32>(&timer.gpu, height * width)?;
+    timer.time(
+        |gpu| gpu.segmented_nth_element(&x, rows(width), (width - 1) / 2, Ascending),
+        |(values, _)| digest::exact_floats(&timer.gpu, &values),
+    )
+}
+
 pub fn top_k<T: Real>(timer: &Timer, [height, width]: [usize; 2], k: usize) -> Result<Measurement> {
     let gpu = &timer.gpu;
     let x = floats::<T>(gpu, height * width)?;

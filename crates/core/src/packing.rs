@@ -66,6 +66,11 @@ impl Packing {
         self.bytes / self.piece_bytes()
     }
 
+    /// How many whole elements fill a word. It is 1 unless an element has one or two bytes.
+    pub fn word_items(&self) -> u32 {
+        if let 1 | 2 = self.bytes { 4 / self.bytes as u32 } else { 1 }
+    }
+
     /// Whether `T` has the same bytes on the host and on the device, with no padding and no invalid
     /// bit patterns, so that it can be copied as it is.
     pub fn is_verbatim<T: Element>(&self) -> bool {

@@ -35,7 +35,7 @@ pub fn compact(
 ) -> Result<Count> {
     let counter = counter_kind(input.len.bound());
     let count = Count::undefined(&device.context)?;
-    let shape = device.tuning.compact(input.items.words(), input.len.bound());
+    let shape = device.tuning.compact(input.items.kinds(), input.len.bound());
     device.launch_carrying(&input.len, shape, &Fold::sum(counter), |args, carry| Compact {
         shape,
         carry,

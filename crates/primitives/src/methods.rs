@@ -43,7 +43,8 @@ primitives! {
     fn fold_runs(runs: &RunFold) -> Count = fold::fold_runs;
 
     /// Scans the first `len` items. The scan is exclusive if there is an `init`, a view of one
-    /// item, and inclusive if not.
+    /// item, and inclusive if not. `input` and `output` have the same leaves, which are converted to
+    /// and from the fold's.
     fn scan(len: &ItemCount, input: &AnyView, init: Option<&AnyView>, fold: &Fold, output: &AnyView) -> () = scan::scan;
 
     /// Copies the flagged items to `output` and the others to `rejected`, and returns the number of
@@ -77,6 +78,7 @@ primitives! {
     fn count_bins(input: &AnyView, bins: usize) -> AnyView = count_bins::count_bins;
 
     /// Reduces each segment to one item of `output`, as [`Primitives::fold`] reduces all the items.
+    /// The items are converted to the leaves of the fold.
     fn segmented_fold(input: &AnyView, segments: &Segmentation, init: Option<&AnyView>, fold: &Fold, output: &AnyView) -> () = segmented::fold;
 
     /// Scans each segment, as [`Primitives::scan_by`] scans all the items.

@@ -15,12 +15,13 @@ pub fn scan(
     fold: &Fold,
     output: &AnyView,
 ) -> Result<()> {
-    let shape = device.tuning.scan(&fold.kinds, len.bound());
+    let shape = device.tuning.scan(input.kinds(), len.bound());
     device.launch_carrying(len, shape, fold, |args, carry| Scan {
         shape,
         carry,
         len: len.bind(args),
         input: input.bind(args),
+        operand: fold.kinds.clone(),
         op: fold.op.bind(args),
         init: init.map(|init| init.bind(args)),
         output: output.bind(args),
@@ -37,15 +38,9 @@ impl Primitives {
         output: &AnyView,
     ) -> Result<()> {
         let len = ItemCount::common([items, output])?;
-        let op = op.for_folding();
-        let init = init.map(|init| init.cast(op.output()));
-        self.scan(
-            &len,
-            &items.cast(op.output()),
-            init.as_ref(),
-            &Fold::by(&op),
-            &output.cast(op.output()),
-        )
+        let fold = Fold::by(&op.for_folding());
+        let init = init.map(|init| init.cast(&fold.kinds));
+        self.scan(&len, &items.cast(op.output()), init.as_ref(), &fold, &output.cast(op.output()))
     }
 
     /// [`Self::scan_by`] of each run that `heads` marks.

@@ -9,8 +9,8 @@ use super::ir;
 use super::memory::{accesses, from_lanes, from_pieces, lanes, subword_type, to_pieces, word_type};
 use super::tracer::capabilities;
 use super::val::{Val, lit};
-use super::value::Value;
-use crate::{Packing, Slot};
+use super::value::{Traced, Value};
+use crate::{Kind, Packing, Slot};
 
 /// CubeCL's IR gives a buffer one type. A backend with `byte_access` casts the buffer in the access
 /// that follows one of these IR comments, to the type that has this many words.
@@ -118,29 +118,26 @@ impl<'a> Access<'a> {
         lanes(ir::index(array.ty, array, at))
     }
 
-    fn load_aligned(&self, start: Index) -> Vec<Value> {
+    fn load_aligned(&self, start: Index) -> Vec<Val<u32>> {
         let first = self.first_vector(start);
         let vectors = 0..(self.words / self.width) as u32;
-        self.decode(vectors.flat_map(|n| self.load_vector(self.width, first, lit(n))).collect())
+        vectors.flat_map(|n| self.load_vector(self.width, first, lit(n))).collect()
     }
 
     /// Loads each word that holds part of the packet, and no other, and shifts the packet out.
-    fn load_unaligned(&self, start: Index) -> Vec<Value> {
+    fn load_unaligned(&self, start: Index) -> Vec<Val<u32>> {
         let piece = self.first_piece(start);
         let first = piece >> self.pieces_per_word().ilog2();
         let count = self.words as u32;
         if self.pieces_per_word() == 1 {
-            return self
-                .decode((0..count).flat_map(|n| self.load_vector(1, first, lit(n))).collect());
+            return (0..count).flat_map(|n| self.load_vector(1, first, lit(n))).collect();
         }
         let shift = piece.low() * (32 / self.pieces_per_word()) % 32;
         let last = select(shift.eq(0), lit(count - 1), lit(count));
         let offsets = (0..count).map(lit).chain([last]);
         let words: Vec<Val<u32>> = offsets.flat_map(|n| self.load_vector(1, first, n)).collect();
         // The shift by `32 - shift` takes two steps, because shift counts are modulo 32.
-        self.decode(
-            words.windows(2).map(|pair| pair[0] >> shift | pair[1] << 1 << !shift).collect(),
-        )
+        words.windows(2).map(|pair| pair[0] >> shift | pair[1] << 1 << !shift).collect()
     }
 
     fn decode(&self, words: Vec<Val<u32>>) -> Vec<Value> {
@@ -223,12 +220,12 @@ impl Slot {
             return packets.positions().into_iter().map(|i| self.load_packed(packing, i)).collect();
         };
         let starts = || packets.starts.iter().copied();
-        let all = choose(
+        let words = choose(
             access.is_aligned(packets),
-            || Value::join(starts().flat_map(|start| access.load_aligned(start))),
-            || Value::join(starts().flat_map(|start| access.load_unaligned(start))),
+            || Value::join(starts().flat_map(|start| access.load_aligned(start)).map(Val::value)),
+            || Value::join(starts().flat_map(|start| access.load_unaligned(start)).map(Val::value)),
         );
-        all.parts(packets.len())
+        access.decode(words.words())
     }
 
     /// Writes the elements of `packets`, to a buffer that starts on a multiple of 16 bytes.
@@ -247,5 +244,22 @@ impl Slot {
             _ => each_packet().for_each(|(at, items)| access.store_unaligned(at, items)),
         };
         when_else(access.is_aligned(packets), aligned, unaligned);
+    }
+}
+
+impl Value {
+    /// The word that holds `items` as memory would, where [`Packing::word_items`] of them fill it.
+    pub fn pack(items: &[Self]) -> Val<u32> {
+        let packing = Packing::of(&items[0].kinds());
+        let bits = 8 * packing.bytes as u32;
+        let pieces = items.iter().map(|&item| to_pieces(&packing, item)[0]);
+        (0u32..).zip(pieces).fold(lit(0), |word, (n, piece)| piece << (n * bits) | word)
+    }
+
+    /// Item `n` of a word that [`Self::pack`] made of items with these leaves.
+    pub fn unpack(kinds: &[Kind], word: Val<u32>, n: Val<u32>) -> Self {
+        let packing = Packing::of(kinds);
+        let bits = 8 * packing.bytes as u32;
+        from_pieces(&packing, &[word >> (n * bits) & ((1 << bits) - 1)])
     }
 }

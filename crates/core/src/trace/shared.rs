@@ -1,14 +1,14 @@
-//! Shared memory, all of which is 32-bit words. Nothing here checks a position.
+//! Shared memory. Nothing here checks a position.
 
-use cubecl::ir::{NonSemantic, Type, Variable};
+use cubecl::ir::{NonSemantic, Operator, Type, UnaryOperator, Variable};
 
 use super::atomic::{Atomic, atomic_type};
 use super::ir;
-use super::memory::{word, word_type};
-use super::tracer::with;
+use super::memory::{from_pieces, subword_type, to_pieces, word, word_type};
+use super::tracer::{capabilities, with};
 use super::val::Val;
 use super::value::Value;
-use crate::Kind;
+use crate::{Kind, Packing};
 
 /// WGSL allows a barrier only in control flow that it can prove uniform, and CubeCL's IR cannot
 /// mark a load as uniform. A backend that can, marks the load that follows this IR comment.
@@ -47,6 +47,20 @@ impl SharedItems {
         Self { array: shared_array(word_type(), len * words as u32), len, first_row: 0 }
     }
 
+    /// Room for `len` elements with these leaves. Where the device has `byte_access`, an element of one
+    /// or two bytes takes only those.
+    pub fn dense(len: u32, kinds: &[Kind]) -> Self {
+        let packing = Packing::of(kinds);
+        if packing.word_items() == 1 || !capabilities().byte_access {
+            return Self::new(len, Kind::total_words(kinds));
+        }
+        Self { array: shared_array(subword_type(packing.bytes), len), len, first_row: 0 }
+    }
+
+    fn has_subwords(self) -> bool {
+        self.array.ty != word_type()
+    }
+
     /// The same memory, less the first `words` words of each element.
     pub fn after(self, words: u32) -> Self {
         Self { first_row: self.first_row + words, ..self }
@@ -58,6 +72,11 @@ impl SharedItems {
 
     /// Reads element `index`.
     pub fn get(self, kinds: &[Kind], index: Val<u32>) -> Value {
+        if self.has_subwords() {
+            let piece = ir::index(self.array.ty, self.array, self.position(index, 0));
+            let piece = word(ir::unary(Kind::U32, Operator::Cast, piece));
+            return from_pieces(&Packing::of(kinds), &[piece]);
+        }
         let words = (0..).map(|row| ir::index(word_type(), self.array, self.position(index, row)));
         Value::from_words(kinds, words.map(word))
     }
@@ -76,7 +95,14 @@ impl SharedItems {
 
     /// Writes element `index`.
     pub fn set(self, index: Val<u32>, value: impl super::Traced) {
-        for (row, word) in (0..).zip(value.value().words()) {
+        let value = value.value();
+        if self.has_subwords() {
+            let input =
+                ir::opaque(to_pieces(&Packing::of(&value.kinds()), value)[0].leaf().native());
+            let piece = ir::emit(self.array.ty, Operator::Cast(UnaryOperator { input }));
+            return ir::index_assign(self.array, self.position(index, 0), piece);
+        }
+        for (row, word) in (0..).zip(value.words()) {
             ir::index_assign(self.array, self.position(index, row), word.leaf().native());
         }
     }

@@ -121,6 +121,11 @@ impl Value {
         Leaf::from_value(self).cast(kind).value()
     }
 
+    /// Converts each leaf to the one of `kinds` in its place.
+    pub fn cast_leaves(self, kinds: &[Kind]) -> Self {
+        Self::new(self.leaves().into_iter().zip(kinds).map(|(leaf, &kind)| leaf.cast(kind)))
+    }
+
     /// Applies `op` to each pair of leaves.
     pub fn calculate(self, op: Arithmetic, other: Self) -> Self {
         self.zip(other, |a, b| a.calculate(op, b))

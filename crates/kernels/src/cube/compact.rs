@@ -16,7 +16,10 @@ use crate::plane::plane_scan;
 use crate::unit::add;
 
 /// How many words of items a unit loads as one batch, so that the loads are in flight together.
-const BATCH_WORDS: usize = 16;
+const BATCH_WORDS: u32 = 16;
+
+/// The same, in items that share words.
+const NARROW_BATCH_ITEMS: u32 = 32;
 
 /// The most rows in such a batch, in a partial tile.
 const PARTIAL_BATCH_ROWS: u32 = 5;
@@ -105,9 +108,9 @@ impl CompactedTile {
         let rows = tile.shape.items;
         let start = (unit() - lane()) * rows;
         let len = width * rows;
-        let words = Kind::total_words(kinds);
+        let words = Kind::total_words(kinds).max(1) as u32;
         let room = if retain == Retain::Nothing { 0 } else { tile.shape.tile() };
-        let items = SharedItems::new(room, words);
+        let items = SharedItems::dense(room, kinds);
         let run_start = lane() * rows;
         let next = Var::new(start);
         let flag_words = [(); 2].map(|()| Var::new(lit(0u32)));
@@ -139,14 +142,26 @@ impl CompactedTile {
             next.set(row_slot);
         };
 
+        let row_len = width * packet_items;
+        // Compacts `count` rows from `first` on.
+        let compact_batch = |first: Val<u32>, count: u32| {
+            let offsets: Vec<Val<u32>> = (0..count).map(|row| first + row * row_len).collect();
+            let own_start = tile.start + start + lane() * packet_items;
+            let starts = offsets.iter().map(|&offset| own_start + offset).collect();
+            compact(&offsets, &read(&Packets { starts, items: packet_items }));
+        };
         let full_tile = || {
-            let offsets: Vec<Val<u32>> =
-                (0..len).step_by((width * packet_items) as usize).map(lit).collect();
-            for batch in offsets.chunks((BATCH_WORDS / words.max(1) / packet_items as usize).max(1))
-            {
-                let first = tile.start + start + lane() * packet_items;
-                let starts = batch.iter().map(|&offset| first + offset).collect();
-                compact(batch, &read(&Packets { starts, items: packet_items }));
+            // Only narrow items come in so many rows that a loop must keep the code short.
+            let looped = if rows > NARROW_BATCH_ITEMS { rows / NARROW_BATCH_ITEMS } else { 0 };
+            let step = width * NARROW_BATCH_ITEMS;
+            if looped > 0 {
+                for_short_range(lit(0), lit(looped * step), step, |first| {
+                    compact_batch(first, NARROW_BATCH_ITEMS / packet_items)
+                });
+            }
+            let batch = (BATCH_WORDS / words / packet_items).max(1);
+            for first in (looped * step..len).step_by((batch * row_len) as usize) {
+                compact_batch(lit(first), batch.min((len - first) / row_len));
             }
         };
         // One tile at most is partial, so a loop takes it, which compiles sooner.

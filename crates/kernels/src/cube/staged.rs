@@ -2,11 +2,10 @@
 //! arrangement.
 
 use impel_core::Kind;
-use impel_core::trace::{SharedItems, Val, Value, choose, lit, sync_cube, unit, when};
+use impel_core::trace::{SharedItems, Val, Value, lit, sync_cube, unit, when};
 use impel_views::Port;
 
 use super::{STAGED_PACKET_ITEMS, Tile, striped};
-use crate::unit::Combine;
 
 /// A tile's items in shared memory. Unit `u`'s run starts at `u * shape.items`. Kernels that walk
 /// runs make that stride odd, to avoid bank conflicts.
@@ -22,25 +21,16 @@ pub struct Staged {
 impl Staged {
     /// Loads the tile from `input`. It ends with a barrier.
     pub fn load(tile: &Tile, input: &Port) -> Self {
-        Self::load_with(tile, &input.kinds, |set| Self::read_into(tile, input, set))
+        let items = SharedItems::new(tile.shape.tile(), Kind::total_words(&input.kinds));
+        Self::read_into(tile, input, &|position, item| items.set(position, item));
+        sync_cube();
+        Self { tile: *tile, kinds: input.kinds.clone(), items }
     }
 
-    /// Runs `set(position, item)` for each live item of `input`, for [`Self::load_with`].
+    /// Runs `set(position, item)` for each live item of `input`, in packets that suit shared memory.
     pub fn read_into(tile: &Tile, input: &Port, set: &dyn Fn(Val<u32>, Value)) {
         let items = input.footprint.packet_items().min(STAGED_PACKET_ITEMS);
         tile.for_each_in_packets(input, items, set);
-    }
-
-    /// Has `load` set each live position of the tile, and ends with a barrier.
-    pub fn load_with(
-        tile: &Tile,
-        kinds: &[Kind],
-        load: impl FnOnce(&dyn Fn(Val<u32>, Value)),
-    ) -> Self {
-        let items = SharedItems::new(tile.shape.tile(), Kind::total_words(kinds));
-        load(&|position, item| items.set(position, item));
-        sync_cube();
-        Self { tile: *tile, kinds: kinds.to_vec(), items }
     }
 
     /// Uninitialised shared memory for a tile, and for one more item that a serial merge reads past
@@ -74,43 +64,6 @@ impl Staged {
     /// Where this unit's run starts.
     pub fn run_start(&self) -> Val<u32> {
         unit() * self.tile.shape.items
-    }
-
-    /// How many units have at least one live item in their run.
-    pub fn live_units(&self) -> Val<u32> {
-        let items = self.tile.shape.items;
-        (self.tile.live + (items - 1)) / items
-    }
-
-    /// Folds this unit's run. A unit with no items gets an undefined value.
-    pub fn fold_run(&self, op: Combine) -> Value {
-        self.walk(self.get(self.run_start()), 1, |fold, _, position| op(fold, self.get(position)))
-    }
-
-    /// Folds this unit's run from `seed`, where `step(fold, row, item)` gives the next fold and the
-    /// item's replacement. It ends with a barrier.
-    pub fn rewrite_run(&self, seed: Value, step: impl Fn(Value, u32, Value) -> (Value, Value)) {
-        self.walk(seed, 0, |fold, row, position| {
-            let (fold, replacement) = step(fold, row, self.get(position));
-            self.items.set(position, replacement);
-            fold
-        });
-        sync_cube();
-    }
-
-    /// Folds this unit's run from `first_row` on, with `step(fold, row, position)`.
-    pub fn walk(
-        &self,
-        seed: Value,
-        first_row: u32,
-        step: impl Fn(Value, u32, Val<u32>) -> Value,
-    ) -> Value {
-        let start = self.run_start();
-        self.tile.specialised(|holds| {
-            (first_row..self.tile.shape.items).fold(seed, |fold, row| {
-                choose(holds(start + row), || step(fold, row, start + row), || fold)
-            })
-        })
     }
 
     /// Stores the live items to `output`, in the striped arrangement.

@@ -107,6 +107,26 @@ impl Tile {
         choose(full, || body(&|_| lit(true)), || body(&|position| position.lt(self.live)))
     }
 
+    /// How many units have at least one live item in their run of consecutive items.
+    pub fn live_units(&self) -> Val<u32> {
+        (self.live + (self.shape.items - 1)) / self.shape.items
+    }
+
+    /// Folds the live items of this unit's run from `first_row` on, with `step(fold, row, position)`.
+    pub fn walk_run(
+        &self,
+        seed: Value,
+        first_row: u32,
+        step: impl Fn(Value, u32, Val<u32>) -> Value,
+    ) -> Value {
+        let start = unit() * self.shape.items;
+        self.specialised(|holds| {
+            (first_row..self.shape.items).fold(seed, |fold, row| {
+                choose(holds(start + row), || step(fold, row, start + row), || fold)
+            })
+        })
+    }
+
     /// Runs `visit(position, item)` for each of this unit's striped items. In a full tile, all the
     /// loads are issued before the first visit.
     pub fn read_then(&self, read: impl Fn(Index) -> Value, visit: impl Fn(Val<u32>, Value)) {
@@ -167,6 +187,19 @@ impl Tile {
     /// Writes `item(position)` to each live position of `output`. Narrow items go in aligned packets,
     /// with the few before the first and after the last alone.
     pub fn store(&self, output: &Port, item: impl Fn(Val<u32>) -> Value) {
+        self.store_with(output, &item, |number, items| {
+            (0..items).map(|n| item(number * items + n)).collect()
+        });
+    }
+
+    /// [`Self::store`], where `packet(number, items)` gives all the items of one of the packets that the
+    /// tile is made of, if those have `items` items.
+    pub fn store_with(
+        &self,
+        output: &Port,
+        item: impl Fn(Val<u32>) -> Value,
+        packet: impl Fn(Val<u32>, u32) -> Vec<Value>,
+    ) {
         let items = output.footprint.packet_items().min(STAGED_PACKET_ITEMS);
         if items == 1 {
             return self.read_then(
@@ -174,16 +207,12 @@ impl Tile {
                 |at, it| output.write(self.start + at, it),
             );
         }
-        let store_after = |head: Val<u32>, items: u32| {
+        let store_after = |head: Val<u32>, items: u32, packet: &dyn Fn(Val<u32>) -> Vec<Value>| {
             let in_packets = (self.live - head) & !(items - 1);
-            for offset in self.packet_firsts(items) {
-                when(offset.lt(in_packets), || {
-                    let first = head + offset;
-                    let values: Vec<Value> = (0..items).map(|n| item(first + n)).collect();
-                    let packet = Packets { starts: vec![self.start + first], items };
-                    output.write_packets(&packet, &values);
-                });
-            }
+            for_range(unit(), in_packets / items, self.shape.units, |number| {
+                let starts = vec![self.start + head + number * items];
+                output.write_packets(&Packets { starts, items }, &packet(number));
+            });
             let alone = select(unit().lt(head), unit(), unit() + in_packets);
             when(alone.lt(self.live), || output.write(self.start + alone, item(alone)));
         };
@@ -191,10 +220,13 @@ impl Tile {
         // shortest packets then have the fewest bank conflicts.
         let shortest = output.footprint.word_items();
         let head = |items| output.footprint.items_before_packet(self.start, items).min(self.live);
+        let shifted = |number: Val<u32>| {
+            (0..shortest).map(|n| item(head(shortest) + number * shortest + n)).collect()
+        };
         when_else(
             head(items).eq(0),
-            || store_after(lit(0), items),
-            || store_after(head(shortest), shortest),
+            || store_after(lit(0), items, &|number| packet(number, items)),
+            || store_after(head(shortest), shortest, &shifted),
         );
     }
 

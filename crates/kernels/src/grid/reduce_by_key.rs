@@ -1,8 +1,8 @@
 //! Folding each run of equal keys, like CUB's `DeviceReduce::ReduceByKey`.
 
 use impel_core::trace::{
-    Index, Packets, SharedAtomics, Traced, Update, Val, Value, Var, choose, for_range, lit, select,
-    shuffle, sync_cube, unit, when,
+    Index, Packets, SharedAtomics, Traced, Update, Val, Value, Var, choose, lit, select, shuffle,
+    sync_cube, unit, when,
 };
 use impel_core::{Kind, Shape};
 use impel_views::{Plan, Port};
@@ -64,11 +64,11 @@ impl ReduceByKey {
                 let item = own_values[row as usize];
                 choose(is_head(row), || item, || op(fold, item))
             };
-            let fold = items.walk(own_values[0], 1, |fold, row, _| step(fold, row));
+            let fold = tile.walk_run(own_values[0], 1, |fold, row, _| step(fold, row));
             let run = Value::join([own_heads.count_ones().value(), fold]);
             // The scan's barrier also keeps the writes below after every unit's reads of its
             // values.
-            let scanned = cube_scan(run, items.live_units(), self.shape.units, &runs);
+            let scanned = cube_scan(run, tile.live_units(), self.shape.units, &runs);
             let [earlier_heads, all_heads] = [scanned.before.or_zero(), scanned.total]
                 .map(|operand| Val::<u32>::from_value(head_count(operand)));
             let in_earlier_planes = Val::<u32>::from_value(shuffle(earlier_heads.value(), lit(0)));
@@ -82,7 +82,7 @@ impl ReduceByKey {
                 let before = Maybe { value: widen(scanned.before.value), ..scanned.before };
                 let seed = run_value(prefix.then(before, &runs).value);
                 let rank = Var::new(earlier_heads);
-                items.walk(seed, 0, |fold, row, _| {
+                tile.walk_run(seed, 0, |fold, row, _| {
                     when(is_head(row), || {
                         items.set(rank.get(), fold);
                         rank.set(rank.get() + 1);
@@ -91,11 +91,11 @@ impl ReduceByKey {
                 });
                 sync_cube();
                 let count = select(tile.live.ne(0), all_heads, lit(0));
-                // The input's first head ends no run. Its index wraps around, so the write is
-                // dropped.
-                for_range(unit(), count, self.shape.units, |rank| {
-                    run_values.write_if_room(first + rank - 1, items.get(rank))
-                });
+                // The input's first head ends no run.
+                let skipped = (first.eq(0) & count.ne(0)).cast::<u32>();
+                let start = (first + skipped - 1).opaque();
+                let live = run_values.len.saturating_sub(start).min(count - skipped).low();
+                Tile { start, live, ..*tile }.store(&run_values, |rank| items.get(rank + skipped));
                 when(tile.is_last, || {
                     write_count(&self.count, first + count);
                     when(unit().eq(0) & tile.live.ne(0), || {

@@ -1,14 +1,17 @@
 //! Scans of equal rows, in which no cube waits for another.
 
 use impel_core::trace::{
-    Index, Traced, Val, Value, Var, cube_position, for_range, lit, select, sync_cube, unit, when,
-    when_else,
+    Index, Traced, Val, Value, Var, choose, cube_position, for_range, lit, select, sync_cube, unit,
+    when,
 };
-use impel_core::{Length, Shape};
+use impel_core::{Kind, Length, Shape};
 use impel_views::Plan;
 
-use crate::cube::{SegmentedScan, Staged, Tile};
+use crate::cube::{Group, PackedTile, Tile, cube_scan};
 use crate::unit::{Interval, Maybe, Operator};
+
+/// The row, in a unit's run, of a head that is not there.
+const NO_HEAD: u32 = u32::MAX;
 
 /// The folds of the pieces that long rows are cut into.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -22,16 +25,18 @@ pub struct PieceFolds {
 /// Scans each row of `width` items of `input` to `output`, as [`Scan`](super::Scan) scans all items.
 ///
 /// A cube walks one of `ranges`, tile by tile. A range is whole rows, or else, with `piece_folds`, one
-/// piece of a row. The cube then first walks the folds of the row's earlier pieces, as if they were
-/// items, and so has its prefix.
+/// piece of a row. The cube then first folds the folds of the row's earlier pieces, and so has its
+/// prefix. `is_narrow` says that a unit's run may hold the heads of several rows.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct RowScan {
     pub shape: Shape,
     pub ranges: Plan,
     pub width: Length,
+    pub is_narrow: bool,
     pub piece_folds: Option<PieceFolds>,
     pub input: Plan,
+    pub operand: Vec<Kind>,
     pub op: Operator,
     pub init: Option<Plan>,
     pub output: Plan,
@@ -46,59 +51,81 @@ impl RowScan {
             let range = Interval::between(ranges.read(cube));
             let input = self.input.open().slice(range.start, range.len);
             let output = self.output.open().slice(range.start, range.len);
-            let earlier = self.piece_folds.as_ref().map(|PieceFolds { folds, pieces }| {
-                let piece = cube.div_rem(pieces.get()).1;
-                folds.open().slice(cube - piece, piece)
-            });
-            let earlier_len = earlier.as_ref().map_or(0.into(), |earlier| earlier.len);
-            let earlier_tiles = earlier_len.div_ceil(self.shape.tile()).low();
-            let tiles = earlier_tiles + range.len.div_ceil(self.shape.tile()).low();
-            let init = self.init.as_ref().map(|init| init.open().read(0.into()));
-            let operand = Value::join([lit(false).value(), Value::zero(&input.kinds)]);
-            let prefix = Var::new(Maybe::none(operand));
-
-            for_range(lit(0), tiles, 1, |number| {
-                let has_items = number.ge(earlier_tiles);
-                let own_number = select(has_items, number - earlier_tiles, number);
-                let tile =
-                    Tile::new(own_number, select(has_items, range.len, earlier_len), self.shape);
-                let items = Staged::load_with(&tile, &input.kinds, |set| match &earlier {
-                    Some(folds) => when_else(
-                        has_items,
-                        || Staged::read_into(&tile, &input, set),
-                        || {
-                            for_range(unit(), tile.live, self.shape.units, |at| {
-                                set(at, folds.read(tile.start + at))
-                            })
-                        },
-                    ),
-                    None => Staged::read_into(&tile, &input, set),
-                });
-                let scan = SegmentedScan::new(&items, self.heads(number, &items), &self.op, init);
-                scan.finish(prefix.get());
-                prefix.set(scan.next_prefix(prefix.get()));
-                when(has_items, || items.store(&output));
+            let prefix = Var::new(self.first_prefix(cube));
+            for_range(lit(0), range.len.div_ceil(self.shape.tile()).low(), 1, |number| {
+                let tile = Tile::new(number, range.len, self.shape);
+                let items = PackedTile::load(&tile, &input, &self.operand);
+                prefix.set(self.scan_tile(&items, prefix.get()));
+                items.store(&output);
                 // The next iteration reuses shared memory.
                 sync_cube();
             });
         });
     }
 
-    /// Whether each item of this unit's run starts a row, in the cube's tile `number`.
-    fn heads(&self, number: Val<u32>, items: &Staged) -> Vec<Val<bool>> {
-        let rows = 0..self.shape.items;
+    /// What the rows start from, in an exclusive scan.
+    fn init(&self) -> Option<Value> {
+        self.init.as_ref().map(|init| init.open().read(0.into()))
+    }
+
+    /// The fold of the items of the row that come before the range of `cube`.
+    fn first_prefix(&self, cube: Index) -> Maybe {
+        let Some(PieceFolds { folds, pieces }) = &self.piece_folds else {
+            return Maybe::none(Value::zero(&self.operand));
+        };
+        let piece = cube.div_rem(pieces.get()).1;
+        let earlier = folds.open().slice(cube - piece, piece);
+        let all_units = Group::consecutive(lit(self.shape.units));
+        let fold = all_units.fold(&earlier, &self.op, Shape { items: 1, ..self.shape });
+        let Some(init) = self.init() else { return fold };
+        Maybe { value: Maybe::some(init).then(fold, &self.op.open()).value, ..fold }
+    }
+
+    /// The row of the first head in this unit's run, which may lie past the run.
+    fn first_head(&self, items: &PackedTile, prefix: Maybe) -> Val<u32> {
         if self.piece_folds.is_some() {
-            let is_first = number.eq(0) & unit().eq(0);
-            return rows.map(|row| is_first & (row == 0)).collect();
+            return select(!prefix.present & unit().eq(0), lit(0), lit(NO_HEAD));
         }
         let width = self.width.get().low();
         let column = (items.tile.start.low() + items.run_start()) % width;
-        let mut next_head = select(column.eq(0), lit(0), width - column);
-        let is_head = |row: u32| {
-            let is_head = next_head.eq(row);
-            next_head = select(is_head, next_head + width, next_head);
-            is_head
+        select(column.eq(0), lit(0), width - column)
+    }
+
+    /// Replaces `items` by their scan, and ends with a barrier. `prefix` is the fold of the row before
+    /// the tile, and the result is the same for the next tile.
+    fn scan_tile(&self, items: &PackedTile, prefix: Maybe) -> Maybe {
+        let op = self.op.open();
+        let runs = Operator::Runs(self.op.clone().into()).open();
+        let init = self.init();
+        let width = self.width.get().low();
+        let first_head = self.first_head(items, prefix);
+        let has_head = first_head.lt(items.run_len());
+        let last_head = match self.is_narrow {
+            true => first_head + (items.run_len() - 1 - first_head) / width * width,
+            false => first_head,
         };
-        rows.map(is_head).collect()
+
+        let tail = items.fold_run_from(select(has_head, last_head, lit(0)), &op);
+        let tail = init.map_or(tail, |init| choose(has_head, || op(init, tail), || tail));
+        let run = Value::join([has_head.value(), tail]);
+        let scanned = cube_scan(run, items.tile.live_units(), self.shape.units, &runs);
+        let flagged = Maybe { value: Value::join([lit(true).value(), prefix.value]), ..prefix };
+        let after_prefix = |later: Maybe| flagged.then(later, &runs).value.split(1).1;
+
+        let next_head = Var::new(first_head);
+        items.rewrite_run(after_prefix(scanned.before), |fold, place, item| {
+            let may_be_head = self.piece_folds.is_none() || place.is_first;
+            let is_head = if may_be_head { next_head.get().eq(place.row) } else { lit(false) };
+            if self.is_narrow {
+                next_head.set(select(is_head, place.row + width, next_head.get()));
+            }
+            let Some(init) = init else {
+                let through = choose(is_head, || item, || op(fold, item));
+                return (through, through);
+            };
+            let before = select(is_head, init, fold);
+            (op(before, item), before)
+        });
+        Maybe::some(after_prefix(Maybe::some(scanned.total)))
     }
 }

@@ -1,16 +1,17 @@
 //! Inclusive and exclusive scans.
 
-use impel_core::Shape;
 use impel_core::trace::lit;
+use impel_core::{Kind, Shape};
 use impel_views::Plan;
 
 use super::Carry;
-use crate::cube::{Staged, cube_scan};
+use crate::cube::{PackedTile, cube_scan};
 use crate::unit::{Maybe, Operator};
 
 /// Scans `input` with `op` to `output`. With `init`, the scan is exclusive and starts from its
 /// single item. Without, it is inclusive. A cube reads its whole tile before it writes, so `input`
-/// and `output` may be the same memory.
+/// and `output` may be the same memory. Their items are converted to and from operands, which have
+/// the leaves `operand`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Scan {
@@ -18,6 +19,7 @@ pub struct Scan {
     pub carry: Carry,
     pub len: Plan,
     pub input: Plan,
+    pub operand: Vec<Kind>,
     pub op: Operator,
     pub init: Option<Plan>,
     pub output: Plan,
@@ -31,14 +33,15 @@ impl Scan {
         let output = self.output.open();
         let init = self.init.as_ref().map(|init| Maybe::some(init.open().read(0.into())));
         self.carry.with_tile(self.len.open().len, self.shape, &[&input], |tile| {
-            let items = Staged::load(tile, &input);
+            let items = PackedTile::load(tile, &input, &self.operand);
             let run = items.fold_run(&op);
-            let scanned = cube_scan(run, items.live_units(), self.shape.units, &op);
+            let scanned = cube_scan(run, tile.live_units(), self.shape.units, &op);
             self.carry.with_prefix(tile, scanned.total, &op, |prefix| {
                 let prefix = init.map_or(prefix, |init| init.then(prefix, &op));
                 let seed = prefix.then(scanned.before, &op);
-                items.rewrite_run(seed.value, |fold, row, item| {
-                    let before = Maybe { present: seed.present | lit(row > 0), value: fold };
+                items.rewrite_run(seed.value, |fold, place, item| {
+                    let before =
+                        Maybe { present: seed.present | lit(!place.is_first), value: fold };
                     let through = before.then(Maybe::some(item), &op).value;
                     (through, if init.is_some() { fold } else { through })
                 });

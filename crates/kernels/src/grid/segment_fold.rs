@@ -2,19 +2,21 @@
 //!
 //! The items and the offsets are merged, each offset before the item that it names, and the merged
 //! sequence is cut into tiles. So every cube has the same work, however long or empty the segments
-//! are. A cube scans its items, and each of its offsets then picks up the fold that ends there.
+//! are. Each unit folds its run from the last head on, and the cube scans those folds. Each offset then
+//! finishes the segment that ends there, from the prefix of the run that it ends in.
+//!
 //! Only a tile's first offset can end a segment that began in an earlier tile. Those few segments are
 //! finished afterwards, so no cube waits for another.
 
 use impel_core::trace::{
-    Index, SharedAtomics, Traced, Update, Val, Value, choose, cube_position, for_range, lit,
-    sync_cube, unit, when,
+    Index, SharedAtomics, SharedItems, Traced, Update, Val, Value, choose, cube_position,
+    for_range, lit, select, sync_cube, unit, when,
 };
 use impel_core::{Kind, Shape};
 use impel_views::{Node, Plan, Port};
 
 use super::finish;
-use crate::cube::{SegmentedScan, Staged, Tile, striped};
+use crate::cube::{PackedTile, Tile, cube_scan};
 use crate::unit::{Maybe, Operator, partition_point};
 
 /// The view of how many `offsets` come before each tile of `tile` merged positions, as `u64`s.
@@ -39,7 +41,7 @@ impl Node for OffsetCuts {
 /// Folds each segment of `input` to one item of `output`, as [`Reduce`](super::Reduce) folds a range,
 /// except the segment that each tile's first offset ends. `offsets` are within `input`, and if they
 /// decrease the results are unspecified. `merged` has the length of both together, and `cuts` are its
-/// [`OffsetCuts`]. A unit has at most 32 items.
+/// [`OffsetCuts`]. Items are converted to operands, which have the leaves `operand`.
 ///
 /// Each tile writes two [`Maybe`] folds: to `heads` that of its items before its first offset, and to
 /// `tails` that of those after its last. The latter follows a flag for whether it has any offset.
@@ -51,6 +53,7 @@ pub struct SegmentFold {
     pub cuts: Plan,
     pub offsets: Plan,
     pub input: Plan,
+    pub operand: Vec<Kind>,
     pub op: Operator,
     pub init: Option<Plan>,
     pub heads: Plan,
@@ -83,40 +86,71 @@ impl SegmentFold {
             Index::from_value(offsets.read(first + n)).saturating_sub(start).min(live).low()
         };
 
-        let masks = SharedAtomics::new(self.shape.units);
-        masks.at(unit()).store(unit().eq(0).cast());
+        // For each run, the ordinal of its last head. The tile's first item counts as one.
+        let last_heads = SharedAtomics::new(self.shape.units);
+        last_heads.at(unit()).store(unit().eq(0).cast());
         sync_cube();
-        let items = Staged::load_with(&tile, &input.kinds, |set| {
-            load_uneven(&tile, &input, set);
-            for_range(unit(), count, self.shape.units, |n| {
-                let head = position(n);
-                let bit = lit(1u32) << (head % self.shape.items);
-                when(head.lt(live), || {
-                    _ = masks.at(head / self.shape.items).update(Update::Or, bit)
-                });
+        for_range(unit(), count, self.shape.units, |n| {
+            let head = position(n);
+            let of_run = || last_heads.at(head / self.shape.items);
+            when(head.lt(live), || _ = of_run().update(Update::Max, head % self.shape.items + 1));
+        });
+        let items = PackedTile::load_uneven(&tile, &input, &self.operand);
+        let prefixes = self.scan_runs(&items, last_heads.at(unit()).load());
+
+        // The tile's offsets cut its items into parts, of which the first and the last are no whole segments.
+        for_range(unit(), count + 1, self.shape.units, |part| {
+            let is_first = part.eq(0);
+            let is_last = part.eq(count);
+            let from = choose(is_first, || lit(0), || position(part - 1));
+            let to = choose(is_last, || live, || position(part));
+            let fold = self.fold_between(&items, prefixes, from, to);
+            when(!is_first & !is_last, || {
+                let result = finish(fold, self.init.as_ref(), &self.op);
+                output.write_if_room(first + (part - 1), result);
+            });
+            when(is_first, || {
+                let head = Maybe { present: fold.present & !is_last, ..fold };
+                self.heads.open().write(merged.number.into(), head.value());
+            });
+            when(is_last, || {
+                let tail = Value::join([count.ne(0).value(), fold.value()]);
+                self.tails.open().write(merged.number.into(), tail);
             });
         });
-        let mask = masks.at(unit()).load();
-        let heads = (0..self.shape.items).map(|row| (mask & (1 << row)).ne(0)).collect();
-        let scan = SegmentedScan::new(&items, heads, &self.op, None);
-        scan.finish(Maybe::none(scan.total().value));
+    }
 
-        let between = |from: Val<u32>, to: Val<u32>| Maybe {
-            present: from.lt(to),
-            value: items.get(to.saturating_sub(lit(1))),
+    /// For each run, the fold of the items from the last head before it up to its start. `last_head` is
+    /// the ordinal of the last head in this unit's run. It ends with a barrier.
+    fn scan_runs(&self, items: &PackedTile, last_head: Val<u32>) -> SharedItems {
+        let runs = Operator::Runs(self.op.clone().into()).open();
+        let has_head = last_head.ne(0);
+        let tail = items.fold_run_from(select(has_head, last_head - 1, lit(0)), &self.op.open());
+        let run = Value::join([has_head.value(), tail]);
+        let scanned = cube_scan(run, items.tile.live_units(), self.shape.units, &runs);
+        let prefixes = SharedItems::new(self.shape.units, Kind::total_words(&self.operand));
+        prefixes.set(unit(), scanned.before.value.split(1).1);
+        sync_cube();
+        prefixes
+    }
+
+    /// The fold of the items from the head at `from` up to the next head, or the tile's end, at `to`.
+    fn fold_between(
+        &self,
+        items: &PackedTile,
+        prefixes: SharedItems,
+        from: Val<u32>,
+        to: Val<u32>,
+    ) -> Maybe {
+        let op = self.op.open();
+        let fold = || {
+            let run = (to - 1) / self.shape.items;
+            let run_start = run * self.shape.items;
+            let in_run = items.fold_range(from.max(run_start), to, &op);
+            choose(from.lt(run_start), || op(prefixes.get(&self.operand, run), in_run), || in_run)
         };
-        for_range(unit() + 1, count, self.shape.units, |n| {
-            let fold = between(position(n - 1), position(n));
-            output.write_if_room(first + (n - 1), finish(fold, self.init.as_ref(), &self.op));
-        });
-        when(unit().eq(0), || {
-            let has_offsets = count.ne(0);
-            let head_end = choose(has_offsets, || position(lit(0)), || lit(0));
-            let tail_start = choose(has_offsets, || position(count - 1), || lit(0));
-            let tail = Value::join([has_offsets.value(), between(tail_start, live).value()]);
-            self.heads.open().write(merged.number.into(), between(lit(0), head_end).value());
-            self.tails.open().write(merged.number.into(), tail);
-        });
+        let present = from.lt(to);
+        Maybe { present, value: choose(present, fold, || Value::zero(&self.operand)) }
     }
 }
 
@@ -150,18 +184,4 @@ impl Node for Straddlers {
             });
         })
     }
-}
-
-/// Runs `set(position, item)` for this unit's items of a tile that is seldom full. All the loads are
-/// in flight together. Positions past the last item may be set too.
-fn load_uneven(tile: &Tile, input: &Port, set: &dyn Fn(Val<u32>, Value)) {
-    if input.footprint.packet_items() > 1 {
-        return Staged::read_into(tile, input, set);
-    }
-    when(tile.live.ne(0), || {
-        let positions = striped(tile.shape);
-        let read = |at: &Val<u32>| input.read(tile.start + at.min(tile.live - 1));
-        let items: Vec<Value> = positions.iter().map(read).collect();
-        positions.into_iter().zip(items).for_each(|(at, item)| set(at, item));
-    });
 }

@@ -6,7 +6,7 @@ use impel_core::trace::{
 use impel_core::{Fault, Kind, Length, Shape};
 use impel_views::{FunctorPlan, Plan, Port};
 
-use crate::cube::{Group, Staged, Tile, cube_scan};
+use crate::cube::{Group, PackedTile, Tile, cube_scan};
 use crate::unit::{Interval, Maybe, Operator, add, partition_point};
 
 /// Draws `count` positions from each of `ranges` of `weights`, and writes them to `output` as `u32`s,
@@ -68,8 +68,8 @@ impl SegmentSample {
         let carry = Var::new(lit(0u64));
         for_range(lit(0), weights.len.div_ceil(self.shape.tile()).low(), 1, |number| {
             let tile = Tile::new(number, weights.len, self.shape);
-            let sums = Staged::load(&tile, weights);
-            let scanned = cube_scan(sums.fold_run(&add), sums.live_units(), self.shape.units, &add);
+            let sums = PackedTile::load(&tile, weights, &weights.kinds);
+            let scanned = cube_scan(sums.fold_run(&add), tile.live_units(), self.shape.units, &add);
             let before = carry.get();
             let seed = Maybe::some(before.value()).then(scanned.before, &add).value;
             sums.rewrite_run(seed, |sum, _, weight| (add(sum, weight), add(sum, weight)));

@@ -1,64 +1,39 @@
-//! Radix selection in each segment, for ranks that are too deep for a queue.
+//! Selection by sampling in each segment, for ranks that are too deep for a queue. It only compares, so
+//! it serves any order, and its passes do not depend on the width of a key.
 //!
-//! An item's *entry* is the words of its radix key and then its position in its segment, so no two
-//! entries tie. A segment's *goal* is a `u32` rank, and then the prefix of the wanted entry that has
-//! been found so far. Each [`Stage::Narrow`] decides one more digit of it.
-//!
-//! A cube takes each segment. So that none has much to read, the items are also cut into equal
-//! blocks, and a segment can *own* the blocks that lie within it, which cubes of their own then read.
+//! An item's *entry* is its position in its segment and then the form of its key, so no two entries tie.
+//! A *round* counts the entries before and inside a [`Goal`]'s bracket, and samples those inside.
 
 use impel_core::trace::{
-    Atomic, Comparison, Index, SharedAtomics, Traced, Val, Value, choose, cube_position, for_range,
-    lit, select, sync_cube, sync_memory, unit, when,
+    Index, SharedAtomics, Traced, Val, Value, Var, choose, cube_position, for_range, lit, repeat,
+    select, sync_cube, sync_memory, unit, when,
 };
-use impel_core::{Length, Shape, Slot};
-use impel_views::{OrderPlan, Plan};
+use impel_core::{Length, Shape, Slot, UniformValue};
+use impel_views::{Comparer, OrderPlan, Plan};
 
-use crate::cube::{Tile, broadcast, cube_sum};
-use crate::unit::{Cover, Interval};
-use crate::views::{SELECT_BITS, SelectDigit};
+use super::OwnedBlocks;
+use super::owned_blocks::Share;
+use crate::cube::{Sorter, broadcast};
+use crate::unit::{Census, Goal, Interval, Maybe};
 
-const BINS: u32 = 1 << SELECT_BITS;
-
-/// The blocks of `block` items, of which there are `count`. `state` starts as zeros. For each block it
-/// has the number of segments that claimed it, its owner's number plus one, and a histogram. A segment
-/// uses the histogram of its first block.
-#[derive(Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the struct's docs name them")]
-pub struct OwnedBlocks {
-    pub state: Slot,
-    pub block: Length,
-    pub count: Length,
-}
-
-impl OwnedBlocks {
-    /// The words of `state` for each block.
-    pub const WORDS: usize = BINS as usize + 2;
-
-    fn word(&self, block: Index, word: Val<u32>) -> Atomic {
-        self.state.atomic(block * Self::WORDS as u32 + word)
-    }
-
-    fn claims(&self, block: Index) -> Atomic {
-        self.word(block, lit(BINS))
-    }
-
-    fn owner(&self, block: Index) -> Atomic {
-        self.word(block, lit(BINS + 1))
-    }
-}
+/// The words of a round's tally, in shared memory and in [`OwnedBlocks`]. There the positions of the
+/// sample follow.
+const BEFORE: u32 = 0;
+const INSIDE: u32 = 1;
+const SAMPLED: u32 = 2;
+const COUNTERS: u32 = 3;
 
 /// The work of one launch of [`SegmentSelect`].
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
-    /// A cube for each segment claims its blocks, and owns them unless another segment, which
-    /// overlaps it, came first to any.
+    /// A cube for each segment claims its blocks.
     Claim,
-    /// A cube for each block adds the digits of its entries to its owner's histogram.
-    CountBlocks(SelectDigit),
-    /// A cube for each segment counts the rest of the digits, and adds one to the goal.
-    Narrow(SelectDigit),
-    /// A cube for each block, and then one for each segment, copies the entries up to the goal.
+    /// A cube for each block adds its part of a round to its owner's tally.
+    TallyBlocks,
+    /// A cube for each segment finishes the round, and narrows the goal. If the value, a `bool`, is set,
+    /// the cube then runs whole rounds until it has found the item.
+    Narrow(UniformValue),
+    /// A cube for each block, and then one for each segment, copies the entries up to the item found.
     Take(Taken),
 }
 
@@ -72,12 +47,14 @@ pub struct Taken {
     pub output: Plan,
 }
 
-/// One `stage` of finding the entry at `rank` in each of `ranges` of `items`. A range is a start and an
-/// end, under 2^32 apart. One that has no such rank keeps its goal, and is taken whole.
+/// One `stage` of finding the item at `rank` in each of `ranges` of `items`. A range is a start and an
+/// end, under 2^32 apart. One that has no such rank keeps its goal, and is taken whole. A sample has up
+/// to `sample_items` entries for each unit.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct SegmentSelect {
     pub shape: Shape,
+    pub sample_items: u32,
     pub stage: Stage,
     pub ranges: Plan,
     pub items: Plan,
@@ -88,174 +65,193 @@ pub struct SegmentSelect {
 }
 super::kernel!(SegmentSelect, "segment_select");
 
-/// The items that one cube reads, all of one segment.
-struct Share {
-    number: Index,
-    segment: Interval,
-    /// The segment's first whole block, if it owns its blocks.
-    first_block: Index,
-    owns_blocks: Val<bool>,
-    parts: [Interval; 2],
-}
-
 impl SegmentSelect {
+    /// The [`OwnedBlocks::tally_words`] for samples of up to `capacity` entries.
+    pub fn tally_words(capacity: u32) -> u32 {
+        COUNTERS + capacity
+    }
+
+    fn capacity(&self) -> u32 {
+        self.shape.units * self.sample_items
+    }
+
     fn run(&self) {
         let cube = Index::from(cube_position());
+        let ranges = self.ranges.open();
+        let has_rank = |segment: Interval| self.rank.get().lt(segment.len);
         match &self.stage {
-            Stage::Claim => when(cube.lt(self.ranges.open().len), || self.claim(cube)),
-            Stage::CountBlocks(digit) => self.with_share(lit(true), cube, |share| {
-                let histogram = self.count(share, digit);
-                for_range(unit(), lit(BINS), self.shape.units, |bin| {
-                    let count = histogram.at(bin).load();
-                    let total = self.blocks.word(share.first_block, bin);
-                    // Offsets that change between launches can move the owner off its blocks.
-                    when(count.ne(0) & share.owns_blocks, || _ = total.fetch_add(count));
-                });
+            Stage::Claim => when(cube.lt(ranges.len), || {
+                let segment = Interval::between(ranges.read(cube));
+                let len = select(has_rank(segment), segment.len, 0.into());
+                self.blocks.claim(cube, Interval { len, ..segment }, self.shape.units);
             }),
-            Stage::Narrow(digit) => self.with_share(lit(false), cube, |share| {
-                when(self.rank.get().lt(share.segment.len), || self.narrow(share, digit));
+            Stage::TallyBlocks => self.blocks.with_share(&ranges, lit(true), cube, |share| {
+                // Offsets that change between launches can move the owner off its blocks.
+                when(share.owns_blocks & has_rank(share.segment), || self.tally_block(share));
+            }),
+            Stage::Narrow(is_last) => self.blocks.with_share(&ranges, lit(false), cube, |share| {
+                when(has_rank(share.segment), || {
+                    self.narrow(share, Val::from_value(is_last.get()))
+                });
             }),
             Stage::Take(taken) => {
                 let blocks = self.blocks.count.get();
                 let is_block = cube.lt(blocks);
                 let number = select(is_block, cube, cube - blocks);
-                self.with_share(is_block, number, |share| self.take(share, taken));
+                self.blocks.with_share(&ranges, is_block, number, |share| self.take(share, taken));
             }
         }
     }
 
-    fn cover(&self, segment: Interval) -> Cover {
-        Cover::with_blocks(segment, self.blocks.block.get())
+    fn goal(&self, share: &Share) -> Goal {
+        Goal::from_value(self.goals.open().read(share.number))
     }
 
-    fn claim(&self, number: Index) {
-        let segment = Interval::between(self.ranges.open().read(number));
-        let blocks = self.cover(segment).blocks;
-        let count = select(self.rank.get().lt(segment.len), blocks.len.low(), lit(0));
-        let rivals = SharedAtomics::new(1).at(lit(0));
-        when(unit().eq(0), || rivals.store(lit(0)));
-        sync_cube();
-        for_range(unit(), count, self.shape.units, |n| {
-            let earlier = self.blocks.claims(blocks.start + n).fetch_add(lit(1));
-            when(earlier.ne(0), || _ = rivals.fetch_add(lit(1)));
-        });
-        sync_cube();
-        for_range(unit(), select(rivals.load().eq(0), count, lit(0)), self.shape.units, |n| {
-            self.blocks.owner(blocks.start + n).store(number.low() + 1);
-        });
-    }
-
-    /// Runs `work` with the share of block or segment `index`, unless there is no such segment, or
-    /// the block has no owner.
-    fn with_share(&self, is_block: Val<bool>, index: Index, work: impl FnOnce(&Share)) {
-        let ranges = self.ranges.open();
-        let owner_of = |block: Index| {
-            let exists = block.lt(self.blocks.count.get());
-            choose(exists, || self.blocks.owner(block).load(), || lit(0))
-        };
-        // No owner wraps around to no segment.
-        let number = broadcast(|| choose(is_block, || owner_of(index) - 1, || index.low()));
-        let number = Index::from(number);
-        when(number.lt(ranges.len), || {
-            let segment = Interval::between(ranges.read(number));
-            let cover = self.cover(segment);
-            let first_owner = broadcast(|| owner_of(cover.blocks.start));
-            let owns_blocks = !cover.blocks.len.eq(0) & first_owner.eq(number.low() + 1);
-            let block = self.blocks.block.get();
-            let head_len = select(owns_blocks, cover.head.len, segment.len);
-            let first = Interval {
-                start: select(is_block, index * block, segment.start),
-                len: select(is_block, block, head_len),
-            };
-            let tail_len = select(owns_blocks & !is_block, cover.tail.len, 0.into());
-            let parts = [first, Interval { len: tail_len, ..cover.tail }];
-            work(&Share { number, segment, first_block: cover.blocks.start, owns_blocks, parts });
-        });
-    }
-
-    /// Runs `visit(entry, item)` once in the cube for each item of the share.
-    fn for_each(&self, share: &Share, visit: impl Fn(Value, Value)) {
+    /// The entry of the item with this ordinal, which is absent for ordinal 0.
+    fn entry(&self, order: &Comparer, share: &Share, ordinal: Val<u32>) -> Maybe {
         let items = self.items.open();
+        let position = ordinal.min(share.segment.len.low()) - 1;
+        let present = ordinal.ne(0) & !share.segment.len.eq(0);
+        let form = || order.form(items.read((share.segment.start + position).opaque()));
+        let form = choose(present, form, || Value::zero(&order.form_kinds(&items.kinds)));
+        Maybe { present, value: Value::join([position.value(), form]) }
+    }
+
+    /// Runs this cube's part of a round, and ends with a barrier. `sample(position)` takes each sampled
+    /// item. The result has the counters of a tally, of which `sample` is given the one of samples.
+    fn tally(
+        &self,
+        share: &Share,
+        goal: Goal,
+        sample: impl Fn(SharedAtomics, Val<u32>),
+    ) -> SharedAtomics {
         let order = self.order.open();
-        let [first, second] = share.parts;
-        let first_tiles = first.len.div_ceil(self.shape.tile()).low();
-        let tiles = first_tiles + second.len.div_ceil(self.shape.tile()).low();
-        for_range(lit(0), tiles, 1, |number| {
-            let is_first = number.lt(first_tiles);
-            let start = select(is_first, first.start, second.start);
-            let len = select(is_first, first.len, second.len);
-            let tile = Tile::new(select(is_first, number, number - first_tiles), len, self.shape);
-            let origin = (start - share.segment.start + tile.start).low();
-            tile.for_each(&items.clone().slice(start, len), |at, item| {
-                visit(Value::join([order.form(item), (origin + at).value()]), item)
+        let counters = SharedAtomics::new(COUNTERS);
+        when(unit().lt(COUNTERS), || counters.at(unit()).store(lit(0)));
+        sync_cube();
+        let low = self.entry(&order, share, goal.tried.low);
+        let high = self.entry(&order, share, goal.tried.high);
+        let is_sampled = goal.sampler(share.segment.len.low(), self.capacity());
+        let before = Var::new(lit(0u32));
+        let inside = Var::new(lit(0u32));
+        share.for_each(&self.items.open(), self.shape, |position, item| {
+            let form = order.form(item);
+            let is_before = low.present & !follows(&order, low, form, position);
+            let is_inside = !is_before & !follows(&order, high, form, position);
+            before.set(before.get() + is_before.cast::<u32>());
+            inside.set(inside.get() + is_inside.cast::<u32>());
+            when(is_inside, || when(is_sampled(position), || sample(counters, position)));
+        });
+        counters.at(lit(BEFORE)).fetch_add(before.get());
+        counters.at(lit(INSIDE)).fetch_add(inside.get());
+        sync_cube();
+        counters
+    }
+
+    fn tally_block(&self, share: &Share) {
+        let goal = self.goal(share);
+        let of_owner = |word: Val<u32>| self.blocks.tally(share, word);
+        when(broadcast(|| goal.found).eq(0), || {
+            let counters = self.tally(share, goal, |_, position| {
+                let slot = of_owner(lit(SAMPLED)).fetch_add(lit(1));
+                when(slot.lt(self.capacity()), || of_owner(slot + COUNTERS).store(position));
             });
+            when(unit().lt(SAMPLED), || _ = of_owner(unit()).fetch_add(counters.at(unit()).load()));
         });
     }
 
-    /// The rank and the prefix of a segment's goal.
-    fn goal(&self, share: &Share) -> (Val<u32>, Value) {
-        let (rank, prefix) = self.goals.open().read(share.number).split(1);
-        (Val::from_value(rank), prefix)
-    }
-
-    /// The histogram of `digit`, over the share's entries that have the goal's prefix. It ends with a
-    /// barrier.
-    fn count(&self, share: &Share, digit: &SelectDigit) -> SharedAtomics {
-        let histogram = SharedAtomics::new(BINS);
-        for_range(unit(), lit(BINS), self.shape.units, |bin| histogram.at(bin).store(lit(0)));
-        sync_cube();
-        let prefix = self.goal(share).1;
-        self.for_each(share, |entry, _| {
-            let bin = digit.bin(entry, prefix);
-            when(bin.lt(BINS), || _ = histogram.at(bin).fetch_add(lit(1)));
-        });
-        sync_cube();
-        histogram
-    }
-
-    fn narrow(&self, share: &Share, digit: &SelectDigit) {
-        let (rank, prefix) = self.goal(share);
-        let histogram = self.count(share, digit);
-        when(share.owns_blocks, || {
-            for_range(unit(), lit(BINS), self.shape.units, |bin| {
-                let of_blocks = self.blocks.word(share.first_block, bin);
-                histogram.at(bin).fetch_add(of_blocks.load());
-                of_blocks.store(lit(0));
-            });
+    fn narrow(&self, share: &Share, is_last: Val<bool>) {
+        let order = self.order.open();
+        let sample_shape = Shape { items: self.sample_items, ..self.shape };
+        let sorter = Sorter::new(&order, &self.items.open().kinds, sample_shape);
+        let goal = Var::new(self.goal(share));
+        let is_first = Var::new(lit(true));
+        repeat(|exit| {
+            // The barrier also keeps each round out of the memory that the last one still reads.
+            exit.leave_if(broadcast(|| goal.get().found).ne(0) | !is_first.get() & !is_last);
+            goal.set(self.round(&share.or_whole(is_first.get()), goal.get(), &sorter));
+            is_first.set(lit(false));
         });
         // Every unit must have read the goal before one replaces it.
         sync_memory();
+        when(unit().eq(0), || self.goals.open().write(share.number, goal.get().value()));
+    }
+
+    /// Runs the rest of a round, whose sample `sorter` holds, and returns the next goal.
+    fn round(&self, share: &Share, goal: Goal, sorter: &Sorter) -> Goal {
+        let append = |counters: SharedAtomics, position: Val<u32>| {
+            let slot = counters.at(lit(SAMPLED)).fetch_add(lit(1));
+            when(slot.lt(self.capacity()), || sorter.shared.set(slot, position));
+        };
+        let counters = self.tally(share, goal, append);
+        let of_blocks = |word: Val<u32>| self.blocks.tally(share, word);
+        when(share.owns_blocks, || {
+            let sampled = of_blocks(lit(SAMPLED)).load().min(lit(self.capacity()));
+            for_range(unit(), sampled, self.shape.units, |slot| {
+                append(counters, of_blocks(slot + COUNTERS).load())
+            });
+        });
+        // Every unit must have read the blocks' tally before it is cleared.
+        sync_memory();
+        when(share.owns_blocks & unit().lt(COUNTERS), || {
+            let count = of_blocks(unit()).load();
+            when(unit().lt(SAMPLED), || _ = counters.at(unit()).fetch_add(count));
+            of_blocks(unit()).store(lit(0));
+        });
         sync_cube();
 
-        let each = BINS / self.shape.units;
-        let bins: Vec<Val<u32>> = (0..each).map(|n| unit() * each + n).collect();
-        let counts: Vec<Val<u32>> = bins.iter().map(|&bin| histogram.at(bin).load()).collect();
-        let sum = counts.iter().fold(lit(0), |sum, &count| count + sum);
-        let mut before = cube_sum(sum, self.shape.units).0;
-        for (bin, count) in bins.into_iter().zip(counts) {
-            when((rank - before).lt(count), || {
-                let goal = Value::join([(rank - before).value(), digit.extend(prefix, bin)]);
-                self.goals.open().write(share.number, goal);
-            });
-            before = before + count;
+        let count = |word: u32| counters.at(lit(word)).load();
+        let census = Census { before: count(BEFORE), inside: count(INSIDE) };
+        let samples = broadcast(|| count(SAMPLED).min(lit(self.capacity())));
+        self.sort_sample(share, sorter, samples);
+        let ordinal = |n: Val<u32>| sorter.shared.word(n) + 1;
+        goal.narrowed(self.rank.get().low(), share.segment.len.low(), census, samples, ordinal)
+    }
+
+    /// Puts the first `samples` positions in the sorter's memory in the order of their entries. It ends
+    /// with a barrier.
+    fn sort_sample(&self, share: &Share, sorter: &Sorter, samples: Val<u32>) {
+        let order = self.order.open();
+        let height = self.sample_items;
+        let slots: Vec<Val<u32>> = (0..height).map(|row| unit() * height + row).collect();
+        let entry = |&slot: &Val<u32>| {
+            let ordinal = select(slot.lt(samples), sorter.shared.word(slot) + 1, lit(0));
+            self.entry(&order, share, ordinal).value
+        };
+        let entries = slots.iter().map(entry).collect();
+        let sorted = sorter.sort(unit(), (samples + (height - 1)) / height, samples, None, entries);
+        // The sort has been exchanging entries through the same memory.
+        sync_cube();
+        for (slot, entry) in slots.into_iter().zip(sorted) {
+            sorter.shared.set(slot, entry.split(1).0);
         }
+        sync_cube();
     }
 
     fn take(&self, share: &Share, taken: &Taken) {
-        let last = self.goal(share).1;
+        let order = self.order.open();
+        let last = self.entry(&order, share, self.goal(share).found);
         let rank = self.rank.get();
-        let is_whole = !rank.lt(share.segment.len);
         let start = Index::saturating_from(taken.starts.open().read(share.number));
         let output = taken.output.open();
-        self.for_each(share, |entry, item| {
-            when(is_whole | entry.compare(Comparison::Le, last), || {
+        share.for_each(&self.items.open(), self.shape, |position, item| {
+            when(!follows(&order, last, order.form(item), position), || {
                 let slot = Index::from(taken.cursors.atomic(share.number).fetch_add(lit(1)));
-                let position = entry.split(entry.kinds().len() - 1).1;
+                let numbered = Value::join([item, position.value()]);
                 // Keys that change between launches can give too many entries.
-                when(!rank.lt(slot), || {
-                    output.write_if_room(start.saturating_add(slot), Value::join([item, position]))
-                });
+                when(!rank.lt(slot), || output.write_if_room(start.saturating_add(slot), numbered));
             });
         });
     }
+}
+
+/// Whether the item at `position`, whose key has this `form`, comes after the entry `pivot`. It is false if
+/// there is no pivot.
+fn follows(order: &Comparer, pivot: Maybe, form: Value, position: Val<u32>) -> Val<bool> {
+    let (pivot_position, pivot_form) = pivot.value.split(1);
+    order.stably_before(
+        pivot.present,
+        (pivot_form, Val::from_value(pivot_position)),
+        (form, position),
+    )
 }

@@ -38,7 +38,7 @@ const FEW_TIES: f32 = 24.0;
 pub struct HybridState(pub Slot);
 
 impl HybridState {
-    /// The most digits that a key may have.
+    /// The most digits that a survey takes.
     pub const MOST_DIGITS: usize = 31;
 
     /// The words of scratch, for a survey of this many `samples` of keys that have this many `digits`.

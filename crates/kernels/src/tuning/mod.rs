@@ -99,10 +99,12 @@ pub struct Tuning {
     pub always_queued_depth: usize,
     /// A selection's summary takes at most one byte for every this many bytes of its block.
     pub summary_ratio: usize,
-    /// The most passes over its segment that a top-k takes, if it could select by radix instead.
+    /// The most passes over its segment that a top-k takes, if it could select by sampling instead.
     pub most_queue_passes: usize,
     /// The most entries for each unit in the queue of a top-k.
     pub queue_items: u32,
+    /// The same, in the sample of a deep selection.
+    pub sample_items: u32,
     /// The tiles in one piece of a long row, in a reduction or a scan.
     pub piece_tiles: usize,
     /// A reduction leaves a row of up to this many pieces whole, which saves a launch.
@@ -181,6 +183,7 @@ pub struct Tuning {
     pub single: Shape,
     multiprocessor: Multiprocessor,
     plane_width: u32,
+    byte_access: bool,
     max_units: u32,
     max_shared_words: u32,
 }
@@ -236,6 +239,7 @@ impl Tuning {
             summary_ratio: 24,
             most_queue_passes: 4,
             queue_items: 4,
+            sample_items: 4,
             piece_tiles: 4,
             whole_row_pieces: 2,
             most_row_pieces: 4096,
@@ -248,7 +252,7 @@ impl Tuning {
             small_sort_least_units: 256,
             cubes_to_fill_device: cubes_to_fill(device),
             scheduled_tiles: 32,
-            hybrid_work: 700_000_000,
+            hybrid_work: 800_000_000,
             sample_stride: 256,
             most_samples: 1 << 18,
             survey_cubes: 512,
@@ -275,6 +279,7 @@ impl Tuning {
             single: one_item_each(32),
             multiprocessor: Multiprocessor::of(device),
             plane_width: device.plane_width.map_or(1, |width| width.min(32)),
+            byte_access: device.byte_access,
             max_units: device.max_units,
             max_shared_words: device.max_shared_bytes / 4,
         };
@@ -317,7 +322,7 @@ impl Tuning {
             float_bucket_sort: row(256, 23, 23, 3).prefetching(1),
             wide_bucket_sort: row(512, 11, 44, 2).prefetching(1),
             segment_sort: row(128, 16, 64, 6),
-            segment_fold: row(256, 15, 15, 4),
+            segment_fold: row(128, 31, 31, 8),
             row_sort: row(1024, 8, 64, 1),
             row_scan: row(128, 33, 33, 6),
             top_k: row(256, 16, 16, 4),
@@ -349,6 +354,24 @@ impl Tuning {
         self.hybrid_work = 0;
         self.binned_segments_len = 0;
         self.few_launches_len = 0;
+    }
+
+    /// Gives every kernel tiles of 64 items, or words of items, so that a small input has thousands of
+    /// them, for tests. Every search then builds an index, all but the first ranks are selected by
+    /// sampling, and a sort is hybrid even if its keys do not suit that.
+    pub fn use_tiny_tiles(&mut self) {
+        self.rows().into_iter().for_each(|(_, own)| *own = row(64, 1, 1, 1).prefetching(3));
+        self.cubes_to_fill_device = 100;
+        self.indexed_needles = 1;
+        self.pruned_len = 0;
+        self.always_queued_depth = 0;
+        self.most_queue_passes = 1;
+        self.sample_items = 1;
+        self.summary_ratio = 1;
+        self.few_launches_len = 0;
+        self.hybrid_work = 0;
+        self.bucket_fill = 100.0;
+        self.crowding_tolerance = 100.0;
     }
 
     /// Each row with its name, for sweeps and tests.

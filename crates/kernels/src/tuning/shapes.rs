@@ -12,6 +12,12 @@ const EYTZINGER_BYTES: usize = 64 << 10;
 const TREE4_BYTES: usize = 2 << 20;
 const TREE8_BYTES: usize = 640 << 20;
 
+/// `shape` with `word_items` items in the place of each. Its tiles of narrow items are as many bytes as
+/// those of wide ones, and so prefetch no further ahead.
+fn sharing_words(shape: Shape, word_items: u32) -> Shape {
+    Shape { items: shape.items * word_items, ahead: shape.ahead.div_ceil(word_items), ..shape }
+}
+
 impl Tuning {
     /// The shape of a kernel that keeps items of `words` words in registers.
     pub fn in_registers(&self, row: Row, words: usize) -> Shape {
@@ -25,6 +31,14 @@ impl Tuning {
         let scans = |units: u32| (units + 4) * words as u32 + 5 * units;
         let shape = self.fit(row, words, |shape| shape.tile() * words as u32, scans);
         Shape { items: (shape.items - 1) | 1, ..shape }
+    }
+
+    /// The shape of a kernel that keeps items with these leaves in a `PackedTile`. Where items share
+    /// words, the row counts the words.
+    pub fn packed(&self, row: Row, kinds: &[Kind]) -> Shape {
+        let word_items = Packing::of(kinds).word_items();
+        let shape = self.staged(row, if word_items > 1 { 1 } else { Kind::total_words(kinds) });
+        sharing_words(shape, word_items)
     }
 
     /// The shape of a merge sort of items of `words` words. Its guard against an inconsistent comparator
@@ -67,13 +81,7 @@ impl Tuning {
     /// rounding does not depend on how many items follow.
     pub fn scan(&self, kinds: &[Kind], len: usize) -> Shape {
         let is_short = len < self.short_len && !kinds.iter().any(|kind| kind.is_float());
-        self.staged(if is_short { self.short_scan } else { self.scan }, Kind::total_words(kinds))
-    }
-
-    /// The shape of a reduction of uneven segments, of items of `words` words.
-    pub fn segment_fold(&self, words: usize) -> Shape {
-        // A unit's head flags are one word.
-        self.staged(Row { items: self.segment_fold.items.min(32), ..self.segment_fold }, words)
+        self.packed(if is_short { self.short_scan } else { self.scan }, kinds)
     }
 
     /// The shape of a reduction by key, whose keys and values have `words` words together. A unit's
@@ -94,31 +102,42 @@ impl Tuning {
         if word_items > 1 { 1 << most.max(1).ilog2() } else { 1 }
     }
 
-    /// The shape of a compaction of `len` items of `words` words.
-    pub fn compact(&self, words: usize, len: usize) -> Shape {
-        let row = if len < self.short_len { self.short_compact } else { self.compact };
-        self.fit(row, words, |shape| shape.tile() * words as u32, |units| 5 * units)
+    /// The shape of a compaction of `len` items with these leaves.
+    pub fn compact(&self, kinds: &[Kind], len: usize) -> Shape {
+        let is_short = len < self.short_len;
+        let row = if is_short { self.short_compact } else { self.compact };
+        let word_items =
+            if self.byte_access && !is_short { Packing::of(kinds).word_items() } else { 1 };
+        let words = if word_items > 1 { 1 } else { Kind::total_words(kinds) };
+        // The flags of bytes take more registers than three cubes leave.
+        let row =
+            if word_items == 4 { Row { residents: row.residents.min(2), ..row } } else { row };
+        let shape = self.fit(row, words, |shape| shape.tile() * words as u32, |units| 5 * units);
+        sharing_words(shape, word_items)
     }
 
     /// The shape of a radix sort of `len` items of `words` words.
     pub fn sort(&self, words: usize, len: usize) -> Shape {
-        self.radix_pass(words, len, 0)
+        self.radix_pass(self.sort_row(words, len), words, 0)
     }
 
     /// The same, for passes that keep a CDF in shared memory.
     pub fn cdf_sort(&self, words: usize, len: usize) -> Shape {
-        self.radix_pass(words, len, 1 << CELL_BITS)
+        self.radix_pass(self.sort_row(words, len), words, 1 << CELL_BITS)
     }
 
-    /// The same, for the buckets that one cube sorts alone: the largest tile that a short input takes.
+    /// The same, for the buckets that one cube sorts alone.
     pub fn leftover_sort(&self, words: usize) -> Shape {
-        self.radix_pass(words, self.short_word_sort_len, 0)
+        self.radix_pass(if self.short_sort_len > 0 { self.short_sort } else { self.sort }, words, 0)
     }
 
-    fn radix_pass(&self, words: usize, len: usize, table_words: u32) -> Shape {
+    fn sort_row(&self, words: usize, len: usize) -> Row {
         let is_shortest = words == 1 && len < self.short_word_sort_len;
         let short = if is_shortest { self.short_word_sort } else { self.short_sort };
-        let row = if len < self.short_sort_len { short } else { self.sort };
+        if len < self.short_sort_len { short } else { self.sort }
+    }
+
+    fn radix_pass(&self, row: Row, words: usize, table_words: u32) -> Shape {
         // Shared memory holds the tile, the ranker's counters, and an output offset for each digit.
         // The ranker also has an idle counter for each unit. A device with no planes has one scan and no
         // look-back, so there the room for scans holds those too.
@@ -234,6 +253,21 @@ impl Tuning {
         let mut queues = heights.map(|log| Shape { items: 1 << log, ..shape });
         let queue = queues.find(|&queue| shared(queue) <= self.max_shared_words)?;
         Some((Shape { items: 1 << shape.items.ilog2(), ..shape }, queue))
+    }
+
+    /// The shape of a selection by sampling among items of `words` words, whose keys have forms of
+    /// `form_words`, and that of its sample. It is `None` if no sample fits the device.
+    pub fn segment_select(&self, words: usize, form_words: usize) -> Option<(Shape, Shape)> {
+        let shared = |shape: Shape| shape.tile() * (form_words as u32 + 1) + 8;
+        let of_one_each = |shape: Shape| shared(Shape { items: 1, ..shape });
+        let shape = self.fit(self.segment_select, words.max(form_words), of_one_each, |_| 0);
+        let most_items =
+            (2 * self.sample_items / (form_words as u32 + 1)).clamp(1, self.sample_items);
+        let mut samples =
+            (0..=most_items.ilog2()).rev().map(|log| Shape { items: 1 << log, ..shape });
+        samples
+            .find(|&sample| shared(sample) <= self.max_shared_words)
+            .map(|sample| (shape, sample))
     }
 
     fn network(&self, row: Row, words: usize) -> Shape {

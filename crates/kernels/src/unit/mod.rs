@@ -1,6 +1,7 @@
 //! Primitives that one unit runs alone: CUB's thread level.
 
 mod band;
+mod bracket;
 mod cdf;
 mod checks;
 mod cover;
@@ -13,6 +14,8 @@ mod search;
 mod tree;
 
 pub(crate) use band::Band;
+pub(crate) use bracket::Census;
+pub use bracket::Goal;
 pub use checks::{require, require_in_bounds, require_segments};
 pub use cover::{Cover, Interval, Summaries};
 pub use merge_path::MergePath;

@@ -18,7 +18,8 @@ pub fn fold(
     output: &AnyView,
 ) -> Result<()> {
     let output = &output.taking(&segments.count())?;
-    let arguments = RangeFold { input, init, fold, output };
+    let operands = &input.cast(&fold.kinds);
+    let arguments = RangeFold { input: operands, init, fold, output };
     let shape = device.fold_shape(fold);
     match segments {
         Segmentation::Equal(axis) if axis.stride == 1 => {
@@ -27,9 +28,11 @@ pub fn fold(
             arguments.of_rows(device, &axis.slabs, &ItemCount::exact(axis.len), whole, members)
         }
         Segmentation::Equal(axis) => {
-            Columns::new(device, input, axis, fold).fold(input, init, output)
+            Columns::new(device, operands, axis, fold).fold(operands, init, output)
         }
-        Segmentation::Offsets { offsets, .. } => fold_consecutive(device, offsets, arguments),
+        Segmentation::Offsets { offsets, .. } => {
+            fold_consecutive(device, offsets, RangeFold { input, ..arguments })
+        }
         Segmentation::Spans(spans) => fold_spans(device, spans, arguments),
     }
 }
@@ -40,7 +43,7 @@ fn fold_consecutive(
     offsets: &AnyView,
     RangeFold { input, init, fold, output }: RangeFold,
 ) -> Result<()> {
-    let shape = device.tuning.segment_fold(Kind::total_words(&fold.kinds));
+    let shape = device.tuning.packed(device.tuning.segment_fold, input.kinds());
     let merged = input.item_count().plus(&offsets.item_count())?;
     let reach = merged.bound();
     let tiles = shape.tiles(reach);
@@ -61,6 +64,7 @@ fn fold_consecutive(
         cuts: cuts.bind(args),
         offsets: offsets.bind(args),
         input: input.bind(args),
+        operand: fold.kinds.clone(),
         op: fold.op.bind(args),
         init: init.map(|init| init.bind(args)),
         heads: heads.bind(args),

@@ -1,6 +1,6 @@
 //! Scans of segments.
 
-use impel_core::{Kind, Result};
+use impel_core::{Packing, Result};
 use impel_kernels::{PieceFolds, RowScan};
 use impel_views::{AnyFunctor, AnyView};
 
@@ -38,13 +38,14 @@ fn scan_equal(
     output: &AnyView,
 ) -> Result<()> {
     let fold = Fold::by(&op.for_folding());
-    let input = items.cast(&fold.kinds);
     let init = init.map(|init| init.cast(&fold.kinds));
-    let output = output.taking(&items.item_count())?.cast(&fold.kinds);
-    match axis.stride {
-        1 => scan_rows(device, &input, axis, init.as_ref(), &fold, &output),
-        _ => Columns::new(device, &input, axis, &fold).scan(&input, init.as_ref(), &output),
+    let output = output.taking(&items.item_count())?;
+    if axis.stride == 1 {
+        let [input, output] = [items, &output].map(|view| view.cast(op.output()));
+        return scan_rows(device, &input, axis, init.as_ref(), &fold, &output);
     }
+    let [input, output] = [items, &output].map(|view| view.cast(&fold.kinds));
+    Columns::new(device, &input, axis, &fold).scan(&input, init.as_ref(), &output)
 }
 
 /// Scans rows in one launch, or in two if they are long enough to be cut into pieces.
@@ -57,27 +58,31 @@ pub(super) fn scan_rows(
     output: &AnyView,
 ) -> Result<()> {
     let tuning = &device.tuning;
-    let shape = tuning.staged(tuning.row_scan, Kind::total_words(&fold.kinds));
+    let shape = tuning.packed(tuning.row_scan, input.kinds());
     let tile = shape.tile() as usize;
-    let piece = tile * tuning.piece_tiles.max(rows.len.div_ceil(tile * tuning.most_row_pieces));
+    let least_tiles = tuning.piece_tiles.div_ceil(Packing::of(input.kinds()).word_items() as usize);
+    let piece = tile * least_tiles.max(rows.len.div_ceil(tile * tuning.most_row_pieces));
     let width = ItemCount::exact(rows.len);
     let (ranges, piece_folds) = if rows.len <= piece {
         // A few rows are spread over more cubes.
         let share = (rows.items().bound() / tuning.cubes_to_fill_device).clamp(tile, piece);
         (piece_ranges(&rows.items(), (share / rows.len).max(1) * rows.len), None)
     } else {
-        let folds = device.fold_pieces(&rows.slabs, &width, piece, input, fold)?;
+        let folds =
+            device.fold_pieces(&rows.slabs, &width, piece, &input.cast(&fold.kinds), fold)?;
         (row_ranges(&rows.slabs, &width, Some(piece)), Some(folds))
     };
     device.context.launch(ranges.bound().max(1), |args| RowScan {
         shape,
         ranges: ranges.bind(args),
         width: args.length(rows.len),
+        is_narrow: rows.len < shape.items as usize,
         piece_folds: piece_folds.map(|folds| PieceFolds {
             folds: folds.bind(args),
             pieces: args.length(rows.len.div_ceil(piece)),
         }),
         input: input.bind(args),
+        operand: fold.kinds.clone(),
         op: fold.op.bind(args),
         init: init.map(|init| init.bind(args)),
         output: output.bind(args),

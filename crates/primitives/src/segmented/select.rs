@@ -6,10 +6,10 @@ use impel_runtime::Count;
 use impel_views::{AnyOrder, AnyView};
 
 use super::queued::Queued;
-use super::radix_select::Goals;
+use super::sample_select::Goals;
 use super::scan::scan_rows;
 use super::sort::{ShortRows, sorted_copy};
-use super::{Axis, Division, Segmentation};
+use super::{Axis, Segmentation};
 use crate::views::{row_ranges, zero};
 use crate::{Fold, InnerViews, ItemCount, Primitives, counter_kind};
 
@@ -83,7 +83,7 @@ impl Primitives {
 }
 
 /// Short equal segments are sorted in registers, and others stream through a queue. Ranks too deep for
-/// that are selected by radix. Only a comparator, which has no digits, needs a sorted copy for them.
+/// that are selected by sampling.
 pub fn select(
     device: &Primitives,
     items: &AnyView,
@@ -116,11 +116,8 @@ pub fn select(
         {
             queued.run(is_even, ranks, output)
         }
-        _ if Goals::can_find(items, segments, order) && !takes_most => {
+        _ if Goals::can_find(device, items, segments, order) && !takes_most => {
             Goals::find(device, items, segments, order, ranks)?.write(ranks, output)
-        }
-        Some(_) if matches!(segments, Segmentation::Spans(_)) => {
-            select_deep_in_spans(device, items, &ranges, order, ranks, output)
         }
         _ => {
             let sorted = numbered_copy(device, items, segments, order)?;
@@ -174,50 +171,6 @@ fn select_by_sort(
         Ranks::Only(rank) => sort.launch(rank, 1, output),
     }?;
     Ok(true)
-}
-
-/// Spans may overlap, so the host cannot know how long a copy of them all is. As many as fit the length
-/// of the items are copied end to end and sorted, which is all of them unless they overlap. The others
-/// take a queue's many passes.
-fn select_deep_in_spans(
-    device: &Primitives,
-    items: &AnyView,
-    spans: &AnyView,
-    order: &AnyOrder,
-    ranks: &Ranks,
-    output: &AnyView,
-) -> Result<()> {
-    let room = items.bound();
-    let spans = device.store(spans)?.clip(spans);
-    let ends = device.ends(&spans.transform(functor!(|start: u64, end: u64| end - start))?)?;
-    let uncopied = functor!([room: usize] |(start, end): (u64, u64), end_in_copy: u64| {
-        if end_in_copy > room as u64 { (start, end) } else { (start, start) }
-    });
-    let others = AnyView::zip([&spans, ends.view()])?.transform(uncopied)?;
-    let queued = Queued::new(device, items, &others, room, order, ranks.depth());
-    let for_others = match ranks {
-        // The spans that are emptied here must not get the zeros that stand for no item.
-        Ranks::Only(_) => {
-            let is_uncopied = functor!([room: usize] |end_in_copy: u64| end_in_copy > room as u64);
-            output.clip(&spans).masked(&ends.view().transform(is_uncopied)?)?
-        }
-        Ranks::First { .. } => output.clone(),
-    };
-    queued.expect("the caller has made the same queue").run(false, ranks, &for_others)?;
-
-    let table = spans.typed::<(u64, u64)>();
-    let place = functor!([table: [(u64, u64)]] |span: u64, rank: u64| table[span].0 + rank);
-    let copy = items.permute(&device.expansion(&ends, room)?.transform(place)?);
-    let offsets = AnyView::constant(0u64, 1).chain(ends.view())?;
-    let cut = offsets.transform(functor!([room: usize] |offset: u64| offset.min(room as u64)))?;
-    let sorted =
-        numbered_copy(device, &copy, &Segmentation::new(Division::Offsets(cut), &copy)?, order)?;
-
-    let in_copy = AnyView::zip([offsets.clip(ends.view()), ends.view().clone()])?;
-    let places = rank_places(device, &in_copy, ranks, output)?;
-    let is_copied = functor!([room: usize] |_: u64, end_in_copy: u64| end_in_copy <= room as u64);
-    let wanted = output.clip(&places).masked(&places.transform(is_copied)?)?;
-    gather_ranks(device, &sorted, &places, &wanted)
 }
 
 /// A copy of [`Segmentation::as_ranges`] with each segment sorted, in which each item follows its

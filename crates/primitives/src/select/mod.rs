@@ -1,7 +1,7 @@
 //! Top-k selection, and the item at a given rank, without a full sort. Shallow ranks and short inputs
 //! are selected as one segment. This file has the methods for long inputs and for deep ranks.
 
-pub(crate) mod radix;
+mod radix;
 
 use std::ops::Range;
 

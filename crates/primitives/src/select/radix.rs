@@ -39,14 +39,14 @@ impl Digit {
 
 /// The bits of each word of a key of `words` words that are among its `live` bits, most significant
 /// word first.
-pub(crate) fn live_in_words(words: usize, live: Range<u32>) -> Vec<Range<u32>> {
+fn live_in_words(words: usize, live: Range<u32>) -> Vec<Range<u32>> {
     let in_word = |bit: u32, word: u32| bit.saturating_sub(32 * word).min(32);
     (0..words as u32).rev().map(|word| in_word(live.start, word)..in_word(live.end, word)).collect()
 }
 
 /// The digits of a key whose words have these `live` bits, most significant first. No digit spans two
 /// words.
-pub(crate) fn digits(live: &[Range<u32>]) -> Vec<Digit> {
+fn digits(live: &[Range<u32>]) -> Vec<Digit> {
     let mut digits = Vec::new();
     let mut masks = vec![(0, 0); live.len()];
     for (word, bits) in live.iter().enumerate() {

@@ -10,6 +10,8 @@
 //!
 //! The top bits of an `f32` are its exponent, and so make few buckets. There the two passes take their
 //! digits from the key's place in the distribution of a sample.
+//!
+//! Of a very wide key, the survey and the passes before the buckets see only the top digits.
 
 use std::ops::RangeInclusive;
 
@@ -26,6 +28,8 @@ use crate::{InnerViews, ItemCount};
 
 pub struct HybridSort<'a> {
     plain: RadixSort<'a>,
+    /// The sort by as many of the top digits as a survey takes.
+    top: RadixSort<'a>,
     /// The shape of [`BucketSort`].
     shape: Shape,
     has_cdf: bool,
@@ -38,13 +42,17 @@ pub fn radix_sort(plain: RadixSort, order: &AnyOrder, route: Route) -> Result<()
     let has_cdf = order.key_kinds() == [Kind::F32] && plain.bits == (0..32);
     let words = Kind::total_words(plain.kinds);
     let work = plain.len.bound().saturating_mul(words * plain.digits());
+    let mut top = plain.clone();
+    top.bits.start =
+        plain.first_bit(plain.digits().saturating_sub(HybridState::MOST_DIGITS)) as u32;
+    // With fewer than four digits, the buckets would take longer than the passes that they save.
     let suits = device.context.capabilities().cubes_may_wait
-        && (4..=HybridState::MOST_DIGITS).contains(&plain.digits())
-        && plain.can_schedule()
+        && plain.digits() >= 4
+        && top.can_schedule()
         && work >= device.tuning.hybrid_work;
     let shape = device.tuning.bucket_sort(words, order.radix_kinds().len(), has_cdf);
     match shape.filter(|_| suits) {
-        Some(shape) => HybridSort { plain, shape, has_cdf }.run(route),
+        Some(shape) => HybridSort { plain, top, shape, has_cdf }.run(route),
         None => plain.run(route),
     }
 }
@@ -52,9 +60,9 @@ pub fn radix_sort(plain: RadixSort, order: &AnyOrder, route: Route) -> Result<()
 impl HybridSort<'_> {
     fn run(&self, route: Route) -> Result<()> {
         let device = self.plain.device;
-        let most_skipped = self.plain.digits() - 2;
+        let most_skipped = self.top.digits() - 2;
         let cdf = self.has_cdf.then(|| self.sampled_cdf(route.from)).transpose()?;
-        let mut mapped = RadixSort { cdf, ..self.plain.clone() };
+        let mut mapped = RadixSort { cdf, ..self.top.clone() };
         if self.has_cdf {
             mapped.shape =
                 device.tuning.cdf_sort(Kind::total_words(mapped.kinds), mapped.len.bound());
@@ -69,12 +77,18 @@ impl HybridSort<'_> {
             ..mapped.clone()
         };
         top_two.run_with(Route { to: route.spare, ..route }, &scratch)?;
+        let sees_all = self.top.bits == self.plain.bits;
         let others = RadixSort {
-            len: self.if_skipping(&state, 0..=most_skipped - 1),
+            len: self.if_skipping(&state, usize::from(!sees_all)..=most_skipped - 1),
             hybrid: Some(state.clone()),
-            ..self.plain.clone()
+            ..self.top.clone()
         };
         others.run_with(route, &scratch)?;
+        if !sees_all {
+            let len = self.if_skipping(&state, 0..=0);
+            RadixSort { len, hybrid: Some(state.clone()), ..self.plain.clone() }
+                .run_with(route, &scratch)?;
+        }
 
         let len = self.if_skipping(&state, 1..=most_skipped);
         let spare = route.spare.clone();

@@ -46,7 +46,7 @@ fn count_whole(sort: &RadixSort, route: Route) -> Result<Column> {
     // `Schedule` skips the passes whose digit is the same in every key.
     let is_scheduled = match sort.hybrid {
         // The verdict may skip the low digits of any but a sort of the top two.
-        Some(_) => sort.passes() > 2,
+        Some(_) => sort.passes() > 2 && sort.can_schedule(),
         None => sort.can_schedule() && sort.tiles() >= tuning.scheduled_tiles,
     };
     if is_scheduled {

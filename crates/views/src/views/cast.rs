@@ -1,6 +1,5 @@
 use std::marker::PhantomData;
 
-use impel_core::trace::Value;
 use impel_core::{Kind, Number, Primitive, Result};
 
 use crate::{AnyView, Counts, Erase, Node, Plan, Port, Sequence, View};
@@ -49,17 +48,13 @@ struct CastNode {
     kinds: Vec<Kind>,
 }
 
-fn cast_leaves(item: Value, kinds: &[Kind]) -> Value {
-    Value::join(item.parts(kinds.len()).into_iter().zip(kinds).map(|(leaf, &kind)| leaf.cast(kind)))
-}
-
 impl Node for CastNode {
     fn open(&self) -> Port {
         let view = self.view.open();
         let kinds = self.kinds.clone();
         let stored = view.kinds.clone();
         Port::new(view.len, kinds.clone())
-            .reading_from(&view, move |_, item| cast_leaves(item, &kinds))
-            .writing_to(&view, move |item| cast_leaves(item, &stored))
+            .reading_from(&view, move |_, item| item.cast_leaves(&kinds))
+            .writing_to(&view, move |item| item.cast_leaves(&stored))
     }
 }

@@ -148,8 +148,8 @@ impl Device {
     ) -> Result<()> {
         let fold = Fold::by(&op.erase_functor()?.for_folding());
         let init = AnyView::constant(init, 1);
-        let [items, init, out] = [items, &init, out].map(|view| view.cast(&fold.kinds));
-        self.primitives.segmented_fold(&items, segments, Some(&init), &fold, &out)
+        let [init, out] = [&init, out].map(|view| view.cast(&fold.kinds));
+        self.primitives.segmented_fold(items, segments, Some(&init), &fold, &out)
     }
 
     /// Scans each segment. The scan is exclusive if there is an `init`, and inclusive if not.

@@ -1,17 +1,17 @@
-//! Selection of deep ranks, by a radix selection in each segment. See [`SegmentSelect`].
+//! Selection of deep ranks, by sampling in each segment. See [`SegmentSelect`].
 
 use impel_core::{Args, Kind, Packing, Result, Shape};
+use impel_kernels::unit::Goal;
 use impel_kernels::{OwnedBlocks, SegmentSelect, Stage, Taken};
 use impel_macros::functor;
 use impel_runtime::{Column, Count};
 use impel_views::{AnyOrder, AnyView};
 
 use super::{Axis, Division, Ranks, Segmentation};
-use crate::select::radix::{digits, live_in_words};
-use crate::views::zero;
+use crate::views::{form_kinds, zero};
 use crate::{InnerViews, ItemCount, Primitives};
 
-/// The entry of each segment at one rank.
+/// The item of each segment at one rank.
 pub struct Goals<'a> {
     device: &'a Primitives,
     segments: &'a Segmentation,
@@ -21,20 +21,32 @@ pub struct Goals<'a> {
     order: &'a AnyOrder,
     rank: usize,
     shape: Shape,
+    /// The shape of a sample.
+    sample: Shape,
     goals: AnyView,
-    /// The last word of each goal.
-    positions: AnyView,
+    /// The first word of each goal: the ordinal of its item.
+    found: AnyView,
     /// The items in a block.
     block: usize,
     blocks: usize,
     block_state: Column,
 }
 
+fn shapes(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Option<(Shape, Shape)> {
+    device.tuning.segment_select(items.words(), Kind::total_words(&form_kinds(order)))
+}
+
 impl<'a> Goals<'a> {
-    /// Whether `order` has radix keys, and a word can count the segments and the items of each.
-    pub fn can_find(items: &AnyView, segments: &Segmentation, order: &AnyOrder) -> bool {
+    /// Whether a sample of the keys fits the device, and a word can count the segments and the items of
+    /// each.
+    pub fn can_find(
+        device: &Primitives,
+        items: &AnyView,
+        segments: &Segmentation,
+        order: &AnyOrder,
+    ) -> bool {
         let most = segments.longest(items).max(segments.count().bound());
-        order.live_bits().is_some() && most < u32::MAX as usize
+        shapes(device, items, order).is_some() && most < u32::MAX as usize
     }
 
     /// Finds the last of `ranks` in each segment.
@@ -49,22 +61,20 @@ impl<'a> Goals<'a> {
         let longest = segments.longest(items);
         let rank = (ranks.depth().max(1) - 1).min(longest);
         let ranges = segments.ranges();
-        let key_words = order.radix_kinds().len();
-        let shape = tuning.in_registers(tuning.segment_select, key_words.max(items.words()));
+        let (shape, sample) = shapes(device, items, order).expect("it can be found");
+        let block_words =
+            (OwnedBlocks::HEADER_WORDS + SegmentSelect::tally_words(sample.tile())) as usize;
         let item_bytes = Packing::of(items.kinds()).bytes.max(1);
-        let block = (tuning.summary_ratio * 4 * OwnedBlocks::WORDS / item_bytes)
+        let block = (tuning.summary_ratio * 4 * block_words / item_bytes)
             .next_multiple_of(shape.tile() as usize);
         let fills_device = matches!(segments, Segmentation::Equal(_))
             && 2 * ranges.bound() >= tuning.cubes_to_fill_device;
         let blocks = if fills_device || longest < block { 0 } else { items.bound() / block };
 
-        let no_prefix = zero(&vec![Kind::U32; key_words + 1]).cycle(ranges.bound())?;
-        let first_goals =
-            AnyView::zip([AnyView::constant(rank as u32, ranges.bound()), no_prefix])?;
-        let ranks_and_keys = device.scratch(&vec![Kind::U32; key_words + 1], ranges.bound())?;
-        let positions = device.scratch(&[Kind::U32], ranges.bound())?;
-        let stored = AnyView::zip([&ranks_and_keys, &positions])?;
-        device.copy(&first_goals, &stored)?;
+        let found = device.scratch(&[Kind::U32], ranges.bound())?;
+        let progress = device.scratch(&[Kind::U32; Goal::WORDS - 1], ranges.bound())?;
+        let stored = AnyView::zip([&found, &progress])?;
+        device.copy(&zero(stored.kinds()).cycle(ranges.bound())?, &stored)?;
         let goals = Self {
             device,
             segments,
@@ -73,22 +83,24 @@ impl<'a> Goals<'a> {
             order,
             rank,
             shape,
+            sample,
             goals: stored,
-            positions,
+            found,
             block,
             blocks,
-            block_state: device.zeroed_words((blocks * OwnedBlocks::WORDS).max(1))?,
+            block_state: device.zeroed_words((blocks * block_words).max(1))?,
         };
-        let mut live = live_in_words(key_words, order.live_bits().expect("it can be found"));
-        live.push(0..usize::BITS - longest.saturating_sub(1).leading_zeros());
+        let segment_cubes = goals.ranges.bound();
+        // One more round makes up for a bracket that misses its rank.
+        let rounds = if blocks > 0 { Goal::rounds(longest, sample.tile()) + 1 } else { 1 };
         if blocks > 0 {
-            goals.launch(goals.ranges.bound(), |_| Stage::Claim)?;
+            goals.launch(segment_cubes, |_| Stage::Claim)?;
         }
-        for digit in digits(&live) {
+        for round in 1..=rounds {
             if blocks > 0 {
-                goals.launch(blocks, |args| Stage::CountBlocks(digit.bind(args)))?;
+                goals.launch(blocks, |_| Stage::TallyBlocks)?;
             }
-            goals.launch(goals.ranges.bound(), |args| Stage::Narrow(digit.bind(args)))?;
+            goals.launch(segment_cubes, |args| Stage::Narrow(args.uniform(round == rounds)))?;
         }
         Ok(goals)
     }
@@ -96,6 +108,7 @@ impl<'a> Goals<'a> {
     fn launch(&self, cubes: usize, stage: impl FnOnce(&mut Args) -> Stage) -> Result<()> {
         self.device.context.launch(cubes.max(1), |args| SegmentSelect {
             shape: self.shape,
+            sample_items: self.sample.items,
             stage: stage(args),
             ranges: self.ranges.bind(args),
             items: self.items.bind(args),
@@ -106,6 +119,7 @@ impl<'a> Goals<'a> {
                 state: self.block_state.slot(args),
                 block: args.length(self.block),
                 count: args.length(self.blocks),
+                tally_words: SegmentSelect::tally_words(self.sample.tile()),
             },
         })
     }
@@ -120,11 +134,10 @@ impl<'a> Goals<'a> {
 
     fn write_only(&self, output: &AnyView) -> Result<()> {
         let rank = self.rank as u64;
-        let positions = self.positions.clip(&self.ranges);
-        let found = AnyView::zip([&self.ranges, &positions])?;
+        let found = AnyView::zip([&self.ranges, &self.found.clip(&self.ranges)])?;
         let ordinals =
-            found.transform(functor!([rank: u64] |(start, end): (u64, u64), position: u32| {
-                let ordinal = (position as u64 + 1).min(end - start);
+            found.transform(functor!([rank: u64] |(start, end): (u64, u64), found: u32| {
+                let ordinal = (found as u64).min(end - start);
                 if rank < end - start { (ordinal, start + ordinal) } else { (0u64, 0u64) }
             }))?;
         let in_segment = ordinals.transform(functor!(|ordinal: u64, _: u64| ordinal))?;
