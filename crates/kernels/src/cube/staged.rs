@@ -21,7 +21,7 @@ pub struct Staged {
 impl Staged {
     /// Loads the tile from `input`. It ends with a barrier.
     pub fn load(tile: &Tile, input: &Port) -> Self {
-        let items = SharedItems::new(tile.shape.tile(), Kind::total_words(&input.kinds));
+        let items = SharedItems::dense(tile.shape.tile(), &input.kinds);
         Self::read_into(tile, input, &|position, item| items.set(position, item));
         sync_cube();
         Self { tile: *tile, kinds: input.kinds.clone(), items }
