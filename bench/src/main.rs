@@ -7,6 +7,7 @@ mod everyday;
 mod first_call;
 mod host;
 mod keys;
+mod launch;
 mod narrow;
 mod peer;
 mod scratch;
@@ -40,6 +41,8 @@ enum Mode {
         /// CASE, or CASE:KERNEL=SHAPE [default: all]
         cases: Vec<String>,
     },
+    /// Time the host's work for each launch, alone and in a batch
+    Launch,
     /// Time a sort of the host's memory, transfers included, beside rayon's
     Rayon,
     /// Time the first sort of a new process, with a cold and a warm kernel cache
@@ -50,9 +53,12 @@ enum Mode {
     Scratch,
 }
 
-/// Opens the best device, and names it.
+/// Opens the best device, and names it. With `IMPEL_BENCH_WEBGPU` set, it has WebGPU's defaults.
 fn open() -> Result<Device> {
-    let device = Device::open()?;
+    let mut device = Device::open()?;
+    if std::env::var_os("IMPEL_BENCH_WEBGPU").is_some() {
+        device = device.info().open_within(&impel::Capabilities::BASELINE)?;
+    }
     eprintln!("{} on {}", device.name(), device.info().backend());
     Ok(device)
 }
@@ -63,6 +69,7 @@ fn main() -> ExitCode {
         None => compare::run(arguments.comparison),
         Some(Mode::Everyday(options)) => everyday::run(options),
         Some(Mode::Narrow { cases }) => narrow::run(&cases),
+        Some(Mode::Launch) => launch::run(),
         Some(Mode::Rayon) => host::run(),
         Some(Mode::FirstCall) => first_call::run(),
         Some(Mode::OneSort) => first_call::one_sort(),

@@ -187,7 +187,9 @@ impl Case {
             _ => gpu.clone(),
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            (self.instance.run)(&mut Trial::new(tuned, self))?;
+            let is_batched = self.seed % 2 == 1;
+            let call = |gpu: &Device| (self.instance.run)(&mut Trial::new(gpu.clone(), self));
+            if is_batched { tuned.batch(call) } else { call(&tuned) }?;
             gpu.sync()
         }));
         let reason = match outcome {

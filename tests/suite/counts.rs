@@ -109,3 +109,25 @@ fn a_count_past_the_end_stops_there_and_is_reported() {
         Err(Error::OutOfBounds)
     );
 }
+
+#[test]
+fn three_live_items_do_not_launch_a_grid_for_the_whole_vector() -> impel::Result<()> {
+    const ROOM: usize = 1 << 24;
+    // With tiny tiles, a grid for the whole vector would have a quarter of a million cubes.
+    let gpu = gpu_with_tiny_tiles().retuned(|tuning| tuning.hybrid_work = usize::MAX);
+    let mut x = gpu.zeros::<u32>(ROOM)?;
+    let mut y = gpu.zeros::<u32>(ROOM)?;
+    x.write_at(0, &[7, 5, 6, 1])?;
+    let live = gpu.scalar(3u32)?;
+    let ((total, kept), profile) = gpu.profile(|gpu| {
+        gpu.sort(x.slice_mut(..&live), Ascending)?;
+        gpu.inclusive_scan_into(x.slice(..&live), Plus, &mut y)?;
+        gpu.reverse(y.slice_mut(..&live))?;
+        let kept = gpu.copy_if_into(y.slice(..&live), functor!(|y: u32| y > 5), &mut x)?;
+        Ok((gpu.reduce(x.slice(..&kept), 0, Plus)?, kept))
+    })?;
+    assert_eq!((total.read()?, kept.read()?, x.get(3)?, y.get(3)?), (18 + 11, 2, 1, 0));
+    let most_cubes = profile.kernels.iter().map(|kernel| kernel.cubes).max();
+    assert!(most_cubes <= Some(gpu.tuning().most_idle_cubes.max(100)), "{profile}");
+    Ok(())
+}

@@ -1,5 +1,4 @@
-//! The hybrid sort, and the sort by bins that ends it. Only a device whose cubes may wait has the former,
-//! so `just test-paths` runs these as one.
+//! The hybrid sort, and the sort by bins that ends it.
 
 use impel::__private::Row;
 use impel::Result;
@@ -15,6 +14,7 @@ fn gpus() -> [Device; 2] {
     let choosy = gpu().retuned(|tuning| {
         tuning.few_launches_len = 0;
         tuning.hybrid_work = 0;
+        tuning.hybrid_digits = 4;
         tuning.sample_stride = 4;
     });
     let lenient = choosy.clone().retuned(|tuning| {

@@ -50,6 +50,10 @@ mod clients {
                 && is_invalid(shared::import::<u32>(&super::gpu(), &handle))
         );
 
+        let again = shared::device(&client);
+        again.collect(shared::import::<u32>(&again, &handle)?.slice(1..).pitched(7, 10))?;
+        assert_eq!(again.statistics().compiles, 0);
+
         let mut slot = Some(handle);
         assert!(is_invalid(shared::import_mut::<u32>(&gpu, &mut slot)));
         drop(window);
@@ -148,6 +152,29 @@ fn check_cuda(gpu: &Device) -> impel::Result<()> {
             stream.synchronize().unwrap();
             assert_eq!(last, [u32::from_ne_bytes([byte; 4]).wrapping_mul(len as u32)]);
         }
+        // On the application's own stream, nothing more orders the work.
+        let on_stream = cuda::device_on(other.cast())?;
+        let mut items = cuda::import_mut::<u32>(&on_stream, pointer, len)?;
+        (0..50)
+            .rev()
+            .for_each(|back| result::memset_d8_async(pointer, 1 + back, 4 * len, other).unwrap());
+        on_stream.inclusive_scan_in_place(&mut items, Plus)?;
+        let mut last = [0u32];
+        result::memcpy_dtoh_async(&mut last, pointer + 4 * (len as u64 - 1), other).unwrap();
+        stream.synchronize().unwrap();
+        assert_eq!(last, [0x0101_0101u32.wrapping_mul(len as u32)]);
+        let again = cuda::device_on(other.cast())?;
+        again.inclusive_scan_in_place(&mut cuda::import_mut::<u32>(&again, pointer, len)?, Plus)?;
+        assert_eq!((again.statistics().compiles, cuda::stream(&again)?), (0, other.cast()));
+
+        let mut bytes = cuda::import_mut::<u8>(&on_stream, pointer, 3)?;
+        bytes.write_from(&[7, 8, 9])?;
+        assert_eq!(items.get(0)?, 0x0109_0807);
+        assert!(
+            is_invalid(bytes.resize(9, 0))
+                && is_invalid(cuda::import_mut::<u8>(gpu, pointer + 1, 3))
+        );
+
         let x = gpu.upload(&[0u8; 4])?;
         result::memset_d8_async(cuda::pointer(&x)?, 9, 4, cuda::stream(gpu)?.cast()).unwrap();
         assert_eq!(x.to_vec()?, [9; 4]);

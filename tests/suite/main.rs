@@ -2,6 +2,7 @@
 //! every test. See `common::gpu` for running it as a weaker device.
 
 mod basics;
+mod batch;
 mod blocks;
 mod builtins;
 mod captures;
@@ -17,9 +18,11 @@ mod emulation;
 mod errors;
 mod examples;
 mod expand;
+mod fallback;
 mod families;
 mod faults;
 mod find;
+mod frames;
 mod generated;
 mod histogram;
 mod huge;

@@ -320,7 +320,7 @@ fn hundred_maps(timer: &Timer, len: usize) -> Result<Measurement> {
     timer.time_writing(
         start.try_clone()?,
         |x| gpu.copy(&start, x),
-        |gpu, x| (0..100).try_for_each(|_| gpu.transform_in_place(&mut *x, halve)),
+        |gpu, x| gpu.batch(|gpu| (0..100).try_for_each(|_| gpu.transform_in_place(&mut *x, halve))),
         |x, ()| exact_floats(gpu, x),
     )
 }

@@ -6,11 +6,14 @@
 pub struct Capabilities {
     /// The fewest units that a plane has, or `None` where there are no plane operations.
     pub plane_width: Option<u32>,
+    /// The most units that a plane has, if the driver says.
+    pub widest_plane: Option<u32>,
     /// Whether every plane has exactly `plane_width` units, and those are consecutive in their cube.
     pub consecutive_planes: bool,
     /// Whether the units of a plane can meet at a barrier of their own.
     pub plane_barrier: bool,
-    /// Whether a cube may wait for one that started earlier, as single-pass algorithms do.
+    /// Whether a cube may wait for one that started earlier, for as long as that takes. Elsewhere a
+    /// cube that has waited for a while does the other's work itself.
     pub cubes_may_wait: bool,
     /// Whether there are 64-bit integers. Elsewhere they are emulated, with the same results.
     pub int64: bool,
@@ -28,6 +31,8 @@ pub struct Capabilities {
     pub half_conversions: bool,
     /// Whether `f32` has an atomic addition. Elsewhere that is a loop of compare-and-swap.
     pub float_atomics: bool,
+    /// Whether it has one in shared memory too.
+    pub shared_float_atomics: bool,
     /// Whether a compare-and-swap fails only if the value differs. Elsewhere it is unsupported.
     pub compare_and_swap: bool,
     /// Whether one buffer can be accessed at any width from 1 to 16 bytes. Elsewhere writing part of
@@ -35,6 +40,8 @@ pub struct Capabilities {
     pub byte_access: bool,
     /// Whether a kernel can have the cache fetch memory that it will read later.
     pub prefetch: bool,
+    /// Whether a launch can take its grid from device memory.
+    pub indirect_launches: bool,
     /// Whether the driver reports a kernel that it drops or stops. Elsewhere kernels count their own
     /// cubes, and a shortfall is an error.
     pub reports_dropped_work: bool,
@@ -69,6 +76,7 @@ impl Capabilities {
     /// What every WebGPU device offers: its default limits, and no optional features.
     pub const BASELINE: Self = Self {
         plane_width: None,
+        widest_plane: None,
         consecutive_planes: false,
         plane_barrier: false,
         cubes_may_wait: false,
@@ -79,9 +87,11 @@ impl Capabilities {
         ieee_floats: false,
         half_conversions: false,
         float_atomics: false,
+        shared_float_atomics: false,
         compare_and_swap: true,
         byte_access: false,
         prefetch: false,
+        indirect_launches: true,
         reports_dropped_work: true,
         runs_on_cpu: false,
         max_units: 256,
@@ -92,11 +102,17 @@ impl Capabilities {
         multiprocessor_units: None,
         multiprocessor_cubes: None,
         multiprocessor_registers: None,
-        // One of WebGPU's eight storage bindings carries the launch's scalars.
-        max_bindings: 7,
+        max_bindings: 8,
         max_loop_turns: None,
         max_buffer_bytes: 128 << 20,
     };
+
+    /// Whether a cube has under 64 KiB of shared memory, as on most wgpu devices. Kernels then spend
+    /// registers and instructions to save it.
+    #[doc(hidden)]
+    pub fn is_cramped(&self) -> bool {
+        self.max_shared_bytes < 64 << 10
+    }
 
     /// The capabilities that both `self` and `limits` have.
     #[doc(hidden)]
@@ -109,6 +125,7 @@ impl Capabilities {
         let keeps_planes = plane_width == self.plane_width;
         Self {
             plane_width,
+            widest_plane: plane_width.and(self.widest_plane),
             consecutive_planes: self.consecutive_planes
                 && limits.consecutive_planes
                 && keeps_planes,
@@ -121,9 +138,11 @@ impl Capabilities {
             ieee_floats: self.ieee_floats && limits.ieee_floats,
             half_conversions: self.half_conversions && limits.half_conversions,
             float_atomics: self.float_atomics && limits.float_atomics,
+            shared_float_atomics: self.shared_float_atomics && limits.shared_float_atomics,
             compare_and_swap: self.compare_and_swap && limits.compare_and_swap,
             byte_access: self.byte_access && limits.byte_access,
             prefetch: self.prefetch && limits.prefetch,
+            indirect_launches: self.indirect_launches && limits.indirect_launches,
             reports_dropped_work: self.reports_dropped_work && limits.reports_dropped_work,
             runs_on_cpu: self.runs_on_cpu,
             max_units: self.max_units.min(limits.max_units),

@@ -132,6 +132,28 @@ impl Device {
         self.context().sync()
     }
 
+    /// Hands the calls that this thread makes in `calls` to the driver as one submission. On wgpu that
+    /// saves most of the host's time for short calls.
+    ///
+    /// Results and errors are those of the same calls outside a batch. A wait among them submits the calls
+    /// before it, and so does another thread that uses their vectors. If `calls` fails, those of them that
+    /// succeeded still run.
+    ///
+    /// ```
+    /// # use impel::prelude::*;
+    /// # let gpu = Device::open()?;
+    /// let mut x = gpu.upload(&[3u32, 1, 2])?;
+    /// let sums = gpu.batch(|gpu| {
+    ///     gpu.sort(&mut x, Ascending)?;
+    ///     gpu.inclusive_scan(&x, Plus)
+    /// })?;
+    /// assert_eq!((sums.to_vec()?, gpu.statistics().submissions), (vec![1, 3, 6], 1));
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub fn batch<R>(&self, calls: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+        self.context().batch(|| calls(self))
+    }
+
     /// Runs `calls`, and gives the kernels that they launch on the device that they are passed, with
     /// each one's time and source. It waits for every kernel, so the calls take longer.
     ///

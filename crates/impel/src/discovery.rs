@@ -46,6 +46,13 @@ impl DeviceInfo {
     pub fn offline_cuda(architecture: u32) -> Result<Self> {
         impel_runtime_cuda::offline_adapter(architecture).map(Self)
     }
+
+    /// The stand-ins for other vendors' GPUs, which generate WGSL and run nothing.
+    #[cfg(feature = "wgpu")]
+    #[doc(hidden)]
+    pub fn offline_wgpu() -> Vec<Self> {
+        impel_runtime_wgpu::offline_adapters().into_iter().map(Self).collect()
+    }
 }
 
 fn best_first(find: FindAdapters) -> Result<Vec<DeviceInfo>> {

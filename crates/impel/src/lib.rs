@@ -195,7 +195,7 @@ pub mod prelude {
 pub mod __private {
     pub use impel_core::trace::Value;
     pub use impel_core::{Field, Kind, Layout, OneColumn};
-    pub use impel_kernels::{Row, Tuning};
+    pub use impel_kernels::{Row, Tuning, Waiting};
     pub use impel_primitives::{Division, Fold, ItemCount, Kernels, Methods, Primitives};
     pub use impel_views::{
         AnyFunctor, AnyView, AsSink, ByAtomics, ByObject, ByOrder, BySink, ByValue, ByView,

@@ -17,7 +17,7 @@ pub fn count_bins(device: &Primitives, input: &AnyView, bins: usize) -> Result<A
     let tiles = shape.tiles(len.bound());
     let rounds = tiles.div_ceil(tuning.cubes_to_fill_device).min(tuning.histogram_rounds);
     let words = tuning.histogram_counters;
-    device.context.launch(tiles.div_ceil(rounds), |args| CountBins {
+    device.launch_over(&len, rounds * shape.tile() as usize, shape, |args| CountBins {
         shape,
         words,
         counters: Counters::new(words, bins, args),

@@ -114,8 +114,8 @@ impl RangeFold<'_> {
         summaries: Option<(&AnyView, usize)>,
     ) -> Result<()> {
         let shape = device.fold_shape(self.fold);
-        let cubes = ranges.bound().div_ceil(shape.units as usize / members).max(1);
-        device.context.launch(cubes, |args| Reduce {
+        let groups = shape.units as usize / members;
+        device.launch_over(&ranges.item_count(), groups, shape, |args| Reduce {
             shape,
             members: args.length(members),
             ranges: ranges.bind(args),

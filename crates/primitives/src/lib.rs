@@ -21,6 +21,7 @@ mod extreme;
 mod find;
 mod fold;
 mod index;
+mod launch;
 mod map;
 mod merge;
 mod methods;

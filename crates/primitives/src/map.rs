@@ -49,7 +49,7 @@ impl Primitives {
         input: &AnyView,
         output: &AnyView,
     ) -> Result<()> {
-        self.context.launch(shape.tiles(len.bound()), |args| Map {
+        self.launch_tiles(len, shape, |args| Map {
             shape,
             len: len.bind(args),
             input: input.bind(args),

@@ -72,7 +72,7 @@ pub fn set_operation(
 impl Merging<'_> {
     pub fn merge(&self, device: &Primitives, output: &AnyView) -> Result<()> {
         let cuts = self.cut(device, false)?;
-        device.context.launch(self.shape.tiles(self.len.bound()), |args| Merge {
+        device.launch_tiles(self.len, self.shape, |args| Merge {
             shape: self.shape,
             len: self.len.bind(args),
             runs: self.runs.bind(args),

@@ -1,6 +1,6 @@
 //! Scans: of all the items, and of each run.
 
-use impel_core::{Kind, Result};
+use impel_core::{Kind, Result, Shape};
 use impel_kernels::Scan;
 use impel_kernels::views::Restarts;
 use impel_views::{AnyFunctor, AnyView, Plan};
@@ -15,9 +15,14 @@ pub fn scan(
     fold: &Fold,
     output: &AnyView,
 ) -> Result<()> {
-    let shape = device.tuning.scan(input.kinds(), len.bound());
-    device.launch_carrying(len, shape, fold, |args, carry| Scan {
+    let width = device.look_back_width_between(input, output);
+    let part = device.tuning.scan(input.kinds(), len.bound());
+    let looks_back = width.is_some() && part.tiles(len.bound()) > 1;
+    let parts = if looks_back { device.tuning.scan_parts(input.kinds(), len.bound()) } else { 1 };
+    let shape = Shape { items: part.items * parts, ..part };
+    device.launch_carrying_with(width, len, shape, fold, |args, carry| Scan {
         shape,
+        parts,
         carry,
         len: len.bind(args),
         input: input.bind(args),

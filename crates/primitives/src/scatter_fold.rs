@@ -28,8 +28,9 @@ impl Primitives {
         inout: &AnyView,
     ) -> Result<()> {
         let device = self.context.capabilities();
-        let may_round =
-            operands == Operands::InAnyOrder && (device.float_atomics || device.compare_and_swap);
+        let adds_floats =
+            device.float_atomics && device.shared_float_atomics || device.compare_and_swap;
+        let may_round = operands == Operands::InAnyOrder && adds_floats;
         let atomic = op.update().and_then(|update| AtomicOperator::new(op.output(), update));
         match (atomic.filter(|op| may_round || !op.rounds()), inout.plain_words()) {
             (Some(op), Some(words)) if counter_kind(inout.bound()) == Kind::U32 => {
@@ -108,16 +109,18 @@ impl Primitives {
         let tiles = shape.tiles(pairs.bound());
         let rounds = tiles.div_ceil(tuning.cubes_to_fill_device).min(tuning.scatter_rounds);
         let words = tuning.histogram_counters;
-        self.context.launch(tiles.div_ceil(rounds), |args| ScatterAtomic {
-            shape,
-            rounds: args.length(rounds),
-            words,
-            counters: Counters::new(words, inout.bound(), args),
-            pairs: pairs.bind(args),
-            op,
-            bins: inout.item_count().bind(args),
-            inout: memory.slot.bind(args),
-            start: args.length(memory.start),
+        self.launch_over(&pairs.item_count(), rounds * shape.tile() as usize, shape, |args| {
+            ScatterAtomic {
+                shape,
+                rounds: args.length(rounds),
+                words,
+                counters: Counters::new(words, inout.bound(), args),
+                pairs: pairs.bind(args),
+                op,
+                bins: inout.item_count().bind(args),
+                inout: memory.slot.bind(args),
+                start: args.length(memory.start),
+            }
         })
     }
 

@@ -114,7 +114,7 @@ impl<R: Runtime> Backend for Client<R> {
         commands.iter().try_for_each(|command| match *command {
             Command::Zero { to, bytes } => self.set(None, located(to), bytes),
             Command::Copy { from, to, bytes } => self.set(Some(located(from)), located(to), bytes),
-            Command::Launch { program, cubes, ref buffers, ref words } => {
+            Command::Launch { program, cubes, ref buffers, ref words, .. } => {
                 let program = program.downcast_ref().expect("a kernel of another backend");
                 let buffers: Vec<&Handle> = buffers.iter().map(|memory| handle(memory)).collect();
                 // SAFETY: the caller vouches for the kernel's accesses.

@@ -12,7 +12,7 @@ use cubecl::ir::{ElemType, FloatKind, UIntKind};
 use cubecl::prelude::{ComputeClient, Runtime};
 use cubecl::server::Handle;
 use impel_core::Capabilities;
-use impel_runtime::{Adapter, Class, Context, Memory};
+use impel_runtime::{Adapter, Adoptions, Class, Context, KernelCache, Memory};
 
 /// The backend name that a device on such a client reports.
 pub const NAME: &str = "cubecl";
@@ -32,7 +32,16 @@ pub fn adopt<R: Runtime>(client: &ComputeClient<R>) -> Context {
     Context::adopt(
         Adapter::adopted(NAME, R::name(client).into(), class),
         client::Client::new(client.clone(), capabilities(client)),
+        kernels(client),
     )
+}
+
+/// The kernels that earlier adoptions of `client`, or of its clones, have made. All clones share their
+/// properties, whose address therefore tells clients apart for as long as one clone is kept.
+fn kernels<R: Runtime>(client: &ComputeClient<R>) -> KernelCache {
+    static ADOPTED: Adoptions<(usize, Box<dyn Send>)> = Adoptions::new();
+    let address = std::ptr::from_ref(client.properties()).addr();
+    ADOPTED.kernels((address, Box::new(client.clone())), |a, b| a.0 == b.0)
 }
 
 /// The client's capabilities. Only what holds on every CubeCL runtime is assumed.
@@ -41,6 +50,8 @@ fn capabilities<R: Runtime>(client: &ComputeClient<R>) -> Capabilities {
     let mut capabilities = Capabilities::BASELINE;
     let hardware = &properties.hardware;
     let has = |ty: ElemType| properties.supports_type(cubecl::ir::Type::scalar(ty));
+    // On CUDA, CubeCL waits for such a grid.
+    capabilities.indirect_launches = false;
     let is_metal = cfg!(target_vendor = "apple");
     // Through Metal and HIP, a ballot has only its first 32 lanes.
     let cuts_ballots = hardware.plane_size_max > 32 && (is_metal || R::name(client) == "hip");

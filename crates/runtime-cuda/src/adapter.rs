@@ -33,7 +33,7 @@ pub fn adapters() -> Result<Vec<Adapter>> {
     if adapters.is_empty() { Err(refusal) } else { Ok(adapters) }
 }
 
-fn describe(index: usize) -> Result<Adapter> {
+pub(crate) fn describe(index: usize) -> Result<Adapter> {
     let device = device(index)?;
     let architecture = architecture(device)?;
     if architecture < OLDEST_ARCHITECTURE {

@@ -16,7 +16,7 @@ use crate::{nvrtc, source};
 /// An open CUDA device.
 pub struct Cuda {
     pub(crate) context: Arc<PrimaryContext>,
-    /// The stream that all work runs on. It is never destroyed.
+    /// The stream that all work runs on. It outlives the device.
     pub(crate) stream: Handle,
     transfers: Transfers,
     pinned_pool: Arc<PinnedPool>,
@@ -61,7 +61,26 @@ impl Cuda {
         // SAFETY: it writes one handle.
         let create = |stream| unsafe { cuda!(cuStreamCreate(stream, driver::STREAM_NON_BLOCKING)) };
         let stream = context.run(|| output(create))?;
-        Ok(Self {
+        Ok(Self::with_stream(context, stream, architecture, capabilities))
+    }
+
+    /// The same device on another `stream` of its context, which must outlive the result.
+    pub(crate) fn on_stream(&self, stream: Handle) -> Self {
+        Self::with_stream(
+            self.context.clone(),
+            stream,
+            self.architecture,
+            self.capabilities.clone(),
+        )
+    }
+
+    fn with_stream(
+        context: Arc<PrimaryContext>,
+        stream: Handle,
+        architecture: u32,
+        capabilities: Capabilities,
+    ) -> Self {
+        Self {
             transfers: Transfers::new(context.clone(), stream),
             pinned_pool: PinnedPool::new(context.clone(), stream),
             context,
@@ -69,7 +88,7 @@ impl Cuda {
             cache: Cache::from_environment(),
             architecture,
             capabilities,
-        })
+        }
     }
 
     /// Compiles a kernel, unless the disk cache has it, and loads it.
@@ -115,7 +134,7 @@ impl Cuda {
             Command::Copy { from, to, bytes } => unsafe {
                 cuda!(cuMemcpyDtoDAsync_v2(locate(to), locate(from), bytes as usize, stream))
             },
-            Command::Launch { program, cubes: [x, y], ref buffers, ref words } => {
+            Command::Launch { program, cubes: [x, y], ref buffers, ref words, .. } => {
                 let &LoadedKernel { function, units, shared_bytes } =
                     program.downcast_ref().expect("a kernel of another backend");
                 let info = info_words(words, buffers.len());
@@ -157,7 +176,7 @@ impl Backend for Cuda {
     }
 
     fn is_lost(&self) -> bool {
-        // SAFETY: the stream is never destroyed. On a lost context, any call gives the cause.
+        // SAFETY: the stream outlives the device. On a lost context, any call gives the cause.
         _ = self.context.run(|| unsafe { cuda!(cuStreamQuery(self.stream)) });
         self.context.is_lost()
     }
@@ -225,7 +244,7 @@ impl Backend for Cuda {
     }
 
     fn sync(&self) -> Result<()> {
-        // SAFETY: the stream is never destroyed.
+        // SAFETY: the stream outlives the device.
         Ok(self.context.run(|| unsafe { cuda!(cuStreamSynchronize(self.stream)) })?)
     }
 }

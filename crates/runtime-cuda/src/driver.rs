@@ -31,6 +31,8 @@ library! {
         cuDevicePrimaryCtxRetain(*mut Handle, i32);
         cuCtxGetCurrent(*mut Handle);
         cuCtxSetCurrent(Handle);
+        cuCtxGetDevice(*mut i32);
+        cuStreamGetCtx(Handle, *mut Handle);
         cuStreamCreate(*mut Handle, u32);
         cuStreamSynchronize(Handle);
         cuStreamQuery(Handle);
@@ -154,6 +156,21 @@ impl PrimaryContext {
         // SAFETY: `device` came from the driver.
         let handle = output(|context| unsafe { cuda!(cuDevicePrimaryCtxRetain(context, device)) })?;
         Ok(Self { handle, is_lost: AtomicBool::new(false) })
+    }
+
+    /// The device whose primary context `stream` is in, or `None` if it is in another context. A default
+    /// stream is in the thread's current context.
+    ///
+    /// # Safety
+    ///
+    /// `stream` must be a live stream, or a default one.
+    pub unsafe fn device_of(stream: Handle) -> Outcome<Option<i32>> {
+        // SAFETY: the caller vouches for the stream, and each call writes one value.
+        let handle = output(|context| unsafe { cuda!(cuStreamGetCtx(stream, context)) })?;
+        let of_stream = Self { handle, is_lost: AtomicBool::new(false) };
+        // SAFETY: as above.
+        let device = of_stream.run(|| output(|device| unsafe { cuda!(cuCtxGetDevice(device)) }))?;
+        Ok((Self::retain(device)?.handle.0 == handle.0).then_some(device))
     }
 
     pub fn is_lost(&self) -> bool {

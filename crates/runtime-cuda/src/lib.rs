@@ -22,6 +22,7 @@ use impel_core::Capabilities;
 pub use adapter::adapters;
 pub use device::{Cuda, address};
 pub use offline::offline_adapter;
+pub use sharing::adopt;
 
 /// The name that `IMPEL_BACKEND` takes.
 pub const NAME: &str = "cuda";
@@ -29,6 +30,7 @@ pub const NAME: &str = "cuda";
 fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     let mut capabilities = Capabilities::BASELINE;
     capabilities.plane_width = Some(32);
+    capabilities.widest_plane = Some(32);
     capabilities.consecutive_planes = true;
     capabilities.plane_barrier = true;
     capabilities.cubes_may_wait = true;
@@ -39,8 +41,10 @@ fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     capabilities.ieee_floats = true;
     capabilities.half_conversions = true;
     capabilities.float_atomics = true;
+    capabilities.shared_float_atomics = true;
     capabilities.byte_access = true;
     capabilities.prefetch = true;
+    capabilities.indirect_launches = false;
     capabilities.max_units = 1024;
     capabilities.max_cubes_per_axis = i32::MAX as u32;
     capabilities.max_shared_bytes = max_shared_bytes;

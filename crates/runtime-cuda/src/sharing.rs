@@ -1,11 +1,45 @@
-//! Ordering Impel's stream against another library's.
+//! Running on another library's stream, and ordering Impel's stream against one.
 
 use std::ffi::c_void;
 
-use impel_core::Result;
+use impel_core::{Error, Result};
+use impel_runtime::{Adapter, Context};
 
+use crate::NAME;
+use crate::adapter::describe;
 use crate::device::Cuda;
-use crate::driver::{Handle, create_event, cuda};
+use crate::driver::{self, Handle, PrimaryContext, create_event, cuda};
+
+/// `CU_STREAM_PER_THREAD`, which names another stream on each thread.
+const PER_THREAD_STREAM: usize = 2;
+
+/// Runs on an application's `stream`, with the kernels of that device's other contexts.
+///
+/// # Safety
+///
+/// `stream` must be a live stream or a default one, and outlive the context and all that it allocates.
+pub unsafe fn adopt(stream: *mut c_void) -> Result<Context> {
+    driver::find()?;
+    let refuse = |why: &str| Error::InvalidArgument(why.into());
+    if stream.addr() == PER_THREAD_STREAM {
+        return Err(refuse(
+            "a device has one stream for all threads, so it cannot be the per-thread one",
+        ));
+    }
+    // SAFETY: the caller vouches for the stream.
+    let device = unsafe { PrimaryContext::device_of(Handle(stream)) }?;
+    let device =
+        device.ok_or_else(|| refuse("a stream must be in its device's primary context"))?;
+    let adapter = describe(device as usize)?;
+    let opened = Context::open(&adapter, None, |_| {})?;
+    let backend =
+        opened.backend_as::<Cuda>().expect("it was opened above").on_stream(Handle(stream));
+    Ok(Context::adopt(
+        Adapter::adopted(NAME, adapter.name, adapter.class),
+        backend,
+        opened.kernels(),
+    ))
+}
 
 impl Cuda {
     /// The stream that all of the device's work runs on.

@@ -10,7 +10,7 @@ use cubecl::{Compiler, ExecutionMode};
 use cubecl_cpp::cuda::CudaDialect;
 use cubecl_cpp::cuda::mma::CudaWmmaCompiler;
 use cubecl_cpp::shared::{CppCompiler, Dialect, SharedMemory};
-use impel_core::trace::{CASTS, HALF_CONVERSIONS, PREFETCH, ROLLED, Trace};
+use impel_core::trace::{CASTS, HALF_CONVERSIONS, PLANE_BARRIER, PREFETCH, ROLLED, Trace};
 use impel_core::{Error, Result, Shape};
 use impel_runtime::lock;
 
@@ -128,6 +128,7 @@ fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
         let edited = match (mark, line.strip_prefix(&signature)) {
             (LOAD, _) => relaxed_load(line),
             (STORE, _) => relaxed_store(line),
+            (PLANE_BARRIER, _) => Some("__syncwarp();".into()),
             (ROLLED, _) => Some(format!("#pragma unroll 1\n{line}")),
             _ if mark == PREFETCH[0] => prefetch(line),
             _ if HALF_CONVERSIONS.contains(&mark) => call(mark, line),
@@ -207,6 +208,24 @@ mod tests {
             "{text}"
         );
         assert_eq!((count("#include"), count("__launch_bounds__(64, 3)")), (0, 1), "{text}");
+    }
+
+    #[test]
+    fn a_plane_barrier_is_narrowed_after_any_statement() {
+        let text = source(|| {
+            let word = Slot(0).atomic(0.into());
+            word.fetch_add(lit(1));
+            impel_core::trace::sync_planes(16);
+            word.store(word.load());
+            impel_core::trace::sync_planes(16);
+            impel_core::trace::sync_planes(64);
+        })
+        .text;
+        assert_eq!(
+            ["__syncwarp", "__syncthreads"].map(|it| text.matches(it).count()),
+            [2, 1],
+            "{text}"
+        );
     }
 
     #[test]

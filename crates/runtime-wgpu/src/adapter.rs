@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use cubecl::future::block_on;
 use impel_core::{Capabilities, Error, Result};
-use impel_runtime::{Adapter, Backend, Class, Context};
+use impel_runtime::{Adapter, Adoptions, Backend, Class, Context};
 use wgpu::Features;
 
-use crate::device::{INFO_BYTES, Wgpu};
+use crate::device::Wgpu;
 use crate::health::Guarded;
 use crate::{NAME, failed};
 
@@ -43,26 +43,36 @@ fn class(info: &wgpu::AdapterInfo) -> Class {
     }
 }
 
-/// The optional features that kernels use where a device has them.
+/// The optional features that give planes and 64-bit types.
 pub const FEATURES: Features =
     Features::SUBGROUP.union(Features::SHADER_INT64).union(Features::SHADER_F64);
 
+/// The optional features that kernels use where a device has them.
+pub const ALL_FEATURES: Features = FEATURES
+    .union(Features::SUBGROUP_BARRIER)
+    .union(Features::SHADER_FLOAT32_ATOMIC)
+    .union(Features::IMMEDIATES);
+
 /// Runs on an application's device and queue.
 pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<Context> {
+    static ADOPTED: Adoptions<Guarded> = Adoptions::new();
+
     let info = device.adapter_info();
-    let capabilities = capabilities(&info, &device);
+    let capabilities = capabilities(&info, device.features(), &device.limits());
     if capabilities.max_units == 0 {
         return Err(Error::Unsupported("compute shaders".into()));
     }
     let class = class(&info);
-    let backend = Wgpu::new(Guarded::new(device), queue, capabilities);
-    Ok(Context::adopt(Adapter::adopted(NAME, info.name, class), backend))
+    let gpu = Guarded::new(device);
+    let kernels = ADOPTED.kernels(gpu.clone(), Guarded::is_same);
+    let backend = Wgpu::new(gpu, queue, capabilities);
+    Ok(Context::adopt(Adapter::adopted(NAME, info.name, class), backend, kernels))
 }
 
 fn open(index: usize, limits: Option<&Capabilities>) -> Result<Box<dyn Backend>> {
     let adapter = &ADAPTERS[index];
     let descriptor = wgpu::DeviceDescriptor {
-        required_features: adapter.features() & limits.map_or(FEATURES, features_within),
+        required_features: adapter.features() & limits.map_or(ALL_FEATURES, features_within),
         required_limits: match limits {
             Some(limits) => limits_within(limits).or_worse_values_from(&adapter.limits()),
             None => adapter.limits(),
@@ -71,7 +81,7 @@ fn open(index: usize, limits: Option<&Capabilities>) -> Result<Box<dyn Backend>>
         ..Default::default()
     };
     let (device, queue) = block_on(adapter.request_device(&descriptor)).map_err(failed)?;
-    let capabilities = capabilities(&adapter.get_info(), &device);
+    let capabilities = capabilities(&adapter.get_info(), device.features(), &device.limits());
     let gpu = Guarded::new(device);
     gpu.watch_for_loss();
     Ok(Box::new(Wgpu::new(gpu, queue, capabilities)))
@@ -80,6 +90,8 @@ fn open(index: usize, limits: Option<&Capabilities>) -> Result<Box<dyn Backend>>
 fn features_within(limits: &Capabilities) -> Features {
     let mut features = Features::empty();
     features.set(Features::SUBGROUP, limits.plane_width.is_some());
+    features.set(Features::SUBGROUP_BARRIER, limits.plane_width.is_some() && limits.plane_barrier);
+    features.set(Features::SHADER_FLOAT32_ATOMIC, limits.float_atomics);
     features.set(Features::SHADER_INT64, limits.int64);
     features.set(Features::SHADER_F64, limits.float64 && limits.int64);
     features
@@ -89,8 +101,8 @@ fn features_within(limits: &Capabilities) -> Features {
 fn limits_within(limits: &Capabilities) -> wgpu::Limits {
     let defaults = wgpu::Limits::default();
     wgpu::Limits {
-        max_storage_buffers_per_shader_stage: limits.max_bindings.saturating_add(1),
-        max_storage_buffer_binding_size: limits.max_buffer_bytes.max(INFO_BYTES),
+        max_storage_buffers_per_shader_stage: limits.max_bindings,
+        max_storage_buffer_binding_size: limits.max_buffer_bytes,
         max_buffer_size: limits.max_buffer_bytes.max(defaults.max_buffer_size),
         max_compute_workgroup_storage_size: limits.max_shared_bytes,
         max_compute_invocations_per_workgroup: limits.max_units,
@@ -100,26 +112,37 @@ fn limits_within(limits: &Capabilities) -> wgpu::Limits {
     }
 }
 
-/// Metal's 31 buffers for a kernel, less one that wgpu takes for itself.
-const METAL_BUFFERS: u32 = 30;
+/// Metal's 31 buffers for a kernel, less one that wgpu takes for itself and one for the launch's values.
+const METAL_BUFFERS: u32 = 29;
 
-/// The fewest units in a plane, if plane operations can be trusted.
+/// The fewest and the most units in a plane, if plane operations can be trusted.
 ///
 /// For every Metal device wgpu reports widths from 4 to 64. Apple's GPUs have 32. Other GPUs may
 /// have 64, and Metal's ballot then covers only the first 32 units.
-fn plane_width(info: &wgpu::AdapterInfo) -> Option<u32> {
+fn plane_widths(info: &wgpu::AdapterInfo) -> Option<(u32, u32)> {
     match info.backend {
-        wgpu::Backend::Metal => info.name.starts_with("Apple").then_some(32),
-        _ => Some(info.subgroup_min_size).filter(|&width| width >= 4),
+        wgpu::Backend::Metal => info.name.starts_with("Apple").then_some((32, 32)),
+        _ => (info.subgroup_min_size >= 4)
+            .then_some((info.subgroup_min_size, info.subgroup_max_size)),
     }
 }
 
-fn capabilities(info: &wgpu::AdapterInfo, device: &wgpu::Device) -> Capabilities {
-    let limits = device.limits();
-    let has = |feature| device.features().contains(feature);
+/// What a device with these `features` and `limits` can do.
+pub(crate) fn capabilities(
+    info: &wgpu::AdapterInfo,
+    features: Features,
+    limits: &wgpu::Limits,
+) -> Capabilities {
+    let has = |feature| features.contains(feature);
     let is_metal = info.backend == wgpu::Backend::Metal;
     let mut capabilities = Capabilities::BASELINE;
-    capabilities.plane_width = plane_width(info).filter(|_| has(Features::SUBGROUP));
+    let widths = plane_widths(info).filter(|_| has(Features::SUBGROUP));
+    (capabilities.plane_width, capabilities.widest_plane) = widths.unzip();
+    // Metal's plane barrier orders shared memory, and Vulkan's is amended to. naga's HLSL has none.
+    capabilities.plane_barrier = widths.is_some()
+        && has(Features::SUBGROUP_BARRIER)
+        && matches!(info.backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal);
+    capabilities.float_atomics = has(Features::SHADER_FLOAT32_ATOMIC);
     capabilities.int64 = has(Features::SHADER_INT64);
     // An `f64` is put together from its words as a `u64`.
     capabilities.float64 = has(Features::SHADER_F64) && capabilities.int64;
@@ -133,9 +156,7 @@ fn capabilities(info: &wgpu::AdapterInfo, device: &wgpu::Device) -> Capabilities
     capabilities.max_shared_bytes = limits.max_compute_workgroup_storage_size;
     capabilities.max_loop_turns = info.name.starts_with("llvmpipe").then_some(65_535);
     let buffers = limits.max_storage_buffers_per_shader_stage;
-    let buffers = if is_metal { buffers.min(METAL_BUFFERS) } else { buffers };
-    // One binding carries the launch's values.
-    capabilities.max_bindings = buffers.saturating_sub(1);
+    capabilities.max_bindings = if is_metal { buffers.min(METAL_BUFFERS) } else { buffers };
     capabilities.max_buffer_bytes =
         limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) & !3;
     capabilities
@@ -151,7 +172,7 @@ mod tests {
         let width = |backend, name: &str, subgroup_min_size| {
             let info =
                 wgpu::AdapterInfo { backend, name: name.into(), subgroup_min_size, ..real.clone() };
-            super::plane_width(&info)
+            super::plane_widths(&info).map(|widths| widths.0)
         };
         assert_eq!(width(Metal, "Apple M2", 4), Some(32));
         assert_eq!(width(Metal, "AMD Radeon Pro 5500M", 4), None);

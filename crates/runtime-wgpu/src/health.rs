@@ -49,6 +49,17 @@ impl Guarded {
         self.objection(useless).map(drop).ok_or_else(|| self.lose("wgpu no longer answers"))
     }
 
+    /// Whether `other` is the same device, and is not lost. wgpu compares devices by numbers, which two
+    /// instances may both use. But only its own device's innermost scope catches an error.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let useless = || _ = other.create_buffer(4, BufferUsages::empty());
+        let mut is_caught_here = false;
+        if self.device == other.device {
+            other.objection(|| is_caught_here = self.objection(useless).is_some());
+        }
+        is_caught_here
+    }
+
     /// The validation error that `f` causes on this device, if `f` causes one and does not panic.
     fn objection(&self, f: impl FnOnce()) -> Option<wgpu::Error> {
         let scope = self.device.push_error_scope(ErrorFilter::Validation);

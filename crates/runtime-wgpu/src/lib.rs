@@ -5,13 +5,21 @@
 
 mod adapter;
 mod device;
+mod encoding;
 mod health;
+mod memory;
+mod offline;
 mod pipeline;
 mod readback;
+mod recording;
+mod values;
+mod vulkan;
 mod wgsl;
 
-pub use adapter::{FEATURES, adapters, adopt};
-pub use device::{Wgpu, buffer, imported};
+pub use adapter::{ALL_FEATURES, FEATURES, adapters, adopt};
+pub use device::Wgpu;
+pub use memory::{buffer, imported};
+pub use offline::offline_adapters;
 pub use wgpu;
 
 /// The name that `IMPEL_BACKEND` takes.

@@ -1,21 +1,59 @@
 //! A compute pipeline from a traced kernel.
 
+use std::borrow::Cow;
+
 use impel_core::Result;
 use impel_core::trace::Trace;
+use impel_runtime::Program;
 
-use crate::wgsl::generate;
+use crate::values::{self, Passing, declared_bytes};
+use crate::{vulkan, wgsl};
 
 pub struct Pipeline {
     pub pipeline: wgpu::ComputePipeline,
-    /// The kernel's buffers, and then its values.
+    /// The layout of the kernel's buffers.
     pub layout: wgpu::BindGroupLayout,
+    /// Whether the kernel writes to each of them.
+    pub written: Vec<bool>,
+    pub passing: Passing,
 }
 
-/// Compiles a kernel. The caller must catch wgpu's errors with the device's error scopes.
-pub fn create(device: &wgpu::Device, trace: Trace) -> Result<Pipeline> {
-    let name = trace.definition.options.kernel_name.clone();
-    let written = trace.bindings.iter().map(|binding| binding.written).chain([false]);
-    let entry = |(binding, written): (u32, bool)| wgpu::BindGroupLayoutEntry {
+impl Pipeline {
+    pub fn of(program: &Program) -> &Self {
+        program.downcast_ref().expect("a kernel of another backend")
+    }
+
+    /// Compiles a kernel. The caller must catch wgpu's errors with the device's error scopes.
+    pub fn new(device: &wgpu::Device, trace: Trace) -> Result<Self> {
+        let name = trace.definition.options.kernel_name.clone();
+        let written: Vec<bool> = trace.bindings.iter().map(|binding| binding.written).collect();
+        let layout = buffers_layout(device, &written);
+        let passing = Passing::of(device, trace.words);
+        let values_layout = values::layout(device);
+        let layouts = [Some(&layout), Some(&values_layout)];
+        let (bind_group_layouts, immediate_size) = match passing {
+            Passing::Immediates => (&layouts[..1], declared_bytes(trace.words)),
+            Passing::Uniform => (&layouts[..], 0),
+        };
+        let descriptor =
+            wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts, immediate_size };
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(&name),
+            layout: Some(&device.create_pipeline_layout(&descriptor)),
+            module: &module(device, trace, passing)?,
+            entry_point: Some(&name),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        Ok(Self { pipeline, layout, written, passing })
+    }
+}
+
+fn buffers_layout(device: &wgpu::Device, written: &[bool]) -> wgpu::BindGroupLayout {
+    let entry = |(binding, &written): (u32, &bool)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility: wgpu::ShaderStages::COMPUTE,
         ty: wgpu::BindingType::Buffer {
@@ -26,34 +64,25 @@ pub fn create(device: &wgpu::Device, trace: Trace) -> Result<Pipeline> {
         count: None,
     };
     let entries: Vec<_> = (0..).zip(written).map(entry).collect();
-    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
         label: None,
         entries: &entries,
-    });
+    })
+}
 
+fn module(device: &wgpu::Device, trace: Trace, passing: Passing) -> Result<wgpu::ShaderModule> {
+    let name = trace.definition.options.kernel_name.clone();
     // A driver may assume that every loop ends, and drop the checks around one that does not.
     let checks = wgpu::ShaderRuntimeChecks {
         force_loop_bounding: trace.has_open_loops,
         ..wgpu::ShaderRuntimeChecks::unchecked()
     };
-    let source = wgpu::ShaderSource::Wgsl(generate(trace)?.into());
+    let text = wgsl::generate(trace, passing)?;
+    let source = match device.adapter_info().backend {
+        wgpu::Backend::Vulkan => wgpu::ShaderSource::Naga(Cow::Owned(vulkan::module(&text)?)),
+        _ => wgpu::ShaderSource::Wgsl(text.into()),
+    };
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&name), source };
     // SAFETY: kernels check their own positions and divisors, and each loop ends or is bounded.
-    let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
-    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: Some(&name),
-        layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label: None,
-            bind_group_layouts: &[Some(&layout)],
-            immediate_size: 0,
-        })),
-        module: &module,
-        entry_point: Some(&name),
-        compilation_options: wgpu::PipelineCompilationOptions {
-            zero_initialize_workgroup_memory: false,
-            ..Default::default()
-        },
-        cache: None,
-    });
-    Ok(Pipeline { pipeline, layout })
+    Ok(unsafe { device.create_shader_module_trusted(descriptor, checks) })
 }

@@ -1,5 +1,6 @@
 //! Reads from a wgpu device that do not block.
 
+use std::sync::atomic::{Ordering::Acquire, fence};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -31,11 +32,11 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// Queues a read of `bytes` bytes of `from`. The caller must catch wgpu's errors with the
+    /// Adds a read of `bytes` bytes of `from` to `encoder`. The caller must catch wgpu's errors with the
     /// device's error scopes.
     pub fn read(
         gpu: &Guarded,
-        queue: &wgpu::Queue,
+        encoder: &mut wgpu::CommandEncoder,
         staging: &Staging,
         from: (&wgpu::Buffer, u64),
         bytes: u64,
@@ -47,14 +48,20 @@ impl Mapping {
         let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
         let buffer = kept.unwrap_or_else(|| gpu.create_buffer(size, usage));
 
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
         encoder.copy_buffer_to_buffer(from.0, from.1, &buffer, 0, bytes);
-        queue.submit([encoder.finish()]);
         let outcome = Arc::new(OnceLock::new());
         let notice = outcome.clone();
-        buffer
-            .map_async(wgpu::MapMode::Read, ..bytes, move |result| _ = notice.set(result.is_ok()));
+        let notify = move |result: std::result::Result<(), _>| _ = notice.set(result.is_ok());
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, ..bytes, notify);
         Self { gpu: gpu.clone(), outcome, destination: Some((buffer, staging.clone())) }
+    }
+
+    /// Whether the read has failed, or wgpu has dropped its callback without calling it.
+    pub fn is_abandoned(&self) -> bool {
+        let has_no_callback = Arc::strong_count(&self.outcome) == 1;
+        // A callback that is gone has made its write, which this thread must see.
+        fence(Acquire);
+        has_no_callback && self.outcome.get() != Some(&true)
     }
 
     /// A readback with no bytes, which is done when all submitted work is done.

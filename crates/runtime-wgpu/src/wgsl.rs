@@ -4,12 +4,13 @@ use cubecl::ir::{ElemType, UIntKind};
 use cubecl::{Compiler, ExecutionMode};
 use cubecl_wgpu::WgslCompiler;
 use impel_core::Result;
-use impel_core::trace::{Binding, Trace, UNIFORM_LOAD};
+use impel_core::trace::{Binding, PLANE_BARRIER, Trace, UNIFORM_LOAD};
 
 use crate::failed;
+use crate::values::{Passing, VECTOR_WORDS};
 
 /// The WGSL that CubeCL generates, edited to add what CubeCL's IR cannot express.
-pub fn generate(trace: Trace) -> Result<String> {
+pub fn generate(trace: Trace, passing: Passing) -> Result<String> {
     let address = ElemType::UInt(UIntKind::U32).into();
     let options = Default::default();
     let shader = WgslCompiler::default().compile(
@@ -18,14 +19,17 @@ pub fn generate(trace: Trace) -> Result<String> {
         ExecutionMode::Unchecked,
         address,
     );
-    let generated = shader.map_err(failed)?.to_string();
+    let generated = declare_values(&shader.map_err(failed)?.to_string(), trace.words, passing);
 
     let mut text = String::with_capacity(generated.len());
     let mut previous = "";
     for (number, line) in generated.lines().map(str::trim).enumerate() {
-        let edited = match previous.strip_prefix("// ") {
+        // CubeCL ends some statements with no line break, so a marker may follow one.
+        let edited = match previous.rsplit_once("// ").map(|(_, marker)| marker) {
             Some(UNIFORM_LOAD) => uniform_load(line),
+            Some(PLANE_BARRIER) => Some(line.replacen("workgroupBarrier", "subgroupBarrier", 1)),
             _ => read_only_declaration(line, &trace.bindings)
+                .or_else(|| value_load(line))
                 .or_else(|| strong_exchange(line, number)),
         };
         text += edited.as_deref().unwrap_or(line);
@@ -33,6 +37,27 @@ pub fn generate(trace: Trace) -> Result<String> {
         previous = line;
     }
     Ok(text)
+}
+
+/// Declares the launch's `words` in place of CubeCL's `info`, which is a storage buffer. They are vectors,
+/// because neither uniforms nor immediates can be arrays of words.
+fn declare_values(generated: &str, words: usize, passing: Passing) -> String {
+    let (before, rest) = generated.split_once("struct info_st {").expect("a kernel has values");
+    let (_, after) = rest.split_once(" info: info_st;").expect("they are declared");
+    let vectors = (0..words.div_ceil(VECTOR_WORDS)).map(|n| format!("v{n}: vec4<u32>,\n"));
+    let fields: String = vectors.collect();
+    let variable = match passing {
+        Passing::Immediates => "var<immediate>",
+        Passing::Uniform => "@group(1) @binding(0) var<uniform>",
+    };
+    format!("{before}struct Values {{\n{fields}}}\n{variable} values: Values;{after}")
+}
+
+/// Reads a word of the launch's values from where [`declare_values`] has put it.
+fn value_load(line: &str) -> Option<String> {
+    let (result, word) = line.strip_suffix("];")?.split_once("info.scalars_u32[")?;
+    let word: usize = word.parse().ok()?;
+    Some(format!("{result}values.v{}[{}];", word / VECTOR_WORDS, word % VECTOR_WORDS))
 }
 
 /// Declares a buffer read-only if the kernel never writes it. CubeCL declares every buffer
@@ -67,8 +92,27 @@ fn uniform_load(line: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use impel_core::trace::{SharedItems, Target, Traced, lit, trace};
+    use impel_core::trace::{SharedItems, Target, Traced, lit, sync_planes, trace};
     use impel_core::{Capabilities, Kind, Slot};
+
+    #[test]
+    fn a_plane_barrier_is_narrowed_after_any_statement() {
+        let body = || {
+            let word = Slot(0).atomic(0.into());
+            word.fetch_add(lit(1));
+            sync_planes(16);
+            word.store(word.load());
+            sync_planes(16);
+            sync_planes(64);
+        };
+        let mut device = Capabilities::BASELINE;
+        device.plane_width = Some(32);
+        device.plane_barrier = true;
+        let trace = trace("probe", &Target::new(device, 64), body).unwrap();
+        let text = super::generate(trace, super::Passing::Immediates).unwrap();
+        let counts = ["subgroupBarrier", "workgroupBarrier"].map(|it| text.matches(it).count());
+        assert_eq!(counts, [2, 1], "{text}");
+    }
 
     #[test]
     fn every_edit_finds_its_line_and_no_other() {
@@ -80,7 +124,8 @@ mod tests {
             Slot(2).store(0.into(), (shared.uniform_word() + shared.word(lit(0))).value());
         };
         let target = Target::new(Capabilities::BASELINE, 64);
-        let text = super::generate(trace("probe", &target, body).unwrap()).unwrap();
+        let text = super::generate(trace("probe", &target, body).unwrap(), super::Passing::Uniform)
+            .unwrap();
         let needles =
             ["read> buffer_0", "read_write> buffer_", ".exchanged", "workgroupUniformLoad"];
         assert_eq!(needles.map(|needle| text.matches(needle).count()), [1, 2, 1, 1], "{text}");

@@ -34,9 +34,16 @@ pub enum Command<'a> {
     Zero { to: Place<'a>, bytes: u64 },
     /// Copies `bytes` from one allocation to another.
     Copy { from: Place<'a>, to: Place<'a>, bytes: u64 },
-    /// Runs `program` on a grid of `cubes`. `buffers` has an allocation for each binding, and
+    /// Runs `program` on a grid of `cubes`, or on the smaller one whose three axes `indirect` holds, if the
+    /// device has `indirect_launches`. `buffers` has an allocation for each binding, and
     /// `words` holds the launch's values: its lengths and other uniform parameters.
-    Launch { program: &'a Program, cubes: [u32; 2], buffers: Vec<&'a Memory>, words: Vec<u32> },
+    Launch {
+        program: &'a Program,
+        cubes: [u32; 2],
+        indirect: Option<&'a Memory>,
+        buffers: Vec<&'a Memory>,
+        words: Vec<u32>,
+    },
 }
 
 /// An asynchronous read of device memory. It completes after all work that was queued before it.
@@ -47,6 +54,27 @@ pub trait Readback: Send + Sync {
     fn sleep(&self) -> Result<()>;
     /// Copies the bytes out. Call it only once they have arrived.
     fn copy_to(&self, bytes: &mut [u8]) -> Result<()>;
+}
+
+/// Commands in an application's own encoder, which it may submit at any time or never. The bytes are
+/// those of a record that the commands read last.
+pub trait Recording: Readback {
+    /// Whether the bytes will never arrive, as when the encoder was dropped.
+    fn is_abandoned(&self) -> bool;
+}
+
+/// The copies that some memory allows.
+#[derive(Clone, Copy)]
+pub struct Copies {
+    /// Whether it can be the source of a copy or of a read.
+    pub from: bool,
+    /// Whether it can be the target of a copy or of an upload.
+    pub to: bool,
+}
+
+impl Copies {
+    /// Every copy, as a backend's own allocations allow.
+    pub const ALL: Self = Self { from: true, to: true };
 }
 
 /// One device, with one queue: work runs in the order of the calls, from whichever thread.
@@ -79,6 +107,17 @@ pub trait Backend: Any + Send + Sync {
     /// Whether an application's memory starts on a multiple of 16 bytes.
     fn is_aligned(&self, _memory: &Memory) -> bool {
         true
+    }
+
+    /// The copies that an application's memory allows.
+    fn copies(&self, _memory: &Memory) -> Copies {
+        Copies::ALL
+    }
+
+    /// Checks that one command can use all of `memories`, of which some are an application's. Each
+    /// comes with whether the command writes to it.
+    fn check_foreign(&self, _memories: &[(&Memory, bool)]) -> Result<()> {
+        Ok(())
     }
 
     /// Waits for the queue, and reads `bytes`. A backend may override this with a faster blocking

@@ -7,6 +7,7 @@ use impel_core::{Args, Error, Extent, Kind, Layout, Length, Packing, Result, Slo
 use impel_views::{AnyView, Binder, Footprint, Node, PlainWords, Plan, Port};
 
 use crate::command_list::Step;
+use crate::faults::FaultScope;
 use crate::pool::Block;
 use crate::{Context, Memory};
 
@@ -18,6 +19,9 @@ pub struct Column {
     len: usize,
     /// Whether the memory starts on a multiple of 16 bytes, as the pool's does.
     is_aligned: bool,
+    /// Whether the application keeps using the memory, so that the items cannot move, and the bytes
+    /// after them must stay as they are.
+    pub(crate) is_lent: bool,
 }
 
 impl Column {
@@ -33,7 +37,14 @@ impl Column {
 
     fn allocate(context: &Context, packing: Arc<Packing>, len: usize) -> Result<Self> {
         let block = context.allocate((len as u64).saturating_mul(packing.bytes as u64))?;
-        Ok(Self { context: context.unrecorded(), block, packing, len, is_aligned: true })
+        Ok(Self {
+            context: context.unrecorded(),
+            block,
+            packing,
+            len,
+            is_aligned: true,
+            is_lent: false,
+        })
     }
 
     /// Wraps `bytes` bytes of an application's memory, which must hold a whole number of elements.
@@ -47,9 +58,15 @@ impl Column {
             )));
         }
         let len = bytes as usize / packing.bytes;
-        let block = Arc::new(Block::foreign(memory, bytes));
+        let copies = context.backend().copies(&memory);
+        let block = Arc::new(Block::foreign(memory, bytes, copies));
         let is_aligned = context.backend().is_aligned(block.memory());
-        Ok(Self { context: context.unrecorded(), block, packing, len, is_aligned })
+        Ok(Self { context: context.unrecorded(), block, packing, len, is_aligned, is_lent: false })
+    }
+
+    /// The same column, in memory that the application keeps using.
+    pub fn lent(self) -> Self {
+        Self { is_lent: true, ..self }
     }
 
     /// The backend's allocation, and how many of its bytes the items take.
@@ -57,9 +74,11 @@ impl Column {
         (self.block.memory(), self.bytes(self.len))
     }
 
-    /// Takes the allocation out of the pool for good.
-    pub fn into_memory(self) -> Memory {
-        Arc::into_inner(self.block).expect("only a call in progress shares a block").into_memory()
+    /// Takes the allocation out of the pool for good, once the calls on it are submitted.
+    pub fn into_memory(self) -> Result<Memory> {
+        self.context.flush(FaultScope::Block(self.block.id()))?;
+        let block = Arc::into_inner(self.block).expect("only a call in progress shares a block");
+        Ok(block.into_memory())
     }
 
     /// Allocates `len` elements whose bits are zero.
@@ -115,6 +134,7 @@ impl Column {
             packing: self.packing.clone(),
             len: self.len,
             is_aligned: self.is_aligned,
+            is_lent: self.is_lent,
         }
     }
 
@@ -143,12 +163,14 @@ impl Column {
 
     /// A copy in new memory, which has room for `capacity` items.
     pub(crate) fn duplicate(&self, capacity: usize) -> Result<Self> {
+        self.block.check_source()?;
         let mut copy = Self::allocate(&self.context, self.packing.clone(), capacity)?;
         copy.set_len(self.len);
         let bytes = self.bytes(self.len).next_multiple_of(4);
         self.context.push(|list| Step::Copy {
             from: list.hold(&self.block),
             to: list.hold(&copy.block),
+            offset: 0,
             bytes,
         })?;
         Ok(copy)

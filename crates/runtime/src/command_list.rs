@@ -17,8 +17,17 @@ pub type BlockNumber = usize;
 
 /// A command whose kernel may not be compiled yet.
 pub enum Step {
-    Zero { to: BlockNumber, bytes: u64 },
-    Copy { from: BlockNumber, to: BlockNumber, bytes: u64 },
+    Zero {
+        to: BlockNumber,
+        bytes: u64,
+    },
+    /// A copy from the start of one block to `offset` in another.
+    Copy {
+        from: BlockNumber,
+        to: BlockNumber,
+        offset: u64,
+        bytes: u64,
+    },
     Launch(Launch),
 }
 
@@ -28,6 +37,8 @@ pub struct Launch {
     pub cubes: usize,
     /// The grid, which has at least `cubes` cubes.
     pub grid: [u32; 2],
+    /// The block that holds a smaller grid to launch in its place.
+    pub indirect: Option<BlockNumber>,
     /// The block of each slot.
     pub buffers: Vec<BlockNumber>,
     /// The launch's values.
@@ -49,6 +60,33 @@ impl CommandList {
             self.blocks.push(block.clone());
             self.blocks.len() - 1
         })
+    }
+
+    /// Adds the steps of `later` after these.
+    pub fn append(&mut self, later: Self) {
+        let numbers: Vec<BlockNumber> = later.blocks.iter().map(|block| self.hold(block)).collect();
+        for mut step in later.steps {
+            step.blocks().into_iter().for_each(|number| *number = numbers[*number]);
+            self.steps.push(step);
+        }
+    }
+
+    /// A block that suits a request for `bytes`, and that only this list still holds. The list's steps
+    /// are done with such a block, so later steps can reuse it.
+    pub fn reusable_scratch(&self, bytes: u64) -> Option<Arc<Block>> {
+        let is_free = |block: &&Arc<Block>| Arc::strong_count(block) == 1 && block.suits(bytes);
+        self.blocks.iter().find(is_free).cloned()
+    }
+}
+
+impl Step {
+    /// The numbers of the blocks that the step names.
+    pub fn blocks(&mut self) -> Vec<&mut BlockNumber> {
+        match self {
+            Self::Zero { to, .. } => vec![to],
+            Self::Copy { from, to, .. } => vec![from, to],
+            Self::Launch(launch) => launch.buffers.iter_mut().chain(&mut launch.indirect).collect(),
+        }
     }
 }
 
@@ -77,7 +115,7 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// Ends the call. The outermost call submits the list, unless `result` is an error.
+    /// Ends the call. The outermost call delivers the list, unless `result` is an error.
     fn finish<R>(self, result: Result<R>) -> Result<R> {
         let value = result?;
         self.commit().map(|()| value)
@@ -91,7 +129,7 @@ impl Call<'_> {
     fn commit(mut self) -> Result<()> {
         match &mut self.outer_steps {
             Some(kept) => *kept = usize::MAX,
-            None => self.context.flush()?,
+            None => self.context.deliver_steps()?,
         }
         Ok(())
     }
@@ -126,7 +164,7 @@ impl Context {
         Call { context: self, outer_steps }
     }
 
-    /// Adds a step to the current call. Outside a call, the step is submitted at once.
+    /// Adds a step to the current call. Outside a call, the step is a call of its own.
     pub(crate) fn push(&self, step: impl FnOnce(&mut CommandList) -> Step) -> Result<()> {
         let call = self.begin_call();
         self.with_list(|open| {
@@ -136,23 +174,25 @@ impl Context {
         call.finish(Ok(()))
     }
 
-    /// Submits the steps that the current call has built so far. Every transfer and every wait does
-    /// this first.
-    pub(crate) fn flush(&self) -> Result<()> {
+    /// Compiles the missing kernels of the steps that the current call has built so far, and only then
+    /// delivers them. So an error in compiling comes before any write.
+    pub(crate) fn deliver_steps(&self) -> Result<()> {
         let take = |open: &mut OpenList| {
             open.flushed_steps += open.list.steps.len();
             (open.context.clone(), std::mem::take(&mut open.list))
         };
         match self.with_list(take) {
-            Some((context, list)) if !list.steps.is_empty() => context.submit(list),
+            Some((context, list)) if !list.steps.is_empty() => {
+                context.deliver(context.prepare(list)?)
+            }
             _ => Ok(()),
         }
     }
 
-    /// A block that suits a request for `bytes`, and that only the current call's list still holds.
-    /// Earlier steps are done with such a block, so later steps can reuse it.
-    pub(crate) fn reusable_scratch(&self, bytes: u64) -> Option<Arc<Block>> {
-        let is_free = |block: &&Arc<Block>| Arc::strong_count(block) == 1 && block.suits(bytes);
-        self.with_list(|open| open.list.blocks.iter().find(is_free).cloned())?
+    /// Memory for `bytes`: scratch that this thread's earlier steps are done with, or else the pool's.
+    pub(crate) fn allocate(&self, bytes: u64) -> Result<Arc<Block>> {
+        let of_call = self.with_list(|open| open.list.reusable_scratch(bytes)).flatten();
+        let reused = of_call.or_else(|| self.deferred_scratch(bytes));
+        reused.map_or_else(|| self.pool().take(bytes).map(Arc::new), Ok)
     }
 }

@@ -10,10 +10,11 @@ use impel_core::trace::Target;
 use impel_core::{Args, Capabilities, Erased, Error, Kernel, Result};
 
 use crate::command_list::{Launch, Step};
+use crate::deferral::Batches;
 use crate::faults::{FaultScope, Journal, Wait};
-use crate::pool::{Block, Pool};
-use crate::shared_backend::{Compiled, KernelKey, SharedBackend};
-use crate::{Adapter, Backend, KernelRun, Profile, blocking, lock};
+use crate::pool::Pool;
+use crate::shared_backend::{Compiled, KernelCache, KernelKey, SharedBackend};
+use crate::{Adapter, Backend, Column, KernelRun, Profile, blocking, lock};
 
 /// A handle to an open device. Clones share everything; separately opened contexts share only the
 /// queue and the compiled kernels.
@@ -29,6 +30,7 @@ struct ContextState {
     capabilities: Capabilities,
     pool: Arc<Pool>,
     journal: Journal,
+    batches: Batches,
     submissions: AtomicU64,
     launches: AtomicU64,
     compiles: AtomicU64,
@@ -46,8 +48,8 @@ impl Drop for ContextState {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// Command lists handed to the driver: one for a call, and one more for each wait inside it.
-    /// Transfers to and from the host are not counted.
+    /// Command lists handed to the driver: one for a call or a batch, and one more for each wait inside
+    /// it. Transfers to and from the host are not counted, nor are calls in an application's encoder.
     pub submissions: u64,
     /// Kernels launched.
     pub launches: u64,
@@ -76,9 +78,10 @@ impl Context {
         Ok(Self::on(SharedBackend::open(adapter, limits)?, adjust))
     }
 
-    /// Makes a context on a backend that wraps an application's own device.
-    pub fn adopt(adapter: Adapter, backend: impl Backend) -> Self {
-        Self::on(SharedBackend::new(adapter, Box::new(backend)), |_| {})
+    /// Makes a context on a backend that wraps an application's own device. The backend must be able
+    /// to run all that `kernels` has, and all that other backends add to it.
+    pub fn adopt(adapter: Adapter, backend: impl Backend, kernels: KernelCache) -> Self {
+        Self::on(SharedBackend::new(adapter, Box::new(backend), kernels), |_| {})
     }
 
     fn on(shared_backend: Arc<SharedBackend>, adjust: impl FnOnce(&mut Capabilities)) -> Self {
@@ -91,6 +94,7 @@ impl Context {
             shared_backend,
             capabilities,
             journal: Journal::default(),
+            batches: Batches::default(),
             submissions: 0.into(),
             launches: 0.into(),
             compiles: 0.into(),
@@ -158,6 +162,15 @@ impl Context {
         &self.0.journal
     }
 
+    pub(crate) fn batches(&self) -> &Batches {
+        &self.0.batches
+    }
+
+    /// The device's compiled kernels.
+    pub fn kernels(&self) -> KernelCache {
+        self.0.shared_backend.kernels.clone()
+    }
+
     pub(crate) fn recorder(&self) -> Option<&Recorder> {
         self.1.as_ref()
     }
@@ -166,17 +179,15 @@ impl Context {
         self.0.shared_backend.compiled(key, || _ = self.0.compiles.fetch_add(1, Relaxed))
     }
 
-    pub(crate) fn count_submission(&self, launches: usize) {
-        self.0.submissions.fetch_add(1, Relaxed);
+    pub(crate) fn count(&self, submissions: u64, launches: usize) {
+        self.0.submissions.fetch_add(submissions, Relaxed);
         self.0.launches.fetch_add(launches as u64, Relaxed);
-    }
-
-    pub(crate) fn allocate(&self, bytes: u64) -> Result<Arc<Block>> {
-        self.reusable_scratch(bytes).map_or_else(|| self.0.pool.take(bytes).map(Arc::new), Ok)
     }
 
     /// Gives the pool's spare memory back to the driver, and says how many bytes that was.
     pub fn trim(&self) -> u64 {
+        // A lost device is reported at the next wait.
+        _ = self.0.journal.settle_recordings(self);
         self.0.pool.release(Duration::ZERO)
     }
 
@@ -185,10 +196,29 @@ impl Context {
     pub fn launch<K: Kernel>(&self, cubes: usize, bind: impl FnOnce(&mut Args) -> K) -> Result<()> {
         let mut args = Args::new(self.id());
         let kernel = bind(&mut args);
-        self.push_launch(cubes, Arc::new(kernel), args)
+        self.push_launch(cubes, None, Arc::new(kernel), args)
     }
 
-    fn push_launch(&self, cubes: usize, kernel: Arc<dyn Kernel>, args: Args) -> Result<()> {
+    /// [`Self::launch`] with the grid whose three axes an earlier launch has written to `grid`. That has at
+    /// most the cubes of [`Self::grid`] for `most_cubes`. The device must have `indirect_launches`.
+    pub fn launch_indirect<K: Kernel>(
+        &self,
+        most_cubes: usize,
+        grid: &Column,
+        bind: impl FnOnce(&mut Args) -> K,
+    ) -> Result<()> {
+        let mut args = Args::new(self.id());
+        let kernel = bind(&mut args);
+        self.push_launch(most_cubes, Some(grid), Arc::new(kernel), args)
+    }
+
+    fn push_launch(
+        &self,
+        cubes: usize,
+        indirect: Option<&Column>,
+        kernel: Arc<dyn Kernel>,
+        args: Args,
+    ) -> Result<()> {
         if args.has_other_devices_buffer {
             return Err(Error::WrongDevice);
         }
@@ -197,7 +227,7 @@ impl Context {
         }
         let value_bytes = 4 * args.words.len() as u64;
         Error::check_limit("bytes of values in one launch", value_bytes, MAX_VALUE_BYTES)?;
-        let grid = self.grid(cubes as u64)?;
+        let grid = self.grid(cubes)?;
         let _span = tracing::debug_span!(target: "impel", "launch", kernel = kernel.name(), cubes)
             .entered();
         let target = Target {
@@ -209,13 +239,15 @@ impl Context {
         self.push(|list| {
             let blocks = args.buffers.into_iter().map(|it| it.downcast().expect("it is a block"));
             let buffers = blocks.map(|block| list.hold(&block)).collect();
-            Step::Launch(Launch { key, cubes, grid, buffers, words: args.words })
+            let indirect = indirect.map(|grid| list.hold(&grid.block));
+            Step::Launch(Launch { key, cubes, grid, indirect, buffers, words: args.words })
         })
     }
 
     /// Lays `cubes` out in a grid of two axes. The grid may have extra cubes, fewer than it has
     /// rows.
-    fn grid(&self, cubes: u64) -> Result<[u32; 2]> {
+    pub fn grid(&self, cubes: usize) -> Result<[u32; 2]> {
+        let cubes = cubes as u64;
         let axis = u64::from(self.capabilities().max_cubes_per_axis);
         Error::check_limit("cubes in one launch", cubes, (axis * axis).min(i32::MAX as u64))?;
         let rows = cubes.div_ceil(axis);
@@ -231,7 +263,7 @@ impl Context {
     /// Runs `calls`, waits for them, and returns a fault that they raised. Faults of other calls
     /// stay for later waits.
     pub fn run_alone(&self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.flush()?;
+        self.flush(FaultScope::Since(0))?;
         let first = self.0.journal.next_call();
         calls()?;
         self.take_fault(FaultScope::Since(first))
@@ -239,7 +271,7 @@ impl Context {
 
     /// Submits what the current call has built, and begins a wait.
     pub(crate) fn begin_wait(&self, scope: FaultScope) -> Result<Wait> {
-        self.flush()?;
+        self.flush(scope)?;
         self.0.waits.fetch_add(1, Relaxed);
         self.0.journal.begin_wait(self, scope)
     }

@@ -5,26 +5,25 @@
 //! and replays the journal, so that a fault *taints* every block that depends on the call that
 //! raised it.
 //!
-//! Here a call is one submission. A wait *takes* a fault by returning it as an error, and then no
+//! Here a call is one submission, or one recording. A wait *takes* a fault by returning it as an error, and then no
 //! later wait sees it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
 use impel_core::{Fault, Result};
 
 use crate::pool::{Block, BlockId};
+use crate::recordings::PendingRecording;
+use crate::taint::{Footprint, Taint};
 use crate::{Context, Readback, lock};
 
 /// A word for each [`Fault`], and room to spare.
-const RECORD_WORDS: usize = 8;
+pub const RECORD_WORDS: usize = 8;
 
 /// The number of calls in a page. A full page is read back asynchronously.
 const PAGE_CALLS: usize = 256;
-
-/// Once an untaken fault has tainted more than this many blocks, it counts as tainting every block.
-const MAX_TAINTED: usize = 1 << 16;
 
 /// The most untaken faults that are kept apart. Later ones join the newest of their kind and thread,
 /// which bounds the journal of a program that never waits.
@@ -37,24 +36,6 @@ pub struct FaultRecord<'a> {
     pub first_word: u32,
     /// Whether the page has yet to be cleared.
     pub must_clear: bool,
-}
-
-/// The blocks that a call read and wrote.
-#[derive(Default)]
-pub struct Footprint {
-    reads: Vec<BlockId>,
-    writes: Vec<BlockId>,
-    /// How many cubes the call launched, modulo 2^32.
-    pub cubes: u32,
-}
-
-impl Footprint {
-    pub fn note(&mut self, block: &Block, is_written: bool) {
-        self.reads.push(block.id());
-        if is_written {
-            self.writes.push(block.id());
-        }
-    }
 }
 
 /// Which faults a wait takes.
@@ -101,28 +82,14 @@ struct Raised {
     thread: ThreadId,
     /// The call that raised it. There are several only past [`MAX_SEPARATE`].
     calls: Vec<u64>,
-    /// The blocks that depend on those calls, each with the number of the call that first tainted
-    /// it.
-    tainted: HashMap<BlockId, u64>,
+    taint: Taint,
 }
 
 impl Raised {
-    fn taints(&self, block: BlockId, before: u64) -> bool {
-        self.tainted.len() > MAX_TAINTED || self.tainted.get(&block).is_some_and(|&it| it < before)
-    }
-
-    fn spread(&mut self, entry: &JournalEntry) {
-        if self.tainted.len() <= MAX_TAINTED {
-            for &block in &entry.footprint.writes {
-                self.tainted.entry(block).or_insert(entry.number);
-            }
-        }
-    }
-
     /// Whether `wait` reads a block that depends on this fault.
     fn spoils(&self, wait: &Wait) -> bool {
-        matches!(wait.scope, FaultScope::Block(block) if self.taints(block, wait.before))
-            && self.calls[0] < wait.before
+        matches!(wait.scope, FaultScope::Block(block) if self.taint.reaches(block, wait.before))
+            && self.calls.iter().any(|&call| call < wait.before)
     }
 
     /// Removes the calls whose fault `wait` takes, and says whether there were any.
@@ -154,6 +121,7 @@ struct JournalState {
     cleared_block: Option<Block>,
     /// Sorted by kind of fault, which is the order in which waits take them.
     raised: Vec<Raised>,
+    recordings: Vec<PendingRecording>,
 }
 
 impl Journal {
@@ -162,19 +130,17 @@ impl Journal {
         lock(&self.0).next_call
     }
 
-    /// Runs `submit`, with a fault record if the call `can_raise`, and adds the call to the
+    /// Runs `submit`, with a fault record if the call `can_raise`, and adds `thread`'s call to the
     /// journal. The lock is held throughout, so the journal's order is the queue's order.
     pub fn submit(
         &self,
         context: &Context,
+        thread: ThreadId,
         can_raise: bool,
         submit: impl FnOnce(Option<FaultRecord>) -> Result<Footprint>,
     ) -> Result<()> {
         let state = &mut *lock(&self.0);
-        if state.open.entries.len() == PAGE_CALLS {
-            state.replay(context)?;
-            state.close_page(context)?;
-        }
+        state.make_room(context)?;
         let page = &mut state.open;
         if can_raise && page.block.is_none() {
             let take = || context.pool().take((4 * RECORD_WORDS * PAGE_CALLS) as u64);
@@ -189,25 +155,41 @@ impl Journal {
         let footprint = submit(record)?;
         page.records += usize::from(can_raise);
         page.is_cleared |= can_raise;
-        // If no fault is known or still possible, the call cannot spread one, and needs no entry.
-        if page.records > 0 || !state.closed.is_empty() || !state.raised.is_empty() {
-            let thread = thread::current().id();
-            page.entries.push(JournalEntry {
-                number: state.next_call,
-                thread,
-                footprint,
-                has_record: can_raise,
-            });
-        }
-        state.next_call += 1;
+        state.add_entry(thread, footprint, can_raise);
         Ok(())
+    }
+
+    /// Adds a recording, whose blocks are those of `footprint`.
+    pub fn add_recording(
+        &self,
+        context: &Context,
+        mut recording: PendingRecording,
+        footprint: Footprint,
+    ) -> Result<()> {
+        let state = &mut *lock(&self.0);
+        let has_room = state.make_room(context);
+        recording.number = state.next_call;
+        recording.taint.spread(recording.number, &footprint);
+        state.add_entry(recording.thread(), footprint, false);
+        state.recordings.push(recording);
+        has_room
+    }
+
+    /// Takes the faults of the recordings that are known to have run, and frees their blocks.
+    pub fn settle_recordings(&self, context: &Context) -> Result<()> {
+        lock(&self.0).settle_recordings(context)
     }
 
     /// Begins a wait, and starts to read back the records that the wait needs.
     pub fn begin_wait(&self, context: &Context, scope: FaultScope) -> Result<Wait> {
         let mut state = lock(&self.0);
         state.close_page(context)?;
-        let readbacks = state.closed.iter().filter_map(|page| page.readback.clone()).collect();
+        state.settle_recordings(context)?;
+        let mut readbacks: Vec<_> =
+            state.closed.iter().filter_map(|page| page.readback.clone()).collect();
+        for recording in &mut state.recordings {
+            readbacks.push(recording.read(context)?);
+        }
         Ok(Wait { scope, thread: thread::current().id(), before: state.next_call, readbacks })
     }
 
@@ -216,6 +198,7 @@ impl Journal {
     pub fn end_wait(&self, context: &Context, wait: &Wait) -> Result<()> {
         let mut state = lock(&self.0);
         state.replay(context)?;
+        state.settle_recordings(context)?;
         // A read of bad data leaves other faults, so that a read of their data fails too.
         let is_spoiled = state.raised.iter().any(|raised| raised.spoils(wait));
         let mut taken = None;
@@ -229,7 +212,47 @@ impl Journal {
     }
 }
 
+/// The faults in the `record` of a call that launched this many `cubes`.
+fn faults_in(context: &Context, record: &[u32], cubes: u32) -> impl Iterator<Item = Fault> {
+    let counts_cubes = !context.capabilities().reports_dropped_work;
+    Fault::ALL.into_iter().filter(move |&fault| match fault {
+        Fault::Interrupted => counts_cubes && record[fault as usize] != cubes,
+        _ => record[fault as usize] != 0,
+    })
+}
+
 impl JournalState {
+    /// Closes the open page if it is full.
+    fn make_room(&mut self, context: &Context) -> Result<()> {
+        if self.open.entries.len() < PAGE_CALLS {
+            return Ok(());
+        }
+        self.replay(context)?;
+        self.close_page(context)
+    }
+
+    fn add_entry(&mut self, thread: ThreadId, footprint: Footprint, has_record: bool) {
+        let number = self.next_call;
+        self.next_call += 1;
+        self.recordings.iter_mut().for_each(|pending| pending.taint.pass_on(number, &footprint));
+        // If no fault is known or still possible, the call cannot spread one, and needs no entry.
+        if self.open.records > 0 || !self.closed.is_empty() || !self.raised.is_empty() {
+            self.open.entries.push(JournalEntry { number, thread, footprint, has_record });
+        }
+    }
+
+    fn settle_recordings(&mut self, context: &Context) -> Result<()> {
+        self.recordings.retain(|recording| !recording.is_abandoned());
+        for position in (0..self.recordings.len()).rev() {
+            let Some(record) = self.recordings[position].outcome()? else { continue };
+            let done = self.recordings.remove(position);
+            for fault in faults_in(context, &record, done.cubes) {
+                self.raise(fault, done.thread(), done.number).merge(&done.taint);
+            }
+        }
+        Ok(())
+    }
+
     fn close_page(&mut self, context: &Context) -> Result<()> {
         let page = &mut self.open;
         if page.entries.is_empty() {
@@ -245,7 +268,6 @@ impl JournalState {
 
     /// Replays the pages that have arrived.
     fn replay(&mut self, context: &Context) -> Result<()> {
-        let counts_cubes = !context.capabilities().reports_dropped_work;
         while let Some(page) = self.closed.front() {
             let mut words = vec![0u32; RECORD_WORDS * page.records];
             if let Some(readback) = &page.readback {
@@ -260,46 +282,29 @@ impl JournalState {
             }
             let mut records = words.chunks(RECORD_WORDS);
             for entry in &page.entries {
-                self.pass_on(entry);
-                let Some(record) = entry.has_record.then(|| records.next()).flatten() else {
-                    continue;
-                };
-                let was_raised = |&fault: &Fault| match fault {
-                    Fault::Interrupted => {
-                        counts_cubes && record[fault as usize] != entry.footprint.cubes
-                    }
-                    _ => record[fault as usize] != 0,
-                };
-                Fault::ALL
-                    .into_iter()
-                    .filter(was_raised)
-                    .for_each(|fault| self.raise(fault, entry));
+                let JournalEntry { number, thread, ref footprint, has_record } = *entry;
+                self.raised.iter_mut().for_each(|raised| raised.taint.pass_on(number, footprint));
+                let Some(record) = has_record.then(|| records.next()).flatten() else { continue };
+                for fault in faults_in(context, record, footprint.cubes) {
+                    self.raise(fault, thread, number).spread(number, footprint);
+                }
             }
         }
         Ok(())
     }
 
-    /// If a call read a tainted block, taints the blocks that it wrote.
-    fn pass_on(&mut self, entry: &JournalEntry) {
-        for raised in &mut self.raised {
-            if entry.footprint.reads.iter().any(|&block| raised.taints(block, entry.number)) {
-                raised.spread(entry);
-            }
-        }
-    }
-
-    fn raise(&mut self, fault: Fault, entry: &JournalEntry) {
-        let thread = entry.thread;
+    /// Notes that `thread`'s call `number` has raised `fault`, and gives the fault's taint.
+    fn raise(&mut self, fault: Fault, thread: ThreadId, number: u64) -> &mut Taint {
         let is_alike = |raised: &Raised| (raised.fault, raised.thread) == (fault, thread);
         let is_full = self.raised.len() >= MAX_SEPARATE;
         let joined = is_full.then(|| self.raised.iter().rposition(is_alike)).flatten();
         let position = joined.unwrap_or_else(|| {
             let position = self.raised.partition_point(|it| it.fault <= fault);
-            let raised = Raised { fault, thread, calls: Vec::new(), tainted: HashMap::new() };
+            let raised = Raised { fault, thread, calls: Vec::new(), taint: Taint::default() };
             self.raised.insert(position, raised);
             position
         });
-        self.raised[position].calls.push(entry.number);
-        self.raised[position].spread(entry);
+        self.raised[position].calls.push(number);
+        &mut self.raised[position].taint
     }
 }

@@ -1,11 +1,13 @@
 //! Impel's device memory and kernel launching, over any backend. Depend on `impel`, not on this
 //! crate.
 
+mod adoptions;
 mod backend;
 mod blocking;
 mod column;
 mod command_list;
 mod context;
+mod deferral;
 mod faults;
 mod fill;
 mod found;
@@ -14,15 +16,19 @@ mod pool;
 mod prepare;
 mod profile;
 mod read_only;
+mod recordings;
 mod scalar;
 mod shared_backend;
 mod submit;
+mod taint;
 mod transfer;
 mod vec;
 mod vecs;
 
+pub use adoptions::Adoptions;
 pub use backend::{
-    Adapter, Backend, Class, Command, Memory, Place, Program, Readback, Retrace, info_words,
+    Adapter, Backend, Class, Command, Copies, Memory, Place, Program, Readback, Recording, Retrace,
+    info_words,
 };
 pub use column::Column;
 pub use command_list::Call;
@@ -31,6 +37,7 @@ pub use found::Found;
 pub use profile::{KernelRun, Profile};
 pub use read_only::ReadOnly;
 pub use scalar::{Count, Scalar};
+pub use shared_backend::KernelCache;
 pub use vec::DeviceVec;
 pub use vecs::{Columns, Vecs};
 

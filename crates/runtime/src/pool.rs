@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use impel_core::{Error, Result};
 
-use crate::{Backend, Memory, Place, lock};
+use crate::{Backend, Copies, Memory, Place, lock};
 
 /// The pool may always keep this much spare memory, so that a program with a low peak does not
 /// allocate again and again.
@@ -72,18 +72,34 @@ pub struct Block {
     id: BlockId,
     memory: Option<Memory>,
     pub bytes: u64,
+    pub copies: Copies,
     /// `None` for an application's own memory.
     pool: Option<Arc<Pool>>,
 }
 
 impl Block {
-    fn new(memory: Memory, bytes: u64, pool: Option<Arc<Pool>>) -> Self {
+    fn new(memory: Memory, bytes: u64, copies: Copies, pool: Option<Arc<Pool>>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Self { id: BlockId(NEXT_ID.fetch_add(1, Relaxed)), memory: Some(memory), bytes, pool }
+        let id = BlockId(NEXT_ID.fetch_add(1, Relaxed));
+        Self { id, memory: Some(memory), bytes, copies, pool }
     }
 
-    pub fn foreign(memory: Memory, bytes: u64) -> Self {
-        Self::new(memory, bytes, None)
+    pub fn foreign(memory: Memory, bytes: u64, copies: Copies) -> Self {
+        Self::new(memory, bytes, copies, None)
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.pool.is_none()
+    }
+
+    /// Fails unless the block can be copied from.
+    pub fn check_source(&self) -> Result<()> {
+        check_usage(self.copies.from, "cloned or read on the host", "COPY_SRC")
+    }
+
+    /// Fails unless the block can be copied to.
+    pub fn check_target(&self) -> Result<()> {
+        check_usage(self.copies.to, "written from the host", "COPY_DST")
     }
 
     pub fn id(&self) -> BlockId {
@@ -112,6 +128,11 @@ impl Block {
     pub fn suits(&self, bytes: u64) -> bool {
         self.pool.as_ref().is_some_and(|pool| pool.suits(self.bytes, bytes))
     }
+}
+
+fn check_usage(is_allowed: bool, action: &str, usage: &str) -> Result<()> {
+    let why = || format!("to be {action}, an imported buffer needs the usage `{usage}`");
+    is_allowed.then_some(()).ok_or_else(|| Error::InvalidArgument(why()))
 }
 
 impl Drop for Block {
@@ -182,7 +203,7 @@ impl Pool {
         };
         state.live_bytes += bytes;
         state.peak_bytes = state.peak_bytes.max(state.live_bytes);
-        Ok(Block::new(memory, bytes, Some(self.clone())))
+        Ok(Block::new(memory, bytes, Copies::ALL, Some(self.clone())))
     }
 
     fn allocate(&self, state: &mut PoolState, bytes: u64) -> Result<Memory> {

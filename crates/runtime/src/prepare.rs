@@ -3,15 +3,39 @@
 use std::collections::HashSet;
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
-use std::thread;
+use std::thread::{self, ThreadId};
 
 use impel_core::trace::{Binding, BindingSource, Packed};
-use impel_core::{Error, Result};
+use impel_core::{Error, Result, Slot};
 
 use crate::command_list::{CommandList, Launch, Step};
-use crate::pool::Block;
+use crate::pool::{Block, BlockId};
 use crate::shared_backend::{Compiled, KernelKey};
 use crate::{Context, lock};
+
+/// A command list whose kernels are all compiled.
+pub struct ReadyList {
+    pub list: CommandList,
+    /// One for each launch.
+    pub prepared: Vec<Prepared>,
+    /// The thread that built it.
+    pub thread: ThreadId,
+}
+
+impl ReadyList {
+    pub fn empty() -> Self {
+        Self { list: CommandList::default(), prepared: Vec::new(), thread: thread::current().id() }
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.list.append(later.list);
+        self.prepared.extend(later.prepared);
+    }
+
+    pub fn holds(&self, block: BlockId) -> bool {
+        self.list.blocks.iter().any(|held| held.id() == block)
+    }
+}
 
 /// A launch that is ready to be submitted.
 pub struct Prepared {
@@ -19,6 +43,18 @@ pub struct Prepared {
     pub compiled: Arc<Compiled>,
     /// `Some` only for a kernel with more buffers than the device can bind.
     pub arenas: Option<Arenas>,
+}
+
+impl Prepared {
+    /// The arguments that the kernel uses, each with whether it writes to it.
+    fn arguments(&self) -> impl Iterator<Item = (Slot, bool)> {
+        let bound = self.compiled.bindings.iter().filter_map(|binding| match binding.source {
+            BindingSource::Argument(slot) => Some((slot, binding.written)),
+            _ => None,
+        });
+        let packed = self.arenas.iter().flat_map(|arenas| &arenas.key.target.packed);
+        bound.chain(packed.map(|packed| (packed.slot, packed.written)))
+    }
 }
 
 /// Two buffers that hold copies of a launch's smallest buffers, to save bindings.
@@ -33,7 +69,32 @@ pub struct Arenas {
 
 impl Context {
     /// Prepares each launch of `list`. Kernels that are not in the cache compile in parallel.
-    pub(crate) fn prepare(&self, list: &CommandList) -> Result<Vec<Prepared>> {
+    pub(crate) fn prepare(&self, list: CommandList) -> Result<ReadyList> {
+        let prepared = self.prepare_launches(&list)?;
+        if list.blocks.iter().any(|block| block.is_foreign()) {
+            self.check_foreign(&list, &prepared)?;
+        }
+        Ok(ReadyList { list, prepared, thread: thread::current().id() })
+    }
+
+    /// Has the backend check the blocks that each step uses together.
+    fn check_foreign(&self, list: &CommandList, prepared: &[Prepared]) -> Result<()> {
+        let mut prepared = prepared.iter();
+        list.steps.iter().try_for_each(|step| {
+            let used = match *step {
+                Step::Zero { to, .. } => vec![(to, true)],
+                Step::Copy { from, to, .. } => vec![(from, false), (to, true)],
+                Step::Launch(ref launch) => {
+                    let arguments = prepared.next().expect("each launch is prepared").arguments();
+                    arguments.map(|(slot, written)| (launch.buffers[slot.0], written)).collect()
+                }
+            };
+            let memory = |(block, written): (usize, bool)| (list.blocks[block].memory(), written);
+            self.backend().check_foreign(&used.into_iter().map(memory).collect::<Vec<_>>())
+        })
+    }
+
+    fn prepare_launches(&self, list: &CommandList) -> Result<Vec<Prepared>> {
         let launches = list.steps.iter().filter_map(|step| match step {
             Step::Launch(launch) => Some(launch),
             _ => None,
@@ -84,7 +145,8 @@ impl Context {
         if compiled.program.is_some() {
             return Ok(Prepared { compiled, arenas: None });
         }
-        let bytes = |packed: &Packed| list.blocks[launch.buffers[packed.slot.0]].used_bytes();
+        let block = |packed: &Packed| &*list.blocks[launch.buffers[packed.slot.0]];
+        let bytes = |packed: &Packed| block(packed).used_bytes();
         let limit = self.capabilities().max_bindings;
         let crowded = || {
             let size = compiled.bindings.len() as u64;
@@ -92,7 +154,7 @@ impl Context {
         };
         let mut key = launch.key.clone();
         key.target.packed =
-            choose_packed(&compiled.bindings, limit as usize, bytes).ok_or_else(crowded)?;
+            choose_packed(&compiled.bindings, limit as usize, block).ok_or_else(crowded)?;
 
         let mut sizes = [0u64; 2];
         let mut offsets = Vec::new();
@@ -124,10 +186,10 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// The smallest buffers to pack into arenas so that at most `limit` bindings remain, or `None` if
 /// no choice is enough.
-fn choose_packed(
+fn choose_packed<'a>(
     bindings: &[Binding],
     limit: usize,
-    bytes: impl Fn(&Packed) -> u64,
+    block: impl Fn(&Packed) -> &'a Block,
 ) -> Option<Vec<Packed>> {
     let candidate = |binding: &Binding| match binding.source {
         BindingSource::Argument(slot) if binding.can_be_packed() => {
@@ -136,7 +198,8 @@ fn choose_packed(
         _ => None,
     };
     let mut candidates: Vec<Packed> = bindings.iter().filter_map(candidate).collect();
-    candidates.sort_by_key(bytes);
+    candidates.retain(|it| block(it).copies.from && (block(it).copies.to || !it.written));
+    candidates.sort_by_key(|it| block(it).used_bytes());
     (2..=candidates.len()).find_map(|count| {
         // An arena takes a binding itself, so a buffer that would be alone in one stays out.
         let smallest = &candidates[..count];

@@ -14,8 +14,12 @@ pub struct SharedBackend {
     pub adapter: Adapter,
     pub backend: Arc<dyn Backend>,
     pub watcher: Watcher,
-    kernels: Mutex<HashMap<KernelKey, CacheEntry>>,
+    pub kernels: KernelCache,
 }
+
+/// The kernels that have been compiled for one device. Clones share them.
+#[derive(Clone, Default)]
+pub struct KernelCache(Arc<Mutex<HashMap<KernelKey, CacheEntry>>>);
 
 /// All that a kernel's code depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -47,14 +51,15 @@ impl SharedBackend {
         if let Some((_, shared_backend)) = open.iter().find(|entry| entry.0 == id) {
             return Ok(shared_backend.clone());
         }
-        let shared_backend = Self::new(adapter.clone(), (adapter.open)(adapter.index, limits)?);
+        let backend = (adapter.open)(adapter.index, limits)?;
+        let shared_backend = Self::new(adapter.clone(), backend, KernelCache::default());
         open.push((id, shared_backend.clone()));
         Ok(shared_backend)
     }
 
-    pub fn new(adapter: Adapter, backend: Box<dyn Backend>) -> Arc<Self> {
+    pub fn new(adapter: Adapter, backend: Box<dyn Backend>, kernels: KernelCache) -> Arc<Self> {
         let backend = backend.into();
-        Arc::new(Self { adapter, backend, watcher: Watcher::default(), kernels: Mutex::default() })
+        Arc::new(Self { adapter, backend, watcher: Watcher::default(), kernels })
     }
 
     /// The source text of a kernel.
@@ -64,18 +69,18 @@ impl SharedBackend {
 
     /// The compiled form of a kernel, if that is in the cache.
     pub fn cached(&self, key: &KernelKey) -> Option<Arc<Compiled>> {
-        lock(&self.kernels).get(key)?.get()?.clone().ok()
+        lock(&self.kernels.0).get(key)?.get()?.clone().ok()
     }
 
     /// The compiled form of a kernel. If the kernel is not in the cache, `on_miss` runs and then it
     /// is compiled. A failure is not cached, since its cause may be temporary.
     pub fn compiled(&self, key: &KernelKey, on_miss: impl FnOnce()) -> Result<Arc<Compiled>> {
-        let entry = lock(&self.kernels).entry(key.clone()).or_default().clone();
+        let entry = lock(&self.kernels.0).entry(key.clone()).or_default().clone();
         let compile = || {
             on_miss();
             self.compile(key.clone()).map(Arc::new)
         };
-        entry.get_or_init(compile).clone().inspect_err(|_| _ = lock(&self.kernels).remove(key))
+        entry.get_or_init(compile).clone().inspect_err(|_| _ = lock(&self.kernels.0).remove(key))
     }
 
     fn compile(&self, KernelKey { kernel, target }: KernelKey) -> Result<Compiled> {

@@ -7,74 +7,83 @@ use impel_core::Result;
 use impel_core::trace::BindingSource;
 
 use crate::command_list::{CommandList, Launch, Step};
-use crate::faults::{FaultRecord, Footprint};
+use crate::faults::FaultRecord;
 use crate::pool::Block;
-use crate::prepare::Prepared;
-use crate::{Command, Context, KernelRun, Place, lock};
+use crate::prepare::{Prepared, ReadyList};
+use crate::recordings::{PendingRecording, RecordingRecord};
+use crate::taint::Footprint;
+use crate::{Command, Context, KernelRun, Place, Recording, lock};
 
 impl Context {
-    /// Compiles the missing kernels, and only then submits the whole list. So an error in compiling
-    /// comes before any write.
-    pub(crate) fn submit(&self, list: CommandList) -> Result<()> {
-        let prepared = self.prepare(&list)?;
-        let Some(recorder) = self.recorder() else {
-            return self.submit_steps(&list, &list.steps, &prepared);
-        };
-        // A profile submits and times each step alone.
-        let mut prepared = prepared.iter();
-        for step in &list.steps {
+    /// Submits the whole list.
+    pub(crate) fn submit(&self, ready: &ReadyList) -> Result<()> {
+        self.submit_steps(ready, &ready.list.steps, &ready.prepared)
+    }
+
+    /// Submits and times each step alone, for the handle's profile.
+    pub(crate) fn submit_timed(&self, ready: &ReadyList) -> Result<()> {
+        let recorder = self.recorder().expect("the handle has a profile");
+        let mut all_prepared = ready.prepared.iter();
+        for step in &ready.list.steps {
             let Step::Launch(launch) = step else {
-                self.submit_steps(&list, slice::from_ref(step), &[])?;
+                self.submit_steps(ready, slice::from_ref(step), &[])?;
                 continue;
             };
-            let ready = prepared.next().expect("each launch is prepared");
-            let key = ready.arenas.as_ref().map_or(&launch.key, |arenas| &arenas.key);
+            let prepared = all_prepared.next().expect("each launch is prepared");
+            let key = prepared.arenas.as_ref().map_or(&launch.key, |arenas| &arenas.key);
             let source = self.shared_backend().source(key)?;
             self.backend().sync()?;
             let start = Instant::now();
-            self.submit_steps(&list, slice::from_ref(step), slice::from_ref(ready))?;
+            self.submit_steps(ready, slice::from_ref(step), slice::from_ref(prepared))?;
             self.backend().sync()?;
-            lock(recorder).push(KernelRun {
-                name: key.kernel.name(),
-                cubes: launch.cubes,
-                units: key.target.units,
-                time: start.elapsed(),
-                source,
-            });
+            let time = start.elapsed();
+            let cubes = self.cubes_launched(ready, launch)?;
+            let name = key.kernel.name();
+            lock(recorder).push(KernelRun { name, cubes, units: key.target.units, time, source });
         }
         Ok(())
     }
 
-    fn submit_steps(
-        &self,
-        list: &CommandList,
-        steps: &[Step],
-        prepared: &[Prepared],
-    ) -> Result<()> {
+    /// How many cubes a launch that has just run had.
+    fn cubes_launched(&self, ready: &ReadyList, launch: &Launch) -> Result<usize> {
+        let Some(block) = launch.indirect else { return Ok(launch.cubes) };
+        let mut grid = [0u32; 2];
+        self.backend()
+            .download(ready.list.blocks[block].start(), bytemuck::cast_slice_mut(&mut grid))?;
+        Ok(grid[0] as usize * grid[1] as usize)
+    }
+
+    fn submit_steps(&self, ready: &ReadyList, steps: &[Step], prepared: &[Prepared]) -> Result<()> {
         let can_raise = |launch: &Prepared| {
             launch.compiled.bindings.iter().any(|binding| binding.source == BindingSource::Faults)
         };
         let submit = |record: Option<FaultRecord>| {
-            let mut encoder = Encoder::new(list, record);
-            let mut prepared = prepared.iter();
-            for step in steps {
-                match *step {
-                    Step::Zero { to, bytes } => encoder.zero(&list.blocks[to], bytes),
-                    Step::Copy { from, to, bytes } => {
-                        encoder.copy(&list.blocks[from], &list.blocks[to], bytes);
-                    }
-                    Step::Launch(ref launch) => {
-                        encoder.launch(launch, prepared.next().expect("each launch is prepared"));
-                    }
-                }
-            }
+            let mut encoder = Encoder::new(&ready.list, record);
+            encoder.add(steps, prepared);
             // SAFETY: a kernel reaches buffers only through views, which bound each position by the
             // length that was bound with the buffer, and through scratch that its primitive sized.
             unsafe { self.backend().submit(&encoder.commands) }.map(|()| encoder.footprint)
         };
-        self.journal().submit(self, prepared.iter().any(can_raise), submit)?;
-        self.count_submission(prepared.len());
+        self.journal().submit(self, ready.thread, prepared.iter().any(can_raise), submit)?;
+        self.count(1, prepared.len());
         Ok(())
+    }
+
+    /// Gives the whole list to `encode`, and keeps its blocks until it has run: see [`Self::record`].
+    pub(crate) fn encode(
+        &self,
+        ready: ReadyList,
+        encode: impl FnOnce(&[Command], Place, u64) -> Result<Box<dyn Recording>>,
+    ) -> Result<()> {
+        let record = RecordingRecord::new(self)?;
+        let mut encoder = Encoder::new(&ready.list, Some(record.for_kernels()));
+        encoder.commands.push(record.mark_as_run());
+        encoder.add(&ready.list.steps, &ready.prepared);
+        let recording = encode(&encoder.commands, record.place(), RecordingRecord::BYTES)?;
+        let footprint = encoder.footprint;
+        self.count(0, ready.prepared.len());
+        let pending = PendingRecording::new(ready, record, recording, footprint.cubes);
+        self.journal().add_recording(self, pending, footprint)
     }
 }
 
@@ -95,15 +104,32 @@ impl<'a> Encoder<'a> {
         Self { list, record, commands, footprint: Footprint::default() }
     }
 
+    fn add(&mut self, steps: &'a [Step], prepared: &'a [Prepared]) {
+        let blocks = &self.list.blocks;
+        let mut prepared = prepared.iter();
+        for step in steps {
+            match *step {
+                Step::Zero { to, bytes } => self.zero(&blocks[to], bytes),
+                Step::Copy { from, to, offset, bytes } => {
+                    self.copy(&blocks[from], &blocks[to], offset, bytes);
+                }
+                Step::Launch(ref launch) => {
+                    self.launch(launch, prepared.next().expect("each launch is prepared"));
+                }
+            }
+        }
+    }
+
     fn zero(&mut self, to: &'a Block, bytes: u64) {
         self.footprint.note(to, true);
         self.commands.push(Command::Zero { to: to.start(), bytes });
     }
 
-    fn copy(&mut self, from: &'a Block, to: &'a Block, bytes: u64) {
+    fn copy(&mut self, from: &'a Block, to: &'a Block, offset: u64, bytes: u64) {
         self.footprint.note(from, false);
         self.footprint.note(to, true);
-        self.commands.push(Command::Copy { from: from.start(), to: to.start(), bytes });
+        let to = Place { offset, ..to.start() };
+        self.commands.push(Command::Copy { from: from.start(), to, bytes });
     }
 
     fn launch(&mut self, launch: &'a Launch, Prepared { compiled, arenas }: &'a Prepared) {
@@ -149,7 +175,14 @@ impl<'a> Encoder<'a> {
         }
         let program = compiled.program.as_ref().expect("a prepared kernel fits the bindings");
         self.footprint.cubes = self.footprint.cubes.wrapping_add(launch.grid[0] * launch.grid[1]);
-        self.commands.push(Command::Launch { program, cubes: launch.grid, buffers, words });
+        let indirect = launch.indirect.map(|grid| list.blocks[grid].memory());
+        self.commands.push(Command::Launch {
+            program,
+            cubes: launch.grid,
+            indirect,
+            buffers,
+            words,
+        });
         self.commands.append(&mut copies_back);
     }
 }

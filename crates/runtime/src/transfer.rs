@@ -30,7 +30,7 @@ impl Column {
     /// Queues a write of the items from `first` on.
     pub(crate) fn write<T: Element>(&mut self, first: usize, items: &[T]) -> Result<()> {
         assert!(first + items.len() <= self.len() && self.holds::<T>());
-        self.context().flush()?;
+        self.block.check_target()?;
         if self.packing.is_verbatim::<T>() {
             // SAFETY: a verbatim element has no padding.
             return self.write_bytes(self.bytes(first), unsafe {
@@ -45,21 +45,20 @@ impl Column {
     /// Writes `bytes` at `offset`. Backends copy only whole words, so a kernel writes the bytes at
     /// either end that share a word with other items.
     fn write_bytes(&self, offset: u64, bytes: &[u8]) -> Result<()> {
-        let backend = self.context().backend();
         let words_start = offset.next_multiple_of(4);
         let (head, aligned) = bytes.split_at(bytes.len().min((words_start - offset) as usize));
         let (words, tail) = aligned.split_at(aligned.len() & !3);
         let tail_start = words_start + words.len() as u64;
 
         // No item follows the column's last byte, so that word can be padded and copied whole.
-        let ends_column = offset + bytes.len() as u64 == self.bytes(self.len());
+        let ends_column = !self.is_lent && offset + bytes.len() as u64 == self.bytes(self.len());
         let shared_tail = if ends_column { &[] } else { tail };
         patch(self, [(offset, head), (tail_start, shared_tail)])?;
         if !words.is_empty() {
-            backend.upload(self.at(words_start), words)?;
+            self.context().write(&self.block, words_start, words)?;
         }
         if ends_column && !tail.is_empty() {
-            backend.upload(self.at(tail_start), &[tail, &[0; 3]].concat()[..4])?;
+            self.context().write(&self.block, tail_start, &[tail, &[0; 3]].concat()[..4])?;
         }
         Ok(())
     }
@@ -67,7 +66,8 @@ impl Column {
     /// Waits, and reads the items from `first` on. It leaves faults for a later wait.
     pub(crate) fn peek<T: Element>(&self, first: usize, items: &mut [T]) -> Result<()> {
         assert!(first + items.len() <= self.len() && self.holds::<T>());
-        self.context().flush()?;
+        self.block.check_source()?;
+        self.context().flush(FaultScope::Block(self.block.id()))?;
         let backend = self.context().backend();
         // Backends copy only whole words. So whole words go straight to `items`, and the rest goes
         // through a temporary buffer.
@@ -110,6 +110,7 @@ impl Column {
         let size = self.bytes(len).next_multiple_of(4);
         let is_direct = self.packing.is_verbatim::<T>() && size == self.bytes(len);
         let start = || {
+            self.block.check_source()?;
             let mut wait = context.begin_wait(FaultScope::Block(self.block.id()))?;
             let readback = match size {
                 0 => context.backend().fence()?,

@@ -114,6 +114,10 @@ impl<T: Element> DeviceVec<T> {
     pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
         let old_len = self.len();
         if !self.column.can_hold(len) {
+            if self.column.is_lent {
+                let why = "a vector in an application's memory cannot grow past that memory";
+                return Err(Error::InvalidArgument(why.into()));
+            }
             self.column = self.column.duplicate(len)?;
         }
         self.column.set_len(len);

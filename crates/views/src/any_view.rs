@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use impel_core::{Args, Element, Error, Extent, Kind, Result, Slot};
 
@@ -193,6 +194,16 @@ impl AnyView {
     /// Adds the view's buffers and values to a launch.
     pub fn bind(&self, args: &mut Args) -> Plan {
         self.plan.bind(args)
+    }
+
+    /// Whether any buffer is under both views, their captures included.
+    pub fn shares_memory(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|view| {
+            let mut args = Args::new(0);
+            view.bind(&mut args);
+            args.buffers
+        });
+        own.iter().any(|buffer| others.iter().any(|other| Arc::ptr_eq(buffer, other)))
     }
 
     /// The view with item type `T`, for a functor to capture. Its items must have the leaves of a

@@ -13,19 +13,16 @@ use super::val::{Val, lit};
 use super::value::{Traced, Value};
 use crate::{Element, Fault, Kind};
 
-/// The type that a buffer of atomics of this kind is bound as. WGSL has no float atomics, so there
-/// floats are updated as `u32` bits.
-fn stored_kind(kind: Kind) -> Kind {
-    if kind == Kind::F32 && !capabilities().float_atomics { Kind::U32 } else { kind }
-}
-
-pub(super) fn atomic_type(kind: Kind) -> Type {
-    Type::new(StorageType::Atomic(ir::ty(stored_kind(kind)).elem_type()))
+/// The type of an array of atomics of this kind. Unless the memory `has_floats`, they are updated as `u32`
+/// bits.
+pub(super) fn atomic_type(kind: Kind, has_floats: bool) -> Type {
+    let stored = if kind == Kind::F32 && !has_floats { Kind::U32 } else { kind };
+    Type::new(StorageType::Atomic(ir::ty(stored).elem_type()))
 }
 
 /// The word of the call's fault record that stands for `fault`.
 fn fault_word(fault: Fault) -> Atomic {
-    let ty = atomic_type(Kind::U32);
+    let ty = atomic_type(Kind::U32, false);
     let page = with(|tracer| tracer.binding(BindingSource::Faults, ty, true));
     let record = launch_word(with(|tracer| tracer.target.fault_record_word()));
     Atomic::at(Kind::U32, page, (record + fault as u32).leaf().native())
@@ -43,6 +40,13 @@ pub fn count_cube() {
     let is_counted = with(|tracer| std::mem::replace(&mut tracer.counts_cubes, true));
     if !is_counted && !capabilities().reports_dropped_work {
         when(unit().eq(0), || _ = fault_word(Fault::Interrupted).fetch_add(lit(1)));
+    }
+}
+
+/// Counts as run this many `cubes`, which the host has allowed for and the device will not launch.
+pub fn count_skipped_cubes(cubes: Val<u32>) {
+    if !capabilities().reports_dropped_work {
+        fault_word(Fault::Interrupted).fetch_add(cubes);
     }
 }
 
@@ -69,7 +73,8 @@ pub struct Atomic {
 
 impl Atomic {
     pub(super) fn at(kind: Kind, array: Variable, index: Variable) -> Self {
-        Self { pointer: ir::index(atomic_type(kind), array, index), stored: stored_kind(kind) }
+        let stored = if array.ty == atomic_type(kind, true) { kind } else { Kind::U32 };
+        Self { pointer: ir::index(array.ty, array, index), stored }
     }
 
     fn run<T: Element>(self, op: AtomicOp) -> Val<T> {

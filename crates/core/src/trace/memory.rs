@@ -289,7 +289,8 @@ impl Slot {
 
     /// [`Self::atomic`] for a buffer of `u32`, `i32` or `f32`.
     pub fn atomic_of(self, kind: Kind, index: Index) -> Atomic {
-        let (array, at) = self.word_place(atomic_type(kind), true, index);
+        let (array, at) =
+            self.word_place(atomic_type(kind, capabilities().float_atomics), true, index);
         Atomic::at(kind, array, at)
     }
 }

@@ -24,7 +24,7 @@ mod tracer;
 mod val;
 mod value;
 
-pub use atomic::{Atomic, Update, count_cube, raise};
+pub use atomic::{Atomic, Update, count_cube, count_skipped_cubes, raise};
 pub use flow::{
     Label, ROLLED, Var, block, choose, for_range, for_short_range, repeat, select, when, when_else,
 };
@@ -35,8 +35,9 @@ pub use memory::PREFETCH;
 pub use packets::{CASTS, Packets};
 pub use shared::{SharedAtomics, SharedItems, UNIFORM_LOAD};
 pub use topology::{
-    ballot, cube_position, cube_units, lane, plane_width, shuffle, shuffle_up, sync_cube,
-    sync_memory, sync_planes, unit, without_hoisting,
+    PLANE_BARRIER, as_cube, ballot, cube_position, cube_units, has_plane_barrier, lane,
+    plane_width, planes_are_whole, shuffle, shuffle_up, sync_cube, sync_memory, sync_planes, unit,
+    without_hoisting,
 };
 pub use tracer::{
     Binding, BindingSource, Packed, Target, Trace, capabilities, note_open_loop, reject, trace,

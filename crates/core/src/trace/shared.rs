@@ -120,7 +120,7 @@ impl SharedAtomics {
 
     /// Room for `len` numbers of this kind: `u32`, `i32` or `f32`.
     pub fn of(kind: Kind, len: u32) -> Self {
-        Self(shared_array(atomic_type(kind), len), kind)
+        Self(shared_array(atomic_type(kind, capabilities().shared_float_atomics), len), kind)
     }
 
     /// Word `index`.

@@ -4,7 +4,7 @@
 //! since some drivers choose its width for each kernel. Every unit of a plane or a cube must reach
 //! its operations and barriers together.
 
-use cubecl::ir::{Builtin, Plane, Synchronization, UnaryOperator, Variable};
+use cubecl::ir::{Builtin, NonSemantic, Plane, Synchronization, UnaryOperator, Variable};
 
 use super::ir;
 use super::memory::word;
@@ -21,6 +21,7 @@ fn builtin(which: Builtin) -> Val<u32> {
 /// plane by plane.
 pub(super) fn locate_unit() {
     let unit = match plane_width() > 1 && !capabilities().consecutive_planes {
+        true if planes_are_whole() => builtin(Builtin::PlanePos) * plane_width() + hardware_lane(),
         true => builtin(Builtin::PlanePos) * builtin(Builtin::PlaneDim) + hardware_lane(),
         false => builtin(Builtin::UnitPosX),
     };
@@ -46,7 +47,16 @@ pub fn without_hoisting<R>(turn: Val<u32>, body: impl FnOnce() -> R) -> R {
 
 /// This cube's position in the launch. A launch may have a few more cubes than were asked for.
 pub fn cube_position() -> Val<u32> {
-    builtin(Builtin::CubePosY) * builtin(Builtin::CubeCountX) + builtin(Builtin::CubePosX)
+    with(|tracer| tracer.cube).unwrap_or_else(|| {
+        builtin(Builtin::CubePosY) * builtin(Builtin::CubeCountX) + builtin(Builtin::CubePosX)
+    })
+}
+
+/// Runs `body` as the cube at `position` would.
+pub fn as_cube(position: Val<u32>, body: impl FnOnce()) {
+    let outer = with(|tracer| tracer.cube.replace(position));
+    without_hoisting(position, body);
+    with(|tracer| tracer.cube = outer);
 }
 
 /// A zero that no compiler can fold: the cube's position along the third axis, where Impel's
@@ -65,6 +75,12 @@ pub fn plane_width() -> u32 {
     capabilities().plane_width.map_or(1, |width| width.min(32))
 }
 
+/// Whether each plane is a whole hardware plane, so that planes may take different branches to a
+/// [`sync_planes`].
+pub fn planes_are_whole() -> bool {
+    capabilities().widest_plane == Some(plane_width())
+}
+
 /// This unit's position in its plane.
 pub fn lane() -> Val<u32> {
     unit() & (plane_width() - 1)
@@ -76,7 +92,7 @@ fn hardware_lane() -> Val<u32> {
 
 /// Where this unit's plane starts within the hardware's.
 fn plane_start() -> Val<u32> {
-    if capabilities().consecutive_planes { 0.into() } else { hardware_lane() - lane() }
+    if planes_are_whole() { 0.into() } else { hardware_lane() - lane() }
 }
 
 fn move_words(value: Value, op: ir::Binary<Plane>, operand: Val<u32>) -> Value {
@@ -126,11 +142,20 @@ pub fn sync_memory() {
     ir::statement(Synchronization::SyncStorage);
 }
 
-/// A barrier within each plane, like `__syncwarp`. The whole cube must reach it, since a device
-/// with no plane barrier uses [`sync_cube`].
-pub fn sync_planes() {
-    match capabilities().plane_barrier {
-        true => ir::statement(Synchronization::SyncPlane),
-        false => sync_cube(),
+/// CubeCL's WGSL compiler has no barrier for a plane. A backend with `plane_barrier` narrows to one plane
+/// the cube's barrier that follows this IR comment.
+pub const PLANE_BARRIER: &str = "plane barrier";
+
+/// Whether a barrier for groups of `units` consecutive units, a power of two, can be that of a plane.
+pub fn has_plane_barrier(units: u32) -> bool {
+    capabilities().plane_barrier && units <= plane_width()
+}
+
+/// A barrier within each group of `units` consecutive units, like `__syncwarp`. The whole cube must reach
+/// it, since it is [`sync_cube`] unless the device [`has_plane_barrier`].
+pub fn sync_planes(units: u32) {
+    if has_plane_barrier(units) {
+        ir::statement(NonSemantic::Comment { content: PLANE_BARRIER.into() });
     }
+    sync_cube();
 }

@@ -86,6 +86,8 @@ pub struct Trace {
     pub definition: KernelDefinition,
     /// Its buffers, in order.
     pub bindings: Vec<Binding>,
+    /// How many words of values each launch carries.
+    pub words: usize,
     /// Whether the kernel has a loop in user code that may never end.
     pub has_open_loops: bool,
 }
@@ -100,6 +102,8 @@ pub(super) struct Tracer {
     pub leaves: Vec<Leaf>,
     pub shared: Vec<Variable>,
     pub unit: Option<Val<u32>>,
+    /// The position of the cube that this one stands in for.
+    pub cube: Option<Val<u32>>,
     bindings: Vec<Binding>,
     /// The buffers that are written by parts of words, and so must be read as atomics too.
     pub atomic: Vec<Slot>,
@@ -164,6 +168,7 @@ impl Tracer {
             leaves: Vec::new(),
             shared: Vec::new(),
             unit: None,
+            cube: None,
             bindings: Vec::new(),
             atomic: Vec::new(),
             stale: false,
@@ -253,6 +258,7 @@ fn trace_with(name: &str, target: &Target, body: &dyn Fn(), atomic: Vec<Slot>) -
     Ok(Trace {
         definition: builder.build(settings.kernel_name(name)),
         bindings: tracer.bindings,
+        words: target.fault_record_word() + 1,
         has_open_loops: tracer.has_open_loops,
     })
 }

@@ -56,6 +56,6 @@ pub fn export<T: Element>(vector: DeviceVec<T>) -> Result<Handle> {
     let column = vector.into_column();
     check_backend(column.context(), NAME)?;
     let bytes = column.memory().1;
-    let whole = handle(&column.into_memory()).clone();
+    let whole = handle(&column.into_memory()?).clone();
     Ok(whole.clone().offset_end(whole.size_in_used() - bytes))
 }

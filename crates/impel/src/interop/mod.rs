@@ -36,3 +36,9 @@ fn wrap<T: Element>(
     check_backend(gpu.context(), backend)?;
     Column::foreign(gpu.context(), T::LAYOUT, memory, bytes).map(DeviceVec::from_column)
 }
+
+/// The same vector, in memory that the application keeps using.
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+fn lent<T: Element>(vector: DeviceVec<T>) -> DeviceVec<T> {
+    DeviceVec::from_column(vector.into_column().lent())
+}

@@ -1,23 +1,33 @@
 //! Running on an application's wgpu device, and sharing its buffers.
 //!
 //! Each call submits its work to the application's queue before it returns. So it comes after all that
-//! the application has submitted, and before all that it submits later.
+//! the application has submitted, and before all that it submits later. With [`encode`], calls go into the
+//! application's own encoder instead.
 
 use impel_core::{Element, Error, Result};
 use impel_runtime::DeviceVec;
-use impel_runtime_wgpu::NAME;
 /// The version of wgpu that Impel uses.
 #[doc(no_inline)]
 pub use impel_runtime_wgpu::wgpu;
+use impel_runtime_wgpu::{NAME, Wgpu};
 
-use super::{ReadOnly, check_backend, wrap};
+use super::{ReadOnly, check_backend, lent, wrap};
 use crate::Device;
 
-/// The optional features that Impel uses. Ask for those that your adapter has.
+/// The optional features that give planes and 64-bit types. [`features`] has these and more.
 pub const FEATURES: wgpu::Features = impel_runtime_wgpu::FEATURES;
+
+/// The optional features of `adapter` that Impel can use. It is fastest on a device that has these and the
+/// adapter's own limits.
+pub fn features(adapter: &wgpu::Adapter) -> wgpu::Features {
+    adapter.features() & impel_runtime_wgpu::ALL_FEATURES
+}
 
 /// A device that runs on `device` and `queue`, within the features and limits that they have. It sets
 /// no callback on them.
+///
+/// Each call gives a separate `Device`, with its own vectors. Impel keeps the last four wgpu devices that it
+/// was given alive, with their compiled kernels, so a second `Device` on one compiles nothing again.
 pub fn device(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Device> {
     impel_runtime_wgpu::adopt(device.clone(), queue.clone()).map(Device::on)
 }
@@ -28,6 +38,18 @@ pub fn device(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Device> {
 /// A call that uses a buffer of another device returns [`Error::WrongDevice`]. That device sees a
 /// validation error too, which is the only way that wgpu has to tell.
 pub fn import<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<ReadOnly<T>> {
+    vector(gpu, buffer).map(ReadOnly::new)
+}
+
+/// The items of a whole buffer, to read and to change in place. It needs what [`import`] needs, and
+/// `COPY_DST` if it is to be written from the host. The vector cannot grow.
+///
+/// A call that would write the buffer while it also uses it through another vector is an error.
+pub fn import_mut<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<DeviceVec<T>> {
+    vector(gpu, buffer).map(lent)
+}
+
+fn vector<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<DeviceVec<T>> {
     if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) || !buffer.size().is_multiple_of(4) {
         return Err(Error::InvalidArgument(
             "a buffer needs the usage `STORAGE`, and a size that is a multiple of 4".into(),
@@ -38,11 +60,54 @@ pub fn import<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<ReadOnl
         0 => check_backend(gpu.context(), NAME).and_then(|()| gpu.scratch(0)),
         bytes => wrap(gpu, NAME, impel_runtime_wgpu::imported(buffer.clone()), bytes),
     }
-    .map(ReadOnly::new)
+}
+
+/// Records the calls that this thread makes in `calls` into `encoder`, after what it has so far, and
+/// submits none of them. `encoder` must be of the wgpu device that `gpu` runs on.
+///
+/// They run when the application submits the encoder, and until then their results are not there to be read
+/// or used. They keep their vectors, scratch and captured values until they have run or the encoder is
+/// dropped, whatever else is called meanwhile. An error that only a kernel can see is returned by a wait
+/// that comes after the submission.
+///
+/// Among the calls, a wait or a read is [`Error::InvalidArgument`], so use `_into` forms where a length is
+/// known only on the device. Uploads and writes are recorded in their order. If `calls` fails, those of them
+/// that succeeded are still recorded.
+///
+/// ```
+/// use impel::interop::wgpu::{self as interop, wgpu};
+/// # use impel::kernel::cubecl::future::block_on;
+/// # use impel::prelude::*;
+/// # let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default()))?;
+/// # let (device, queue) = block_on(adapter.request_device(&Default::default()))?;
+///
+/// let gpu = interop::device(&device, &queue)?;
+/// let mut depths = gpu.upload(&[0.5f32, 0.9, 0.1])?;
+/// let mut encoder = device.create_command_encoder(&Default::default());
+/// interop::encode(&gpu, &mut encoder, |gpu| gpu.sort(&mut depths, Descending))?;
+/// // The frame's render passes go here.
+/// queue.submit([encoder.finish()]);
+/// assert_eq!(depths.to_vec()?, [0.9, 0.5, 0.1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn encode<R>(
+    gpu: &Device,
+    encoder: &mut wgpu::CommandEncoder,
+    calls: impl FnOnce(&Device) -> Result<R>,
+) -> Result<R> {
+    let context = gpu.context();
+    check_backend(context, NAME)?;
+    let backend: &Wgpu = context.backend_as().expect("it has that name");
+    context.record(
+        || calls(gpu),
+        // SAFETY: the commands are the runtime's, as those that it submits are.
+        |commands, record, bytes| unsafe { backend.record(encoder, commands, record, bytes) },
+    )
 }
 
 /// The buffer that a vector's items start at the beginning of. It may be longer than they are. It
-/// can be bound as storage, vertices or indices, and copied from and to.
+/// can be bound as storage, vertices, indices or uniforms, hold indirect arguments, and be copied from
+/// and to.
 ///
 /// Submit the work that uses it before the vector is dropped or resized. After that Impel reuses it.
 pub fn buffer<T: Element>(vector: &DeviceVec<T>) -> Result<&wgpu::Buffer> {
@@ -53,5 +118,5 @@ pub fn buffer<T: Element>(vector: &DeviceVec<T>) -> Result<&wgpu::Buffer> {
 /// wgpu's own handle to a device, so that tests can see its limits and destroy it.
 #[doc(hidden)]
 pub fn raw_device(gpu: &Device) -> Option<&wgpu::Device> {
-    gpu.context().backend_as().map(impel_runtime_wgpu::Wgpu::device)
+    gpu.context().backend_as().map(Wgpu::device)
 }

@@ -10,14 +10,15 @@
 use std::ops::Range;
 
 use impel_core::trace::{
-    Atomic, SharedAtomics, SharedItems, Update, Val, Value, Var, ballot, for_short_range, lit,
-    repeat, select, sync_cube, unit, when, when_else, without_hoisting,
+    SharedAtomics, SharedItems, Update, Val, Value, Var, ballot, for_short_range, lit, repeat,
+    select, sync_cube, unit, when, when_else, without_hoisting,
 };
 use impel_core::{Kind, Shape};
 use impel_views::{Comparer, Radix};
 
 use super::bin_entry::{FRACTION_BITS, FRACTION_MASK, POSITION_BITS, POSITION_MASK, Spread, entry};
-use super::{broadcast, cube_sum, striped};
+use super::bins::Bins;
+use super::{broadcast, striped};
 
 /// The most times that the items are staged.
 const ROUNDS: u32 = 4;
@@ -45,16 +46,10 @@ pub struct BinSorter<'a> {
     shape: Shape,
     entries: SharedItems,
     items: SharedItems,
-    /// Word `bin + 1` is first the bin's size, then its start, and once it is staged its end.
-    bins: SharedAtomics,
+    bins: Bins,
     /// Accumulators of what the bins hold and of the keys' range, which are zero between uses.
     contents: SharedAtomics,
     extremes: SharedAtomics,
-}
-
-/// The bins that each unit scans. An odd number avoids bank conflicts.
-fn bins_per_unit(shape: Shape) -> u32 {
-    shape.items | 1
 }
 
 impl<'a> BinSorter<'a> {
@@ -62,8 +57,8 @@ impl<'a> BinSorter<'a> {
     pub const MOST_ITEMS: u32 = 1 << POSITION_BITS;
 
     /// The words of shared memory that a sorter takes, beside its scans and the memory that it is given.
-    pub fn words(shape: Shape, key_words: usize) -> u32 {
-        shape.units * bins_per_unit(shape) + 2 * key_words as u32 + 8
+    pub fn words(shape: Shape, key_words: usize, is_cramped: bool) -> u32 {
+        Bins::words(shape, is_cramped) + 2 * key_words as u32 + 7
     }
 
     /// A sorter of items with the leaves `kinds`, by an order that has radix keys. `shared` must have room
@@ -76,12 +71,11 @@ impl<'a> BinSorter<'a> {
             shape,
             entries: shared,
             items: shared.after(1),
-            bins: SharedAtomics::new(shape.units * bins_per_unit(shape) + 1),
+            bins: Bins::new(shape),
             contents: SharedAtomics::new(1),
             extremes: SharedAtomics::new(2 + 2 * order.form_kinds(kinds).len() as u32),
         };
         sorter.clear_extremes();
-        when(unit().eq(0), || sorter.bins.at(lit(0)).store(lit(0)));
         sorter
     }
 
@@ -114,7 +108,7 @@ impl<'a> BinSorter<'a> {
         self.for_live_rows(count, |rows| {
             rows.for_each(|n| self.items.set(positions[n], items[n].get()))
         });
-        self.clear_bins();
+        self.bins.clear();
         let spread = self.spread(&items, count);
         let entries: Vec<Var<Val<u32>>> = positions.iter().map(|_| Var::new(lit(0))).collect();
         self.for_live_rows(count, |rows| {
@@ -133,8 +127,7 @@ impl<'a> BinSorter<'a> {
         let is_sorted = Var::new(lit(true));
         let is_in_order = Var::new(lit(false));
         repeat(|exit| {
-            let take_slot =
-                |own: &Var<Val<u32>>| self.end_of(own.get() >> FRACTION_BITS).fetch_add(lit(1));
+            let take_slot = |own: &Var<Val<u32>>| self.bins.take(own.get() >> FRACTION_BITS);
             self.for_live_rows(count, |rows| {
                 entries[rows].iter().for_each(|own| _ = take_slot(own))
             });
@@ -142,7 +135,7 @@ impl<'a> BinSorter<'a> {
             self.clear_extremes();
             when(unit().eq(0), || self.contents.at(lit(0)).store(lit(SAME_ITEMS)));
             let crowd = select(round.get().eq(0), lit(CROWDS[0]), lit(CROWDS[1]));
-            let is_crowded = self.scan_bins().gt(crowd * count);
+            let is_crowded = self.bins.scan().gt(crowd * count);
             self.for_live_rows(count, |rows| {
                 let slots: Vec<Val<u32>> = entries[rows.clone()].iter().map(take_slot).collect();
                 rows.zip(slots).for_each(|(n, slot)| self.entries.set(slot, entries[n].get()));
@@ -159,7 +152,7 @@ impl<'a> BinSorter<'a> {
                 self.refine(&entries, count, contents, &spread, finished)
             });
             sync_cube();
-            self.clear_bins();
+            self.bins.clear();
             sync_cube();
             round.set(round.get() + 1);
         });
@@ -201,20 +194,9 @@ impl<'a> BinSorter<'a> {
         self.items.get(&self.kinds, entry & POSITION_MASK)
     }
 
-    fn end_of(&self, bin: Val<u32>) -> Atomic {
-        self.bins.at(bin + 1)
-    }
-
     /// The first slot of a staged entry's bin, and the slot after its last.
     fn bin_of(&self, entry: Val<u32>) -> (Val<u32>, Val<u32>) {
-        let bin = entry >> FRACTION_BITS;
-        (self.bins.at(bin).load(), self.end_of(bin).load())
-    }
-
-    fn clear_bins(&self) {
-        for row in 0..bins_per_unit(self.shape) {
-            self.end_of(unit() + row * self.shape.units).store(lit(0));
-        }
+        self.bins.range(entry >> FRACTION_BITS)
     }
 
     fn clear_extremes(&self) {
@@ -287,24 +269,6 @@ impl<'a> BinSorter<'a> {
         }
         let first_bit = end.saturating_sub(lit(32));
         (first_bit, lowest.ge(first_bit))
-    }
-
-    /// Replaces each bin's size by its start, and returns the sum of the squares of the sizes. It ends
-    /// with a barrier.
-    fn scan_bins(&self) -> Val<u32> {
-        let each = bins_per_unit(self.shape);
-        let own: Vec<_> = (0..each).map(|n| self.end_of(unit() * each + n)).collect();
-        let sizes: Vec<Val<u32>> = own.iter().map(|bin| bin.load()).collect();
-        let sum = sizes.iter().fold(lit(0), |sum, &size| size + sum);
-        let squares = sizes.iter().fold(lit(0), |sum, &size| size * size + sum);
-        // One scan adds both: the squares in units of 2^9, which fit the 18 bits above the sizes.
-        let coarse_squares = (squares + 255) >> 9;
-        let (before, total) = cube_sum(coarse_squares << 14 | sum, self.shape.units);
-        own.into_iter().zip(sizes).fold(before & 0x3fff, |start, (bin, size)| {
-            bin.store(start);
-            start + size
-        });
-        broadcast(|| total >> 14 << 9)
     }
 
     /// What the staged bins hold, from a comparison of each item with the one before. It ends with a

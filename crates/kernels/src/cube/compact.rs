@@ -35,18 +35,26 @@ pub enum Retain {
     All,
 }
 
-/// One plane's range of a tile, partitioned by flag.
+/// One plane's range of a tile, whose flags have been counted.
+pub trait Compacted {
+    /// Where the range starts in the tile.
+    fn start(&self) -> Val<u32>;
+    /// How many of its items are flagged.
+    fn flagged(&self) -> Val<u32>;
+    /// Has the plane write its flagged items, or its unflagged items if `flagged` is false, to `sink`
+    /// from position `first` on, as far as it has room.
+    fn scatter(&self, flagged: bool, sink: &Port, first: Index);
+}
+
+/// One plane's range of a tile, partitioned by flag in shared memory.
 pub struct CompactedTile {
     kinds: Vec<Kind>,
     /// Flagged items fill each plane's range from the front, and unflagged items from the back.
     items: SharedItems,
     len: u32,
-    /// Where this plane's range starts in the tile.
-    pub start: Val<u32>,
-    /// How many items of the range are flagged.
-    pub flagged: Val<u32>,
-    /// How many items of the range are not flagged.
-    pub unflagged: Val<u32>,
+    start: Val<u32>,
+    flagged: Val<u32>,
+    unflagged: Val<u32>,
     /// This unit's flags in the blocked arrangement: bit `n` is the flag of position
     /// `unit() * shape.items + n`. It is `None` if a unit has more than 32 items, or takes packets.
     pub unit_flags: Option<Val<u32>>,
@@ -203,10 +211,18 @@ impl CompactedTile {
             unit_flags,
         }
     }
+}
 
-    /// Has the plane write its flagged items, or its unflagged items if `flagged` is false, to `sink`
-    /// from position `first` on, as far as it has room.
-    pub fn scatter(&self, flagged: bool, sink: &Port, first: Index) {
+impl Compacted for CompactedTile {
+    fn start(&self) -> Val<u32> {
+        self.start
+    }
+
+    fn flagged(&self) -> Val<u32> {
+        self.flagged
+    }
+
+    fn scatter(&self, flagged: bool, sink: &Port, first: Index) {
         let room = sink.len.saturating_sub(first);
         let count = room.min(if flagged { self.flagged } else { self.unflagged }).low();
         let item = |rank: Val<u32>| {

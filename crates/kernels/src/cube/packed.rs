@@ -61,7 +61,8 @@ impl PackedTile {
         packed
     }
 
-    fn new(tile: &Tile, input: &Port, operand: &[Kind]) -> Self {
+    /// Uninitialised shared memory for `tile` of `input`.
+    pub(super) fn new(tile: &Tile, input: &Port, operand: &[Kind]) -> Self {
         let word_items = Packing::of(&input.kinds).word_items();
         assert!(tile.shape.items.is_multiple_of(word_items), "a run is whole words");
         let rows = if word_items == 1 { Kind::total_words(&input.kinds) } else { 1 };
@@ -72,6 +73,20 @@ impl PackedTile {
             word_items,
             words: SharedItems::new(tile.shape.tile() / word_items, rows),
         }
+    }
+
+    /// The same memory, for another `tile` of the same shape.
+    pub(super) fn reused_for(&self, tile: Tile) -> Self {
+        Self { tile, stored: self.stored.clone(), operand: self.operand.clone(), ..*self }
+    }
+
+    /// Stages this unit's striped `items`, which do not share words. It ends with a barrier.
+    pub(super) fn fill(&self, items: &[Value]) {
+        striped(self.tile.shape)
+            .into_iter()
+            .zip(items)
+            .for_each(|(at, &item)| self.words.set(at, item));
+        sync_cube();
     }
 
     /// Fills each word of the tile from word `source(word)` of `input`. All the loads are in flight together.

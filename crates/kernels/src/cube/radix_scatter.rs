@@ -2,8 +2,8 @@
 
 use impel_core::Kind;
 use impel_core::trace::{
-    Index, SharedItems, Traced, Val, Value, capabilities, lit, select, sync_cube, unit, when,
-    when_else,
+    Index, SharedAtomics, SharedItems, Traced, Val, Value, capabilities, choose, lit, select,
+    sync_cube, unit, when,
 };
 use impel_views::Port;
 
@@ -44,6 +44,36 @@ fn pack(digits: &[Val<u32>]) -> Val<u32> {
     word.opaque()
 }
 
+/// A tile's items in the order of their ranks.
+#[derive(Clone, Copy)]
+enum Ranked {
+    /// In memory of their own, where each goes as soon as it has its rank.
+    Apart(SharedItems),
+    /// In the memory of the ranker's counters, in rows of this many words. That about doubles the tile
+    /// that fits, but ranks must wait in registers until the last is known.
+    OverCounters(SharedAtomics, u32),
+}
+
+impl Ranked {
+    fn set(self, rank: Val<u32>, item: Value) {
+        match self {
+            Self::Apart(items) => items.set(rank, item),
+            Self::OverCounters(words, len) => (0..)
+                .zip(item.words())
+                .for_each(|(row, word)| words.at(rank + row * len).store(word)),
+        }
+    }
+
+    fn get(self, kinds: &[Kind], rank: Val<u32>) -> Value {
+        match self {
+            Self::Apart(items) => items.get(kinds, rank),
+            Self::OverCounters(words, len) => {
+                Value::from_words(kinds, (0..).map(|row| words.at(rank + row * len).load()))
+            }
+        }
+    }
+}
+
 impl RadixScatter<'_> {
     /// Ranks a tile and scatters it to the output. Both callbacks take the tile's counts of the
     /// digits that this unit owns. `publish` runs before the ranking. `locate` runs after it, and
@@ -57,7 +87,11 @@ impl RadixScatter<'_> {
     ) {
         let Self { input, output, digit, .. } = *self;
         let shape = tile.shape;
-        let ranked = SharedItems::new(shape.tile(), Kind::total_words(&input.kinds));
+        let reuses_counters = capabilities().is_cramped();
+        let ranked = match reuses_counters {
+            true => Ranked::OverCounters(ranker.counters(), shape.tile()),
+            false => Ranked::Apart(SharedItems::new(shape.tile(), Kind::total_words(&input.kinds))),
+        };
         // For each digit, the offset from an item's rank in the tile to its position in the output.
         let digit_offsets = SharedItems::new(DIGITS, Index::kind().words());
         // The rank of the tile's last position. The padding has the ranks that end here.
@@ -70,28 +104,42 @@ impl RadixScatter<'_> {
                 digits.chunks(4).filter(|_| self.keeps_digits).map(pack).collect();
             publish(&counts);
             let first_ranks = ranker.place(&counts);
-            let stage = |rank_next: &mut dyn FnMut(Val<u32>) -> Val<u32>| {
+            // Ranks each row. The result has the ranks whose items are not staged yet.
+            let rank_all = |rank_next: &mut dyn FnMut(Val<u32>) -> Val<u32>| {
+                let mut waiting = Vec::new();
                 for (row, &item) in (1..).zip(&items) {
                     let own_digit = match packed.get((row as usize - 1) / 4) {
                         Some(&word) => (word >> ((row - 1) % 4 * 8)) % DIGITS,
                         None => digit(item),
                     };
                     let rank = rank_next(own_digit);
-                    ranked.set(
-                        if self.key_may_change { rank.min(lit(shape.tile() - 1)) } else { rank },
-                        item,
-                    );
+                    let slot =
+                        if self.key_may_change { rank.min(lit(shape.tile() - 1)) } else { rank };
+                    if reuses_counters {
+                        waiting.push(slot.value())
+                    } else {
+                        ranked.set(slot, item)
+                    }
                     when(lit(row == shape.items) & unit().eq(shape.units - 1), || {
                         last_rank.set(lit(0), rank)
                     });
                 }
+                Value::join(waiting)
             };
-            let plainly = || stage(&mut |digit| ranker.rank(digit));
-            if self.spares_hot_digit && capabilities().plane_barrier {
+            let plainly = || rank_all(&mut |digit| ranker.rank(digit));
+            let waiting = if self.spares_hot_digit && Ranker::planes_may_differ() {
                 let (hot, is_hot) = Ranker::hot_digit(digits[0]);
-                when_else(is_hot, || stage(&mut ranker.sparing(hot)), plainly);
+                choose(is_hot, || rank_all(&mut ranker.sparing(hot)), plainly)
             } else {
-                plainly();
+                plainly()
+            };
+            if reuses_counters {
+                sync_cube();
+                waiting
+                    .words()
+                    .into_iter()
+                    .zip(&items)
+                    .for_each(|(rank, &item)| ranked.set(rank, item));
             }
             let starts = locate(&counts);
             DigitOwner::new(shape)
@@ -110,6 +158,10 @@ impl RadixScatter<'_> {
                     true => output.write_if_room(position, item),
                     false => output.write(position, item),
                 });
+            }
+            if reuses_counters {
+                // The next tile's ranker clears this memory.
+                sync_cube();
             }
         });
     }

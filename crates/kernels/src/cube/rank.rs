@@ -7,15 +7,15 @@
 
 use impel_core::Shape;
 use impel_core::trace::{
-    Atomic, SharedAtomics, Traced, Val, Value, ballot, choose, lane, lit, select, shuffle,
-    sync_cube, sync_planes, unit, when,
+    Atomic, SharedAtomics, Traced, Val, Value, ballot, capabilities, choose, has_plane_barrier,
+    lane, lit, planes_are_whole, select, shuffle, sync_cube, sync_planes, unit, when,
 };
 
 use super::cube_sum;
 use crate::unit::DIGITS;
 
 /// Units in a group, and so the bits in half a counter.
-pub const GROUP: u32 = 16;
+const GROUP: u32 = 16;
 
 /// A count of one in a counter's high half.
 const RANK_ONE: u32 = 1 << GROUP;
@@ -35,10 +35,15 @@ impl DigitOwner {
         Self { owners: shape.units.min(DIGITS) }
     }
 
+    /// How many digits each owner has.
+    pub fn digits(self) -> u32 {
+        DIGITS / self.owners
+    }
+
     /// Runs `f(n, digit)` for the `n`th digit that this unit owns, for each `n`, and returns the
     /// results. A unit that owns no digits gets `zero` for each result.
     pub fn map<V: Traced>(self, zero: V, f: impl Fn(usize, Val<u32>) -> V) -> Vec<V> {
-        let each = DIGITS / self.owners;
+        let each = self.digits();
         let owned =
             |n| choose(unit().lt(self.owners), || f(n as usize, unit() * each + n), || zero);
         (0..each).map(owned).collect()
@@ -64,12 +69,27 @@ pub struct Ranker {
 }
 
 impl Ranker {
-    /// Clears the counters. A barrier must come before [`Self::count`].
-    pub fn new(shape: Shape) -> Self {
+    /// The words of shared memory that the counters of a cube of this many `units` take. Each unit also
+    /// has an idle counter, for [`Self::sparing`].
+    pub fn words(units: u32) -> u32 {
+        units / GROUP * DIGITS + units
+    }
+
+    /// Clears the counters. A barrier must come before [`Self::count`]. On a cramped device their memory
+    /// is large enough to then hold the tile's items, which have `item_words` words.
+    pub fn new(shape: Shape, item_words: usize) -> Self {
         assert!(shape.tile() < RANK_ONE);
-        let counters = SharedAtomics::new(shape.units / GROUP * DIGITS + shape.units);
+        let tile_words =
+            if capabilities().is_cramped() { shape.tile() * item_words as u32 } else { 0 };
+        let counters = SharedAtomics::new(Self::words(shape.units).max(tile_words));
         (0..DIGITS / GROUP).for_each(|row| counters.at(unit() + row * shape.units).store(lit(0)));
         Self { shape, counters }
+    }
+
+    /// The memory of the counters. It is free after the barrier
+    /// that follows the last rank.
+    pub fn counters(&self) -> SharedAtomics {
+        self.counters
     }
 
     /// The positions in the tile of this unit's items, one for each row.
@@ -118,8 +138,13 @@ impl Ranker {
         Self::take_rank(self.own_counter(digit))
     }
 
+    /// Whether each plane can choose for itself between [`Self::rank`] and [`Self::sparing`].
+    pub fn planes_may_differ() -> bool {
+        has_plane_barrier(GROUP) && planes_are_whole()
+    }
+
     /// The digit of this plane's first item, and whether so many in its first `row` have it that
-    /// their atomics would take turns for long. Planes must have a barrier of their own.
+    /// their atomics would take turns for long.
     pub fn hot_digit(row: Val<u32>) -> (Val<u32>, Val<bool>) {
         let digit = Val::from_value(shuffle(row.value(), lit(0)));
         (digit, ballot(row.eq(digit)).count_ones().ge(HOT_LANES))
@@ -145,14 +170,14 @@ impl Ranker {
     fn take_rank(counter: Atomic) -> Val<u32> {
         let member = unit() % GROUP;
         counter.fetch_add(lit(1) << member | RANK_ONE);
-        sync_planes();
+        sync_planes(GROUP);
         let state = counter.load();
         // The whole group must have read its counters before a match mask is cleared.
-        sync_planes();
+        sync_planes(GROUP);
         let matches_from_here = (state & (RANK_ONE - 1)) >> member;
         when(matches_from_here.eq(1), || counter.store(state & !(RANK_ONE - 1)));
         // The match masks must be clear before the next row sets bits in them.
-        sync_planes();
+        sync_planes(GROUP);
         (state >> GROUP) - matches_from_here.count_ones()
     }
 }

@@ -8,7 +8,7 @@ use impel_views::Plan;
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{CompactedTile, Retain, STAGED_PACKET_ITEMS, cube_sum};
+use crate::cube::{Compacted, CompactedTile, HeldTile, Retain, STAGED_PACKET_ITEMS, cube_sum};
 use crate::unit::add;
 
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
@@ -18,6 +18,8 @@ use crate::unit::add;
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Compact {
     pub shape: Shape,
+    /// Whether items wait for their prefix in registers, and not in shared memory.
+    pub holds_items: bool,
     pub carry: Carry,
     pub counter: Kind,
     pub len: Plan,
@@ -51,17 +53,22 @@ impl Compact {
             self.shape.packet_items(footprint.packet_items().min(STAGED_PACKET_ITEMS));
         let retain =
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
-        self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile| {
-            let compacted = CompactedTile::load(tile, &input.kinds, retain, packet_items, read);
+        self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile, link| {
+            let compacted: Box<dyn Compacted> = match self.holds_items {
+                true => Box::new(HeldTile::load(tile, &input.kinds, read)),
+                false => {
+                    Box::new(CompactedTile::load(tile, &input.kinds, retain, packet_items, read))
+                }
+            };
             // Only a plane's last lane contributes the plane's count, so the exclusive sum gives
             // every lane the count of the earlier planes.
-            let plane_count = select(lane().eq(plane_width() - 1), compacted.flagged, lit(0));
+            let plane_count = select(lane().eq(plane_width() - 1), compacted.flagged(), lit(0));
             let (before, kept) = cube_sum(plane_count, self.shape.units);
-            self.carry.with_prefix(tile, kept.value().cast(self.counter), &add, |prefix| {
+            link.with_prefix(kept.value().cast(self.counter), &add, |prefix| {
                 let first = Index::from_value(prefix.or_zero());
                 compacted.scatter(true, &self.output.open(), first + before);
                 if let Some(rejected) = &self.rejected {
-                    let first_rejected = tile.start - first + (compacted.start - before);
+                    let first_rejected = tile.start - first + (compacted.start() - before);
                     compacted.scatter(false, &rejected.open(), first_rejected);
                 }
                 when(tile.is_last, || write_count(&self.count, first + kept));

@@ -3,10 +3,11 @@
 //! This is not a [`LookBack`](super::LookBack), because a tile has 256 integer sums and not one
 //! fold. Each unit looks back alone along its own digit, and may add the counts in any order.
 
-use impel_core::trace::{Atomic, Index, Val, Var, lit, repeat, select, when};
+use impel_core::trace::{Atomic, Index, Val, Var, lit, select, when};
 use impel_core::{Length, Slot};
 use impel_views::Plan;
 
+use super::Waiting;
 use crate::cube::broadcast;
 use crate::unit::DIGITS;
 
@@ -48,6 +49,25 @@ pub struct DigitLookBack {
     /// See [`DigitTable::segment_tiles`](super::DigitTable::segment_tiles). A segmented sort has
     /// statuses of one word.
     pub segment_tiles: Option<Plan>,
+    /// How long a tile waits for others.
+    pub waiting: Waiting,
+}
+
+/// The progress of the look-back along one digit.
+#[derive(Clone, Copy)]
+pub(super) struct Walk {
+    /// The nearest tile that `sum` does not include.
+    pub next: Var<Val<u32>>,
+    pub sum: Var<Index>,
+    /// Whether `sum` includes every earlier tile.
+    pub is_done: Var<Val<bool>>,
+}
+
+impl Walk {
+    /// The start of the look-back of `tile`.
+    pub fn new(tile: Val<u32>, is_done: Val<bool>) -> Self {
+        Self { next: Var::new(tile - 1), sum: Var::new(0.into()), is_done: Var::new(is_done) }
+    }
 }
 
 impl DigitLookBack {
@@ -126,10 +146,11 @@ impl DigitLookBack {
         }
     }
 
-    /// Takes this cube's tile from the ticket counter. Tiles go out in the order that cubes start,
-    /// so a look-back waits only for running cubes.
-    pub(crate) fn claim(&self) -> Val<u32> {
-        broadcast(|| self.word(self.current(), lit(TICKET)).fetch_add(lit(1)))
+    /// Takes this cube's one of `tiles` from the ticket counter. Tiles go out in the order that cubes
+    /// start, so a look-back waits only for running cubes.
+    pub(crate) fn claim(&self, tiles: Val<u32>) -> Val<u32> {
+        let ticket = broadcast(|| self.word(self.current(), lit(TICKET)).fetch_add(lit(1)));
+        self.waiting.tile(ticket, || tiles)
     }
 
     /// The bits of a status's state that the current pass inverts.
@@ -170,12 +191,10 @@ impl DigitLookBack {
         self.publish(tile, digit, COMPLETE, end);
     }
 
-    /// The look-back: waits for the output position of the first item with `digit` in `tile`, which
-    /// must not be the first tile of its segment.
-    pub(crate) fn prefix(&self, tile: Val<u32>, digit: Val<u32>) -> Index {
-        let sum = Var::new(Index::from(0));
-        let next = Var::new(tile - 1);
-        repeat(|exit| {
+    /// The look-back: walks along `digit` until the sum is the output position of the first item with that
+    /// digit, or until it stops waiting. The walk must not be done.
+    pub(super) fn walk(&self, Walk { next, sum, is_done }: Walk, digit: Val<u32>) {
+        self.waiting.spin(|exit| {
             let nearest = next.get();
             let window: Vec<_> = (0..WINDOW)
                 .map(|back| self.load_status(nearest.saturating_sub(lit(back)), digit))
@@ -188,8 +207,9 @@ impl DigitLookBack {
                 all_partial = all_partial & state.eq(PARTIAL);
                 next.set(next.get() - all_partial.cast::<u32>());
             }
+            is_done.set(done);
             exit.leave_if(done);
+            next.get().eq(nearest)
         });
-        sum.get()
     }
 }

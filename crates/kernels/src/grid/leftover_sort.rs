@@ -4,7 +4,7 @@ use impel_core::trace::{
     Index, SharedAtomics, Update, Val, Value, Var, for_range, lit, sync_cube, sync_memory, unit,
     when, without_hoisting,
 };
-use impel_core::{Length, Shape};
+use impel_core::{Kind, Length, Shape};
 use impel_views::{OrderPlan, Plan, Port, Radix};
 
 use super::Buckets;
@@ -114,7 +114,7 @@ impl LeftoverSort {
             spares_hot_digit: false,
         };
         self.for_each_tile(input, |tile| {
-            let ranker = Ranker::new(self.shape);
+            let ranker = Ranker::new(self.shape, Kind::total_words(&input.kinds));
             sync_cube();
             let advance = |counts: &[Val<u32>]| {
                 let starts: Vec<Index> = next.iter().map(|next| next.get()).collect();

@@ -11,13 +11,17 @@
 //!   fold of the groups.
 //!
 //! So floats give the same bits on every run, and one read sees a thousand tiles back.
+//!
+//! A look-back that stops waiting names a *blocker*: an earlier tile, which has yet to publish something
+//! that it needs. Any cube can do that tile's part, and publishes the same bits.
 
 use impel_core::trace::{
-    Atomic, Index, SharedItems, Val, Value, Var, ballot, for_range, lane, lit, plane_width, repeat,
+    Atomic, Index, SharedItems, Val, Value, Var, ballot, choose, for_range, lane, lit, plane_width,
     select, shuffle, sync_cube, unit, when,
 };
 use impel_core::{Kind, Length, Slot};
 
+use super::Waiting;
 use crate::cube::broadcast;
 use crate::plane::plane_scan;
 use crate::unit::{Combine, Maybe};
@@ -40,7 +44,12 @@ pub struct LookBack {
     pub state: Slot,
     /// How many tiles the scratch was sized for.
     pub tiles: Length,
+    /// How long a tile waits for others.
+    pub waiting: Waiting,
 }
+
+/// The blocker of a look-back that has ended.
+pub(super) const NO_BLOCKER: u32 = u32::MAX;
 
 fn cell_words(payload: usize) -> usize {
     payload + payload.div_ceil(31)
@@ -53,10 +62,10 @@ impl LookBack {
         HEADER as usize + cells * cell_words(Kind::total_words(kinds))
     }
 
-    /// Takes this cube's tile from the ticket counter. Tiles go out in the order that cubes start,
-    /// so a cube waits only for cubes that are running.
-    pub(crate) fn claim(&self) -> Val<u32> {
-        broadcast(|| self.state.atomic(0.into()).fetch_add(lit(1)))
+    /// Takes this cube's one of `tiles` from the ticket counter. Tiles go out in the order that cubes
+    /// start, so a cube waits only for cubes that are running.
+    pub(crate) fn claim(&self, tiles: impl FnOnce() -> Val<u32>) -> Val<u32> {
+        self.waiting.tile(broadcast(|| self.state.atomic(0.into()).fetch_add(lit(1))), tiles)
     }
 
     /// Publishes the `total` of `tile`.
@@ -64,83 +73,114 @@ impl LookBack {
         when(unit().eq(0), || self.publish(tile.into(), total));
     }
 
-    /// Waits for the exclusive prefix of `tile`, which must have published its `total`.
-    pub(crate) fn prefix(&self, tile: Val<u32>, total: Value, op: Combine) -> Maybe {
+    /// Waits for the exclusive prefix of `tile`, which must have published its `total`. It also returns
+    /// the blocker, and unless that is [`NO_BLOCKER`] the prefix is undefined.
+    pub(crate) fn prefix(&self, tile: Val<u32>, total: Value, op: Combine) -> (Maybe, Val<u32>) {
         let width = plane_width();
         let kinds = total.kinds();
         let group = tile / width;
         let index_in_group = tile % width;
         let prefixes = SharedItems::new(3, Kind::total_words(&kinds));
         let [earlier_groups, earlier_tiles, through_here] = [0, 1, 2].map(lit);
+        // The blocker that each of the two planes has found.
+        let blockers = (self.waiting != Waiting::Unbounded).then(|| SharedItems::new(2, 1));
+        let report = |plane: u32, blocker: Val<u32>| {
+            blockers.inspect(|blockers| when(lane().eq(0), || blockers.set(lit(plane), blocker)));
+        };
 
         when(unit().lt(width), || {
-            let inclusive = self.scan_group(tile, total, op);
+            let (inclusive, blocker) = self.scan_group(tile, total, op);
             when((lane() + 1).eq(index_in_group), || prefixes.set(earlier_tiles, inclusive));
             when(lane().eq(index_in_group), || prefixes.set(through_here, inclusive));
+            report(0, blocker);
         });
-        when((unit() / width).eq(1) & group.ne(0), || {
-            let fold = self.fold_groups(group, &kinds, op);
-            when(lane().eq(0), || prefixes.set(earlier_groups, fold));
+        when((unit() / width).eq(1), || {
+            report(1, lit(NO_BLOCKER));
+            when(group.ne(0), || {
+                let (fold, blocker) = self.fold_groups(group, &kinds, op);
+                when(lane().eq(0), || prefixes.set(earlier_groups, fold));
+                report(1, blocker);
+            });
         });
         sync_cube();
+        let earliest =
+            |blockers: SharedItems| broadcast(|| blockers.word(lit(0)).min(blockers.word(lit(1))));
+        let blocker = blockers.map_or(lit(NO_BLOCKER), earliest);
 
         let groups = Maybe { present: group.ne(0), value: prefixes.get(&kinds, earlier_groups) };
-        when(unit().eq(0) & index_in_group.eq(width - 1), || {
+        when(unit().eq(0) & index_in_group.eq(width - 1) & blocker.eq(NO_BLOCKER), || {
             let inclusive = groups.then(Maybe::some(prefixes.get(&kinds, through_here)), op);
             self.publish(self.group_total(group) + 1, inclusive.value);
         });
-        groups.then(
-            Maybe { present: index_in_group.ne(0), value: prefixes.get(&kinds, earlier_tiles) },
-            op,
-        )
+        let tiles =
+            Maybe { present: index_in_group.ne(0), value: prefixes.get(&kinds, earlier_tiles) };
+        let prefix =
+            choose(blocker.eq(NO_BLOCKER), || groups.then(tiles, op), || Maybe::none(total));
+        (prefix, blocker)
     }
 
-    /// The inclusive scan of the totals of `tile`'s group, one tile to a lane, up to `tile` itself.
-    fn scan_group(&self, tile: Val<u32>, total: Value, op: Combine) -> Value {
+    /// `condition`, which cannot fail to hold after a wait that has no bound.
+    fn after_wait(&self, condition: impl FnOnce() -> Val<bool>) -> Val<bool> {
+        if self.waiting == Waiting::Unbounded { lit(true) } else { condition() }
+    }
+
+    /// The inclusive scan of the totals of `tile`'s group, one tile to a lane, up to `tile` itself, and the
+    /// blocker of that scan.
+    fn scan_group(&self, tile: Val<u32>, total: Value, op: Combine) -> (Value, Val<u32>) {
         let width = plane_width();
         let index_in_group = tile % width;
+        let first_tile = tile - index_in_group;
 
         let lane_total = Var::new(total);
-        repeat(|exit| {
-            let cell = self.load_cell(
-                (tile - index_in_group + lane().min(index_in_group)).into(),
-                &total.kinds(),
-            );
+        let missing = Var::new(lit(0u32));
+        self.waiting.spin(|exit| {
+            let cell =
+                self.load_cell((first_tile + lane().min(index_in_group)).into(), &total.kinds());
             lane_total.set(cell.value);
-            exit.leave_if(ballot(lane().lt(index_in_group) & !cell.present).eq(0));
+            missing.set(ballot(lane().lt(index_in_group) & !cell.present));
+            exit.leave_if(missing.get().eq(0));
+            lit(true)
         });
+        let has_all = self.after_wait(|| missing.get().eq(0));
         let totals = select(lane().lt(index_in_group), lane_total.get(), total);
-        let inclusive = plane_scan(totals, lane().le(index_in_group), width, op);
-        when(lane().eq(index_in_group) & index_in_group.eq(width - 1), || {
+        let inclusive = plane_scan(totals, lane().le(index_in_group) & has_all, width, op);
+        when(lane().eq(index_in_group) & index_in_group.eq(width - 1) & has_all, || {
             self.publish(self.group_total(tile / width), inclusive)
         });
-        inclusive
+        (inclusive, select(has_all, lit(NO_BLOCKER), first_tile + missing.get().trailing_zeros()))
     }
 
-    /// The fold of the groups before `group`, which must not be the first group.
-    fn fold_groups(&self, group: Val<u32>, kinds: &[Kind], op: Combine) -> Value {
+    /// The fold of the groups before `group`, which must not be the first group, and its blocker.
+    fn fold_groups(&self, group: Val<u32>, kinds: &[Kind], op: Combine) -> (Value, Val<u32>) {
         // Lane 0 reads the nearest group. Lanes that would pass group 0 read group 0 again, and must
         // not count: one may see a prefix that the lanes before it missed.
         let cell = self.group_total((group - 1).saturating_sub(lane()));
         let has_own_group = lane().lt(group);
         let lane_value = Var::new(Value::zero(kinds));
-        let farthest = Var::new(lit(0));
-        repeat(|exit| {
+        let nearest_prefix = Var::new(lit(0));
+        let nearest_gap = Var::new(lit(0));
+        let has_all = || nearest_prefix.get().lt(32) & nearest_prefix.get().le(nearest_gap.get());
+        self.waiting.spin(|exit| {
             let total = self.load_cell(cell, kinds);
             let prefix = self.load_cell(cell + 1, kinds);
-            let nearest_prefix = ballot(has_own_group & prefix.present).trailing_zeros();
-            let nearest_gap = ballot(!total.present).trailing_zeros();
+            nearest_prefix.set(ballot(has_own_group & prefix.present).trailing_zeros());
+            nearest_gap.set(ballot(!total.present).trailing_zeros());
             lane_value.set(select(prefix.present, prefix.value, total.value));
-            farthest.set(nearest_prefix);
-            exit.leave_if(nearest_prefix.lt(32) & nearest_prefix.le(nearest_gap));
+            exit.leave_if(has_all());
+            lit(true)
         });
+        let has_all = self.after_wait(has_all);
         let lane_value = lane_value.get();
-        let farthest = farthest.get();
+        let farthest = select(has_all, nearest_prefix.get(), lit(0));
         let fold = Var::new(shuffle(lane_value, farthest));
         for_range(lit(1), farthest + 1, 1, |step| {
             fold.set(op(fold.get(), shuffle(lane_value, farthest - step)))
         });
-        fold.get()
+
+        // The blocker is the last tile of the nearest group with no total, or else of the farthest group
+        // in sight, since all those lack their prefix.
+        let distance = nearest_gap.get().min(lit(plane_width() - 1)).min(group - 1);
+        (fold.get(), select(has_all, lit(NO_BLOCKER), (group - distance) * plane_width() - 1))
     }
 
     /// The cell of a group's total. The next cell holds the group's inclusive prefix.

@@ -8,8 +8,10 @@ mod carry;
 mod column_walk;
 mod compact;
 mod count_bins;
+mod counted;
 mod counters;
 mod cuts;
+mod digit_fallback;
 mod digit_histogram;
 mod digit_look_back;
 mod digit_table;
@@ -37,12 +39,14 @@ mod set_operation;
 mod small_sort;
 mod survey;
 mod top_k;
+mod waiting;
 
 pub use bucket_sort::{BucketCuts, BucketSort, Buckets};
 pub use carry::Carry;
 pub use column_walk::{ColumnResult, ColumnWalk};
 pub use compact::Compact;
 pub use count_bins::CountBins;
+pub use counted::{LiveCubes, SizeGrid, Striding};
 pub use counters::{AtomicOperator, Counters};
 pub use cuts::{Cut, Runs};
 pub use digit_histogram::{DigitHistogram, HistogramTarget};
@@ -72,6 +76,7 @@ pub use set_operation::{Keep, SetOperation};
 pub use small_sort::SmallSort;
 pub use survey::{HybridState, IfSkipping, Survey};
 pub use top_k::{Selected, TopK};
+pub use waiting::Waiting;
 
 pub use crate::unit::{DIGIT_BITS, DIGITS};
 

@@ -9,7 +9,7 @@ use impel_views::{Plan, Port};
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{CompactedTile, Retain, STAGED_PACKET_ITEMS, Staged, Tile, cube_scan};
+use crate::cube::{Compacted, CompactedTile, Retain, STAGED_PACKET_ITEMS, Staged, Tile, cube_scan};
 use crate::unit::{Maybe, Operator};
 
 /// For each run that `heads` marks, writes its first key to `run_keys` and the fold of its `values`
@@ -50,7 +50,7 @@ impl ReduceByKey {
 
         let retain = self.carry.retain(Retain::Flagged);
 
-        self.carry.with_tile(self.len.open().len, self.shape, &[&keys, &values], |tile| {
+        self.carry.with_tile(self.len.open().len, self.shape, &[&keys, &values], |tile, link| {
             let (compacted, head_bits) = self.compact_keys(tile, &keys, retain);
             let items = Staged::load(tile, &values);
             let own_values: Vec<Value> =
@@ -73,7 +73,7 @@ impl ReduceByKey {
                 .map(|operand| Val::<u32>::from_value(head_count(operand)));
             let in_earlier_planes = Val::<u32>::from_value(shuffle(earlier_heads.value(), lit(0)));
 
-            self.carry.with_prefix(tile, widen(scanned.total), &runs, |prefix| {
+            link.with_prefix(widen(scanned.total), &runs, |prefix| {
                 let first = Index::from_value(head_count(prefix.or_zero()));
                 compacted.scatter(true, &run_keys, first + in_earlier_planes);
 

@@ -48,7 +48,7 @@ impl SetOperation {
     fn run(&self) {
         let order = self.order.open();
         let output = self.output.open();
-        self.carry.with_tile(self.len.open().len, self.shape, &[], |tile| {
+        self.carry.with_tile(self.len.open().len, self.shape, &[], |tile, link| {
             self.runs.prefetch_ahead(&self.cuts.open(), tile.number, self.shape);
             let window = self.runs.window(&self.cuts.open(), tile.number, self.shape, true);
             let kept = choose(
@@ -56,7 +56,7 @@ impl SetOperation {
                 || self.merge_and_compact(&window, &order),
                 || lit(0),
             );
-            self.carry.with_prefix(tile, kept.value().cast(self.counter), &add, |prefix| {
+            link.with_prefix(kept.value().cast(self.counter), &add, |prefix| {
                 let first = Index::from_value(prefix.or_zero());
                 for_range(unit(), kept, self.shape.units, |at| {
                     output.write_if_room(first + at, window.items.get(at))

@@ -6,6 +6,7 @@ mod shapes;
 use impel_core::{Capabilities, Shape};
 use multiprocessor::{Multiprocessor, cubes_to_fill};
 
+use crate::Waiting;
 use crate::unit::DIGITS;
 
 /// A row of the tuning table: one kernel's preferred shape, before it is fitted to an element type
@@ -90,6 +91,8 @@ pub struct Tuning {
     pub binned_segments_len: usize,
     /// Up to this many items, a sort with radix keys is a merge sort if that takes far fewer launches.
     pub few_launches_len: usize,
+    /// A radix sort that takes this many times the launches of a merge sort takes far more.
+    pub many_launches_ratio: usize,
     /// Segments of up to this many items are selected from by a sort if they are equal, and
     /// otherwise with the row `short_top_k`.
     pub short_segment_len: usize,
@@ -127,6 +130,13 @@ pub struct Tuning {
     pub small_sort_least_units: u32,
     /// Enough cubes to fill the device, for kernels whose cubes each take many tiles.
     pub cubes_to_fill_device: usize,
+    /// A launch whose length only the device knows has a grid for its bound, if that has at most this many
+    /// cubes. Past that, idle cubes cost more than avoiding them.
+    pub most_idle_cubes: usize,
+    /// See [`Self::scan_parts`]. Where shared memory is short, this keeps enough reads in flight.
+    pub held_parts: u32,
+    /// How long a look-back waits.
+    pub waiting: Waiting,
     /// The most shared counters, copies included, in one cube of a histogram.
     pub histogram_counters: u32,
     /// The fewest tiles for which a radix sort launches `Schedule`, to skip passes.
@@ -134,6 +144,9 @@ pub struct Tuning {
     /// The least work, in words of items times digits, for which a sort may be hybrid. Below it, the
     /// launches that decide would cost a plain sort more than a twentieth of its time.
     pub hybrid_work: usize,
+    /// The fewest digits for which a sort may be hybrid. With fewer, the buckets would take longer than the
+    /// passes that they save.
+    pub hybrid_digits: usize,
     /// A hybrid sort samples one key in this many, up to `most_samples`, a power of two.
     pub sample_stride: usize,
     pub most_samples: usize,
@@ -184,6 +197,7 @@ pub struct Tuning {
     multiprocessor: Multiprocessor,
     plane_width: u32,
     byte_access: bool,
+    is_cramped: bool,
     max_units: u32,
     max_shared_words: u32,
 }
@@ -233,6 +247,7 @@ impl Tuning {
             binned_len: 128,
             binned_segments_len: 1 << 22,
             few_launches_len: 1 << 18,
+            many_launches_ratio: if device.cubes_may_wait { 2 } else { 1 },
             short_segment_len: 512,
             short_select_len: 4096,
             always_queued_depth: 1024,
@@ -251,8 +266,18 @@ impl Tuning {
             least_span_members: 32,
             small_sort_least_units: 256,
             cubes_to_fill_device: cubes_to_fill(device),
+            most_idle_cubes: if device.runs_on_cpu { 64 } else { 1024 },
+            held_parts: if device.is_cramped() { 2 } else { 1 },
+            waiting: match device.cubes_may_wait {
+                true => Waiting::Unbounded,
+                false => Waiting::Bounded {
+                    retries: if device.runs_on_cpu { 8 } else { 64 },
+                    is_backwards: false,
+                },
+            },
             scheduled_tiles: 32,
             hybrid_work: 800_000_000,
+            hybrid_digits: if device.is_cramped() { 6 } else { 4 },
             sample_stride: 256,
             most_samples: 1 << 18,
             survey_cubes: 512,
@@ -280,24 +305,28 @@ impl Tuning {
             multiprocessor: Multiprocessor::of(device),
             plane_width: device.plane_width.map_or(1, |width| width.min(32)),
             byte_access: device.byte_access,
+            is_cramped: device.is_cramped(),
             max_units: device.max_units,
             max_shared_words: device.max_shared_bytes / 4,
         };
+        // Metal gives a kernel that needs many registers fewer than 512 units. Apple's, Intel's and DirectX's
+        // cubes have 32 KiB of shared memory, and AMD's 64, of which a tile here takes at most a half.
         let gpu = Self {
             map: row(256, 8, 16, 1),
             narrow_map: row(256, 16, 16, 1),
             reduce: row(256, 16, 32, 1),
-            scan: row(128, 15, 15, 1),
-            sort: row(256, 24, 24, 1),
-            small_sort: row(512, 4, 24, 1),
+            scan: row(256, 15, 15, 1),
+            compact: row(256, 16, 32, 1),
+            sort: row(256, 16, 16, 1),
+            small_sort: row(256, 8, 24, 1),
             segment_sort: row(256, 8, 40, 1),
             segment_fold: row(256, 15, 15, 1),
-            row_sort: row(512, 8, 40, 1),
+            row_sort: row(256, 8, 40, 1),
             row_scan: row(256, 15, 15, 1),
             column_walk: row(256, 16, 32, 1),
             top_k: row(256, 16, 16, 1),
             shallow_top_k: row(128, 16, 16, 1),
-            segment_select: row(512, 8, 16, 1),
+            segment_select: row(256, 8, 16, 1),
             segment_sample: row(256, 15, 30, 1),
             queue_items: 8,
             find: row(256, 16, 16, 1),
@@ -306,7 +335,29 @@ impl Tuning {
             merge: row(256, 15, 23, 1),
             merge_sort: row(256, 15, 23, 1),
             set_operation: row(256, 15, 23, 1),
+            held_parts: if device.is_cramped() { 4 } else { 1 },
             ..small
+        };
+        // Through Vulkan, NVIDIA's multiprocessors have 64 KiB of shared memory for all their cubes.
+        let wide_planes = Self {
+            reduce: row(512, 16, 32, 1),
+            compact: row(1024, 32, 32, 1),
+            reduce_by_key: row(512, 7, 15, 1),
+            histogram: row(512, 8, 16, 1),
+            scatter_atomic: row(512, 8, 16, 1),
+            sort: row(512, 20, 20, 1),
+            bucket_sort: row(512, 9, 9, 1),
+            wide_bucket_sort: row(512, 5, 15, 1),
+            small_sort: row(512, 4, 24, 1),
+            row_sort: row(512, 8, 40, 1),
+            segment_fold: row(128, 15, 15, 1),
+            row_scan: row(128, 15, 15, 1),
+            segment_select: row(512, 8, 16, 1),
+            short_sort: row(256, 16, 16, 1),
+            short_len: 1 << 19,
+            short_sort_len: 1 << 21,
+            hybrid_digits: 4,
+            ..gpu
         };
         let single_pass = Self {
             map: row(256, 4, 16, 1),
@@ -321,6 +372,8 @@ impl Tuning {
             bucket_sort: row(256, 18, 18, 4).prefetching(1),
             float_bucket_sort: row(256, 23, 23, 3).prefetching(1),
             wide_bucket_sort: row(512, 11, 44, 2).prefetching(1),
+            small_sort: row(512, 4, 24, 1),
+            segment_select: row(512, 8, 16, 1),
             segment_sort: row(128, 16, 64, 6),
             segment_fold: row(128, 31, 31, 8),
             row_sort: row(1024, 8, 64, 1),
@@ -338,8 +391,12 @@ impl Tuning {
         };
         match device.plane_width {
             _ if device.runs_on_cpu => small,
-            None => small,
+            // Small tiles would make a sort's look-back long.
+            None => Self { sort: row(128, 24, 24, 1), ..small },
             Some(32..) if device.cubes_may_wait => single_pass,
+            Some(32) if device.widest_plane == Some(32) && device.max_shared_bytes >= 48 << 10 => {
+                wide_planes
+            }
             Some(_) => gpu,
         }
     }
@@ -352,13 +409,14 @@ impl Tuning {
         self.narrow_map_len = 0;
         self.pruned_len = 0;
         self.hybrid_work = 0;
+        self.hybrid_digits = 4;
         self.binned_segments_len = 0;
         self.few_launches_len = 0;
     }
 
     /// Gives every kernel tiles of 64 items, or words of items, so that a small input has thousands of
     /// them, for tests. Every search then builds an index, all but the first ranks are selected by
-    /// sampling, and a sort is hybrid even if its keys do not suit that.
+    /// sampling, a sort is hybrid even if its keys do not suit that, and a bounded wait ends at once.
     pub fn use_tiny_tiles(&mut self) {
         self.rows().into_iter().for_each(|(_, own)| *own = row(64, 1, 1, 1).prefetching(3));
         self.cubes_to_fill_device = 100;
@@ -367,9 +425,14 @@ impl Tuning {
         self.always_queued_depth = 0;
         self.most_queue_passes = 1;
         self.sample_items = 1;
+        self.most_idle_cubes = 4;
+        if let Waiting::Bounded { retries, .. } = &mut self.waiting {
+            *retries = 0;
+        }
         self.summary_ratio = 1;
         self.few_launches_len = 0;
         self.hybrid_work = 0;
+        self.hybrid_digits = 4;
         self.bucket_fill = 100.0;
         self.crowding_tolerance = 100.0;
     }

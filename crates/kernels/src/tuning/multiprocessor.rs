@@ -14,6 +14,8 @@ const TUNED_REGISTERS: u32 = 64 << 10;
 /// The limits of one multiprocessor. One that the driver does not give constrains no row.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Multiprocessor {
+    /// How many multiprocessors there are, if the driver says.
+    pub count: Option<u32>,
     shared_words: u32,
     units: u32,
     cubes: u32,
@@ -23,6 +25,7 @@ pub(super) struct Multiprocessor {
 impl Multiprocessor {
     pub fn of(device: &Capabilities) -> Self {
         Self {
+            count: device.multiprocessors,
             shared_words: device.multiprocessor_shared_bytes.unwrap_or(u32::MAX) / 4,
             units: device.multiprocessor_units.unwrap_or(TUNED_UNITS),
             cubes: device.multiprocessor_cubes.unwrap_or(u32::MAX),

@@ -3,7 +3,7 @@
 use impel_core::{Kind, Packing, Shape};
 
 use super::{Row, Tuning};
-use crate::cube::{BinSorter, GROUP};
+use crate::cube::{BinSorter, Ranker};
 use crate::unit::{CELL_BITS, DIGITS};
 use crate::views::IndexLayout;
 
@@ -84,6 +84,21 @@ impl Tuning {
         self.packed(if is_short { self.short_scan } else { self.scan }, kinds)
     }
 
+    /// How many tiles of [`Self::scan`] a cube takes together, with a look-back. It holds them in registers.
+    pub fn scan_parts(&self, kinds: &[Kind], len: usize) -> u32 {
+        let is_short = len < self.short_len && !kinds.iter().any(|kind| kind.is_float());
+        let is_plain = Packing::of(kinds).word_items() == 1 && Kind::total_words(kinds) <= 4;
+        if is_plain && !is_short { self.held_parts } else { 1 }
+    }
+
+    /// The shape of a compaction of `len` items of `words` words that keeps them in registers, if that
+    /// is better than [`Self::compact`].
+    pub fn held_compact(&self, words: usize, len: usize) -> Option<Shape> {
+        let row = if len < self.short_len { self.short_compact } else { self.compact };
+        let holds = self.is_cramped && self.plane_width > 1;
+        holds.then(|| self.in_registers(Row { items: row.items.min(32), ..row }, words))
+    }
+
     /// The shape of a reduction by key, whose keys and values have `words` words together. A unit's
     /// items are whole words of keys, of which `word_items` fill one.
     pub fn reduce_by_key(&self, words: usize, word_items: u32) -> Shape {
@@ -121,9 +136,10 @@ impl Tuning {
         self.radix_pass(self.sort_row(words, len), words, 0)
     }
 
-    /// The same, for passes that keep a CDF in shared memory.
-    pub fn cdf_sort(&self, words: usize, len: usize) -> Shape {
-        self.radix_pass(self.sort_row(words, len), words, 1 << CELL_BITS)
+    /// The same, for passes that keep a CDF in shared memory, or `None` if that would leave little room.
+    pub fn cdf_sort(&self, words: usize, len: usize) -> Option<Shape> {
+        (!self.is_cramped)
+            .then(|| self.radix_pass(self.sort_row(words, len), words, 1 << CELL_BITS))
     }
 
     /// The same, for the buckets that one cube sorts alone.
@@ -138,14 +154,18 @@ impl Tuning {
     }
 
     fn radix_pass(&self, row: Row, words: usize, table_words: u32) -> Shape {
-        // Shared memory holds the tile, the ranker's counters, and an output offset for each digit.
-        // The ranker also has an idle counter for each unit. A device with no planes has one scan and no
-        // look-back, so there the room for scans holds those too.
-        let idle = |units: u32| if self.plane_width > 1 { units } else { 0 };
-        let counters = |units: u32| (units / GROUP + 2) * DIGITS + idle(units);
-        let shared =
-            |shape: Shape| shape.tile() * words as u32 + counters(shape.units) + table_words;
-        self.fit(row, words, shared, |units| 4 * units.min(DIGITS))
+        // Shared memory holds the tile, the ranker's counters, and for each digit an output offset and a
+        // count.
+        let shared = |shape: Shape| {
+            let tile = shape.tile() * words as u32;
+            let counters = Ranker::words(shape.units);
+            let both = if self.is_cramped { tile.max(counters) } else { tile + counters };
+            both + 2 * DIGITS + table_words
+        };
+        let scans = |units: u32| {
+            if self.plane_width > 1 && self.is_cramped { units } else { 4 * units.min(DIGITS) }
+        };
+        self.fit(row, words, shared, scans)
     }
 
     /// The shape of a sort in one cube, of `len` items of `words` words with keys of `key_words`.
@@ -167,14 +187,14 @@ impl Tuning {
         if smallest.tiles(width) == 1 {
             Some(smallest)
         } else {
-            self.one_row(words, key_words, width, 64)
+            self.one_row(words, key_words, width, false)
         }
     }
 
     /// The same for a sort by bins, or `None` if that does not fit or does not pay.
     pub fn bin_sort(&self, words: usize, key_words: usize, width: usize) -> Option<Shape> {
         let shape =
-            self.one_row(words, key_words, width, 32).filter(|_| width >= self.binned_len)?;
+            self.one_row(words, key_words, width, true).filter(|_| width >= self.binned_len)?;
         let shape = Shape {
             items: width.div_ceil(shape.units as usize).next_power_of_two() as u32,
             ..shape
@@ -200,7 +220,9 @@ impl Tuning {
     /// The words of shared memory that a sort by bins takes.
     fn bin_sorter_words(&self, shape: Shape, words: usize, key_words: usize) -> u32 {
         let scans = 2 * shape.units / self.plane_width + 8;
-        shape.tile() * (words as u32 + 1) + BinSorter::words(shape, key_words) + scans
+        shape.tile() * (words as u32 + 1)
+            + BinSorter::words(shape, key_words, self.is_cramped)
+            + scans
     }
 
     /// The smallest cube that sorts one row of `width` items, if there is one.
@@ -209,9 +231,15 @@ impl Tuning {
         words: usize,
         key_words: usize,
         width: usize,
-        least_units: u32,
+        by_bins: bool,
     ) -> Option<Shape> {
-        let largest = self.network(self.row_sort, words + key_words + 1);
+        let entry_words = words + key_words + 1;
+        let staged_words =
+            if by_bins && self.is_cramped { words.max(key_words) + 1 } else { entry_words };
+        let largest =
+            self.fit(self.row_sort, entry_words, |shape| shape.tile() * staged_words as u32, |_| 8);
+        let largest = Shape { items: 1 << largest.items.ilog2(), ..largest };
+        let least_units = if by_bins { 32 } else { 64 };
         let units = width.div_ceil(largest.items as usize).checked_next_power_of_two()?;
         let units =
             u32::try_from(units).ok().filter(|&units| units <= largest.units)?.max(least_units);
@@ -279,6 +307,12 @@ impl Tuning {
     /// as fill it, so that they end at about the same time.
     pub fn looping_cubes(&self, shape: Shape) -> usize {
         self.cubes_to_fill_device * 2048 / shape.units as usize
+    }
+
+    /// How many cubes of this shape the device runs at a time, as far as is known.
+    pub fn resident_cubes(&self, shape: Shape) -> usize {
+        let known = self.multiprocessor.count.filter(|_| shape.residents > 1);
+        known.map_or(self.cubes_to_fill_device, |count| (count * shape.residents) as usize)
     }
 
     /// The layout in which `len` keys of `words` words are searched fastest.

@@ -100,7 +100,9 @@ impl<'a> Columns<'a> {
         result: impl FnOnce(&mut Args) -> ColumnResult,
         output: &AnyView,
     ) -> Result<()> {
-        self.device.context.launch(self.cubes(), |args| ColumnWalk {
+        let live_bands = self.axis.slabs.times(self.axis.stride.div_ceil(self.band as usize));
+        let cubes = live_bands.div_ceil(self.per_cube)?.times(self.pieces());
+        self.device.launch_over(&cubes, 1, self.shape, |args| ColumnWalk {
             shape: self.shape,
             slabs: self.axis.slabs.bind(args),
             height: args.length(self.axis.len),

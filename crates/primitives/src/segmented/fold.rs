@@ -58,7 +58,7 @@ fn fold_consecutive(
     let carried = partial.by_runs(Kind::Bool);
     let heads = device.scratch(&partial.kinds, tiles)?;
     let tails = device.scratch(&carried.kinds, tiles)?;
-    device.context.launch(tiles, |args| SegmentFold {
+    device.launch_tiles(&merged, shape, |args| SegmentFold {
         shape,
         merged: merged.bind(args),
         cuts: cuts.bind(args),

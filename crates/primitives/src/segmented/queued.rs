@@ -94,7 +94,7 @@ impl<'a> Queued<'a> {
         output: &AnyView,
     ) -> Result<()> {
         let (shape, queue) = self.fitted_shapes(ranges.bound(), typical_len);
-        self.device.context.launch(ranges.bound().max(1), |args| TopK {
+        self.device.launch_over(&ranges.item_count(), 1, shape, |args| TopK {
             shape,
             queue_items: queue.items,
             has_passes: 2 * self.k > queue.tile() as usize,

@@ -30,8 +30,11 @@ pub fn sample(
     let is_short = weights.bound() / ranges.bound().max(1) <= tuning.short_segment_len;
     let row = if is_short { tuning.short_top_k } else { tuning.segment_sample };
     let shape = tuning.staged(row, Kind::U64.words());
-    let cubes = ranges.bound().max(1) * count.div_ceil(shape.units as usize);
-    device.context.launch(cubes, |args| SegmentSample {
+    if count == 0 {
+        return Ok(());
+    }
+    let batches = ranges.item_count().times(count.div_ceil(shape.units as usize));
+    device.launch_over(&batches, 1, shape, |args| SegmentSample {
         shape,
         fold_items: shape.items.next_power_of_two(),
         ranges: ranges.bind(args),

@@ -72,7 +72,7 @@ pub(super) fn scan_rows(
             device.fold_pieces(&rows.slabs, &width, piece, &input.cast(&fold.kinds), fold)?;
         (row_ranges(&rows.slabs, &width, Some(piece)), Some(folds))
     };
-    device.context.launch(ranges.bound().max(1), |args| RowScan {
+    device.launch_over(&ranges.item_count(), 1, shape, |args| RowScan {
         shape,
         ranges: ranges.bind(args),
         width: args.length(rows.len),

@@ -160,9 +160,9 @@ impl<'a> ShortRows<'a> {
             true => self.shape.units as usize,
             false => self.width.div_ceil(self.shape.items as usize).next_power_of_two(),
         };
-        let cubes = self.rows.bound().div_ceil(self.shape.units as usize / members).max(1);
+        let groups = self.shape.units as usize / members;
         let output = output.cast(&[&[Kind::U32], self.input.kinds()].concat());
-        self.device.context.launch(cubes, |args| RowSort {
+        self.device.launch_over(&self.rows, groups, self.shape, |args| RowSort {
             shape: self.shape,
             members: (!self.by_bins).then(|| args.length(members)),
             rows: self.rows.bind(args),

@@ -32,27 +32,27 @@ pub struct HybridSort<'a> {
     top: RadixSort<'a>,
     /// The shape of [`BucketSort`].
     shape: Shape,
-    has_cdf: bool,
+    /// The shape of the two passes, if they take their digits from a CDF.
+    cdf_shape: Option<Shape>,
 }
 
 /// Sorts by the hybrid sort if that may pay, and otherwise by `plain`. `order` is the caller's, whose keys
 /// `plain` may have in another form.
 pub fn radix_sort(plain: RadixSort, order: &AnyOrder, route: Route) -> Result<()> {
     let device = plain.device;
-    let has_cdf = order.key_kinds() == [Kind::F32] && plain.bits == (0..32);
     let words = Kind::total_words(plain.kinds);
+    let is_float = order.key_kinds() == [Kind::F32] && plain.bits == (0..32);
+    let cdf_shape = device.tuning.cdf_sort(words, plain.len.bound()).filter(|_| is_float);
     let work = plain.len.bound().saturating_mul(words * plain.digits());
     let mut top = plain.clone();
     top.bits.start =
         plain.first_bit(plain.digits().saturating_sub(HybridState::MOST_DIGITS)) as u32;
-    // With fewer than four digits, the buckets would take longer than the passes that they save.
-    let suits = device.context.capabilities().cubes_may_wait
-        && plain.digits() >= 4
+    let suits = plain.digits() >= device.tuning.hybrid_digits
         && top.can_schedule()
         && work >= device.tuning.hybrid_work;
-    let shape = device.tuning.bucket_sort(words, order.radix_kinds().len(), has_cdf);
+    let shape = device.tuning.bucket_sort(words, order.radix_kinds().len(), cdf_shape.is_some());
     match shape.filter(|_| suits) {
-        Some(shape) => HybridSort { plain, top, shape, has_cdf }.run(route),
+        Some(shape) => HybridSort { plain, top, shape, cdf_shape }.run(route),
         None => plain.run(route),
     }
 }
@@ -61,12 +61,9 @@ impl HybridSort<'_> {
     fn run(&self, route: Route) -> Result<()> {
         let device = self.plain.device;
         let most_skipped = self.top.digits() - 2;
-        let cdf = self.has_cdf.then(|| self.sampled_cdf(route.from)).transpose()?;
-        let mut mapped = RadixSort { cdf, ..self.top.clone() };
-        if self.has_cdf {
-            mapped.shape =
-                device.tuning.cdf_sort(Kind::total_words(mapped.kinds), mapped.len.bound());
-        }
+        let cdf = self.cdf_shape.map(|_| self.sampled_cdf(route.from)).transpose()?;
+        let shape = self.cdf_shape.unwrap_or(self.top.shape);
+        let mapped = RadixSort { cdf, shape, ..self.top.clone() };
         let state = self.survey(&mapped, route.from)?;
         let scratch = device.scratch(self.plain.kinds, self.plain.len.bound())?;
 

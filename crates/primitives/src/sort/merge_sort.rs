@@ -26,7 +26,6 @@ pub fn merge_sort(
     route: Route,
 ) -> Result<()> {
     let (shape, passes) = plan(device, len.bound(), route.from.words());
-    let tiles = shape.tiles(len.bound());
     let scratch = device.scratch(route.from.kinds(), len.bound())?;
     // A flag for each pass: see `Runs::Neighbours`.
     let crossed = device.zeroed_words(passes.max(1))?;
@@ -37,7 +36,7 @@ pub fn merge_sort(
         left if left % 2 == 1 => &scratch,
         _ => route.spare,
     };
-    device.context.launch(tiles, |args| SortTiles {
+    device.launch_tiles(len, shape, |args| SortTiles {
         shape,
         len: len.bind(args),
         input: route.from.bind(args),

@@ -62,12 +62,13 @@ pub fn sort(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Result<()
     }
 }
 
-/// Whether a merge sort takes at most half the launches of `radix`, whose input is so short that they are
+/// Whether a merge sort takes far fewer launches than `radix`, whose input is so short that they are
 /// most of its time.
 fn merging_saves_launches(radix: &RadixSort) -> bool {
     let len = radix.len.bound();
     let merging = merge_sort::launches(radix.device, len, Kind::total_words(radix.kinds));
-    len <= radix.device.tuning.few_launches_len && 2 * merging <= radix.launches()
+    let tuning = &radix.device.tuning;
+    len <= tuning.few_launches_len && tuning.many_launches_ratio * merging <= radix.launches()
 }
 
 pub fn argsort(

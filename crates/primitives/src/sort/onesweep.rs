@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use impel_core::{Args, Kind, Result, Shape};
+use impel_core::{Args, Extent, Kind, Result, Shape};
 use impel_kernels::{DIGITS, DigitLookBack, DigitOffsets, HistogramTarget, Schedule};
 use impel_runtime::Column;
 use impel_views::AnyView;
@@ -30,7 +30,12 @@ fn count_whole(sort: &RadixSort, route: Route) -> Result<Column> {
     let tuning = &sort.device.tuning;
     let len = sort.len.bound();
     let (header, per_tile) = DigitLookBack::words(len, sort.passes(), false);
-    let state = sort.device.zeroed_words(header + sort.tiles() * per_tile)?;
+    let is_counted =
+        matches!(sort.len.view().extent(), Extent::Counted(_)) && sort.hybrid.is_none();
+    let state = match is_counted && sort.tiles() > tuning.most_idle_cubes {
+        true => clear_in_use(sort, header, &sort.len.div_ceil(sort.tile())?.times(per_tile))?,
+        false => sort.device.zeroed_words(header + sort.tiles() * per_tile)?,
+    };
 
     let shape = tuning.in_registers(tuning.histogram, Kind::total_words(sort.kinds));
     let rounds = shape.tiles(len).div_ceil(tuning.cubes_to_fill_device);
@@ -61,22 +66,20 @@ fn count_whole(sort: &RadixSort, route: Route) -> Result<Column> {
     Ok(state)
 }
 
-/// Allocates the [`DigitLookBack`]'s scratch, and fills in the digit histograms of each segment. The
-/// scratch is sized for the upper bound on the number of tiles, but only the part that the actual
-/// tiles use is cleared.
-fn count_segments(sort: &RadixSort, tiles: &AnyView, input: &AnyView) -> Result<Column> {
+/// Allocates `header` words and the upper bound of `tile_words`, and clears only those that are in use.
+fn clear_in_use(sort: &RadixSort, header: usize, tile_words: &ItemCount) -> Result<Column> {
     let tuning = &sort.device.tuning;
-    let (header, per_tile) = DigitLookBack::words(sort.len.bound(), sort.passes(), true);
-    let in_use = ItemCount::exact(header).plus(&tiles.item_count().times(per_tile))?;
+    let in_use = ItemCount::exact(header).plus(tile_words)?;
     let state = Column::new(&sort.device.context, &[Kind::U32], in_use.bound())?;
     let clearing = Shape { items: tuning.clear_items, ..tuning.in_registers(tuning.map, 1) };
-    sort.device.launch_map(
-        clearing,
-        &in_use,
-        &AnyView::constant(0u32, in_use.bound()),
-        &state.view(),
-    )?;
+    let zeros = AnyView::constant(0u32, in_use.bound());
+    sort.device.launch_map(clearing, &in_use, &zeros, &state.view()).map(|()| state)
+}
 
+/// Allocates the [`DigitLookBack`]'s scratch, and fills in the digit histograms of each segment.
+fn count_segments(sort: &RadixSort, tiles: &AnyView, input: &AnyView) -> Result<Column> {
+    let (header, per_tile) = DigitLookBack::words(sort.len.bound(), sort.passes(), true);
+    let state = clear_in_use(sort, header, &tiles.item_count().times(per_tile))?;
     let cubes = sort.cubes();
     for passes in histogram_batches(sort) {
         let first = passes.start;
@@ -109,5 +112,6 @@ fn look_back(sort: &RadixSort, pass: usize, state: &Column, args: &mut Args) -> 
         passes: args.length(sort.passes()),
         status_words,
         segment_tiles: sort.segment_tiles.as_ref().map(|tiles| tiles.bind(args)),
+        waiting: sort.device.tuning.waiting,
     }
 }

@@ -84,7 +84,7 @@ impl<'a> RadixSort<'a> {
         // A segmented onesweep has tile statuses of one word, which limits the number of items.
         let statuses_suffice =
             self.segment_tiles.is_none() || DigitLookBack::status_words(self.len.bound()) == 1;
-        match self.device.context.capabilities().cubes_may_wait && statuses_suffice {
+        match statuses_suffice {
             true => onesweep::run(self, route, scratch),
             false => digit_table::run(self, route, scratch),
         }
@@ -104,13 +104,9 @@ impl<'a> RadixSort<'a> {
         self.bits.len().div_ceil(DIGIT_BITS as usize).max(1)
     }
 
-    /// About how many launches the sort takes. A pass by table counts, scans in three steps, and scatters.
+    /// About how many launches the sort takes.
     pub(super) fn launches(&self) -> usize {
-        if self.device.context.capabilities().cubes_may_wait {
-            1 + self.passes()
-        } else {
-            5 * self.passes()
-        }
+        1 + self.passes()
     }
 
     /// Whether [`Schedule`] can skip some of the passes.
@@ -168,18 +164,22 @@ impl<'a> RadixSort<'a> {
         output: &AnyView,
         offsets: impl FnOnce(&mut Args) -> DigitOffsets,
     ) -> Result<()> {
-        self.device.context.launch(self.cubes(), |args| RadixPass {
+        let bind = |args: &mut Args| RadixPass {
             shape: self.shape,
             offsets: offsets(args),
             len: self.len.bind(args),
             input: input.bind(args),
             key: self.key(args),
             first_bit: args.length(self.first_bit(pass)),
-            is_persistent: self.is_persistent(),
-            keeps_digits: self.cdf.is_some()
+            persistent_cubes: self.is_persistent().then(|| args.length(self.cubes())),
+            keeps_digits: self.is_persistent()
                 || self.order.key_kinds().iter().any(|kind| kind.is_float()),
             output: output.bind(args),
-        })
+        };
+        match self.is_persistent() {
+            true => self.device.context.launch(self.cubes(), bind),
+            false => self.device.launch_tiles(&self.len, self.shape, bind),
+        }
     }
 
     /// Launches [`DigitHistogram`] over `input`.

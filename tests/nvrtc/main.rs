@@ -1,4 +1,7 @@
-//! Compiles the CUDA source of every kernel family with NVRTC, on a machine that needs no GPU.
+//! Compiles the CUDA source of every kernel family with NVRTC, and translates its WGSL for Metal and
+//! DirectX, on a machine that needs no GPU.
+
+mod shaders;
 
 use impel::prelude::*;
 use impel::{DeviceInfo, IndexLayout, Result};
@@ -21,6 +24,7 @@ fn compiles(calls: impl Fn(&Device, usize) -> Result<()>) {
         calls(&gpu, len).unwrap();
         assert!(gpu.statistics().launches > 0);
     }
+    shaders::translate(calls);
 }
 
 #[test]

@@ -1,0 +1,117 @@
+//! Batches: many calls in one submission, with the results and the errors that they have alone.
+
+use std::thread;
+
+use impel::prelude::*;
+use impel::{Error, Result};
+
+use crate::common::*;
+
+const LEN: usize = 30_000;
+
+#[test]
+fn calls_uploads_and_writes_are_one_submission_in_their_order() -> Result<()> {
+    let gpu = gpu();
+    let mut x = gpu.upload(&[5u8, 1, 4, 2, 3, 9, 7])?;
+    let (before, after, total) = gpu.batch(|gpu| {
+        gpu.sort(&mut x, Ascending)?;
+        let before = x.try_clone()?;
+        x.write_at(1, &[60, 50, 40, 30, 20])?;
+        let after = gpu.batch(|gpu| gpu.collect(x.rev()))?;
+        x.write_from(&[1; 7])?;
+        x.resize(300, 2)?;
+        let total = gpu.reduce(x.cast::<u32>().chain(&gpu.upload(&[1_000u32])?), 0, Plus)?;
+        assert_eq!(gpu.statistics().submissions, 0);
+        Ok((before, after, total))
+    })?;
+    assert_eq!(gpu.statistics().submissions, 1);
+    assert_eq!(before.to_vec()?, [1, 2, 3, 4, 5, 7, 9]);
+    assert_eq!(after.to_vec()?, [9, 20, 30, 40, 50, 60, 1]);
+    assert_eq!(total.read()?, 7 + 2 * 293 + 1_000);
+    Ok(())
+}
+
+#[test]
+fn a_wait_submits_what_came_before() -> Result<()> {
+    let gpu = gpu();
+    let kept = gpu.batch(|gpu| {
+        let x = gpu.collect(counter(0u32, LEN))?;
+        assert_eq!(gpu.reduce(&x, 0, Maximum)?.read()?, LEN as u32 - 1);
+        assert_eq!(gpu.statistics().submissions, 1);
+        let mut kept = gpu.copy_if(&x, functor!(|x: u32| x < 3))?;
+        gpu.reverse(&mut kept).map(|()| kept)
+    })?;
+    assert_eq!(kept.to_vec()?, [2, 1, 0]);
+    Ok(())
+}
+
+#[test]
+fn the_calls_before_an_error_or_a_panic_still_run() -> Result<()> {
+    let gpu = gpu();
+    let mut x = gpu.upload(&[1u32, 2])?;
+    let failed = gpu.batch(|gpu| {
+        x.resize(1_000, 7)?;
+        gpu.copy(counter(0u32, 3), &mut x)
+    });
+    assert!(matches!(failed, Err(Error::LengthMismatch { .. })));
+    assert_eq!(x.to_vec()?[..3], [1, 2, 7]);
+    assert!(panics(|| gpu.batch::<()>(|gpu| {
+        gpu.fill(9, &mut x)?;
+        panic!("the application's own")
+    })));
+    assert_eq!(x.to_vec()?, [9; 1_000]);
+    Ok(())
+}
+
+#[test]
+fn a_kernel_that_is_refused_fails_its_own_call_and_no_other() -> Result<()> {
+    let boastful = gpu().info().open_adjusted(|device| device.max_units = 4_096)?;
+    let gpu = boastful.retuned(|tuning| tuning.cut.units = 4_096);
+    let mut x = gpu.collect(counter(0u32, 100_000))?;
+    gpu.batch(|gpu| {
+        gpu.reverse(&mut x)?;
+        assert!(matches!(gpu.sort(&mut x, By(Less)), Err(Error::Backend(_))));
+        gpu.fill(0, x.slice_mut(..1))
+    })?;
+    assert_eq!(x.to_vec()?[..3], [0, 99_998, 99_997]);
+    Ok(())
+}
+
+#[test]
+fn its_calls_share_their_scratch() -> Result<()> {
+    let peak = |sorts: usize| {
+        let gpu = gpu();
+        let mut x = gpu.collect(uniform(0..u32::MAX, LEN, 1))?;
+        gpu.batch(|gpu| (0..sorts).try_for_each(|_| gpu.sort(&mut x, Ascending)))?;
+        assert!(x.to_vec()?.is_sorted());
+        Ok::<_, Error>(gpu.statistics().peak_bytes)
+    };
+    assert_eq!(peak(20)?, peak(1)?);
+    Ok(())
+}
+
+#[test]
+fn another_thread_sees_its_results_and_otherwise_leaves_it_whole() -> Result<()> {
+    let gpu = gpu();
+    let mut x = gpu.zeros::<u32>(3)?;
+    let before = gpu.statistics().submissions;
+    gpu.batch(|gpu| {
+        gpu.fill(4, &mut x)?;
+        let unrelated = || gpu.collect(counter(0u32, 2))?.to_vec();
+        assert_eq!(thread::scope(|scope| scope.spawn(unrelated).join().unwrap())?, [0, 1]);
+        assert_eq!(gpu.statistics().submissions, before + 1);
+        let sum = || gpu.reduce(&x, 0, Plus)?.read();
+        assert_eq!(thread::scope(|scope| scope.spawn(sum).join().unwrap())?, 12);
+        gpu.fill(5, &mut x)?;
+        assert_eq!(thread::scope(|scope| scope.spawn(|| x.to_vec()).join().unwrap())?, [5; 3]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_fault_is_returned_once_by_a_later_wait() -> Result<()> {
+    let gpu = gpu();
+    let bad = gpu.batch(|gpu| gpu.gather(constant(1, 2), counter(0u32, 3)))?;
+    assert_eq!(bad.to_vec(), Err(Error::OutOfBounds));
+    gpu.sync()
+}

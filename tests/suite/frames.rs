@@ -1,0 +1,212 @@
+//! Calls in an application's own encoder, and on its own buffers.
+
+use impel::interop::wgpu::{self as interop, wgpu};
+use impel::prelude::*;
+use impel::{Error, Result};
+use wgpu::BufferUsages;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
+
+use crate::common::*;
+
+const LEN: usize = 20_000;
+
+struct Application {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    gpu: Device,
+}
+
+impl Application {
+    fn new() -> Self {
+        let (device, queue) = default_wgpu_device();
+        let gpu = interop::device(&device, &queue).unwrap();
+        Self { device, queue, gpu }
+    }
+
+    fn record<R>(
+        &self,
+        calls: impl FnOnce(&Device) -> Result<R>,
+    ) -> (wgpu::CommandBuffer, Result<R>) {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let result = interop::encode(&self.gpu, &mut encoder, calls);
+        (encoder.finish(), result)
+    }
+
+    fn frame<R>(&self, calls: impl FnOnce(&Device) -> Result<R>) -> Result<R> {
+        let (commands, result) = self.record(calls);
+        self.queue.submit([commands]);
+        result
+    }
+
+    fn buffer(&self, words: &[u32], usage: BufferUsages) -> wgpu::Buffer {
+        let contents = bytemuck::cast_slice(words);
+        let usage = usage | BufferUsages::STORAGE;
+        self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+    }
+}
+
+fn is_invalid<T>(result: Result<T>) -> bool {
+    matches!(result, Err(Error::InvalidArgument(_)))
+}
+
+/// The numbers from `first` on, by a sort that needs scratch.
+fn sorted_from(gpu: &Device, first: u32) -> Result<DeviceVec<u32>> {
+    let mut x = gpu.collect(counter(first, LEN).rev())?;
+    gpu.sort(&mut x, Ascending).map(|()| x)
+}
+
+#[test]
+fn nothing_runs_until_the_application_submits() -> Result<()> {
+    let app = Application::new();
+    let mut x = app.gpu.upload(&[3u32, 1, 2])?;
+    let (commands, sorted) = app.record(|gpu| {
+        gpu.sort(&mut x, Ascending)?;
+        let sorted = x.try_clone()?;
+        gpu.batch(|_| x.write_at(1, &[8]))?;
+        Ok(sorted)
+    });
+    assert_eq!(app.gpu.statistics().submissions, 0);
+    assert_eq!(x.to_vec()?, [3, 1, 2]);
+    app.queue.submit([commands]);
+    assert_eq!((sorted?.to_vec()?, x.to_vec()?), (vec![1, 2, 3], vec![1, 8, 3]));
+    Ok(())
+}
+
+#[test]
+fn recordings_keep_their_scratch_and_values_whatever_runs_meanwhile() -> Result<()> {
+    let app = Application::new();
+    let recorded = [100, 200, 300].map(|first| app.record(|gpu| sorted_from(gpu, first)));
+    app.gpu.trim();
+    let bystanders = [(); 8].map(|()| sorted_from(&app.gpu, 7).unwrap());
+    for (first, (commands, result)) in [100, 200, 300].into_iter().zip(recorded).rev() {
+        app.queue.submit([commands]);
+        assert!(result?.to_vec()?.into_iter().eq(first..first + LEN as u32));
+    }
+    for bystander in bystanders {
+        assert!(bystander.to_vec()?.into_iter().eq(7..7 + LEN as u32));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_dropped_encoder_gives_its_memory_back_and_raises_nothing() -> Result<()> {
+    let app = Application::new();
+    let (commands, result) =
+        app.record(|gpu| gpu.gather(constant(1u32, 2), counter(0u32, 1 << 18)));
+    drop(result?);
+    assert_eq!(app.gpu.trim(), 0);
+    drop(commands);
+    assert!(app.gpu.trim() >= 4 << 18);
+    app.gpu.sync()
+}
+
+#[test]
+fn a_fault_comes_once_after_the_submission_and_spoils_what_depends_on_it() -> Result<()> {
+    let app = Application::new();
+    let (commands, bad) = app.record(|gpu| gpu.gather(constant(1u32, 2), counter(0u32, 3)));
+    app.gpu.sync()?;
+    app.queue.submit([commands]);
+    let derived = app.gpu.collect(&bad?)?;
+    let good = app.gpu.upload(&[1u32])?;
+    let read_both = || (good.to_vec(), derived.to_vec());
+    let read = std::thread::scope(|scope| scope.spawn(read_both).join().unwrap());
+    assert_eq!(read, (Ok(vec![1]), Err(Error::OutOfBounds)));
+    app.gpu.sync()?;
+
+    // No wait comes between these frames.
+    for len in [2, 3, 2, 2] {
+        app.frame(|gpu| gpu.gather(constant(1u32, 2), counter(0u32, len)))?;
+    }
+    assert_eq!((app.gpu.sync(), app.gpu.sync()), (Err(Error::OutOfBounds), Ok(())));
+    Ok(())
+}
+
+#[test]
+fn a_wait_among_recorded_calls_is_an_error_that_loses_nothing() -> Result<()> {
+    let app = Application::new();
+    let mut x = app.gpu.upload(&[1u32, 2, 3])?;
+    let result = app.frame(|gpu| {
+        gpu.reverse(&mut x)?;
+        assert!(is_invalid(gpu.sync()) && is_invalid(x.to_vec()) && is_invalid(x.get(0)));
+        assert!(is_invalid(gpu.profile(|gpu| gpu.collect(&x))));
+        gpu.copy_if(&x, functor!(|x: u32| x > 1))
+    });
+    assert!(is_invalid(result));
+    assert_eq!(x.to_vec()?, [3, 2, 1]);
+    Ok(())
+}
+
+#[test]
+fn a_steady_frame_allocates_and_compiles_nothing() -> Result<()> {
+    let app = Application::new();
+    let depths = app.gpu.collect(uniform(0.0..1.0f32, 3_000, 1))?;
+    let mut visible = app.gpu.zeros::<u32>(3_000)?;
+    let mut frame = |number: u32| {
+        let near = number as f32 / 400.0;
+        app.frame(|gpu| {
+            let in_front = depths.transform(functor!([near: f32] |z: f32| z > near));
+            let count = gpu.copy_if_into(counter(0u32, 3_000), in_front, &mut visible)?;
+            let far_first = Descending.on(functor!([depths: [f32]] |i: u32| depths[i]));
+            gpu.sort(visible.slice_mut(..&count), far_first)
+        })?;
+        app.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        let costs = app.gpu.statistics();
+        Ok::<_, Error>((costs.allocations, costs.compiles, costs.submissions, costs.waits))
+    };
+    let first = frame(0)?;
+    for number in 1..300 {
+        assert_eq!(frame(number)?, first, "frame {number}");
+    }
+    app.gpu.sync()
+}
+
+#[test]
+fn an_imported_buffer_is_changed_in_place_with_no_usage_but_storage() -> Result<()> {
+    let app = Application::new();
+    let host = random(LEN, 1, |bits| bits as u32);
+    let buffer = app.buffer(&host, BufferUsages::empty());
+    let mut x = interop::import_mut::<u32>(&app.gpu, &buffer)?;
+    // So many vectors do not fit the bindings, and this one cannot be copied to an arena.
+    let [mut a, mut b, mut c, mut d, mut e, mut f] = [(); 6].map(|()| zeros::<u32>(&app.gpu, LEN));
+    let others = (&mut a, &mut b, &mut c, &mut d, &mut e, &mut f);
+    app.frame(|gpu| gpu.sort_by_key(&mut x, others, Ascending))?;
+    let mut expected = host;
+    expected.sort_unstable();
+    assert_same(&app.gpu.collect(&x)?.to_vec()?, &expected);
+
+    assert!(is_invalid(x.to_vec()) && is_invalid(x.try_clone()) && is_invalid(x.write_at(0, &[1])));
+    assert!(is_invalid(x.resize(LEN + 1, 0)) && x.len() == LEN);
+    let alias = interop::import::<u32>(&app.gpu, &buffer)?;
+    assert!(is_invalid(app.frame(|gpu| gpu.copy(alias.rev(), &mut x))));
+    assert_same(&app.gpu.collect(&alias)?.to_vec()?, &expected);
+    Ok(())
+}
+
+#[test]
+fn a_write_to_a_shortened_import_keeps_the_bytes_after_it() -> Result<()> {
+    let app = Application::new();
+    let buffer = app.buffer(&[0x0909_0909; 2], BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
+    let mut bytes = interop::import_mut::<u8>(&app.gpu, &buffer)?;
+    bytes.truncate(5);
+    bytes.write_from(&[1, 2, 3, 4, 5])?;
+    assert_eq!(interop::import::<u8>(&app.gpu, &buffer)?.to_vec()?, [1, 2, 3, 4, 5, 9, 9, 9]);
+    let usage = interop::buffer(&app.gpu.zeros::<u32>(4)?)?.usage();
+    assert!(usage.contains(BufferUsages::INDIRECT | BufferUsages::UNIFORM));
+    Ok(())
+}
+
+#[test]
+fn a_device_that_is_adopted_again_has_its_kernels_and_no_other_does() -> Result<()> {
+    let compiles = |gpu: Device| {
+        assert_eq!(gpu.reduce(counter(1u32, 4), 0, Plus).unwrap().read(), Ok(10));
+        gpu.statistics().compiles
+    };
+    let Application { device, queue, gpu } = Application::new();
+    assert_eq!(compiles(gpu), 1);
+    // wgpu gives the first device of each instance the same number.
+    let other = Application::new().gpu;
+    // Tests on other threads may push this device out of the few that are remembered.
+    let again = (0..3).map(|_| compiles(interop::device(&device, &queue).unwrap())).min();
+    assert_eq!((again, compiles(other)), (Some(0), 1));
+    Ok(())
+}
