@@ -28,7 +28,7 @@ test-paths:
     IMPEL_BACKEND=wgpu IMPEL_TEST_AS=webgpu cargo test --test model
     IMPEL_TEST_AS=weak just _suite families::as_opened the_operator_need_not segmented::any merge::any
     IMPEL_TEST_AS=unreliable just _suite families::as_opened waits:: errors::
-    IMPEL_TEST_AS=single-pass LP_NUM_THREADS=1 just _look_back
+    IMPEL_TEST_AS=unbounded-waits LP_NUM_THREADS=1 just _look_back
     for bits in 128 256 512; do LP_NATIVE_VECTOR_WIDTH=$bits just _suite blocks::bitonic blocks::collective families::as_opened || exit; done
     cargo test --test cubecl
 
@@ -36,15 +36,16 @@ test-paths:
 test-loaded:
     #!/usr/bin/env bash
     set -euo pipefail
-    cargo test --test suite --no-run
+    cargo test --test suite --test model --no-run
     trap 'kill $(jobs -p)' EXIT
     for _ in $(seq "$(nproc)"); do yes >/dev/null & done
     just _suite thousands_of_tiles_keep held_back families::as_opened::compactions
-    IMPEL_TEST_AS=single-pass LP_NUM_THREADS=1 just _suite scan::thousands held_back
+    IMPEL_TEST_AS=unbounded-waits LP_NUM_THREADS=1 just _suite scan::thousands held_back
+    IMPEL_BACKEND=wgpu LP_NUM_THREADS=4 cargo test --test model -- --ignored --test-threads 1 overlap::
 
 # On lavapipe, test the look-back with cubes that really overlap
 test-overlap:
-    IMPEL_BACKEND=wgpu IMPEL_TEST_AS=single-pass LP_NUM_THREADS=2 cargo test --test model -- --ignored --nocapture --test-threads 1 overlap::
+    IMPEL_BACKEND=wgpu IMPEL_TEST_AS=unbounded-waits LP_NUM_THREADS=2 cargo test --test model -- --ignored --nocapture --test-threads 1 overlap::
 
 # Compare thousands of seeded calls with host models; docs/testing.md has the settings
 test-model *cargo_options:
@@ -63,7 +64,7 @@ _look_back: (_suite "compact:: counts:: families::as_opened hybrid_sort::any hyb
 _suite *filter:
     IMPEL_BACKEND=wgpu cargo test --test suite -- {{ filter }}
 
-# Compile every kernel family's CUDA source with NVRTC, which this installs with pip
+# Compile every kernel family's CUDA source with NVRTC, which this installs with pip, and write its WGSL as MSL and HLSL
 nvrtc:
     test -d "{{ nvrtc_dir }}" || python3 -m pip install -q --no-deps --target "{{ nvrtc_dir }}" nvidia-cuda-nvrtc==13.0.88
     LD_LIBRARY_PATH="{{ nvrtc_dir }}/nvidia/cu13/lib" cargo test --test nvrtc

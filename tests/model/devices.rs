@@ -6,15 +6,15 @@ use impel::{Capabilities, Device};
 /// A new device of the chosen backend. `IMPEL_TEST_AS` makes it take other paths:
 ///
 /// - `webgpu`: a device with WebGPU's default limits and features.
-/// - `multi-pass`: no cube waits for another.
-/// - `single-pass`: cubes wait for each other's prefixes.
+/// - `bounded-waits`: no cube depends on another's progress.
+/// - `unbounded-waits`: cubes wait for each other's prefixes.
 pub fn open() -> Device {
     let info = Device::open().unwrap().info();
     let opened = match std::env::var("IMPEL_TEST_AS").as_deref() {
         Err(_) => info.open(),
         Ok("webgpu") => info.open_within(&Capabilities::BASELINE),
-        Ok("multi-pass") => info.open_adjusted(|device| device.cubes_may_wait = false),
-        Ok("single-pass") => info.open_adjusted(|device| device.cubes_may_wait = true),
+        Ok("bounded-waits") => info.open_adjusted(|device| device.cubes_may_wait = false),
+        Ok("unbounded-waits") => info.open_adjusted(|device| device.cubes_may_wait = true),
         Ok(other) => panic!("IMPEL_TEST_AS is `{other}`"),
     };
     opened.unwrap()

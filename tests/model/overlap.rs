@@ -1,7 +1,8 @@
 //! The look-back, with cubes that run at the same time.
 //!
-//! Lavapipe ends a unit's loops after 65,535 turns, so a cube that waits for one whose thread is
-//! descheduled gives up with `Error::LoopLimit`. Only such an attempt is made again.
+//! Lavapipe ends a unit's loops after 65,535 turns, so a cube that waits without bound for one whose
+//! thread is descheduled gives up with `Error::LoopLimit`. Only such an attempt is made again. With bounded
+//! waits, every attempt must end.
 
 use impel::prelude::*;
 use impel::{Error, Result};
@@ -19,7 +20,6 @@ const ATTEMPTS: usize = 400;
 /// Repeats `call` on random items, and compares each result with that of `model`.
 fn repeat(call: fn(&Device, DeviceVec<u32>) -> Result<Vec<u32>>, model: fn(Vec<u32>) -> Vec<u32>) {
     let gpu = devices::with_tiny_tiles(&devices::open());
-    assert!(gpu.capabilities().cubes_may_wait, "no cube waits here: set IMPEL_TEST_AS=single-pass");
     let lavapipe_threads = std::env::var("LP_NUM_THREADS");
     assert!(!matches!(lavapipe_threads.as_deref(), Ok("0" | "1")), "one thread overlaps no cubes");
 
@@ -31,7 +31,7 @@ fn repeat(call: fn(&Device, DeviceVec<u32>) -> Result<Vec<u32>>, model: fn(Vec<u
             assert!(attempts < ATTEMPTS, "only {seed} of {ATTEMPTS} attempts ran to their end");
             attempts += 1;
             match call(&gpu, gpu.upload(&items).unwrap()) {
-                Err(Error::LoopLimit) => {}
+                Err(Error::LoopLimit) if gpu.capabilities().cubes_may_wait => {}
                 result => break result.unwrap(),
             }
         };
@@ -41,7 +41,7 @@ fn repeat(call: fn(&Device, DeviceVec<u32>) -> Result<Vec<u32>>, model: fn(Vec<u
 }
 
 #[test]
-#[ignore = "it needs cubes that wait; `just test-overlap` runs it"]
+#[ignore = "it is slow; `just test-overlap` and `just test-loaded` run it"]
 fn scans_keep_their_operands_in_order() {
     repeat(
         |gpu, items| gpu.inclusive_scan(&items, u32::compose())?.to_vec(),
@@ -55,7 +55,7 @@ fn scans_keep_their_operands_in_order() {
 }
 
 #[test]
-#[ignore = "it needs cubes that wait; `just test-overlap` runs it"]
+#[ignore = "it is slow; `just test-overlap` and `just test-loaded` run it"]
 fn compactions_keep_their_items_in_order() {
     repeat(
         |gpu, items| gpu.copy_if(&items, functor!(|item: u32| item & 3 != 0))?.to_vec(),
@@ -64,7 +64,7 @@ fn compactions_keep_their_items_in_order() {
 }
 
 #[test]
-#[ignore = "it needs cubes that wait; `just test-overlap` runs it"]
+#[ignore = "it is slow; `just test-overlap` and `just test-loaded` run it"]
 fn sorts_are_stable() {
     repeat(
         |gpu, mut items| {

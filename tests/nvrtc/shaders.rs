@@ -12,7 +12,6 @@ const SAFE_METAL_UNITS: u32 = 384;
 /// Runs `calls` as each stand-in, on a short and a long input, and translates each kernel.
 pub fn translate(calls: impl Fn(&Device, usize) -> Result<()>) {
     for info in DeviceInfo::offline_wgpu() {
-        // The stand-in counts no cubes, and here no wait reads that count.
         let gpu = info.open().unwrap();
         let mut sources = BTreeSet::new();
         for len in [8_000, 1 << 26] {

@@ -111,7 +111,7 @@ fn another_thread_sees_its_results_and_otherwise_leaves_it_whole() -> Result<()>
 #[test]
 fn a_fault_is_returned_once_by_a_later_wait() -> Result<()> {
     let gpu = gpu();
-    let bad = gpu.batch(|gpu| gpu.gather(constant(1, 2), counter(0u32, 3)))?;
+    let bad = gpu.batch(|gpu| gpu.gather(constant(1u32, 2), counter(0u32, 3)))?;
     assert_eq!(bad.to_vec(), Err(Error::OutOfBounds));
     gpu.sync()
 }

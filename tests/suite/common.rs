@@ -16,8 +16,8 @@ use proptest::test_runner::{Config, RngSeed};
 /// - `weak`: the paths of that one, but with 64-bit types and all of the device's bindings.
 /// - `unreliable`: kernels count their cubes, as they do on Metal.
 /// - `full-tiles`: short inputs get the tiles of long ones.
-/// - `multi-pass`: no cube waits for another.
-/// - `single-pass`: cubes wait. Without CUDA that is safe only where cubes run one at a time, as on
+/// - `bounded-waits`: no cube depends on another's progress.
+/// - `unbounded-waits`: cubes wait. Without CUDA that is safe only where cubes run one at a time, as on
 ///   lavapipe with `LP_NUM_THREADS=1`.
 pub fn gpu() -> Device {
     let info = Device::open().unwrap().info();
@@ -30,8 +30,8 @@ pub fn gpu() -> Device {
     }
     let opened = info.open_adjusted(|device| match mode.as_deref() {
         Err(_) => {}
-        Ok("multi-pass") => device.cubes_may_wait = false,
-        Ok("single-pass") => device.cubes_may_wait = true,
+        Ok("bounded-waits") => device.cubes_may_wait = false,
+        Ok("unbounded-waits") => device.cubes_may_wait = true,
         Ok("unreliable") => device.reports_dropped_work = false,
         Ok("weak") => {
             let mut limits = Capabilities::BASELINE;

@@ -112,8 +112,8 @@ fn a_count_past_the_end_stops_there_and_is_reported() {
 
 #[test]
 fn three_live_items_do_not_launch_a_grid_for_the_whole_vector() -> impel::Result<()> {
-    const ROOM: usize = 1 << 24;
-    // With tiny tiles, a grid for the whole vector would have a quarter of a million cubes.
+    const ROOM: usize = 1 << 22;
+    // With tiny tiles, a grid for the whole vector would have 65,536 cubes.
     let gpu = gpu_with_tiny_tiles().retuned(|tuning| tuning.hybrid_work = usize::MAX);
     let mut x = gpu.zeros::<u32>(ROOM)?;
     let mut y = gpu.zeros::<u32>(ROOM)?;

@@ -71,12 +71,15 @@ impl Walk {
 }
 
 impl DigitLookBack {
+    /// The most items for which a status is one word.
+    pub const ONE_WORD_LEN: usize = 1 << COUNT_BITS;
+
     /// How many words a status needs, to sort `len` items. Two words need 64-bit indices.
     ///
     /// A position that equals `len` may overflow one word, but no item with that digit is left to
     /// use it.
     pub fn status_words(len: usize) -> u32 {
-        if len > 1 << COUNT_BITS { 2 } else { 1 }
+        if len > Self::ONE_WORD_LEN { 2 } else { 1 }
     }
 
     /// The words of scratch to sort `len` items: the total of all pass headers, and the words per

@@ -6,8 +6,8 @@ mod shapes;
 use impel_core::{Capabilities, Shape};
 use multiprocessor::{Multiprocessor, cubes_to_fill};
 
-use crate::Waiting;
 use crate::unit::DIGITS;
+use crate::{DigitLookBack, Waiting};
 
 /// A row of the tuning table: one kernel's preferred shape, before it is fitted to an element type
 /// and a device.
@@ -89,6 +89,9 @@ pub struct Tuning {
     pub binned_len: usize,
     /// The same goes for uneven segments only in an input of this many items.
     pub binned_segments_len: usize,
+    /// Past this many items, a segmented radix sort uses a digit table. A segmented onesweep has tile statuses
+    /// of one word, which hold no larger count.
+    pub segmented_onesweep_len: usize,
     /// Up to this many items, a sort with radix keys is a merge sort if that takes far fewer launches.
     pub few_launches_len: usize,
     /// A radix sort that takes this many times the launches of a merge sort takes far more.
@@ -246,6 +249,7 @@ impl Tuning {
             narrow_map_len: 1 << 22,
             binned_len: 128,
             binned_segments_len: 1 << 22,
+            segmented_onesweep_len: DigitLookBack::ONE_WORD_LEN,
             few_launches_len: 1 << 18,
             many_launches_ratio: if device.cubes_may_wait { 2 } else { 1 },
             short_segment_len: 512,
@@ -411,6 +415,7 @@ impl Tuning {
         self.hybrid_work = 0;
         self.hybrid_digits = 4;
         self.binned_segments_len = 0;
+        self.segmented_onesweep_len = 0;
         self.few_launches_len = 0;
     }
 

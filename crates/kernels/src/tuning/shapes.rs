@@ -41,12 +41,24 @@ impl Tuning {
         sharing_words(shape, word_items)
     }
 
+    /// The shape of a fold by offsets of items with these leaves. Each unit also shares a head and a prefix.
+    pub fn segment_fold(&self, kinds: &[Kind]) -> Shape {
+        let shape = self.packed(self.segment_fold, kinds);
+        let words = Kind::total_words(kinds) as u32;
+        let tile_words = shape.tile() * words / Packing::of(kinds).word_items();
+        self.taking(shape, tile_words + (shape.units + 8) * (1 + words))
+    }
+
     /// The shape of a merge sort of items of `words` words. Its guard against an inconsistent comparator
-    /// takes a word of shared memory for each unit, which may leave room for one resident fewer.
+    /// takes a word of shared memory for each unit.
     pub fn merge_sort(&self, words: usize) -> Shape {
         let shape = self.staged(self.merge_sort, words);
-        let shared = (shape.tile() + 1) * words as u32 + shape.units + 1;
-        let is_over = shared > self.multiprocessor.share(shape.residents);
+        self.taking(shape, (shape.tile() + 1) * words as u32 + shape.units + 1)
+    }
+
+    /// `shape` for a kernel that takes `shared_words` in all, which may leave room for one resident fewer.
+    fn taking(&self, shape: Shape, shared_words: u32) -> Shape {
+        let is_over = shared_words > self.multiprocessor.share(shape.residents);
         Shape { residents: (shape.residents - u32::from(is_over)).max(1), ..shape }
     }
 

@@ -43,7 +43,7 @@ fn fold_consecutive(
     offsets: &AnyView,
     RangeFold { input, init, fold, output }: RangeFold,
 ) -> Result<()> {
-    let shape = device.tuning.packed(device.tuning.segment_fold, input.kinds());
+    let shape = device.tuning.segment_fold(input.kinds());
     let merged = input.item_count().plus(&offsets.item_count())?;
     let reach = merged.bound();
     let tiles = shape.tiles(reach);

@@ -1,4 +1,4 @@
-//! The radix sort for devices whose cubes cannot wait for each other. Each pass has three steps:
+//! The radix sort of segments that have too many items in all for a onesweep. Each pass has three steps:
 //! count every tile's digits into a table (CUB's upsweep), scan the table, and scatter the items
 //! (CUB's downsweep).
 

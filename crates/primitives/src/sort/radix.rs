@@ -6,8 +6,7 @@ use std::ops::Range;
 use impel_core::{Args, Kind, Result, Shape};
 use impel_kernels::unit::PassKey;
 use impel_kernels::{
-    DIGIT_BITS, DigitHistogram, DigitLookBack, DigitOffsets, HistogramTarget, HybridState,
-    RadixPass, Schedule,
+    DIGIT_BITS, DigitHistogram, DigitOffsets, HistogramTarget, HybridState, RadixPass, Schedule,
 };
 use impel_views::{AnyOrder, AnyView, Binder};
 
@@ -81,9 +80,8 @@ impl<'a> RadixSort<'a> {
 
     /// Sorts with `scratch` as the buffer that alternates with `route.spare`.
     pub(super) fn run_with(&self, route: Route, scratch: &AnyView) -> Result<()> {
-        // A segmented onesweep has tile statuses of one word, which limits the number of items.
-        let statuses_suffice =
-            self.segment_tiles.is_none() || DigitLookBack::status_words(self.len.bound()) == 1;
+        let statuses_suffice = self.segment_tiles.is_none()
+            || self.len.bound() <= self.device.tuning.segmented_onesweep_len;
         match statuses_suffice {
             true => onesweep::run(self, route, scratch),
             false => digit_table::run(self, route, scratch),
