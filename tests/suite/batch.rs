@@ -115,3 +115,21 @@ fn a_fault_is_returned_once_by_a_later_wait() -> Result<()> {
     assert_eq!(bad.to_vec(), Err(Error::OutOfBounds));
     gpu.sync()
 }
+
+#[test]
+fn each_call_of_a_batch_has_its_own_fault() -> Result<()> {
+    let gpu = gpu();
+    // There are more calls than one page of the journal holds, and each reuses the scratch of the last.
+    let results = gpu.batch(|gpu| {
+        let call = |number: usize| {
+            let len = if number % 100 == 7 { 3 } else { 2 };
+            let scratch = gpu.gather(constant(1u32, 2), counter(0u32, len))?;
+            gpu.collect(&scratch)
+        };
+        (0..300).map(call).collect::<Result<Vec<_>>>()
+    })?;
+    let is_bad = |result: &DeviceVec<u32>| result.to_vec() == Err(Error::OutOfBounds);
+    let find_bad = || (0..300).rev().filter(|&at| is_bad(&results[at])).collect::<Vec<_>>();
+    assert_eq!(thread::scope(|scope| scope.spawn(find_bad).join().unwrap()), [207, 107, 7]);
+    gpu.sync()
+}

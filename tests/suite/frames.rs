@@ -210,3 +210,62 @@ fn a_device_that_is_adopted_again_has_its_kernels_and_no_other_does() -> Result<
     assert_eq!((again, compiles(other)), (Some(0), 1));
     Ok(())
 }
+
+#[test]
+fn each_recorded_call_has_its_own_fault_in_any_order_of_submission() -> Result<()> {
+    let app = Application::new();
+    let [mut x, mut y, mut z, mut copy] = [(); 4].map(|()| zeros::<u32>(&app.gpu, 2));
+    let (second, copied) = app.record(|gpu| gpu.copy(&x, &mut copy));
+    app.frame(|gpu| {
+        gpu.copy(constant(1u32, 2).permute(counter(1u32, 2)), &mut x)?;
+        gpu.copy(constant(1u32, 2).permute(counter(0u32, 2)), &mut y)?;
+        gpu.copy(constant(1u32, 2).permute(counter(1u32, 2)), &mut z)
+    })?;
+    app.queue.submit([second]);
+    let read_all = || [&y, &z, &copy].map(DeviceVec::to_vec);
+    let read = std::thread::scope(|scope| scope.spawn(read_all).join().unwrap());
+    assert_eq!(read, [Ok(vec![1, 1]), Err(Error::OutOfBounds), Err(Error::OutOfBounds)]);
+    copied.and(app.gpu.sync())
+}
+
+#[test]
+fn a_vector_moves_only_where_no_recorded_call_would_miss_it() -> Result<()> {
+    let app = Application::new();
+    let mut x = app.gpu.upload(&[1u32, 2])?;
+    assert!(is_invalid(app.frame(|_| x.resize(LEN, 7))));
+    let (commands, filled) = app.record(|gpu| gpu.fill(5, &mut x));
+    assert!(is_invalid(x.resize(LEN, 7)));
+    app.queue.submit([commands]);
+    x.resize(LEN, 7)?;
+    assert_eq!(x.to_vec()?[..3], [5, 5, 7]);
+    filled
+}
+
+#[test]
+fn a_batch_that_another_thread_fails_to_submit_fails_too() -> Result<()> {
+    let app = Application::new();
+    let buffer = app.buffer(&[1, 2], BufferUsages::empty());
+    let mut imported = interop::import_mut::<u32>(&app.gpu, &buffer)?;
+    let mut x = app.gpu.upload(&[1u32, 2])?;
+    let result = app.gpu.batch(|gpu| {
+        gpu.fill(5, &mut x)?;
+        gpu.fill(5, &mut imported)?;
+        buffer.destroy();
+        assert!(std::thread::scope(|scope| scope.spawn(|| x.to_vec()).join().unwrap()).is_err());
+        Ok(())
+    });
+    assert!(matches!(result, Err(Error::Backend(_))));
+    Ok(())
+}
+
+#[test]
+fn a_device_that_impel_opened_has_no_encoder_of_the_application() {
+    let app = Application::new();
+    let mut encoder = app.device.create_command_encoder(&Default::default());
+    let opened = gpu();
+    let result = interop::encode(&opened, &mut encoder, |_| Ok(()));
+    match opened.info().backend() {
+        "wgpu" => assert_eq!(result, Err(Error::WrongDevice)),
+        _ => assert!(is_invalid(result)),
+    }
+}

@@ -65,7 +65,8 @@ pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<Context> {
     let class = class(&info);
     let gpu = Guarded::new(device);
     let kernels = ADOPTED.kernels(gpu.clone(), Guarded::is_same);
-    let backend = Wgpu::new(gpu, queue, capabilities);
+    let mut backend = Wgpu::new(gpu, queue, capabilities);
+    backend.is_adopted = true;
     Ok(Context::adopt(Adapter::adopted(NAME, info.name, class), backend, kernels))
 }
 

@@ -31,6 +31,8 @@ pub struct Wgpu {
     pub(crate) staging: Staging,
     /// The bytes of the uploads that wait for the next submission.
     uploaded_bytes: AtomicUsize,
+    /// Whether the wgpu device is an application's, which can make encoders of it.
+    pub(crate) is_adopted: bool,
 }
 
 impl Wgpu {
@@ -44,12 +46,18 @@ impl Wgpu {
             groups: Arc::default(),
             staging: Staging::default(),
             uploaded_bytes: AtomicUsize::new(0),
+            is_adopted: false,
         }
     }
 
     /// The underlying wgpu device.
     pub fn device(&self) -> &wgpu::Device {
         &self.gpu.device
+    }
+
+    /// Whether the wgpu device is an application's.
+    pub fn is_adopted(&self) -> bool {
+        self.is_adopted
     }
 
     /// The wgpu buffer inside `memory`, or an error if the buffer belongs to another device.

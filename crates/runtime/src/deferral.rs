@@ -6,19 +6,24 @@
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex};
-use std::thread;
+use std::thread::{self, ThreadId};
 
 use impel_core::{Error, Result};
 
 use crate::command_list::Step;
 use crate::faults::FaultScope;
 use crate::pool::Block;
-use crate::prepare::ReadyList;
+use crate::ready_list::ReadyList;
 use crate::{Command, Context, Place, Recording, lock};
 
-/// The calls of each thread's batch that are not submitted yet. No two of the lists share a block.
+/// The batches of all threads.
 #[derive(Default)]
-pub struct Batches(Mutex<Vec<ReadyList>>);
+pub struct Batches {
+    /// The calls of each that are not submitted yet. No two of the lists share a block.
+    lists: Mutex<Vec<ReadyList>>,
+    /// The errors of those that another thread failed to submit, until their own thread's batch ends.
+    failures: Mutex<Vec<(ThreadId, Error)>>,
+}
 
 /// What a thread does with its calls on one device, in place of submitting each.
 enum Deferral {
@@ -77,7 +82,12 @@ impl Context {
         if self.is_deferring() {
             return calls();
         }
-        self.defer(Deferral::Batch, calls, |_| self.submit_batches(is_own))
+        self.defer(Deferral::Batch, calls, |_| {
+            let submitted = self.submit_batches(is_own);
+            let mut failures = lock(&self.batches().failures);
+            let own = failures.extract_if(.., |(owner, _)| *owner == thread::current().id());
+            own.last().map_or(submitted, |(_, error)| Err(error))
+        })
     }
 
     /// Runs `calls`, and gives their commands to `encode` in place of the queue. `encode` also gets the
@@ -100,7 +110,7 @@ impl Context {
     /// Submits the batches for which `is_due` holds. The lock is held throughout, so that no other
     /// thread's work overtakes them.
     fn submit_batches(&self, is_due: impl Fn(&ReadyList) -> bool) -> Result<()> {
-        self.submit_due(&mut lock(&self.batches().0), is_due)
+        self.submit_due(&mut lock(&self.batches().lists), is_due)
     }
 
     fn submit_due(
@@ -108,7 +118,13 @@ impl Context {
         batches: &mut Vec<ReadyList>,
         is_due: impl Fn(&ReadyList) -> bool,
     ) -> Result<()> {
-        batches.extract_if(.., |batch| is_due(batch)).try_for_each(|batch| self.submit(&batch))
+        batches.extract_if(.., |batch| is_due(batch)).try_for_each(|batch| {
+            self.submit(&batch).inspect_err(|error| {
+                if !is_own(&batch) {
+                    lock(&self.batches().failures).push((batch.thread, error.clone()));
+                }
+            })
+        })
     }
 
     /// Sends a finished call on its way.
@@ -118,7 +134,7 @@ impl Context {
         if is_recording && is_profiled {
             return Err(wait_in_recording());
         }
-        let mut batches = lock(&self.batches().0);
+        let mut batches = lock(&self.batches().lists);
         self.submit_due(&mut batches, |batch| match is_own(batch) {
             true => is_profiled,
             false => call.list.blocks.iter().any(|block| batch.holds(block.id())),
@@ -181,10 +197,29 @@ impl Context {
     pub(crate) fn deferred_scratch(&self, bytes: u64) -> Option<Arc<Block>> {
         self.with_deferral(|deferral| match deferral? {
             Deferral::Recording(recorded) => recorded.list.reusable_scratch(bytes),
-            Deferral::Batch => {
-                lock(&self.batches().0).iter().find(|it| is_own(it))?.list.reusable_scratch(bytes)
-            }
+            Deferral::Batch => lock(&self.batches().lists)
+                .iter()
+                .find(|it| is_own(it))?
+                .list
+                .reusable_scratch(bytes),
         })
+        .inspect(|block| block.renew_id())
+    }
+
+    /// Checks that the items of `block` may move to other memory. A recorded call would miss them there,
+    /// and a recorded move would lose them if its encoder were dropped.
+    pub(crate) fn check_movable(&self, block: &Block) -> Result<()> {
+        let is_written_later = || self.journal().is_written_later(block.id());
+        if !self.is_recording() && is_written_later() {
+            // Only a wait tells whether the encoder was submitted. This one takes no fault.
+            self.take_fault(FaultScope::Since(u64::MAX))?;
+        }
+        if self.is_recording() || is_written_later() {
+            let why = "a vector cannot grow among recorded calls, or while one that writes it is not \
+                       submitted; resize it before `encode`";
+            return Err(Error::InvalidArgument(why.into()));
+        }
+        Ok(())
     }
 }
 

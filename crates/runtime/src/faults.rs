@@ -5,8 +5,7 @@
 //! and replays the journal, so that a fault *taints* every block that depends on the call that
 //! raised it.
 //!
-//! Here a call is one submission, or one recording. A wait *takes* a fault by returning it as an error, and then no
-//! later wait sees it.
+//! A wait *takes* a fault by returning it as an error, and then no later wait sees it.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -15,6 +14,7 @@ use std::thread::{self, ThreadId};
 use impel_core::{Fault, Result};
 
 use crate::pool::{Block, BlockId};
+use crate::ready_list::ReadyCall;
 use crate::recordings::PendingRecording;
 use crate::taint::{Footprint, Taint};
 use crate::{Context, Readback, lock};
@@ -22,7 +22,7 @@ use crate::{Context, Readback, lock};
 /// A word for each [`Fault`], and room to spare.
 pub const RECORD_WORDS: usize = 8;
 
-/// The number of calls in a page. A full page is read back asynchronously.
+/// The number of calls in a page, unless one batch has more. A full page is read back asynchronously.
 const PAGE_CALLS: usize = 256;
 
 /// The most untaken faults that are kept apart. Later ones join the newest of their kind and thread,
@@ -130,49 +130,61 @@ impl Journal {
         lock(&self.0).next_call
     }
 
-    /// Runs `submit`, with a fault record if the call `can_raise`, and adds `thread`'s call to the
-    /// journal. The lock is held throughout, so the journal's order is the queue's order.
+    /// Runs `submit`, with the first of a record for each of `thread`'s `calls` that can raise a fault, and
+    /// adds them to the journal. The lock is held throughout, so the journal's order is the queue's order.
     pub fn submit(
         &self,
         context: &Context,
         thread: ThreadId,
-        can_raise: bool,
-        submit: impl FnOnce(Option<FaultRecord>) -> Result<Footprint>,
+        calls: &[ReadyCall],
+        submit: impl FnOnce(Option<FaultRecord>) -> Result<()>,
     ) -> Result<()> {
         let state = &mut *lock(&self.0);
-        state.make_room(context)?;
+        state.make_room(context, calls.len())?;
+        let can_raise = calls.iter().any(|call| call.footprint.can_raise);
         let page = &mut state.open;
-        if can_raise && page.block.is_none() {
-            let take = || context.pool().take((4 * RECORD_WORDS * PAGE_CALLS) as u64);
-            page.is_cleared = state.cleared_block.is_some();
-            page.block = Some(state.cleared_block.take().map_or_else(take, Ok)?);
+        if can_raise && page.records == 0 {
+            let bytes = (4 * RECORD_WORDS * PAGE_CALLS.max(calls.len())) as u64;
+            let cleared = state.cleared_block.take().filter(|block| block.bytes >= bytes);
+            page.is_cleared = cleared.is_some();
+            page.block = Some(cleared.map_or_else(|| context.pool().take(bytes), Ok)?);
         }
-        let record = page.block.as_ref().filter(|_| can_raise).map(|block| FaultRecord {
+        submit(page.block.as_ref().filter(|_| can_raise).map(|block| FaultRecord {
             page: block,
             first_word: (RECORD_WORDS * page.records) as u32,
             must_clear: !page.is_cleared,
-        });
-        let footprint = submit(record)?;
-        page.records += usize::from(can_raise);
+        }))?;
         page.is_cleared |= can_raise;
-        state.add_entry(thread, footprint, can_raise);
+        for call in calls {
+            state.open.records += usize::from(call.footprint.can_raise);
+            state.add_entry(thread, call.footprint, call.footprint.can_raise);
+        }
         Ok(())
     }
 
-    /// Adds a recording, whose blocks are those of `footprint`.
-    pub fn add_recording(
-        &self,
-        context: &Context,
-        mut recording: PendingRecording,
-        footprint: Footprint,
-    ) -> Result<()> {
+    /// Adds the calls of a recording.
+    pub fn add_recording(&self, context: &Context, mut recording: PendingRecording) -> Result<()> {
         let state = &mut *lock(&self.0);
-        let has_room = state.make_room(context);
-        recording.number = state.next_call;
-        recording.taint.spread(recording.number, &footprint);
-        state.add_entry(recording.thread(), footprint, false);
+        let has_room = state.make_room(context, recording.calls.calls().count());
+        for call in recording.calls.calls() {
+            let number = state.next_call;
+            recording.suspects.add(number, call.footprint);
+            state.add_entry(recording.calls.thread, call.footprint, false);
+        }
+        // The application may submit earlier recordings after this one.
+        for call in state.recordings.iter().flat_map(|earlier| earlier.calls.calls()) {
+            recording.suspects.pass_on(state.next_call, call.footprint);
+            state.next_call += 1;
+        }
         state.recordings.push(recording);
         has_room
+    }
+
+    /// Whether a recording that is not known to have run writes `block`.
+    pub fn is_written_later(&self, block: BlockId) -> bool {
+        let state = lock(&self.0);
+        let mut calls = state.recordings.iter().flat_map(|recording| recording.calls.calls());
+        calls.any(|call| call.footprint.writes(block))
     }
 
     /// Takes the faults of the recordings that are known to have run, and frees their blocks.
@@ -222,21 +234,22 @@ fn faults_in(context: &Context, record: &[u32], cubes: u32) -> impl Iterator<Ite
 }
 
 impl JournalState {
-    /// Closes the open page if it is full.
-    fn make_room(&mut self, context: &Context) -> Result<()> {
-        if self.open.entries.len() < PAGE_CALLS {
+    /// Closes the open page if it has no room for this many more `calls`.
+    fn make_room(&mut self, context: &Context, calls: usize) -> Result<()> {
+        if self.open.entries.len() + calls <= PAGE_CALLS {
             return Ok(());
         }
         self.replay(context)?;
         self.close_page(context)
     }
 
-    fn add_entry(&mut self, thread: ThreadId, footprint: Footprint, has_record: bool) {
+    fn add_entry(&mut self, thread: ThreadId, footprint: &Footprint, has_record: bool) {
         let number = self.next_call;
         self.next_call += 1;
-        self.recordings.iter_mut().for_each(|pending| pending.taint.pass_on(number, &footprint));
+        self.recordings.iter_mut().for_each(|pending| pending.suspects.pass_on(number, footprint));
         // If no fault is known or still possible, the call cannot spread one, and needs no entry.
         if self.open.records > 0 || !self.closed.is_empty() || !self.raised.is_empty() {
+            let footprint = footprint.clone();
             self.open.entries.push(JournalEntry { number, thread, footprint, has_record });
         }
     }
@@ -244,10 +257,12 @@ impl JournalState {
     fn settle_recordings(&mut self, context: &Context) -> Result<()> {
         self.recordings.retain(|recording| !recording.is_abandoned());
         for position in (0..self.recordings.len()).rev() {
-            let Some(record) = self.recordings[position].outcome()? else { continue };
+            let Some(words) = self.recordings[position].outcome()? else { continue };
             let done = self.recordings.remove(position);
-            for fault in faults_in(context, &record, done.cubes) {
-                self.raise(fault, done.thread(), done.number).merge(&done.taint);
+            for (suspect, record) in done.suspects.0.iter().zip(words.chunks(RECORD_WORDS)) {
+                for fault in faults_in(context, record, suspect.cubes) {
+                    self.raise(fault, done.calls.thread, suspect.number).merge(&suspect.taint);
+                }
             }
         }
         Ok(())

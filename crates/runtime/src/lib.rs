@@ -16,6 +16,7 @@ mod pool;
 mod prepare;
 mod profile;
 mod read_only;
+mod ready_list;
 mod recordings;
 mod scalar;
 mod shared_backend;

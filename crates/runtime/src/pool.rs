@@ -67,9 +67,14 @@ impl PoolState {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct BlockId(u64);
 
+fn next_id() -> u64 {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    NEXT_ID.fetch_add(1, Relaxed)
+}
+
 /// An allocation that goes back to its pool when dropped. Its initial contents are undefined.
 pub struct Block {
-    id: BlockId,
+    id: AtomicU64,
     memory: Option<Memory>,
     pub bytes: u64,
     pub copies: Copies,
@@ -79,9 +84,7 @@ pub struct Block {
 
 impl Block {
     fn new(memory: Memory, bytes: u64, copies: Copies, pool: Option<Arc<Pool>>) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let id = BlockId(NEXT_ID.fetch_add(1, Relaxed));
-        Self { id, memory: Some(memory), bytes, copies, pool }
+        Self { id: next_id().into(), memory: Some(memory), bytes, copies, pool }
     }
 
     pub fn foreign(memory: Memory, bytes: u64, copies: Copies) -> Self {
@@ -103,7 +106,12 @@ impl Block {
     }
 
     pub fn id(&self) -> BlockId {
-        self.id
+        BlockId(self.id.load(Relaxed))
+    }
+
+    /// Begins another use of the allocation, which has not been back to the pool.
+    pub fn renew_id(&self) {
+        self.id.store(next_id(), Relaxed);
     }
 
     /// Takes the memory out of its pool for good.

@@ -3,39 +3,16 @@
 use std::collections::HashSet;
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
-use std::thread::{self, ThreadId};
+use std::thread;
 
 use impel_core::trace::{Binding, BindingSource, Packed};
 use impel_core::{Error, Result, Slot};
 
 use crate::command_list::{CommandList, Launch, Step};
-use crate::pool::{Block, BlockId};
+use crate::pool::Block;
+use crate::ready_list::{ReadyList, used_blocks};
 use crate::shared_backend::{Compiled, KernelKey};
 use crate::{Context, lock};
-
-/// A command list whose kernels are all compiled.
-pub struct ReadyList {
-    pub list: CommandList,
-    /// One for each launch.
-    pub prepared: Vec<Prepared>,
-    /// The thread that built it.
-    pub thread: ThreadId,
-}
-
-impl ReadyList {
-    pub fn empty() -> Self {
-        Self { list: CommandList::default(), prepared: Vec::new(), thread: thread::current().id() }
-    }
-
-    pub fn append(&mut self, later: Self) {
-        self.list.append(later.list);
-        self.prepared.extend(later.prepared);
-    }
-
-    pub fn holds(&self, block: BlockId) -> bool {
-        self.list.blocks.iter().any(|held| held.id() == block)
-    }
-}
 
 /// A launch that is ready to be submitted.
 pub struct Prepared {
@@ -47,7 +24,7 @@ pub struct Prepared {
 
 impl Prepared {
     /// The arguments that the kernel uses, each with whether it writes to it.
-    fn arguments(&self) -> impl Iterator<Item = (Slot, bool)> {
+    pub fn arguments(&self) -> impl Iterator<Item = (Slot, bool)> {
         let bound = self.compiled.bindings.iter().filter_map(|binding| match binding.source {
             BindingSource::Argument(slot) => Some((slot, binding.written)),
             _ => None,
@@ -74,21 +51,12 @@ impl Context {
         if list.blocks.iter().any(|block| block.is_foreign()) {
             self.check_foreign(&list, &prepared)?;
         }
-        Ok(ReadyList { list, prepared, thread: thread::current().id() })
+        Ok(ReadyList::of_call(list, prepared))
     }
 
     /// Has the backend check the blocks that each step uses together.
     fn check_foreign(&self, list: &CommandList, prepared: &[Prepared]) -> Result<()> {
-        let mut prepared = prepared.iter();
-        list.steps.iter().try_for_each(|step| {
-            let used = match *step {
-                Step::Zero { to, .. } => vec![(to, true)],
-                Step::Copy { from, to, .. } => vec![(from, false), (to, true)],
-                Step::Launch(ref launch) => {
-                    let arguments = prepared.next().expect("each launch is prepared").arguments();
-                    arguments.map(|(slot, written)| (launch.buffers[slot.0], written)).collect()
-                }
-            };
+        used_blocks(&list.steps, prepared).try_for_each(|used| {
             let memory = |(block, written): (usize, bool)| (list.blocks[block].memory(), written);
             self.backend().check_foreign(&used.into_iter().map(memory).collect::<Vec<_>>())
         })

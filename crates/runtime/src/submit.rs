@@ -7,23 +7,22 @@ use impel_core::Result;
 use impel_core::trace::BindingSource;
 
 use crate::command_list::{CommandList, Launch, Step};
-use crate::faults::FaultRecord;
-use crate::pool::Block;
-use crate::prepare::{Prepared, ReadyList};
-use crate::recordings::{PendingRecording, RecordingRecord};
-use crate::taint::Footprint;
+use crate::faults::{FaultRecord, RECORD_WORDS};
+use crate::prepare::Prepared;
+use crate::ready_list::{ReadyCall, ReadyList, footprint};
+use crate::recordings::{PendingRecording, RecordingRecords};
 use crate::{Command, Context, KernelRun, Place, Recording, lock};
 
 impl Context {
     /// Submits the whole list.
     pub(crate) fn submit(&self, ready: &ReadyList) -> Result<()> {
-        self.submit_steps(ready, &ready.list.steps, &ready.prepared)
+        self.submit_calls(ready, &ready.calls().collect::<Vec<_>>())
     }
 
     /// Submits and times each step alone, for the handle's profile.
     pub(crate) fn submit_timed(&self, ready: &ReadyList) -> Result<()> {
         let recorder = self.recorder().expect("the handle has a profile");
-        let mut all_prepared = ready.prepared.iter();
+        let mut all_prepared = ready.prepared().iter();
         for step in &ready.list.steps {
             let Step::Launch(launch) = step else {
                 self.submit_steps(ready, slice::from_ref(step), &[])?;
@@ -54,18 +53,19 @@ impl Context {
     }
 
     fn submit_steps(&self, ready: &ReadyList, steps: &[Step], prepared: &[Prepared]) -> Result<()> {
-        let can_raise = |launch: &Prepared| {
-            launch.compiled.bindings.iter().any(|binding| binding.source == BindingSource::Faults)
-        };
-        let submit = |record: Option<FaultRecord>| {
+        let footprint = &footprint(&ready.list, steps, prepared);
+        self.submit_calls(ready, &[ReadyCall { steps, prepared, footprint }])
+    }
+
+    fn submit_calls(&self, ready: &ReadyList, calls: &[ReadyCall]) -> Result<()> {
+        self.journal().submit(self, ready.thread, calls, |record| {
             let mut encoder = Encoder::new(&ready.list, record);
-            encoder.add(steps, prepared);
+            calls.iter().for_each(|&call| encoder.add(call));
             // SAFETY: a kernel reaches buffers only through views, which bound each position by the
             // length that was bound with the buffer, and through scratch that its primitive sized.
-            unsafe { self.backend().submit(&encoder.commands) }.map(|()| encoder.footprint)
-        };
-        self.journal().submit(self, ready.thread, prepared.iter().any(can_raise), submit)?;
-        self.count(1, prepared.len());
+            unsafe { self.backend().submit(&encoder.commands) }
+        })?;
+        self.count(1, calls.iter().map(|call| call.prepared.len()).sum());
         Ok(())
     }
 
@@ -75,24 +75,22 @@ impl Context {
         ready: ReadyList,
         encode: impl FnOnce(&[Command], Place, u64) -> Result<Box<dyn Recording>>,
     ) -> Result<()> {
-        let record = RecordingRecord::new(self)?;
-        let mut encoder = Encoder::new(&ready.list, Some(record.for_kernels()));
-        encoder.commands.push(record.mark_as_run());
-        encoder.add(&ready.list.steps, &ready.prepared);
-        let recording = encode(&encoder.commands, record.place(), RecordingRecord::BYTES)?;
-        let footprint = encoder.footprint;
-        self.count(0, ready.prepared.len());
-        let pending = PendingRecording::new(ready, record, recording, footprint.cubes);
-        self.journal().add_recording(self, pending, footprint)
+        let records = RecordingRecords::new(self, &ready)?;
+        let mut encoder = Encoder::new(&ready.list, Some(records.first()));
+        encoder.commands.push(records.mark_as_run());
+        ready.calls().for_each(|call| encoder.add(call));
+        let recording = encode(&encoder.commands, records.place(), records.bytes())?;
+        self.count(0, ready.prepared().len());
+        self.journal().add_recording(self, PendingRecording::new(ready, records, recording))
     }
 }
 
-/// Turns steps into a backend's commands, and notes which blocks they read and write.
+/// Turns steps into a backend's commands.
 struct Encoder<'a> {
     list: &'a CommandList,
+    /// The record of the next call that can raise a fault. Those of later ones follow it.
     record: Option<FaultRecord<'a>>,
     commands: Vec<Command<'a>>,
-    footprint: Footprint,
 }
 
 impl<'a> Encoder<'a> {
@@ -101,35 +99,29 @@ impl<'a> Encoder<'a> {
         if let Some(FaultRecord { page, must_clear: true, .. }) = record {
             commands.push(Command::Zero { to: page.start(), bytes: page.used_bytes() });
         }
-        Self { list, record, commands, footprint: Footprint::default() }
+        Self { list, record, commands }
     }
 
-    fn add(&mut self, steps: &'a [Step], prepared: &'a [Prepared]) {
+    fn add(&mut self, call: ReadyCall<'a>) {
         let blocks = &self.list.blocks;
-        let mut prepared = prepared.iter();
-        for step in steps {
+        let mut prepared = call.prepared.iter();
+        for step in call.steps {
             match *step {
-                Step::Zero { to, bytes } => self.zero(&blocks[to], bytes),
+                Step::Zero { to, bytes } => {
+                    self.commands.push(Command::Zero { to: blocks[to].start(), bytes });
+                }
                 Step::Copy { from, to, offset, bytes } => {
-                    self.copy(&blocks[from], &blocks[to], offset, bytes);
+                    let to = Place { offset, ..blocks[to].start() };
+                    self.commands.push(Command::Copy { from: blocks[from].start(), to, bytes });
                 }
                 Step::Launch(ref launch) => {
                     self.launch(launch, prepared.next().expect("each launch is prepared"));
                 }
             }
         }
-    }
-
-    fn zero(&mut self, to: &'a Block, bytes: u64) {
-        self.footprint.note(to, true);
-        self.commands.push(Command::Zero { to: to.start(), bytes });
-    }
-
-    fn copy(&mut self, from: &'a Block, to: &'a Block, offset: u64, bytes: u64) {
-        self.footprint.note(from, false);
-        self.footprint.note(to, true);
-        let to = Place { offset, ..to.start() };
-        self.commands.push(Command::Copy { from: from.start(), to, bytes });
+        if let Some(record) = self.record.as_mut().filter(|_| call.footprint.can_raise) {
+            record.first_word += RECORD_WORDS as u32;
+        }
     }
 
     fn launch(&mut self, launch: &'a Launch, Prepared { compiled, arenas }: &'a Prepared) {
@@ -151,7 +143,6 @@ impl<'a> Encoder<'a> {
             let bytes = block.used_bytes();
             let copy = Place { offset, ..arena(packed.written).start() };
             words.push((offset / 4) as u32);
-            self.footprint.note(block, packed.written);
             self.commands.push(Command::Copy { from: block.start(), to: copy, bytes });
             if packed.written {
                 copies_back.push(Command::Copy { from: copy, to: block.start(), bytes });
@@ -162,10 +153,7 @@ impl<'a> Encoder<'a> {
         let mut buffers = Vec::with_capacity(compiled.bindings.len());
         for binding in &compiled.bindings {
             let block = match binding.source {
-                BindingSource::Argument(slot) => {
-                    self.footprint.note(argument(slot), binding.written);
-                    argument(slot)
-                }
+                BindingSource::Argument(slot) => argument(slot),
                 BindingSource::Arena { written } => arena(written),
                 BindingSource::Faults => {
                     self.record.expect("a call that can raise has a record").page
@@ -174,7 +162,6 @@ impl<'a> Encoder<'a> {
             buffers.push(block.memory());
         }
         let program = compiled.program.as_ref().expect("a prepared kernel fits the bindings");
-        self.footprint.cubes = self.footprint.cubes.wrapping_add(launch.grid[0] * launch.grid[1]);
         let indirect = launch.indirect.map(|grid| list.blocks[grid].memory());
         self.commands.push(Command::Launch {
             program,

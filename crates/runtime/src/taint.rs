@@ -7,13 +7,15 @@ use crate::pool::{Block, BlockId};
 /// Once more than this many blocks are tainted, every block counts as tainted.
 const MAX_TAINTED: usize = 1 << 16;
 
-/// The blocks that a call read and wrote.
-#[derive(Default)]
+/// What the journal needs to know of a call: above all, the blocks that it reads and writes.
+#[derive(Clone, Default)]
 pub struct Footprint {
     reads: Vec<BlockId>,
     writes: Vec<BlockId>,
     /// How many cubes the call launched, modulo 2^32.
     pub cubes: u32,
+    /// Whether any of its kernels can raise a fault.
+    pub can_raise: bool,
 }
 
 impl Footprint {
@@ -22,6 +24,10 @@ impl Footprint {
         if is_written {
             self.writes.push(block.id());
         }
+    }
+
+    pub fn writes(&self, block: BlockId) -> bool {
+        self.writes.contains(&block)
     }
 }
 

@@ -118,6 +118,7 @@ impl<T: Element> DeviceVec<T> {
                 let why = "a vector in an application's memory cannot grow past that memory";
                 return Err(Error::InvalidArgument(why.into()));
             }
+            self.column.context().check_movable(&self.column.block)?;
             self.column = self.column.duplicate(len)?;
         }
         self.column.set_len(len);

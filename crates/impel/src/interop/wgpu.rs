@@ -42,7 +42,8 @@ pub fn import<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<ReadOnl
 }
 
 /// The items of a whole buffer, to read and to change in place. It needs what [`import`] needs, and
-/// `COPY_DST` if it is to be written from the host. The vector cannot grow.
+/// `COPY_DST` if it is to be written from the host. The vector cannot grow. To assign another vector to it, as
+/// `clone_from` does, lets go of the buffer.
 ///
 /// A call that would write the buffer while it also uses it through another vector is an error.
 pub fn import_mut<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<DeviceVec<T>> {
@@ -63,14 +64,15 @@ fn vector<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<DeviceVec<T
 }
 
 /// Records the calls that this thread makes in `calls` into `encoder`, after what it has so far, and
-/// submits none of them. `encoder` must be of the wgpu device that `gpu` runs on.
+/// submits none of them. `gpu` must come from [`device`], and `encoder` from the same wgpu device. wgpu gives no
+/// way to check the latter, and reports it when the encoder is finished.
 ///
 /// They run when the application submits the encoder, and until then their results are not there to be read
 /// or used. They keep their vectors, scratch and captured values until they have run or the encoder is
 /// dropped, whatever else is called meanwhile. An error that only a kernel can see is returned by a wait
 /// that comes after the submission.
 ///
-/// Among the calls, a wait or a read is [`Error::InvalidArgument`], so use `_into` forms where a length is
+/// Among the calls, a wait, a read or a vector's growth is [`Error::InvalidArgument`], so use `_into` forms where a length is
 /// known only on the device. Uploads and writes are recorded in their order. If `calls` fails, those of them
 /// that succeeded are still recorded.
 ///
@@ -98,6 +100,9 @@ pub fn encode<R>(
     let context = gpu.context();
     check_backend(context, NAME)?;
     let backend: &Wgpu = context.backend_as().expect("it has that name");
+    if !backend.is_adopted() {
+        return Err(Error::WrongDevice);
+    }
     context.record(
         || calls(gpu),
         // SAFETY: the commands are the runtime's, as those that it submits are.
@@ -109,7 +114,8 @@ pub fn encode<R>(
 /// can be bound as storage, vertices, indices or uniforms, hold indirect arguments, and be copied from
 /// and to.
 ///
-/// Submit the work that uses it before the vector is dropped or resized. After that Impel reuses it.
+/// Submit the work that uses it before the vector is dropped or resized. After that Impel reuses it,
+/// even if the buffer has been imported.
 pub fn buffer<T: Element>(vector: &DeviceVec<T>) -> Result<&wgpu::Buffer> {
     check_backend(vector.column().context(), NAME)
         .map(|()| impel_runtime_wgpu::buffer(vector.column().memory().0))
