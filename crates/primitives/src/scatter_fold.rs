@@ -71,8 +71,11 @@ impl Primitives {
             let band = self.tuning.band(width, items.words(), items.word_items());
             let words = 2 * items.words() * band as usize;
             let shape = self.tuning.in_registers(self.tuning.scatter_rows, words);
-            let units = len.div_ceil(chunk) * width.div_ceil(band as usize);
-            self.context.launch(units.div_ceil(shape.units as usize).max(1), |args| {
+            // A level has at most two entries for each chunk of the last.
+            let entries_per_chunk = chunk * (chunk / 2).pow(level as u32);
+            let chunks = first_len.div_ceil(entries_per_chunk)?;
+            let units = chunks.times(width.div_ceil(band as usize));
+            self.launch_over(&units, shape.units as usize, shape, |args| {
                 args.reach(items.bound().max(inout.bound()));
                 ScatterRows {
                     shape,
