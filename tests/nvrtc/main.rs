@@ -14,8 +14,8 @@ struct Sample {
 }
 
 /// Runs `calls` as an H100, with unbounded and bounded waits and with 32- and 64-bit indices,
-/// and then as each other card. It is an error if too few of a kernel's cubes fit, or if it spills there.
-fn compiles_on_cuda(calls: impl Fn(&Device, usize) -> Result<()>) {
+/// and then as each other card and each stand-in for wgpu. It is an error if too few of a kernel's cubes fit, or if it spills there.
+fn compiles(calls: impl Fn(&Device, usize) -> Result<()>) {
     let hopper = [(90, true, 1 << 28), (90, false, 1 << 28), (90, true, (1 << 32) + 3)];
     let others = [75, 86, 89, 120].map(|architecture| (architecture, true, 1 << 28));
     for (architecture, cubes_may_wait, len) in hopper.into_iter().chain(others) {
@@ -24,10 +24,6 @@ fn compiles_on_cuda(calls: impl Fn(&Device, usize) -> Result<()>) {
         calls(&gpu, len).unwrap();
         assert!(gpu.statistics().launches > 0);
     }
-}
-
-fn compiles(calls: impl Fn(&Device, usize) -> Result<()>) {
-    compiles_on_cuda(&calls);
     shaders::translate(calls);
 }
 
@@ -184,11 +180,12 @@ fn functor_language() {
         }
         sum as i64 + n.rotate_left(k).leading_zeros() as i64
     });
-    compiles_on_cuda(|gpu, _| gpu.collect(constant((1.0, 2.0, 3, 4), 9).transform(all)).map(drop));
+    compiles(|gpu, _| gpu.collect(constant((1.0, 2.0, 3, 4), 9).transform(all)).map(drop));
 
     let without_f64 = functor!(|x: f32, n: i64, k: u32| {
         let mut sum = (x % 3.0).round() + x.sin().powf(x).ln().tanh() + x.log2() + x.atan2(1.5);
         for i in (0..k).rev() {
+            sum += x.hypot(sum).cbrt() + x.exp2().exp_m1().ln_1p() + i.div_ceil(k).ilog2() as f32;
             sum += (x.exp().sqrt() / x.powi(i as i32)).mul_add(x, x.floor());
             if sum.is_nan() {
                 return (n / k as i64) >> k;

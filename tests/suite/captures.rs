@@ -56,3 +56,26 @@ fn an_item_that_was_not_found_is_out_of_bounds() -> Result<()> {
     assert!(panics(|| unguarded.call(7)));
     Ok(())
 }
+
+#[test]
+fn any_capture_may_be_an_expression() -> impel::Result<()> {
+    struct Scene {
+        step: u32,
+        table: DeviceVec<u32>,
+        total: Scalar<u32>,
+        out: DeviceVec<u32>,
+    }
+    let gpu = gpu();
+    let table = gpu.upload(&[1u32, 2, 3])?;
+    let mut scene = Scene { step: 5, table, total: gpu.scalar(100)?, out: gpu.zeros(2)? };
+    let fill = functor!([
+        step: u32 = scene.step * 2,
+        all: [u32] = scene.table,
+        tail: [u32] = scene.table.slice(1..),
+        total: &Scalar<u32> = scene.total,
+        out: &mut [u32] = scene.out,
+    ] |i: u32| out[i] = total + step * all[i] + tail[i]);
+    gpu.for_each(counter(0, 2), fill)?;
+    assert_eq!(scene.out.to_vec()?, [112, 123]);
+    Ok(())
+}

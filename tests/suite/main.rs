@@ -33,6 +33,7 @@ mod interop;
 mod language;
 mod large;
 mod limits;
+mod maths;
 mod meaning;
 mod merge;
 mod narrow;

@@ -206,18 +206,3 @@ fn logarithms_of_whole_powers_are_whole() {
     let expected: Vec<_> = (-10..=10).map(|n| (12.0 * n as f32, n as f32)).collect();
     assert_eq!(items(&gpu, counter(-10, 21).transform(f), 21), expected);
 }
-
-#[test]
-fn f64_maths_functions_work_or_are_named_as_missing() {
-    let gpu = gpu();
-    match gpu.collect(constant(1.0, 1).transform(functor!(|x: f64| x.exp()))) {
-        Ok(e) => assert!((e.to_vec().unwrap()[0] - std::f64::consts::E).abs() < 1e-15),
-        Err(error) => {
-            assert!(!gpu.capabilities().float64_functions);
-            assert_eq!(
-                error.to_string(),
-                "this device lacks exponential and trigonometric functions of `f64`"
-            );
-        }
-    }
-}

@@ -23,7 +23,8 @@ pub struct Capabilities {
     pub int64_comparisons: bool,
     /// Whether there is `f64` arithmetic.
     pub float64: bool,
-    /// Whether `f64` has exponential and trigonometric functions.
+    /// Whether the device has its own exponential and trigonometric functions of `f64`. Without them, Impel
+    /// computes those from `f64` arithmetic.
     pub float64_functions: bool,
     /// Whether float arithmetic and conversions follow IEEE 754, and the compiler keeps to that.
     pub ieee_floats: bool,

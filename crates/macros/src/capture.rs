@@ -3,11 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::{Error, Ident, Path, PathArguments, Result, Token, Type, TypeParamBound};
+use syn::{Error, Expr, Ident, Path, PathArguments, Result, Token, Type, TypeParamBound};
 
 use crate::device::Local;
 
-/// `name: Type`.
+/// `name: Type`, or `name: Type = source`.
 pub struct Capture {
     pub name: Ident,
     /// What the name stands for in the body.
@@ -15,6 +15,8 @@ pub struct Capture {
     /// For a value or an object, the type as it is written. For any other capture, the type of its
     /// items.
     ty: TokenStream,
+    /// The expression that is captured, which is the name itself unless another is written.
+    source: TokenStream,
 }
 
 /// The `T` of a path that ends in `name<T>`.
@@ -69,7 +71,11 @@ impl Parse for Capture {
         }
         let written: Type = input.parse()?;
         let (local, ty) = classify(&written)?;
-        Ok(Self { name, local, ty })
+        let source = match input.parse::<Option<Token![=]>>()? {
+            Some(_) => input.parse::<Expr>().map(|source| quote!((#source)))?,
+            None => name.to_token_stream(),
+        };
+        Ok(Self { name, local, ty, source })
     }
 }
 
@@ -77,23 +83,25 @@ impl Capture {
     /// The expression that takes the capture from the scope around the macro. `is_read` says
     /// whether the body reads a captured sink.
     pub fn taken(&self, is_read: bool) -> TokenStream {
-        let Self { name, ty, .. } = self;
+        let Self { source, ty, .. } = self;
         let private = quote!(::impel::__private);
         // A method call borrows a vector or an object, and copies or reborrows a reference or a view.
-        let borrowed = quote!({ use #private::Table as _; #name.as_table() });
-        let lent = quote!({ use #private::AsSink as _; #name.as_sink() });
+        let borrowed = quote!({ use #private::Table as _; #source.as_table() });
+        let lent = quote!({ use #private::AsSink as _; #source.as_sink() });
         match self.local {
             Local::Table => {
                 quote!(#private::ByView::<#ty, _>(#borrowed, ::core::marker::PhantomData))
             }
-            Local::Order => quote!(#private::ByOrder::<#ty, _>(#name, ::core::marker::PhantomData)),
+            Local::Order => {
+                quote!(#private::ByOrder::<#ty, _>(#source, ::core::marker::PhantomData))
+            }
             Local::Sink if is_read => quote!(#private::BySink::<#ty, _>::read(#lent)),
             Local::Sink => quote!(#private::BySink::<#ty, _>::written(#lent)),
             Local::Atomics => quote!(#private::ByAtomics::<#ty, _>::new(#lent)),
             Local::Object => {
-                quote!(#private::ByObject::<#ty>({ use #private::Object as _; #name.as_object() }))
+                quote!(#private::ByObject::<#ty>({ use #private::Object as _; #source.as_object() }))
             }
-            _ => quote!(#private::ByValue::<#ty>(#name)),
+            _ => quote!(#private::ByValue::<#ty>(#source)),
         }
     }
 

@@ -70,7 +70,7 @@ macro_rules! floats {
 
             #[test]
             fn functions_are_special_where_the_hosts_are() {
-                if size_of::<$T>() == 8 && !gpu().capabilities().float64_functions {
+                if size_of::<$T>() == 8 && !gpu().capabilities().float64 {
                     return;
                 }
                 // Vulkan promises the trigonometric functions only to 2^-11.
@@ -79,6 +79,7 @@ macro_rules! floats {
                     x.atan(), x.sinh(), x.cosh(), x.tanh(), x.atan2(y), x.powf(y), x.atan2(x), x.powf(x),
                     x.atan2(0.0), (0.0 as $T).atan2(x), x.powf(0.0), x.powf(0.5), x.powf($T::NAN),
                     (1.0 as $T).powf(x), (0.0 as $T).powf(x), $T::NAN.atan(), (0.0 as $T).ln(),
+                    x.exp2(), x.exp_m1(), x.ln_1p(), x.cbrt(), x.hypot(y),
                 ]));
             }
         }

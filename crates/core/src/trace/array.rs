@@ -15,12 +15,22 @@ impl<T: Element, const N: usize> Val<[T; N]> {
         lit(N)
     }
 
+    /// `self.map(f)`.
+    pub fn map<U: Element>(self, f: impl Fn(Val<T>) -> Val<U>) -> Val<[U; N]> {
+        let results: Vec<Value> =
+            self.items().into_iter().map(|item| f(Val::from_value(item)).value()).collect();
+        Val::from_value(Value::join(results))
+    }
+
+    fn items(self) -> Vec<Value> {
+        if N == 0 { Vec::new() } else { self.value().parts(N) }
+    }
+
     /// Each item, and whether it is at `index`. An `index` past the end raises a fault.
     fn candidates(self, index: Val<usize>) -> impl Iterator<Item = (Val<bool>, Value)> {
         let index = Index::saturating_from(index.value());
         raise(Fault::OutOfBounds, !index.lt(N as u32));
-        let items = if N == 0 { Vec::new() } else { self.value().parts(N) };
-        (0u32..).map(move |n| index.eq(n)).zip(items)
+        (0u32..).map(move |n| index.eq(n)).zip(self.items())
     }
 
     /// `self[index]`, or zero past the end.

@@ -4,8 +4,9 @@ use std::convert::identity;
 use std::f64::consts::{LOG2_E, LOG10_E, PI};
 
 use super::leaf::Leaf;
-use super::val::Val;
-use crate::{Float, Integer, Kind, Number, Primitive};
+use super::raise;
+use super::val::{Pack, Val};
+use crate::{Fault, Float, Integer, Kind, Number, Primitive};
 
 /// Defines methods whose bodies work on leaves. `$prepare` is applied to each operand first.
 macro_rules! methods {
@@ -36,6 +37,11 @@ impl<T: Float> Val<T> {
     /// Rust's `from_bits`.
     pub fn from_bits(bits: Val<T::Bits>) -> Self {
         Self::from_leaf(bits.leaf().reinterpret(T::KIND))
+    }
+
+    /// Rust's `sin_cos`.
+    pub fn sin_cos(self) -> Val<(T, T)> {
+        (self.sin(), self.cos()).pack()
     }
 }
 
@@ -68,6 +74,12 @@ methods! { Integer, identity:
     fn rotate_left(x, by: u32) -> T = x.rotate_left(by);
     fn rotate_right(x, by: u32) -> T = x.rotate_left(-by);
     fn is_power_of_two(x) -> bool = x.count_ones().equals(Leaf::word(1));
+    fn div_ceil(x, y: T) -> T = x / y + (!(x % y).equals(x.number(0))).cast(T::KIND);
+    fn ilog2(x) -> u32 = {
+        let one = x.number(1);
+        raise(Fault::OutOfDomain, Val::from_leaf(x.less(one)));
+        Leaf::word(T::KIND.bits() - 1) - x.max(one).leading_zeros()
+    };
     fn is_multiple_of(x, y: T) -> bool = {
         let zero = x.number(0);
         let divisor = y.max(x.number(1));
@@ -106,6 +118,11 @@ methods! {
     fn to_radians(x) -> T = x * x.float(PI / 180.0);
     fn powf(x, y: T) -> T = x.powf(y);
     fn exp(x) -> T = x.exp();
+    fn exp2(x) -> T = x.exp2();
+    fn exp_m1(x) -> T = x.exp_m1();
+    fn cbrt(x) -> T = x.cbrt();
+    fn hypot(x, y: T) -> T = x.hypot(y);
+    fn ln_1p(x) -> T = x.ln_1p();
     fn ln(x) -> T = x.ln();
     fn log2(x) -> T = x.logarithm(2.0, LOG2_E);
     fn log10(x) -> T = x.logarithm(10.0, LOG10_E);

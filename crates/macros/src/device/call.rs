@@ -3,21 +3,22 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprMethodCall, Ident, Member, Path, Result};
+use syn::{Expr, ExprCall, ExprMethodCall, Ident, Member, Pat, Path, Result, ReturnType};
 
 use super::expr::construct;
 use super::{Local, Lowering, unsupported};
-use crate::syntax::{Callee, associated, unborrowed};
+use crate::syntax::{Callee, associated, hidden, unborrowed};
 
 /// The methods that `impel_core::trace::Val` has for numbers.
 const METHODS: &str = "min max clamp abs signum div_euclid rem_euclid \
     wrapping_add wrapping_sub wrapping_mul wrapping_neg wrapping_shl wrapping_shr saturating_add \
     saturating_sub pow abs_diff count_ones count_zeros leading_zeros trailing_zeros reverse_bits \
-    rotate_left rotate_right is_power_of_two is_multiple_of \
+    rotate_left rotate_right is_power_of_two is_multiple_of div_ceil ilog2 \
     to_bits from_bits to_f32 to_f64 from_f32 \
     is_nan is_finite is_infinite is_sign_negative is_sign_positive copysign \
     floor ceil trunc round round_ties_even fract recip sqrt mul_add powi to_degrees to_radians \
-    powf exp ln log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh";
+    powf exp exp2 exp_m1 ln ln_1p log2 log10 cbrt hypot \
+    sin cos sin_cos tan asin acos atan atan2 sinh cosh tanh";
 
 fn check_method(name: &Ident) -> Result<()> {
     match METHODS.split_whitespace().any(|method| name == method) {
@@ -32,6 +33,9 @@ impl Lowering {
         let receiver = &call.receiver;
         if method == "len" {
             return self.list(receiver).map(|list| quote!(#list.length()));
+        }
+        if method == "map" {
+            return self.array_map(call);
         }
         if let Expr::Index(index) = &**receiver
             && matches!(self.named(&index.expr), Some(Local::Atomics))
@@ -49,6 +53,30 @@ impl Lowering {
         let receiver = self.expr(receiver)?;
         let args = self.exprs(&call.args)?;
         Ok(quote_spanned!(method.span()=> __impel::Val::#method(#receiver, #(#args),*)))
+    }
+
+    /// `array.map(|item| ..)`. The closure is a function of its own to `return`, and no `break` leaves it.
+    fn array_map(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
+        let Some(Expr::Closure(closure)) = call.args.first() else {
+            return unsupported(
+                &call.method,
+                "`map` except with a closure, as in `.map(|x| f(x))`",
+            );
+        };
+        let array = self.expr(&call.receiver)?;
+        let item = hidden("item");
+        let parameters: Vec<&Pat> = closure.inputs.iter().collect();
+        let outer_targets = std::mem::take(&mut self.targets);
+        let outer_returns = std::mem::take(&mut self.returns);
+        let body = self.scoped(|this| this.functor(&parameters, &item, &closure.body))?;
+        self.targets = outer_targets;
+        self.returns = outer_returns;
+        let output = match &closure.output {
+            ReturnType::Default => quote!(_),
+            ReturnType::Type(_, ty) => quote!(#ty),
+        };
+        let on_device = quote!(|#item| -> __impel::Val<#output> { #body });
+        Ok(quote_spanned!(call.method.span()=> __impel::Val::map(#array, #on_device)))
     }
 
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<TokenStream> {

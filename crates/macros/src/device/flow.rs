@@ -31,6 +31,16 @@ fn may_jump(expr: &Expr) -> bool {
     matches!(expr, Return(_) | Break(_) | Continue(_) | Loop(_) | If(_) | Match(_) | Block(_))
 }
 
+/// Whether `expr` is a range, or an iterator that is made from one.
+fn is_range(expr: &Expr) -> bool {
+    match expr {
+        Expr::Range(_) => true,
+        Expr::Paren(inner) => is_range(&inner.expr),
+        Expr::MethodCall(call) => is_range(&call.receiver),
+        _ => false,
+    }
+}
+
 impl Lowering {
     pub(super) fn flow(&mut self, expr: &Expr) -> Result<TokenStream> {
         match expr {
@@ -202,6 +212,14 @@ impl Lowering {
             Expr::MethodCall(call) if call.method == "rev" => {
                 return self.steps(&call.receiver).map(|steps| quote!(#steps.rev()));
             }
+            Expr::MethodCall(call) if call.method == "step_by" => {
+                let steps = self.steps(&call.receiver)?;
+                let step = self.exprs(&call.args)?;
+                return Ok(quote!(#steps.step_by(#(#step),*)));
+            }
+            Expr::MethodCall(call) if call.method == "map" && !is_range(&call.receiver) => {
+                return self.expr(range).map(|array| quote!(__impel::Items(#array)));
+            }
             Expr::Range(range) => {
                 if let (Some(start), Some(end)) = (&range.start, &range.end) {
                     let start = self.expr(start)?;
@@ -217,7 +235,7 @@ impl Lowering {
         }
         unsupported(
             range,
-            "this iterator; `for` takes an array, and `a..b` and `a..=b` with or without `.rev()`",
+            "this iterator; `for` takes an array, and `a..b` and `a..=b` with any `.rev()` and `.step_by(n)`",
         )
     }
 }

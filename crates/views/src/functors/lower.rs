@@ -3,7 +3,7 @@
 
 use impel_core::trace::{self, Label};
 pub use impel_core::trace::{Pack, Traced, Val, Var, choose, lit};
-use impel_core::{Bits, Element, Integer, Key, Number, Primitive};
+use impel_core::{Bits, Element, Fault, Integer, Key, Number, Primitive};
 
 pub use crate::OrderPlan;
 
@@ -110,6 +110,8 @@ fn repeat_until_exit<T: Element>(body: impl FnOnce(Exit<T>) -> Val<()>) -> Val<T
 pub struct Steps<T> {
     first: Val<T>,
     last: Val<T>,
+    /// The distance from each number to the next, as the bits of an unsigned number.
+    stride: Val<T>,
     empty: Val<bool>,
     reversed: bool,
 }
@@ -122,12 +124,26 @@ impl<T: Integer> Steps<T> {
 
     /// `first..=last`.
     pub fn inclusive(first: Val<T>, last: Val<T>) -> Self {
-        Self { first, last, empty: first.gt(last), reversed: false }
+        Self { first, last, stride: lit(T::one()), empty: first.gt(last), reversed: false }
     }
 
     /// `.rev()`.
     pub fn rev(self) -> Self {
         Self { first: self.last, last: self.first, reversed: !self.reversed, ..self }
+    }
+
+    /// `.step_by(step)`. A step of zero raises a fault, and gives no numbers.
+    pub fn step_by(self, step: Val<usize>) -> Self {
+        trace::raise(Fault::OutOfDomain, step.eq(0));
+        let old_steps = self.first.abs_diff(self.last) / self.stride.cast::<T::Unsigned>();
+        // Unless the first number is the only one, the step fits the type.
+        let has_second = step.ne(0) & step.le(old_steps.cast::<usize>());
+        let factor = trace::select(has_second, step.cast(), lit(1u32).cast());
+        let steps = trace::select(has_second, old_steps / factor, lit(0u32).cast());
+        let stride = self.stride * factor.cast::<T>();
+        let distance = stride * steps.cast::<T>();
+        let last = if self.reversed { self.first - distance } else { self.first + distance };
+        Self { last, stride, empty: self.empty | step.eq(0), ..self }
     }
 
     /// Runs `body` for each number.
@@ -138,7 +154,7 @@ impl<T: Integer> Steps<T> {
             exit.leave_unless(!done.get());
             let now = next.get();
             done.set(now.eq(self.last));
-            next.set(if self.reversed { now - T::one() } else { now + T::one() });
+            next.set(if self.reversed { now - self.stride } else { now + self.stride });
             body(exit, now)
         })
     }

@@ -7,33 +7,39 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 use cubecl::ir::Arithmetic as Op;
 
-use super::Leaf;
+use super::{Leaf, double};
 use crate::Kind;
-use crate::trace::tracer::require;
 use crate::trace::{capabilities, ir};
 
 impl Leaf {
-    /// Marks the use of a maths library function. Vulkan has them for `f32` alone.
-    fn needing_library(self) -> Self {
-        if self.kind == Kind::F64 {
-            let feature = "exponential and trigonometric functions of `f64`";
-            require(|device| device.float64_functions, feature);
-        }
-        self
+    /// Whether the device's library serves this leaf. Vulkan has one for `f32` alone.
+    fn has_library(self) -> bool {
+        self.kind != Kind::F64 || capabilities().float64_functions
     }
 
-    /// The device's function `op`. Without IEEE floats, `fix_up` takes the device's result and
-    /// returns the correct result for every argument except a NaN.
-    fn function(self, op: ir::Unary<Op>, fix_up: impl FnOnce(Self) -> Self) -> Self {
-        let result = self.unary(op);
-        if capabilities().ieee_floats { result } else { self.is_nan().select(self, fix_up(result)) }
+    /// Whether it also gives IEEE 754's special results.
+    fn has_ieee_library(self) -> bool {
+        self.has_library() && capabilities().ieee_floats
     }
 
-    fn library_function(self, op: ir::Unary<Op>, fix_up: impl FnOnce(Self) -> Self) -> Self {
-        self.needing_library().function(op, fix_up)
+    /// The device's function `op`, or else Impel's `own`. Where their special results are undefined,
+    /// `fix_up` takes theirs and returns the correct result for every argument except a NaN.
+    fn library_function(
+        self,
+        op: ir::Unary<Op>,
+        own: fn(Self) -> Self,
+        fix_up: impl FnOnce(Self) -> Self,
+    ) -> Self {
+        let result = if self.has_library() { self.unary(op) } else { own(self) };
+        if self.has_ieee_library() { result } else { self.is_nan().select(self, fix_up(result)) }
     }
 
-    fn nan_if(self, undefined: Self) -> Self {
+    /// The device's function `op` of two arguments, or else Impel's `own`.
+    fn binary_function(self, op: ir::Binary<Op>, own: fn(Self, Self) -> Self, other: Self) -> Self {
+        if self.has_library() { self.binary(op, other) } else { own(self, other) }
+    }
+
+    pub(super) fn nan_if(self, undefined: Self) -> Self {
         undefined.select(self.float(f64::NAN), self)
     }
 
@@ -41,7 +47,7 @@ impl Leaf {
         self.is_negative() & !self.is_zero()
     }
 
-    fn exceeds(self, magnitude: f64) -> Self {
+    pub(super) fn exceeds(self, magnitude: f64) -> Self {
         self.float(magnitude).less(self.abs())
     }
 
@@ -51,20 +57,22 @@ impl Leaf {
     }
 
     pub fn sqrt(self) -> Self {
-        self.function(Op::Sqrt, |root| {
-            (self.is_zero() | self.is_infinite()).select(self, root).nan_if(self.is_below_zero())
-        })
+        let root = self.unary(Op::Sqrt);
+        if capabilities().ieee_floats {
+            return root;
+        }
+        (self.is_zero() | !self.is_finite()).select(self, root).nan_if(self.is_below_zero())
     }
 
     pub fn exp(self) -> Self {
-        self.library_function(Op::Exp, |power| {
+        self.library_function(Op::Exp, double::exp, |power| {
             let limit = self.is_negative().select(self.float(0.0), self.float(f64::INFINITY));
             self.overflows_exp().select(limit, power)
         })
     }
 
     pub fn ln(self) -> Self {
-        self.library_function(Op::Log, |logarithm| {
+        self.library_function(Op::Log, double::ln, |logarithm| {
             let logarithm = self.is_zero().select(self.float(f64::NEG_INFINITY), logarithm);
             self.is_infinite().select(self, logarithm).nan_if(self.is_below_zero())
         })
@@ -82,33 +90,33 @@ impl Leaf {
     }
 
     pub fn sin(self) -> Self {
-        self.library_function(Op::Sin, |y| {
+        self.library_function(Op::Sin, double::sin, |y| {
             self.is_zero().select(self, y).nan_if(self.is_infinite())
         })
     }
 
     pub fn cos(self) -> Self {
-        self.library_function(Op::Cos, |y| y.nan_if(self.is_infinite()))
+        self.library_function(Op::Cos, double::cos, |y| y.nan_if(self.is_infinite()))
     }
 
     pub fn tan(self) -> Self {
-        self.library_function(Op::Tan, |y| {
+        self.library_function(Op::Tan, double::tan, |y| {
             self.is_zero().select(self, y).nan_if(self.is_infinite())
         })
     }
 
     pub fn asin(self) -> Self {
-        self.library_function(Op::ArcSin, |angle| {
+        self.library_function(Op::ArcSin, double::asin, |angle| {
             self.is_zero().select(self, angle).nan_if(self.exceeds(1.0))
         })
     }
 
     pub fn acos(self) -> Self {
-        self.library_function(Op::ArcCos, |angle| angle.nan_if(self.exceeds(1.0)))
+        self.library_function(Op::ArcCos, double::acos, |angle| angle.nan_if(self.exceeds(1.0)))
     }
 
     pub fn atan(self) -> Self {
-        self.library_function(Op::ArcTan, |angle| {
+        self.library_function(Op::ArcTan, double::atan, |angle| {
             let angle = self.is_zero().select(self, angle);
             self.is_infinite().select(self.float(FRAC_PI_2), angle).copysign(self)
         })
@@ -116,8 +124,8 @@ impl Leaf {
 
     /// The angle of the point `(x, self)`.
     pub fn atan2(self, x: Self) -> Self {
-        let angle = self.needing_library().binary(Op::ArcTan2, x);
-        if capabilities().ieee_floats {
+        let angle = self.binary_function(Op::ArcTan2, double::atan2, x);
+        if self.has_ieee_library() {
             return angle;
         }
         let by_side = |left, right| x.is_negative().select(x.float(left), x.float(right));
@@ -129,35 +137,36 @@ impl Leaf {
     }
 
     pub fn sinh(self) -> Self {
-        self.library_function(Op::Sinh, |y| {
+        self.library_function(Op::Sinh, double::sinh, |y| {
             self.overflows_exp().select(self.float(f64::INFINITY), y).copysign(self)
         })
     }
 
     pub fn cosh(self) -> Self {
-        self.library_function(Op::Cosh, |y| {
+        self.library_function(Op::Cosh, double::cosh, |y| {
             self.overflows_exp().select(self.float(f64::INFINITY), y)
         })
     }
 
     /// Some drivers divide one infinity by another for a large argument.
     pub fn tanh(self) -> Self {
-        self.library_function(Op::Tanh, |y| {
+        self.library_function(Op::Tanh, double::tanh, |y| {
             self.exceeds(20.0).select(self.float(1.0), y).copysign(self)
         })
     }
 
     /// Vulkan's `pow` is undefined unless the base is positive, so the sign is handled here too.
     pub fn powf(self, exponent: Self) -> Self {
-        if capabilities().ieee_floats {
-            return self.needing_library().binary(Op::Powf, exponent);
+        if self.has_ieee_library() {
+            return self.binary(Op::Powf, exponent);
         }
         let [zero, half, one] = [0.0, 0.5, 1.0].map(|value| self.float(value));
-        let base = self.needing_library().abs();
+        let base = self.abs();
         let vanishes = base.less(one) ^ exponent.is_negative();
         let limit = vanishes.select(zero, self.float(f64::INFINITY));
         let is_limit = base.is_zero() | base.is_infinite() | exponent.is_infinite();
-        let magnitude = is_limit.select(limit, base.binary(Op::Powf, exponent));
+        let magnitude =
+            is_limit.select(limit, base.binary_function(Op::Powf, double::powf, exponent));
         let magnitude = base.equals(one).select(one, magnitude);
 
         let is_whole = |x: Self| x.trunc().equals(x);

@@ -2,10 +2,14 @@
 
 mod cast;
 mod compare;
+mod derived;
+mod double;
 mod emulated;
 mod float;
 mod integer;
 mod library;
+mod quadrant;
+mod series;
 mod small;
 
 use std::ops::{Add, BitXor};
