@@ -59,7 +59,7 @@ test-huge backend="wgpu":
 sanitize: bundle
     bundle/sanitize
 
-_look_back: (_suite "compact:: counts:: families::as_opened hybrid_sort::any hybrid_sort::buckets hybrid_sort::floats large::every segmented::any segmented::long scan:: sort::digits sort::lopsided sort::thousands")
+_look_back: (_suite "compact:: counts:: families::as_opened hybrid_sort::buckets_too hybrid_sort::floats large::every segmented::any segmented::long scan:: sort::digits sort::lopsided sort::thousands")
 
 _suite *filter:
     IMPEL_BACKEND=wgpu cargo test --test suite -- {{ filter }}

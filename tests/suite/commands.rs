@@ -134,6 +134,27 @@ fn spare_memory_goes_back_by_itself() -> Result<()> {
 }
 
 #[test]
+fn spare_memory_outlasts_a_slow_compile() -> Result<()> {
+    #[derive(Clone, Copy, Element)]
+    struct Slow(u32);
+
+    impl Default for Slow {
+        fn default() -> Self {
+            static DELAY: std::sync::Once = std::sync::Once::new();
+            DELAY.call_once(|| thread::sleep(Duration::from_secs(13)));
+            Self(1)
+        }
+    }
+
+    let gpu = gpu();
+    let mut x = gpu.upload(&[0u32])?;
+    drop(gpu.upload(&[0u8; 1 << 20])?);
+    gpu.transform_in_place(&mut x, functor!(|x: u32| x + Slow::default().0))?;
+    assert!(gpu.trim() >= 1 << 20);
+    Ok(())
+}
+
+#[test]
 fn tiles_shrink_until_their_cubes_share_a_smaller_multiprocessor() {
     use impel::__private::Tuning;
 

@@ -184,7 +184,7 @@ impl Context {
         };
         match self.with_list(take) {
             Some((context, list)) if !list.steps.is_empty() => {
-                context.deliver(context.prepare(list)?)
+                self.pool().without_aging(|| context.deliver(context.prepare(list)?))
             }
             _ => Ok(()),
         }

@@ -19,6 +19,9 @@ const MIN_KEPT_BYTES: u64 = 64 << 20;
 /// How long a spare block may go unused before it goes back to the driver.
 const MAX_IDLE: Duration = Duration::from_secs(10);
 
+/// A call that takes the host longer than this is held up by more than its own work.
+const LEAST_STALL: Duration = Duration::from_millis(50);
+
 /// How often the sweeper thread looks for idle blocks.
 const SWEEP_PERIOD: Duration = Duration::from_secs(1);
 
@@ -44,6 +47,8 @@ struct PoolState {
     /// [`MIN_KEPT_BYTES`].
     peak_bytes: u64,
     allocations: u64,
+    /// How many threads are inside [`Pool::without_aging`].
+    stalls: usize,
     /// Whether the sweeper has the pool on its list.
     is_swept: bool,
 }
@@ -236,13 +241,41 @@ impl Pool {
         released.into_iter().map(|spare| spare.bytes).sum()
     }
 
+    /// Runs `f`, which may compile kernels or wait for a driver that does. If that takes long, spare blocks
+    /// are no older for it. Otherwise a slow first frame would lose the scratch that the second needs.
+    pub fn without_aging<R>(&self, f: impl FnOnce() -> R) -> R {
+        lock(&self.state).stalls += 1;
+        let _stall = Stall { pool: self, start: Instant::now() };
+        f()
+    }
+
     /// Frees the blocks that have been idle for [`MAX_IDLE`], and says whether any spare block is
     /// left.
     fn sweep(&self) -> bool {
-        self.release(MAX_IDLE);
+        if lock(&self.state).stalls == 0 {
+            self.release(MAX_IDLE);
+        }
         let mut state = lock(&self.state);
         state.is_swept = !state.spares.is_empty();
         state.is_swept
+    }
+}
+
+/// One thread's stay in [`Pool::without_aging`].
+struct Stall<'a> {
+    pool: &'a Pool,
+    start: Instant,
+}
+
+impl Drop for Stall<'_> {
+    fn drop(&mut self) {
+        let mut state = lock(&self.pool.state);
+        state.stalls -= 1;
+        let now = Instant::now();
+        let length = now - self.start;
+        if length > LEAST_STALL {
+            state.spares.iter_mut().for_each(|spare| spare.since = now.min(spare.since + length));
+        }
     }
 }
 
