@@ -27,7 +27,7 @@ test-paths:
     scripts/test-webgpu
     IMPEL_BACKEND=wgpu IMPEL_TEST_AS=webgpu cargo test --test model
     IMPEL_TEST_AS=weak just _suite families::as_opened the_operator_need_not segmented::any merge::any
-    IMPEL_TEST_AS=unreliable just _suite families::as_opened waits:: errors::
+    IMPEL_TEST_AS=unreliable just _suite families::as_opened waits:: errors:: batch:: counts::three
     IMPEL_TEST_AS=unbounded-waits LP_NUM_THREADS=1 just _look_back
     for bits in 128 256 512; do LP_NATIVE_VECTOR_WIDTH=$bits just _suite blocks::bitonic blocks::collective families::as_opened || exit; done
     cargo test --test cubecl

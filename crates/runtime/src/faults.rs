@@ -225,10 +225,12 @@ impl Journal {
 }
 
 /// The faults in the `record` of a call that launched this many `cubes`.
-fn faults_in(context: &Context, record: &[u32], cubes: u32) -> impl Iterator<Item = Fault> {
+fn faults_in(context: &Context, record: &[u32], cubes: Option<u32>) -> impl Iterator<Item = Fault> {
     let counts_cubes = !context.capabilities().reports_dropped_work;
     Fault::ALL.into_iter().filter(move |&fault| match fault {
-        Fault::Interrupted => counts_cubes && record[fault as usize] != cubes,
+        Fault::Interrupted => {
+            counts_cubes && cubes.is_some_and(|cubes| record[fault as usize] != cubes)
+        }
         _ => record[fault as usize] != 0,
     })
 }

@@ -95,11 +95,11 @@ pub fn footprint(list: &CommandList, steps: &[Step], prepared: &[Prepared]) -> F
     for (block, is_written) in used_blocks(steps, prepared).flatten() {
         footprint.note(&list.blocks[block], is_written);
     }
-    for step in steps {
-        if let Step::Launch(launch) = step {
-            footprint.cubes = footprint.cubes.wrapping_add(launch.grid[0] * launch.grid[1]);
-        }
-    }
+    let cubes = steps.iter().map(|step| match step {
+        Step::Launch(launch) => launch.grid[0] * launch.grid[1],
+        _ => 0,
+    });
+    footprint.cubes = Some(cubes.fold(0, u32::wrapping_add));
     let mut bindings = prepared.iter().flat_map(|launch| &launch.compiled.bindings);
     footprint.can_raise = bindings.any(|binding| binding.source == BindingSource::Faults);
     footprint

@@ -62,7 +62,7 @@ pub struct Suspect {
     /// Its number among the journal's calls.
     pub number: u64,
     /// How many cubes it launches, modulo 2^32.
-    pub cubes: u32,
+    pub cubes: Option<u32>,
     /// The blocks that a fault of it would taint.
     pub taint: Taint,
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use impel_core::Result;
 use impel_core::trace::BindingSource;
 
-use crate::command_list::{CommandList, Launch, Step};
+use crate::command_list::{BlockNumber, CommandList, Launch, Step};
 use crate::faults::{FaultRecord, RECORD_WORDS};
 use crate::prepare::Prepared;
 use crate::ready_list::{ReadyCall, ReadyList, footprint};
@@ -25,7 +25,7 @@ impl Context {
         let mut all_prepared = ready.prepared().iter();
         for step in &ready.list.steps {
             let Step::Launch(launch) = step else {
-                self.submit_steps(ready, slice::from_ref(step), &[])?;
+                self.submit_step(ready, step, &[])?;
                 continue;
             };
             let prepared = all_prepared.next().expect("each launch is prepared");
@@ -33,7 +33,7 @@ impl Context {
             let source = self.shared_backend().source(key)?;
             self.backend().sync()?;
             let start = Instant::now();
-            self.submit_steps(ready, slice::from_ref(step), slice::from_ref(prepared))?;
+            self.submit_step(ready, step, slice::from_ref(prepared))?;
             self.backend().sync()?;
             let time = start.elapsed();
             let cubes = self.cubes_launched(ready, launch)?;
@@ -52,9 +52,21 @@ impl Context {
         Ok(grid[0] as usize * grid[1] as usize)
     }
 
-    fn submit_steps(&self, ready: &ReadyList, steps: &[Step], prepared: &[Prepared]) -> Result<()> {
-        let footprint = &footprint(&ready.list, steps, prepared);
-        self.submit_calls(ready, &[ReadyCall { steps, prepared, footprint }])
+    fn submit_step(&self, ready: &ReadyList, step: &Step, prepared: &[Prepared]) -> Result<()> {
+        let steps = slice::from_ref(step);
+        let mut footprint = footprint(&ready.list, steps, prepared);
+        // The launch that writes a grid counts the cubes that the indirect launch skips. So the host knows
+        // only the sum of their two counts.
+        let is_grid = |&block: &BlockNumber| {
+            let launches_from =
+                |step: &Step| matches!(step, Step::Launch(it) if it.indirect == Some(block));
+            ready.list.steps.iter().any(launches_from)
+        };
+        if matches!(step, Step::Launch(it) if it.indirect.is_some() || it.buffers.iter().any(is_grid))
+        {
+            footprint.cubes = None;
+        }
+        self.submit_calls(ready, &[ReadyCall { steps, prepared, footprint: &footprint }])
     }
 
     fn submit_calls(&self, ready: &ReadyList, calls: &[ReadyCall]) -> Result<()> {

@@ -12,8 +12,8 @@ const MAX_TAINTED: usize = 1 << 16;
 pub struct Footprint {
     reads: Vec<BlockId>,
     writes: Vec<BlockId>,
-    /// How many cubes the call launched, modulo 2^32.
-    pub cubes: u32,
+    /// How many cubes the call launched, modulo 2^32, if the host knows.
+    pub cubes: Option<u32>,
     /// Whether any of its kernels can raise a fault.
     pub can_raise: bool,
 }
