@@ -179,3 +179,8 @@ pub fn zeros<T: Element>(gpu: &Device, len: usize) -> DeviceVec<T> {
 pub fn panics<R>(f: impl FnOnce() -> R) -> bool {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(f)).is_err()
 }
+
+/// Whether a call was refused for its arguments.
+pub fn is_invalid<T>(result: impel::Result<T>) -> bool {
+    matches!(result, Err(impel::Error::InvalidArgument(_)))
+}

@@ -45,10 +45,6 @@ impl Application {
     }
 }
 
-fn is_invalid<T>(result: Result<T>) -> bool {
-    matches!(result, Err(Error::InvalidArgument(_)))
-}
-
 /// The numbers from `first` on, by a sort that needs scratch.
 fn sorted_from(gpu: &Device, first: u32) -> Result<DeviceVec<u32>> {
     let mut x = gpu.collect(counter(first, LEN).rev())?;

@@ -8,10 +8,6 @@ use crate::common::*;
 
 const LEN: usize = 100_003;
 
-fn is_invalid<T>(result: impel::Result<T>) -> bool {
-    matches!(result, Err(Error::InvalidArgument(_)))
-}
-
 mod clients {
     use impel::kernel::prelude::*;
 

@@ -24,6 +24,16 @@ struct Card {
     immediate_bytes: u32,
 }
 
+const RADEON_ON_DIRECTX: Card = Card {
+    name: "AMD Radeon on DirectX",
+    backend: Dx12,
+    features: FEATURES.union(Features::IMMEDIATES).difference(Features::SHADER_F64),
+    plane_widths: [32, 64],
+    shared_kib: 32,
+    buffers: 64,
+    immediate_bytes: 128,
+};
+
 const CARDS: [Card; 4] = [
     Card {
         name: "Apple M2",
@@ -43,24 +53,8 @@ const CARDS: [Card; 4] = [
         buffers: 1 << 20,
         immediate_bytes: 256,
     },
-    Card {
-        name: "AMD Radeon on DirectX",
-        backend: Dx12,
-        features: FEATURES.union(Features::IMMEDIATES).difference(Features::SHADER_F64),
-        plane_widths: [32, 64],
-        shared_kib: 32,
-        buffers: 64,
-        immediate_bytes: 128,
-    },
-    Card {
-        name: "Intel Xe on DirectX",
-        backend: Dx12,
-        features: FEATURES.union(Features::IMMEDIATES).difference(Features::SHADER_F64),
-        plane_widths: [8, 32],
-        shared_kib: 32,
-        buffers: 64,
-        immediate_bytes: 128,
-    },
+    RADEON_ON_DIRECTX,
+    Card { name: "Intel Xe on DirectX", plane_widths: [8, 32], ..RADEON_ON_DIRECTX },
 ];
 
 /// The stand-ins.

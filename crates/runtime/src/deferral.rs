@@ -83,7 +83,7 @@ impl Context {
             return calls();
         }
         self.defer(Deferral::Batch, calls, |_| {
-            let submitted = self.submit_batches(is_own);
+            let submitted = self.submit_batch();
             let mut failures = lock(&self.batches().failures);
             let own = failures.extract_if(.., |(owner, _)| *owner == thread::current().id());
             own.last().map_or(submitted, |(_, error)| Err(error))
@@ -97,7 +97,7 @@ impl Context {
         calls: impl FnOnce() -> Result<R>,
         encode: impl FnOnce(&[Command], Place, u64) -> Result<Box<dyn Recording>>,
     ) -> Result<R> {
-        self.submit_batches(is_own)?;
+        self.submit_batch()?;
         self.journal().settle_recordings(self)?;
         self.defer(Deferral::Recording(ReadyList::empty()), calls, |deferral| match deferral {
             Deferral::Recording(ready) if !ready.list.steps.is_empty() => {
@@ -169,9 +169,9 @@ impl Context {
         self.submit_batches(is_own)
     }
 
-    /// Queues a write of `bytes` at `offset` in `to`, after the steps that this thread has built.
+    /// Queues a write of `bytes` at `offset` in `to`, after the steps that this thread has built. The block
+    /// must have passed [`Block::check_target`].
     pub(crate) fn write(&self, to: &Arc<Block>, offset: u64, bytes: &[u8]) -> Result<()> {
-        to.check_target()?;
         let place = Place { offset, ..to.start() };
         if !self.is_deferring() {
             self.flush(FaultScope::Block(to.id()))?;

@@ -92,15 +92,17 @@ impl Tuning {
     /// The shape of a scan of `len` items with these leaves. Floats keep one shape, so that their
     /// rounding does not depend on how many items follow.
     pub fn scan(&self, kinds: &[Kind], len: usize) -> Shape {
-        let is_short = len < self.short_len && !kinds.iter().any(|kind| kind.is_float());
-        self.packed(if is_short { self.short_scan } else { self.scan }, kinds)
+        self.packed(if self.is_short_scan(kinds, len) { self.short_scan } else { self.scan }, kinds)
+    }
+
+    fn is_short_scan(&self, kinds: &[Kind], len: usize) -> bool {
+        len < self.short_len && !kinds.iter().any(|kind| kind.is_float())
     }
 
     /// How many tiles of [`Self::scan`] a cube takes together, with a look-back. It holds them in registers.
     pub fn scan_parts(&self, kinds: &[Kind], len: usize) -> u32 {
-        let is_short = len < self.short_len && !kinds.iter().any(|kind| kind.is_float());
         let is_plain = Packing::of(kinds).word_items() == 1 && Kind::total_words(kinds) <= 4;
-        if is_plain && !is_short { self.held_parts } else { 1 }
+        if is_plain && !self.is_short_scan(kinds, len) { self.held_parts } else { 1 }
     }
 
     /// The shape of a compaction of `len` items of `words` words that keeps them in registers, if that
@@ -248,9 +250,7 @@ impl Tuning {
         let entry_words = words + key_words + 1;
         let staged_words =
             if by_bins && self.is_cramped { words.max(key_words) + 1 } else { entry_words };
-        let largest =
-            self.fit(self.row_sort, entry_words, |shape| shape.tile() * staged_words as u32, |_| 8);
-        let largest = Shape { items: 1 << largest.items.ilog2(), ..largest };
+        let largest = self.network_staging(self.row_sort, entry_words, staged_words);
         let least_units = if by_bins { 32 } else { 64 };
         let units = width.div_ceil(largest.items as usize).checked_next_power_of_two()?;
         let units =
@@ -311,7 +311,12 @@ impl Tuning {
     }
 
     fn network(&self, row: Row, words: usize) -> Shape {
-        let shape = self.fit(row, words, |shape| shape.tile() * words as u32, |_| 8);
+        self.network_staging(row, words, words)
+    }
+
+    /// [`Self::network`] where an entry of `words` words takes only `staged_words` of shared memory.
+    fn network_staging(&self, row: Row, words: usize, staged_words: usize) -> Shape {
+        let shape = self.fit(row, words, |shape| shape.tile() * staged_words as u32, |_| 8);
         Shape { items: 1 << shape.items.ilog2(), ..shape }
     }
 
