@@ -141,3 +141,25 @@ fn keys_wider_than_a_survey_takes_are_sorted() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_counted_sort_launches_for_its_count() -> Result<()> {
+    const ROOM: usize = 1 << 22;
+    let [gpu, _] = gpus();
+    let gpu = gpu.retuned(|tuning| {
+        tuning.most_idle_cubes = 100;
+        tuning.bucket_windows = 1;
+    });
+    let mut host = random(LEN, 6, |x| x as u32);
+    let mut x = gpu.zeros::<u32>(ROOM)?;
+    x.write_at(0, &host)?;
+    let live = gpu.scalar(LEN as u32 - 1)?;
+    let ((), profile) = gpu.profile(|gpu| gpu.sort(x.slice_mut(..&live), Ascending))?;
+    host[..LEN - 1].sort_unstable();
+    assert_same(&items(&gpu, x.slice(..LEN), LEN), &host);
+
+    let buckets = profile.kernels.iter().find(|kernel| kernel.name == "bucket_sort").unwrap();
+    let shape = gpu.tuning().bucket_sort(1, 1, false).unwrap();
+    assert!(buckets.cubes < ROOM / shape.tile() as usize, "{profile}");
+    Ok(())
+}

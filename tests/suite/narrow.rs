@@ -200,3 +200,42 @@ fn runs<T: Narrow>(gpu: &Device) -> Result<()> {
     }
     Ok(())
 }
+
+/// Writes every item to a scattered place, and checks that this takes atomics only if the device cannot `address` one.
+fn scatter<T: Narrow>(gpu: &Device, address: bool) -> Result<()> {
+    let host = random(LEN, 7, T::of);
+    let x = gpu.upload(&host)?;
+    let mut out = zeros::<T>(gpu, LEN);
+    let place = functor!(|i: usize| i * 7_919 % LEN);
+    let places = counter(0usize, LEN).transform(place);
+    let ((), profile) = gpu.profile(|gpu| gpu.copy(&x, (&mut out).permute(places)))?;
+    let scattered = out.to_vec()?;
+    assert_same(&Vec::from_iter((0..LEN).map(|i| scattered[place.call(i)])), &host);
+    assert_eq!(profile.kernels[0].source.contains("atomicOr"), !address);
+
+    gpu.copy(x.slice(3..).rev(), out.slice_mut(1..LEN - 2))?;
+    let reversed = Vec::from_iter(host[3..].iter().rev().copied());
+    assert_same(&out.to_vec()?, &[&scattered[..1], &reversed, &scattered[LEN - 2..]].concat());
+    Ok(())
+}
+
+/// An application's wgpu device never has bytes, and has the other widths only if it asks for them.
+#[test]
+fn stores_take_atomics_only_where_the_device_lacks_their_width() -> Result<()> {
+    let best = gpu();
+    for narrowest in [1, 2, 4, usize::MAX] {
+        let mut limits = best.capabilities().clone();
+        limits.byte_access &= narrowest <= 1;
+        limits.half_word_access &= narrowest <= 2;
+        limits.vector_access &= narrowest <= 4;
+        limits.plane_barrier &= narrowest <= 4;
+        let gpu = best.info().open_within(&limits)?;
+        scatter::<u8>(&gpu, limits.byte_access)?;
+        scatter::<u16>(&gpu, limits.half_word_access)?;
+    }
+    let own = Device::open()?;
+    let has_bytes =
+        ["llvmpipe", "NVIDIA"].iter().any(|driver| own.info().name().starts_with(driver));
+    assert!(own.capabilities().byte_access || !has_bytes);
+    Ok(())
+}

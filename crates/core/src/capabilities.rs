@@ -36,9 +36,14 @@ pub struct Capabilities {
     pub shared_float_atomics: bool,
     /// Whether a compare-and-swap fails only if the value differs. Elsewhere it is unsupported.
     pub compare_and_swap: bool,
-    /// Whether one buffer can be accessed at any width from 1 to 16 bytes. Elsewhere writing part of
-    /// a word takes atomic operations.
+    /// Whether one buffer can be accessed at any width from 1 to 16 bytes, and shared memory by bytes.
+    /// Elsewhere writing one byte takes atomic operations.
     pub byte_access: bool,
+    /// Whether one buffer can be accessed at any width from 2 to 16 bytes. Elsewhere writing half a
+    /// word takes atomic operations.
+    pub half_word_access: bool,
+    /// Whether one buffer can be accessed at any width from 4 to 16 bytes.
+    pub vector_access: bool,
     /// Whether a kernel can have the cache fetch memory that it will read later.
     pub prefetch: bool,
     /// Whether a launch can take its grid from device memory.
@@ -91,6 +96,8 @@ impl Capabilities {
         shared_float_atomics: false,
         compare_and_swap: true,
         byte_access: false,
+        half_word_access: false,
+        vector_access: false,
         prefetch: false,
         indirect_launches: true,
         reports_dropped_work: true,
@@ -142,6 +149,8 @@ impl Capabilities {
             shared_float_atomics: self.shared_float_atomics && limits.shared_float_atomics,
             compare_and_swap: self.compare_and_swap && limits.compare_and_swap,
             byte_access: self.byte_access && limits.byte_access,
+            half_word_access: self.half_word_access && limits.half_word_access,
+            vector_access: self.vector_access && limits.vector_access,
             prefetch: self.prefetch && limits.prefetch,
             indirect_launches: self.indirect_launches && limits.indirect_launches,
             reports_dropped_work: self.reports_dropped_work && limits.reports_dropped_work,

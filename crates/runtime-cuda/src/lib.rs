@@ -43,6 +43,8 @@ fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     capabilities.float_atomics = true;
     capabilities.shared_float_atomics = true;
     capabilities.byte_access = true;
+    capabilities.half_word_access = true;
+    capabilities.vector_access = true;
     capabilities.prefetch = true;
     capabilities.indirect_launches = false;
     capabilities.max_units = 1024;

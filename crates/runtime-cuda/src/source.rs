@@ -132,8 +132,8 @@ fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
             (ROLLED, _) => Some(format!("#pragma unroll 1\n{line}")),
             _ if mark == PREFETCH[0] => prefetch(line),
             _ if HALF_CONVERSIONS.contains(&mark) => call(mark, line),
-            _ if let Some(&(words, _)) = CASTS.iter().find(|cast| cast.1 == mark) => {
-                cast(line, words)
+            _ if let Some(&(bytes, _)) = CASTS.iter().find(|cast| cast.1 == mark) => {
+                cast(line, bytes)
             }
             (_, Some(rest)) => {
                 Some(format!("{}, {residents}) {rest}", &signature[..signature.len() - 1]))
@@ -169,12 +169,15 @@ fn call(function: &str, line: &str) -> Option<String> {
     Some(format!("{result} = {function}({operand});"))
 }
 
-/// Casts the buffer that a line indexes to a pointer to vectors of `words` words.
-fn cast(line: &str, words: usize) -> Option<String> {
-    let (before, rest) = line.split_once("buffer_")?;
-    let (number, after) = rest.split_once('[')?;
-    let vector = if words == 1 { "uint32".into() } else { format!("uint32_{words}") };
-    Some(format!("{before}(({vector}*)buffer_{number})[{after}"))
+/// Casts the array that a line indexes to a pointer to items of this many `bytes`.
+fn cast(line: &str, bytes: usize) -> Option<String> {
+    let (start, after) = line.split_once('[')?;
+    let (before, array) = start.rsplit_once(' ').unwrap_or(("", start));
+    let item = match bytes {
+        ..=4 => format!("uint{}", 8 * bytes),
+        _ => format!("uint32_{}", bytes / 4),
+    };
+    Some(format!("{before} (({item}*){array})[{after}"))
 }
 
 #[cfg(test)]
@@ -258,8 +261,13 @@ mod tests {
             Slot(1).store_packets(&packing, &packets, &Slot(0).load_packets(&packing, &packets));
         })
         .text;
-        let casts = ["((uint32_4*)buffer_0)[", "((uint32*)buffer_0)[", "((uint32_4*)buffer_1)["];
-        assert_eq!(casts.map(|cast| text.matches(cast).count()), [1, 5, 1], "{text}");
+        let casts = [
+            "((uint32_4*)buffer_0)[",
+            "((uint32*)buffer_0)[",
+            "((uint32_4*)buffer_1)[",
+            "((uint8*)buffer_1)[",
+        ];
+        assert_eq!(casts.map(|cast| text.matches(cast).count()), [1, 5, 1, 6], "{text}");
         assert!(text.contains("struct __align__(16) uint32_4"), "{text}");
     }
 

@@ -9,7 +9,7 @@ use wgpu::Features;
 
 use crate::device::Wgpu;
 use crate::health::Guarded;
-use crate::{NAME, failed};
+use crate::{NAME, failed, vulkan};
 
 static ADAPTERS: LazyLock<Vec<wgpu::Adapter>> = LazyLock::new(|| {
     let backends = wgpu::Backends::PRIMARY;
@@ -51,7 +51,10 @@ pub const FEATURES: Features =
 pub const ALL_FEATURES: Features = FEATURES
     .union(Features::SUBGROUP_BARRIER)
     .union(Features::SHADER_FLOAT32_ATOMIC)
-    .union(Features::IMMEDIATES);
+    .union(Features::IMMEDIATES)
+    .union(Features::PASSTHROUGH_SHADERS)
+    .union(Features::SHADER_F16)
+    .union(Features::SHADER_I16);
 
 /// Runs on an application's device and queue.
 pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<Context> {
@@ -81,8 +84,12 @@ fn open(index: usize, limits: Option<&Capabilities>) -> Result<Box<dyn Backend>>
         memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()
     };
-    let (device, queue) = block_on(adapter.request_device(&descriptor)).map_err(failed)?;
-    let capabilities = capabilities(&adapter.get_info(), device.features(), &device.limits());
+    let with_bytes = vulkan::open_with_bytes(adapter, &descriptor);
+    let has_bytes = with_bytes.is_some();
+    let request = || block_on(adapter.request_device(&descriptor)).map_err(failed);
+    let (device, queue) = with_bytes.unwrap_or_else(request)?;
+    let mut capabilities = capabilities(&adapter.get_info(), device.features(), &device.limits());
+    capabilities.byte_access = has_bytes;
     let gpu = Guarded::new(device);
     gpu.watch_for_loss();
     Ok(Box::new(Wgpu::new(gpu, queue, capabilities)))
@@ -92,6 +99,9 @@ fn features_within(limits: &Capabilities) -> Features {
     let mut features = Features::empty();
     features.set(Features::SUBGROUP, limits.plane_width.is_some());
     features.set(Features::SUBGROUP_BARRIER, limits.plane_width.is_some() && limits.plane_barrier);
+    features.set(Features::PASSTHROUGH_SHADERS, limits.plane_barrier || limits.vector_access);
+    features.set(Features::SHADER_F16, limits.half_word_access);
+    features.set(Features::SHADER_I16, limits.byte_access);
     features.set(Features::SHADER_FLOAT32_ATOMIC, limits.float_atomics);
     features.set(Features::SHADER_INT64, limits.int64);
     features.set(Features::SHADER_F64, limits.float64 && limits.int64);
@@ -116,6 +126,9 @@ fn limits_within(limits: &Capabilities) -> wgpu::Limits {
 /// Metal's 31 buffers for a kernel, less one that wgpu takes for itself and one for the launch's values.
 const METAL_BUFFERS: u32 = 29;
 
+/// NVIDIA's PCI vendor id.
+const NVIDIA: u32 = 0x10de;
+
 /// The fewest and the most units in a plane, if plane operations can be trusted.
 ///
 /// For every Metal device wgpu reports widths from 4 to 64. Apple's GPUs have 32. Other GPUs may
@@ -139,10 +152,15 @@ pub(crate) fn capabilities(
     let mut capabilities = Capabilities::BASELINE;
     let widths = plane_widths(info).filter(|_| has(Features::SUBGROUP));
     (capabilities.plane_width, capabilities.widest_plane) = widths.unzip();
-    // Metal's plane barrier orders shared memory, and Vulkan's is amended to. naga's HLSL has none.
-    capabilities.plane_barrier = widths.is_some()
-        && has(Features::SUBGROUP_BARRIER)
-        && matches!(info.backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal);
+    let takes_spirv = vulkan::takes_spirv(info.backend, features);
+    // Metal's plane barrier orders shared memory, and SPIR-V's is amended to. naga's HLSL has none.
+    capabilities.plane_barrier =
+        widths.is_some() && has(Features::SUBGROUP_BARRIER) && (takes_spirv || is_metal);
+    capabilities.vector_access = takes_spirv;
+    // With `f16`, wgpu enables 16-bit items of any type in buffers.
+    capabilities.half_word_access = takes_spirv && has(Features::SHADER_F16);
+    // Vulkan leaves their rounding and their subnormals to the driver. NVIDIA's are IEEE 754's.
+    capabilities.half_conversions = takes_spirv && info.vendor == NVIDIA;
     capabilities.float_atomics = has(Features::SHADER_FLOAT32_ATOMIC);
     capabilities.int64 = has(Features::SHADER_INT64);
     // An `f64` is put together from its words as a `u64`.

@@ -13,7 +13,8 @@ use crate::adapter::{ALL_FEATURES, FEATURES, capabilities};
 use crate::values::Passing;
 use crate::wgsl;
 
-/// What a driver reports.
+/// What a driver reports. For Metal and DirectX the numbers are constants of wgpu's backends, but for
+/// DirectX's plane widths and buffers. Those, and Vulkan's, are the drivers'.
 struct Card {
     name: &'static str,
     backend: wgpu::Backend,
@@ -34,7 +35,7 @@ const RADEON_ON_DIRECTX: Card = Card {
     immediate_bytes: 128,
 };
 
-const CARDS: [Card; 4] = [
+const CARDS: [Card; 5] = [
     Card {
         name: "Apple M2",
         backend: Metal,
@@ -52,6 +53,15 @@ const CARDS: [Card; 4] = [
         shared_kib: 64,
         buffers: 1 << 20,
         immediate_bytes: 256,
+    },
+    Card {
+        name: "Intel UHD on Vulkan",
+        backend: Vulkan,
+        features: ALL_FEATURES.difference(Features::SHADER_FLOAT32_ATOMIC),
+        plane_widths: [8, 32],
+        shared_kib: 64,
+        buffers: 65_535,
+        immediate_bytes: 128,
     },
     RADEON_ON_DIRECTX,
     Card { name: "Intel Xe on DirectX", plane_widths: [8, 32], ..RADEON_ON_DIRECTX },

@@ -1,7 +1,5 @@
 //! A compute pipeline from a traced kernel.
 
-use std::borrow::Cow;
-
 use impel_core::Result;
 use impel_core::trace::Trace;
 use impel_runtime::Program;
@@ -73,15 +71,22 @@ fn buffers_layout(device: &wgpu::Device, written: &[bool]) -> wgpu::BindGroupLay
 fn module(device: &wgpu::Device, trace: Trace, passing: Passing) -> Result<wgpu::ShaderModule> {
     let name = trace.definition.options.kernel_name.clone();
     // A driver may assume that every loop ends, and drop the checks around one that does not.
+    let bounds_loops = trace.has_open_loops;
+    let text = wgsl::generate(trace, passing)?;
+    if vulkan::takes_spirv(device.adapter_info().backend, device.features()) {
+        let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
+            label: Some(&name),
+            spirv: Some(vulkan::spirv(&text, bounds_loops)?.into()),
+            ..Default::default()
+        };
+        // SAFETY: as below, and the module needs only what the device's capabilities promise.
+        return Ok(unsafe { device.create_shader_module_passthrough(descriptor) });
+    }
     let checks = wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: trace.has_open_loops,
+        force_loop_bounding: bounds_loops,
         ..wgpu::ShaderRuntimeChecks::unchecked()
     };
-    let text = wgsl::generate(trace, passing)?;
-    let source = match device.adapter_info().backend {
-        wgpu::Backend::Vulkan => wgpu::ShaderSource::Naga(Cow::Owned(vulkan::module(&text)?)),
-        _ => wgpu::ShaderSource::Wgsl(text.into()),
-    };
+    let source = wgpu::ShaderSource::Wgsl(text.into());
     let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&name), source };
     // SAFETY: kernels check their own positions and divisors, and each loop ends or is bounded.
     Ok(unsafe { device.create_shader_module_trusted(descriptor, checks) })

@@ -4,7 +4,7 @@ use cubecl::ir::{ElemType, UIntKind};
 use cubecl::{Compiler, ExecutionMode};
 use cubecl_wgpu::WgslCompiler;
 use impel_core::Result;
-use impel_core::trace::{Binding, PLANE_BARRIER, Trace, UNIFORM_LOAD};
+use impel_core::trace::{Binding, HALF_CONVERSIONS, PLANE_BARRIER, Trace, UNIFORM_LOAD};
 
 use crate::failed;
 use crate::values::{Passing, VECTOR_WORDS};
@@ -28,6 +28,7 @@ pub fn generate(trace: Trace, passing: Passing) -> Result<String> {
         let edited = match previous.rsplit_once("// ").map(|(_, marker)| marker) {
             Some(UNIFORM_LOAD) => uniform_load(line),
             Some(PLANE_BARRIER) => Some(line.replacen("workgroupBarrier", "subgroupBarrier", 1)),
+            Some(marker) if HALF_CONVERSIONS.contains(&marker) => half_conversion(line, marker),
             _ => read_only_declaration(line, &trace.bindings)
                 .or_else(|| value_load(line))
                 .or_else(|| strong_exchange(line, number)),
@@ -88,6 +89,15 @@ fn strong_exchange(line: &str, number: usize) -> Option<String> {
 fn uniform_load(line: &str) -> Option<String> {
     let (result, place) = line.strip_suffix(';')?.split_once(" = ")?;
     Some(format!("{result} = workgroupUniformLoad(&{place});"))
+}
+
+/// Turns a copy of a word into one of the [`HALF_CONVERSIONS`] of its bits.
+fn half_conversion(line: &str, conversion: &str) -> Option<String> {
+    let (result, bits) = line.strip_suffix(';')?.split_once(" = ")?;
+    Some(match conversion == HALF_CONVERSIONS[0] {
+        true => format!("{result} = bitcast<u32>(unpack2x16float({bits}).x);"),
+        false => format!("{result} = pack2x16float(vec2(bitcast<f32>({bits}), 0.0));"),
+    })
 }
 
 #[cfg(test)]

@@ -56,7 +56,7 @@ impl Footprint {
     /// as keep each access coalesced.
     pub fn packet_items(self) -> u32 {
         let Some(piece_bytes @ ..4) = self.piece_bytes else { return 1 };
-        let widest = if capabilities().byte_access { VECTOR_BYTES / self.item_bytes } else { 1 };
+        let widest = if capabilities().vector_access { VECTOR_BYTES / self.item_bytes } else { 1 };
         1 << widest.max(4 / piece_bytes).ilog2()
     }
 

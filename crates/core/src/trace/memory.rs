@@ -1,11 +1,10 @@
 //! Elements in device memory, laid out as [`Packing`] says. Nothing here checks a position: the
 //! views and kernels above do.
 
-use cubecl::ir::{
-    ElemType, NonSemantic, Operator, Type, UIntKind, UnaryOperator, Variable, VectorInitOperator,
-};
+use cubecl::ir::{NonSemantic, Operator, Type, Variable, VectorInitOperator};
 
 use super::atomic::{Atomic, Update, atomic_type};
+use super::cast::cast;
 use super::flow::when;
 use super::index::Index;
 use super::ir;
@@ -34,11 +33,16 @@ pub(super) fn accesses(words: usize) -> (Type, u32) {
     (word_type().with_vector_size(width), (words / width) as u32)
 }
 
-/// WGSL takes only 32-bit subscripts, and its buffers are small enough for them.
-fn address(index: Index) -> Variable {
+/// Whether 32 bits can number the smallest items of any buffer. That is so wherever a subscript must
+/// have 32 bits, as in WGSL.
+pub(super) fn has_short_subscripts() -> bool {
     let device = capabilities();
-    let fits = device.max_buffer_bytes <= if device.byte_access { 1 << 32 } else { 4 << 32 };
-    if fits { index.low().leaf().native() } else { index.leaf().native() }
+    let has_subwords = device.byte_access || device.half_word_access;
+    device.max_buffer_bytes <= if has_subwords { 1 << 32 } else { 4 << 32 }
+}
+
+pub(super) fn address(index: Index) -> Variable {
+    if has_short_subscripts() { index.low().leaf().native() } else { index.leaf().native() }
 }
 
 /// The element whose pieces are `pieces`, each in the low bits of a word.
@@ -94,11 +98,6 @@ pub(super) fn from_lanes(words: &[Val<u32>]) -> Variable {
     }
 }
 
-/// The type of a piece of one or two bytes.
-pub(super) fn subword_type(bytes: usize) -> Type {
-    Type::scalar(ElemType::UInt(if bytes == 1 { UIntKind::U8 } else { UIntKind::U16 }))
-}
-
 /// Piece `index` of a buffer whose pieces are one or two bytes.
 #[derive(Clone, Copy)]
 struct Subword {
@@ -108,10 +107,6 @@ struct Subword {
 }
 
 impl Subword {
-    fn ty(self) -> Type {
-        subword_type(self.bytes as usize)
-    }
-
     fn mask(self) -> Val<u32> {
         lit((1 << (8 * self.bytes)) - 1)
     }
@@ -121,16 +116,22 @@ impl Subword {
         (self.index >> (4 / self.bytes).ilog2(), self.index.low() * (8 * self.bytes) % 32)
     }
 
-    /// Whether the buffer is bound as an array of such pieces.
+    /// Whether the buffer can be cast to an array of such pieces.
     fn is_addressable(self) -> bool {
-        capabilities().byte_access && !self.slot.is_atomic()
+        let device = capabilities();
+        let has_width = if self.bytes == 1 { device.byte_access } else { device.half_word_access };
+        has_width && self.slot.can_be_cast()
+    }
+
+    /// The buffer as an array of such pieces. The next instruction must index it.
+    fn array(self, written: bool) -> Variable {
+        cast(self.slot.array(word_type(), written), self.bytes as usize)
     }
 
     fn load(self) -> Val<u32> {
         if self.is_addressable() {
-            let piece =
-                ir::index(self.ty(), self.slot.array(self.ty(), false), address(self.index));
-            return word(ir::unary(Kind::U32, Operator::Cast, piece));
+            let at = address(self.index);
+            return word(ir::index(word_type(), self.array(false), at));
         }
         let (at, shift) = self.locate();
         self.slot.load_words(1, at)[0] >> shift & self.mask()
@@ -138,9 +139,9 @@ impl Subword {
 
     fn store(self, value: Val<u32>) {
         if self.is_addressable() {
-            let input = ir::opaque(value.leaf().native());
-            let piece = ir::emit(self.ty(), Operator::Cast(UnaryOperator { input }));
-            return ir::index_assign(self.slot.array(self.ty(), true), address(self.index), piece);
+            let at = address(self.index);
+            let piece = ir::opaque(value.leaf().native());
+            return ir::index_assign(self.array(true), at, piece);
         }
         // Other units may write the rest of the word. Only bits that are zero in `value` are
         // cleared, so units that race to store the same value at the same place still leave that
@@ -184,6 +185,11 @@ impl Slot {
             || self.packing_entry().is_some_and(|(_, written)| written)
     }
 
+    /// Whether this buffer has a binding of its own, and no atomics.
+    pub(super) fn can_be_cast(self) -> bool {
+        !self.is_atomic() && self.packing_entry().is_none()
+    }
+
     fn subwords(self, packing: &Packing, index: Index) -> impl Iterator<Item = Subword> {
         let bytes = packing.piece_bytes() as u32;
         let count = packing.pieces() as u32;
@@ -204,7 +210,7 @@ impl Slot {
     }
 
     fn load_words(self, words: usize, index: Index) -> Vec<Val<u32>> {
-        if self.is_atomic() || self.packing_entry().is_some() {
+        if !self.can_be_cast() {
             let count = words as u32;
             return (0..count).map(|n| self.load_word(index * count + n)).collect();
         }
@@ -246,7 +252,10 @@ impl Slot {
             let [start, end] =
                 PREFETCH.map(|content| NonSemantic::Comment { content: content.into() });
             ir::statement(start);
-            self.load_packed(packing, index);
+            match packing.piece_bytes() {
+                4 => _ = self.load_words(packing.pieces(), index),
+                _ => self.subwords(packing, index).for_each(|it| _ = self.load_word(it.locate().0)),
+            }
             ir::statement(end);
         }
     }

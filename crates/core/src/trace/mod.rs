@@ -10,6 +10,7 @@
 
 mod array;
 mod atomic;
+mod cast;
 mod flow;
 mod foreign;
 mod index;
@@ -25,6 +26,7 @@ mod val;
 mod value;
 
 pub use atomic::{Atomic, Update, count_cube, count_skipped_cubes, raise};
+pub use cast::CASTS;
 pub use flow::{
     Label, ROLLED, Var, block, choose, for_range, for_short_range, repeat, select, when, when_else,
 };
@@ -32,7 +34,7 @@ pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
 pub use index::Index;
 pub use leaf::{Comparison, HALF_CONVERSIONS};
 pub use memory::PREFETCH;
-pub use packets::{CASTS, Packets};
+pub use packets::Packets;
 pub use shared::{SharedAtomics, SharedItems, UNIFORM_LOAD};
 pub use topology::{
     PLANE_BARRIER, as_cube, ballot, cube_position, cube_units, has_plane_barrier, lane,

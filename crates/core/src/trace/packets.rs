@@ -1,21 +1,19 @@
 //! Vectorised loads and stores. A *packet* is a few consecutive elements, which one unit moves as
 //! whole words.
 
-use cubecl::ir::{NonSemantic, Variable};
+use cubecl::ir::Variable;
 
+use super::cast::cast;
 use super::flow::{choose, select, when, when_else};
 use super::index::Index;
 use super::ir;
-use super::memory::{accesses, from_lanes, from_pieces, lanes, subword_type, to_pieces, word_type};
+use super::memory::{
+    accesses, address, from_lanes, from_pieces, has_short_subscripts, lanes, to_pieces, word_type,
+};
 use super::tracer::capabilities;
 use super::val::{Val, lit};
 use super::value::{Traced, Value};
 use crate::{Kind, Packing, Slot};
-
-/// CubeCL's IR gives a buffer one type. A backend with `byte_access` casts the buffer in the access
-/// that follows one of these IR comments, to the type that has this many words.
-pub const CASTS: [(usize, &str); 3] =
-    [(1, "as one word"), (2, "as two words"), (4, "as four words")];
 
 /// The packets that one unit reads or writes together.
 #[derive(Clone)]
@@ -61,10 +59,9 @@ impl<'a> Access<'a> {
     fn new(slot: Slot, packing: &'a Packing, packets: &Packets) -> Option<Self> {
         let bytes = packing.bytes * packets.items as usize;
         let words = bytes / 4;
-        let casts = capabilities().byte_access
-            && capabilities().int64
-            && !slot.is_atomic()
-            && slot.packing_entry().is_none();
+        let device = capabilities();
+        let casts =
+            device.vector_access && (device.int64 || has_short_subscripts()) && slot.can_be_cast();
         let width = if casts { accesses(words).0.vector_size() } else { 1 };
         let is_wider = !packing.bytes.is_multiple_of(4 * width);
         (bytes.is_multiple_of(4) && is_wider).then_some(Self { slot, packing, words, width, casts })
@@ -94,18 +91,17 @@ impl<'a> Access<'a> {
     fn cast(&self, width: usize, written: bool) -> Variable {
         let declared = match self.packing.piece_bytes() {
             4 => accesses(self.packing.pieces()).0,
-            bytes => subword_type(bytes),
+            _ => word_type(),
         };
-        let array = self.slot.array(declared, written);
-        let (_, comment) =
-            CASTS.iter().find(|cast| cast.0 == width).expect("it is a vector's width");
-        ir::statement(NonSemantic::Comment { content: (*comment).into() });
-        Variable::new(array.kind, word_type().with_vector_size(width))
+        cast(self.slot.array(declared, written), 4 * width)
     }
 
-    /// The subscript `first + offset` of a cast buffer. The sum has 64 bits and so cannot wrap, which
+    /// The subscript `first + offset` of a cast buffer. Where the sum has 64 bits it cannot wrap, which
     /// lets the compiler keep one pointer for all the offsets.
     fn subscript(first: Index, offset: Val<u32>) -> Variable {
+        if has_short_subscripts() {
+            return address(first + offset);
+        }
         (first.to_usize() + offset.cast::<usize>()).leaf().native()
     }
 

@@ -1,10 +1,11 @@
 //! Shared memory. Nothing here checks a position.
 
-use cubecl::ir::{NonSemantic, Operator, Type, UnaryOperator, Variable};
+use cubecl::ir::{NonSemantic, Type, Variable};
 
 use super::atomic::{Atomic, atomic_type};
+use super::cast::cast;
 use super::ir;
-use super::memory::{from_pieces, subword_type, to_pieces, word, word_type};
+use super::memory::{from_pieces, to_pieces, word, word_type};
 use super::tracer::{capabilities, with};
 use super::val::Val;
 use super::value::Value;
@@ -39,12 +40,15 @@ pub struct SharedItems {
     array: Variable,
     len: u32,
     first_row: u32,
+    /// The bytes of an element, if it takes less than a word.
+    subword_bytes: Option<usize>,
 }
 
 impl SharedItems {
     /// Room for `len` elements of up to `words` words.
     pub fn new(len: u32, words: usize) -> Self {
-        Self { array: shared_array(word_type(), len * words as u32), len, first_row: 0 }
+        let array = shared_array(word_type(), len * words as u32);
+        Self { array, len, first_row: 0, subword_bytes: None }
     }
 
     /// Room for `len` elements with these leaves. Where the device has `byte_access`, an element of one
@@ -54,11 +58,8 @@ impl SharedItems {
         if packing.word_items() == 1 || !capabilities().byte_access {
             return Self::new(len, Kind::total_words(kinds));
         }
-        Self { array: shared_array(subword_type(packing.bytes), len), len, first_row: 0 }
-    }
-
-    fn has_subwords(self) -> bool {
-        self.array.ty != word_type()
+        let array = shared_array(word_type(), len.div_ceil(packing.word_items()));
+        Self { array, len, first_row: 0, subword_bytes: Some(packing.bytes) }
     }
 
     /// The same memory, less the first `words` words of each element.
@@ -72,9 +73,9 @@ impl SharedItems {
 
     /// Reads element `index`.
     pub fn get(self, kinds: &[Kind], index: Val<u32>) -> Value {
-        if self.has_subwords() {
-            let piece = ir::index(self.array.ty, self.array, self.position(index, 0));
-            let piece = word(ir::unary(Kind::U32, Operator::Cast, piece));
+        if let Some(bytes) = self.subword_bytes {
+            let at = self.position(index, 0);
+            let piece = word(ir::index(word_type(), cast(self.array, bytes), at));
             return from_pieces(&Packing::of(kinds), &[piece]);
         }
         let words = (0..).map(|row| ir::index(word_type(), self.array, self.position(index, row)));
@@ -96,11 +97,11 @@ impl SharedItems {
     /// Writes element `index`.
     pub fn set(self, index: Val<u32>, value: impl super::Traced) {
         let value = value.value();
-        if self.has_subwords() {
-            let input =
-                ir::opaque(to_pieces(&Packing::of(&value.kinds()), value)[0].leaf().native());
-            let piece = ir::emit(self.array.ty, Operator::Cast(UnaryOperator { input }));
-            return ir::index_assign(self.array, self.position(index, 0), piece);
+        if let Some(bytes) = self.subword_bytes {
+            let piece = to_pieces(&Packing::of(&value.kinds()), value)[0];
+            let piece = ir::opaque(piece.leaf().native());
+            let at = self.position(index, 0);
+            return ir::index_assign(cast(self.array, bytes), at, piece);
         }
         for (row, word) in (0..).zip(value.words()) {
             ir::index_assign(self.array, self.position(index, row), word.leaf().native());

@@ -205,7 +205,8 @@ impl HybridSort<'_> {
         let leftovers = device.scratch(&[Kind::U64; 2], 2 * self.windows())?;
         let windows =
             (self.windows() / tuning.cubes_to_fill_device).clamp(1, tuning.bucket_windows);
-        device.context.launch(self.windows().div_ceil(windows).max(1), |args| BucketSort {
+        let per_cube = windows * BucketSort::window(self.shape) as usize;
+        device.launch_over(&self.plain.len, per_cube, self.shape, |args| BucketSort {
             shape: self.shape,
             windows: args.length(windows),
             buckets: buckets.bind(args),

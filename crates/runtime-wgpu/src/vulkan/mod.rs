@@ -1,0 +1,97 @@
+//! What a kernel can have on Vulkan that WGSL cannot say: a plane barrier that orders shared memory, and
+//! loads and stores of 1 to 16 bytes on one buffer. Such a kernel goes to the driver as SPIR-V.
+
+mod aliases;
+mod amend;
+#[cfg(any(windows, target_os = "linux", target_os = "android"))]
+mod byte_storage;
+
+#[cfg(any(windows, target_os = "linux", target_os = "android"))]
+pub use byte_storage::open_with_bytes;
+use impel_core::Result;
+use naga::back::spv;
+use naga::valid::{Capabilities, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
+use naga::{Barrier, Block, Statement};
+use wgpu::Features;
+
+use crate::failed;
+
+/// Whether a device's kernels are SPIR-V. One with planes has Vulkan 1.1, and so SPIR-V 1.3.
+pub fn takes_spirv(backend: wgpu::Backend, features: Features) -> bool {
+    backend == wgpu::Backend::Vulkan
+        && features.contains(Features::PASSTHROUGH_SHADERS | Features::SUBGROUP)
+}
+
+/// wgpu has no Vulkan backend on this system.
+#[cfg(not(any(windows, target_os = "linux", target_os = "android")))]
+pub fn open_with_bytes(
+    _: &wgpu::Adapter,
+    _: &wgpu::DeviceDescriptor,
+) -> Option<Result<(wgpu::Device, wgpu::Queue)>> {
+    None
+}
+
+/// The SPIR-V of a kernel's WGSL. If `bounds_loops`, the driver is shown that every loop ends.
+pub fn spirv(wgsl: &str, bounds_loops: bool) -> Result<Vec<u32>> {
+    let (text, aliases) = aliases::declare(wgsl);
+    let mut module = naga::front::wgsl::parse_str(&text).map_err(failed)?;
+    for entry_point in &mut module.entry_points {
+        order_shared_memory(&mut entry_point.function.body);
+    }
+    // A buffer's aliases have its binding, which WGSL forbids.
+    let info =
+        Validator::new(ValidationFlags::all() - ValidationFlags::BINDINGS, Capabilities::all())
+            .subgroup_stages(ShaderStages::COMPUTE)
+            .subgroup_operations(SubgroupOperationSet::all())
+            .validate(&module)
+            .map_err(failed)?;
+    let options = spv::Options {
+        lang_version: (1, 3),
+        // The amendments find variables by their names.
+        flags: spv::WriterFlags::DEBUG,
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        force_loop_bounding: bounds_loops,
+        ..Default::default()
+    };
+    let words = spv::write_vec(&module, &info, &options, None).map_err(failed)?;
+    Ok(amend::amend(words, &aliases))
+}
+
+/// Has each plane barrier order shared memory, which `subgroupBarrier` alone does not do in SPIR-V. With
+/// both flags, the writer keeps the plane as the barrier's scope, and adds that memory to its semantics.
+fn order_shared_memory(block: &mut Block) {
+    for statement in block.iter_mut() {
+        match statement {
+            Statement::ControlBarrier(flags) if *flags == Barrier::SUB_GROUP => {
+                *flags |= Barrier::WORK_GROUP;
+            }
+            Statement::Block(body) | Statement::Loop { body, .. } => order_shared_memory(body),
+            Statement::If { accept, reject, .. } => {
+                order_shared_memory(accept);
+                order_shared_memory(reject);
+            }
+            Statement::Switch { cases, .. } => {
+                cases.iter_mut().for_each(|case| order_shared_memory(&mut case.body));
+            }
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_plane_barrier_has_a_planes_scope_and_orders_shared_memory() {
+        const OP_CONSTANT: u32 = 4 << 16 | 43;
+        const OP_CONTROL_BARRIER: u32 = 4 << 16 | 224;
+        const SUBGROUP_SCOPE: u32 = 3;
+        const WORKGROUP_MEMORY: u32 = 0x100;
+        let text = "@compute @workgroup_size(64) fn main() { loop { if true { subgroupBarrier(); } break; } }";
+        let words = super::spirv(text, false).unwrap();
+        let constant =
+            |id| words.windows(4).find(|it| it[0] == OP_CONSTANT && it[2] == id).unwrap()[3];
+        let barrier = words.windows(4).find(|it| it[0] == OP_CONTROL_BARRIER).unwrap();
+        assert_eq!(constant(barrier[1]), SUBGROUP_SCOPE);
+        assert_eq!(constant(barrier[3]) & WORKGROUP_MEMORY, WORKGROUP_MEMORY);
+    }
+}
