@@ -40,6 +40,7 @@ mod narrow;
 mod nesting;
 mod numbers;
 mod partition;
+mod publishing;
 mod random;
 mod reduce;
 mod rows;

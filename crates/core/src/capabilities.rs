@@ -36,6 +36,13 @@ pub struct Capabilities {
     pub shared_float_atomics: bool,
     /// Whether a compare-and-swap fails only if the value differs. Elsewhere it is unsupported.
     pub compare_and_swap: bool,
+    /// Whether there are atomic operations on 64 bits. Elsewhere they are unsupported.
+    pub int64_atomics: bool,
+    /// Whether a unit can order its reads and writes for all other units by a fence. Elsewhere that is
+    /// unsupported.
+    pub fences: bool,
+    /// Whether a kernel can have functions. Elsewhere each call of a functor repeats its code.
+    pub functions: bool,
     /// Whether one buffer can be accessed at any width from 1 to 16 bytes, and shared memory by bytes.
     /// Elsewhere writing one byte takes atomic operations.
     pub byte_access: bool,
@@ -95,6 +102,9 @@ impl Capabilities {
         float_atomics: false,
         shared_float_atomics: false,
         compare_and_swap: true,
+        int64_atomics: false,
+        fences: false,
+        functions: true,
         byte_access: false,
         half_word_access: false,
         vector_access: false,
@@ -148,6 +158,9 @@ impl Capabilities {
             float_atomics: self.float_atomics && limits.float_atomics,
             shared_float_atomics: self.shared_float_atomics && limits.shared_float_atomics,
             compare_and_swap: self.compare_and_swap && limits.compare_and_swap,
+            int64_atomics: self.int64_atomics && limits.int64_atomics && limits.int64,
+            fences: self.fences && limits.fences,
+            functions: self.functions && limits.functions,
             byte_access: self.byte_access && limits.byte_access,
             half_word_access: self.half_word_access && limits.half_word_access,
             vector_access: self.vector_access && limits.vector_access,

@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 use std::mem::offset_of;
 
-use crate::{Arithmetic, Field, Layout, Numeric};
+use crate::trace::Equals;
+use crate::{Arithmetic, Field, Layout, Numeric, decode};
 
 /// A value that can live on a device: a number, a `bool`, a tuple of up to eight elements, a small
-/// array of elements, or a struct of elements with `#[derive(Element)]`.
+/// array of elements, an `Option` of one, or a struct or an enum of elements with `#[derive(Element)]`.
 ///
 /// # Safety
 ///
@@ -14,7 +15,7 @@ use crate::{Arithmetic, Field, Layout, Numeric};
 /// nothing else.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot live on a device",
-    note = "elements are numbers, `bool`, tuples, arrays, and structs with `#[derive(Element)]`"
+    note = "elements are numbers, `bool`, tuples, arrays, `Option`s, and structs and enums with `#[derive(Element)]`"
 )]
 pub unsafe trait Element: Copy + Send + Sync + 'static {
     #[doc(hidden)]
@@ -24,8 +25,16 @@ pub unsafe trait Element: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     type Columns: ColumnTree;
 
+    /// The type's `==` on the device, if that is written by hand.
+    #[doc(hidden)]
+    const EQUALS: Option<Equals> = None;
+
+    /// The value whose leaves are all zero. An enum has its first variant.
     #[doc(hidden)]
     fn zeroed() -> Self {
+        if const { Self::LAYOUT.has_enum() } {
+            return decode(&vec![0; Self::LAYOUT.words()]);
+        }
         // SAFETY: the type holds only numbers and `bool`s, for which zero is a value.
         unsafe { std::mem::zeroed() }
     }
@@ -89,8 +98,7 @@ macro_rules! tuple {
     ($($T:ident $n:tt),*) => {
         // SAFETY: the layout lists every field, each of them an element.
         unsafe impl<$($T: Element),*> Element for ($($T,)*) {
-            const LAYOUT: Layout =
-                Layout::Tuple(&[$(Field { offset: offset_of!(Self, $n), layout: $T::LAYOUT }),*]);
+            const LAYOUT: Layout = Layout::Tuple(&[$(Field::of::<$T>(offset_of!(Self, $n))),*]);
             type Columns = ($($T::Columns,)*);
         }
 
@@ -117,7 +125,7 @@ for_each_tuple!(tuple);
 
 // SAFETY: the layout lists every item, each of them an element.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
-    const LAYOUT: Layout = Layout::Array { item: &T::LAYOUT, len: N, stride: size_of::<T>() };
+    const LAYOUT: Layout = Layout::Array { item: &Field::of::<T>(0), len: N, stride: size_of::<T>() };
     type Columns = OneColumn<Self>;
 }
 

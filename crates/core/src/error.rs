@@ -79,6 +79,10 @@ pub enum Error {
     #[error("a function was given an argument outside its domain on the device")]
     OutOfDomain,
 
+    /// A functor reached a `panic!`, a false `assert!` or the `unwrap` of `None`. It went on with zero.
+    #[error("a functor panicked on the device")]
+    Panicked,
+
     /// A kernel met segments that do not lie in order within their items. It
     /// cut them to fit.
     #[error(
@@ -146,17 +150,20 @@ pub enum Fault {
     DivisionByZero,
     /// Becomes [`Error::OutOfDomain`].
     OutOfDomain,
+    /// Becomes [`Error::Panicked`].
+    Panicked,
 }
 
 impl Fault {
     /// Every fault, in the order of their words. A fault comes before any fault that it may cause.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Interrupted,
         Self::LoopLimit,
         Self::BadSegments,
         Self::OutOfBounds,
         Self::DivisionByZero,
         Self::OutOfDomain,
+        Self::Panicked,
     ];
 }
 
@@ -169,6 +176,7 @@ impl From<Fault> for Error {
             Fault::OutOfBounds => Self::OutOfBounds,
             Fault::DivisionByZero => Self::DivisionByZero,
             Fault::OutOfDomain => Self::OutOfDomain,
+            Fault::Panicked => Self::Panicked,
         }
     }
 }

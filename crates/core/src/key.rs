@@ -7,9 +7,9 @@ use half::{bf16, f16};
 use crate::{Element, for_each_tuple};
 
 /// An element with a natural order, in which it can be sorted and searched: a number, a `bool`, a
-/// tuple or an array of such, or a struct with `#[derive(RadixKey)]`.
+/// tuple, an array or an `Option` of such, or a struct with `#[derive(RadixKey)]`.
 ///
-/// Those order lexicographically. Among floats, `-0.0` equals `0.0`, and all NaNs are
+/// Those order lexicographically, and `None` comes first. Among floats, `-0.0` equals `0.0`, and all NaNs are
 /// equal and above infinity.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no natural order on a device",
@@ -91,6 +91,14 @@ impl<T: RadixKey, const N: usize> RadixKey for [T; N] {
 
     fn to_radix(self) -> Self::Radix {
         self.map(T::to_radix)
+    }
+}
+
+impl<T: RadixKey> RadixKey for Option<T> {
+    type Radix = (u32, T::Radix);
+
+    fn to_radix(self) -> Self::Radix {
+        (self.is_some().into(), self.unwrap_or_else(T::zeroed).to_radix())
     }
 }
 

@@ -21,6 +21,7 @@ pub trait Primitive: Key + Element<Columns = OneColumn<Self>> + sealed::Sealed {
 
 /// The exact value of any [`Primitive`].
 #[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "each is named after its sort of number")]
 pub enum Widest {
     Integer(i128),
     Float(f64),

@@ -1,9 +1,11 @@
 //! How an element lies in device memory.
 
-use crate::{Element, Kind, Layout};
+use std::ops::Range;
+
+use crate::{Element, Kind, Layout, decode, encode};
 
 /// An element's leaves in order, each aligned to its size or to four bytes, whichever is less. A
-/// struct with a `repr(align)` keeps the host's offsets, size and alignment.
+/// struct with a `repr(align)` keeps the host's offsets, size and alignment, unless it holds an enum.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Packing {
     /// Each leaf's byte offset, and its kind.
@@ -34,13 +36,12 @@ impl Packing {
     fn append(&mut self, part: Layout) -> usize {
         let (size, align) = match part {
             Layout::Leaf(kind) => (kind.bytes(), kind.bytes().min(4)),
-            Layout::Aligned { size, align, .. } => (size, align),
-            Layout::Tuple(fields) | Layout::Struct(fields) => {
-                return fields.iter().map(|field| self.append(field.layout)).max().unwrap_or(1);
+            Layout::Aligned { size, align, .. } if !part.has_enum() => (size, align),
+            Layout::Enum(variants) => {
+                let leaves = variants.kinds().into_iter().map(Layout::Leaf);
+                return leaves.map(|leaf| self.append(leaf)).max().unwrap_or(1);
             }
-            Layout::Array { item, len, .. } => {
-                return (0..len).map(|_| self.append(*item)).max().unwrap_or(1);
-            }
+            _ => return part.fields().iter().map(|it| self.append(it.layout)).max().unwrap_or(1),
         };
         let start = self.bytes.next_multiple_of(align);
         match part {
@@ -74,9 +75,19 @@ impl Packing {
     /// Whether `T` has the same bytes on the host and on the device, with no padding and no invalid
     /// bit patterns, so that it can be copied as it is.
     pub fn is_verbatim<T: Element>(&self) -> bool {
-        T::LAYOUT.leaves() == self.leaves
+        !T::LAYOUT.has_enum()
+            && T::LAYOUT.leaves() == self.leaves
             && [size_of::<T>(), T::LAYOUT.filled_bytes()] == [self.bytes; 2]
             && self.leaves.iter().all(|leaf| leaf.1 != Kind::Bool)
+    }
+
+    /// For each word of an element in a kernel, the bytes of the element in memory that hold it.
+    fn word_ranges(&self) -> Vec<Range<usize>> {
+        let ranges = |&(offset, kind): &(usize, Kind)| {
+            let starts = (offset..).step_by(4).take(kind.words());
+            starts.map(move |start| start..start + kind.bytes().min(4))
+        };
+        self.leaves.iter().flat_map(ranges).collect()
     }
 }
 
@@ -90,6 +101,9 @@ fn leaf_offsets<T: Element>() -> (Vec<(Kind, usize, usize)>, usize) {
 
 /// The form of `items` in device memory.
 pub fn pack<T: Element>(items: &[T]) -> Vec<u8> {
+    if T::LAYOUT.has_enum() {
+        return pack_by_words(items);
+    }
     let (leaf_offsets, size) = leaf_offsets::<T>();
     let mut bytes = vec![0; items.len() * size];
     for (item, packed) in items.iter().zip(bytes.chunks_mut(size.max(1))) {
@@ -109,6 +123,9 @@ pub fn pack<T: Element>(items: &[T]) -> Vec<u8> {
 
 /// Overwrites `items` with the elements whose form in device memory is `bytes`.
 pub fn unpack<T: Element>(bytes: &[u8], items: &mut [T]) {
+    if T::LAYOUT.has_enum() {
+        return unpack_by_words(bytes, items);
+    }
     let (leaf_offsets, size) = leaf_offsets::<T>();
     for (item, packed) in items.iter_mut().zip(bytes.chunks(size.max(1))) {
         for &(kind, host, device) in &leaf_offsets {
@@ -121,5 +138,33 @@ pub fn unpack<T: Element>(bytes: &[u8], items: &mut [T]) {
                 to.copy_from_nonoverlapping(leaf.as_ptr(), leaf.len());
             }
         }
+    }
+}
+
+/// [`pack`] for elements whose leaves have no fixed offsets on the host.
+fn pack_by_words<T: Element>(items: &[T]) -> Vec<u8> {
+    let packing = Packing::of_layout(T::LAYOUT);
+    let ranges = packing.word_ranges();
+    let mut bytes = vec![0; items.len() * packing.bytes];
+    let mut words = Vec::new();
+    for (item, packed) in items.iter().zip(bytes.chunks_mut(packing.bytes.max(1))) {
+        encode(std::slice::from_ref(item), &mut words);
+        for (range, word) in ranges.iter().zip(words.drain(..)) {
+            packed[range.clone()].copy_from_slice(&word.to_le_bytes()[..range.len()]);
+        }
+    }
+    bytes
+}
+
+/// The inverse of [`pack_by_words`].
+fn unpack_by_words<T: Element>(bytes: &[u8], items: &mut [T]) {
+    let packing = Packing::of_layout(T::LAYOUT);
+    let ranges = packing.word_ranges();
+    let mut words = vec![0; ranges.len()];
+    for (item, packed) in items.iter_mut().zip(bytes.chunks(packing.bytes.max(1))) {
+        for (range, word) in ranges.iter().zip(&mut words) {
+            *word = packed[range.clone()].iter().rfold(0, |high, &low| high << 8 | u32::from(low));
+        }
+        *item = decode(&words);
     }
 }

@@ -194,11 +194,11 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use impel_core::trace::Value;
-    pub use impel_core::{Field, Kind, Layout, OneColumn};
+    pub use impel_core::{Enum, Field, Kind, Layout, OneColumn, Variants};
     pub use impel_kernels::{Row, Tuning, Waiting};
     pub use impel_primitives::{Division, Fold, ItemCount, Kernels, Methods, Primitives};
     pub use impel_views::{
-        AnyFunctor, AnyView, AsSink, ByAtomics, ByObject, ByOrder, BySink, ByValue, ByView,
+        AnyFunctor, AnyView, AsSink, ByAtomics, ByFunctor, ByObject, ByOrder, BySink, ByValue, ByView,
         Closure, Counts, Erase, HostAtomic, Inline, Object, Seal, Table, Unreachable, host, lower,
     };
 }

@@ -6,6 +6,8 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, Ident, Path, PathArguments, Result, Token, Type, TypeParamBound};
 
 use crate::device::Local;
+use crate::signature::{self, atomic_item, function_bound};
+use crate::syntax::{bundle, hidden, lower};
 
 /// `name: Type`, or `name: Type = source`.
 pub struct Capture {
@@ -17,6 +19,8 @@ pub struct Capture {
     ty: TokenStream,
     /// The expression that is captured, which is the name itself unless another is written.
     source: TokenStream,
+    /// For a functor, the types of its parameters. `ty` is then what it returns.
+    inputs: Vec<Type>,
 }
 
 /// The `T` of a path that ends in `name<T>`.
@@ -36,9 +40,12 @@ fn classify(ty: &Type) -> Result<(Local, TokenStream)> {
             {
                 return Ok((Local::Order, item));
             }
+            if let Some((_, output)) = function_bound(&bounds.bounds) {
+                return Ok((Local::Functor, signature::output(output)?.to_token_stream()));
+            }
             Err(Error::new_spanned(
                 ty,
-                "the only `impl` that a functor can capture is `impl Order<T>`",
+                "a functor can capture an order as `impl Order<T>`, and a functor as `impl Fn(T) -> U`",
             ))
         }
         Type::Reference(reference) if reference.mutability.is_some() => {
@@ -48,12 +55,13 @@ fn classify(ty: &Type) -> Result<(Local, TokenStream)> {
                     "a `&mut` capture is `&mut [T]` or `&mut [Atomic<T>]`",
                 ));
             };
-            if let Type::Path(path) = &*slice.elem
-                && let Some(item) = argument_of(&path.path, "Atomic")
-            {
-                return Ok((Local::Atomics, item));
+            if let Some(item) = atomic_item(&slice.elem) {
+                return Ok((Local::Atomics, item.to_token_stream()));
             }
             Ok((Local::Sink, slice.elem.to_token_stream()))
+        }
+        Type::Reference(reference) if let Type::Slice(slice) = &*reference.elem => {
+            Ok((Local::Table, slice.elem.to_token_stream()))
         }
         Type::Reference(_) => Ok((Local::Object, ty.to_token_stream())),
         _ => Ok((Local::Value, ty.to_token_stream())),
@@ -75,7 +83,11 @@ impl Parse for Capture {
             Some(_) => input.parse::<Expr>().map(|source| quote!((#source)))?,
             None => name.to_token_stream(),
         };
-        Ok(Self { name, local, ty, source })
+        let inputs = match &written {
+            Type::ImplTrait(it) if let Some((inputs, _)) = function_bound(&it.bounds) => inputs,
+            _ => Vec::new(),
+        };
+        Ok(Self { name, local, ty, source, inputs: inputs.into_iter().cloned().collect() })
     }
 }
 
@@ -94,6 +106,10 @@ impl Capture {
             }
             Local::Order => {
                 quote!(#private::ByOrder::<#ty, _>(#source, ::core::marker::PhantomData))
+            }
+            Local::Functor => {
+                let argument = bundle(&self.inputs);
+                quote!(#private::ByFunctor::<#argument, #ty, _>(#source, ::core::marker::PhantomData))
             }
             Local::Sink if is_read => quote!(#private::BySink::<#ty, _>::read(#lent)),
             Local::Sink => quote!(#private::BySink::<#ty, _>::written(#lent)),
@@ -118,7 +134,29 @@ impl Capture {
                 quote!(let #name = #private::Unreachable::<#private::HostAtomic<#ty>>::capture(#name);)
             }
             Local::Object => quote!(let #name = #private::Object::on_host(#name.0);),
+            Local::Functor => {
+                let inputs = &self.inputs;
+                let values = self.values();
+                let argument = bundle(&values);
+                quote!(let #name = |#(#values: #inputs),*| ::impel::Functor::call(&#name.0, #argument);)
+            }
             _ => quote!(let #name = #name.0;),
         }
+    }
+
+    /// For a functor, the statement that makes it a closure in the device body.
+    pub fn on_device(&self) -> Option<TokenStream> {
+        let Self { name, inputs, .. } = self;
+        let lower = lower();
+        let values = self.values();
+        let argument = bundle(&values);
+        (self.local == Local::Functor).then(|| {
+            quote!(let #name = |#(#values: #lower::Val<#inputs>),*| #name(#lower::Bundle::bundle(#argument));)
+        })
+    }
+
+    /// A hygienic name for each of a functor's parameters.
+    fn values(&self) -> Vec<Ident> {
+        (0..self.inputs.len()).map(|n| hidden(&format!("input{n}"))).collect()
     }
 }

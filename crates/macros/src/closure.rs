@@ -6,9 +6,10 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Error, ExprClosure, Pat, PatType, Result, ReturnType, Token, Type, bracketed, token};
 
 use crate::capture::Capture;
-use crate::device::{self, Local, Lowering};
-use crate::host;
-use crate::places::hoist_subscripts;
+use crate::desugar::desugar;
+use crate::device::{self, Lowering};
+use crate::host::Translation;
+use crate::signature::{Parameter, Passing};
 use crate::syntax::{bundle, hidden};
 
 struct Input {
@@ -30,6 +31,9 @@ impl Parse for Input {
 
 fn typed(parameter: &Pat) -> Result<&PatType> {
     match parameter {
+        Pat::Type(typed) if matches!(*typed.ty, Type::Reference(_)) => {
+            Err(Error::new_spanned(&typed.ty, "a functor takes its arguments by value: leave out the `&`"))
+        }
         Pat::Type(typed) => Ok(typed),
         _ => Err(Error::new_spanned(parameter, "write this parameter's type, as in `|x: f32|`")),
     }
@@ -49,14 +53,19 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
 
     let list = hidden("captures");
     let argument = hidden("argument");
-    let body = hoist_subscripts(&closure.body);
+    let body = desugar(&closure.body);
     let mut lowering = Lowering::default();
-    captures.iter().for_each(|each| lowering.declare(&each.name, each.local.clone()));
-    let device_body = lowering.functor(&patterns, &argument, &body)?;
-    let tables = captures.iter().filter(|each| matches!(each.local, Local::Table));
-    let tables: Vec<_> = tables.map(|each| &each.name).collect();
-    let host_body = host::translate(&body, &tables);
-    let imports = device::imports();
+    captures.iter().for_each(|each| lowering.declare(&each.name, each.local));
+    let by_value = |typed: &&PatType| Parameter {
+        pattern: (*typed.pat).clone(),
+        passing: Passing::Value((*typed.ty).clone()),
+    };
+    let parameters: Vec<Parameter> = parameters.iter().map(by_value).collect();
+    let values: Vec<_> = (0..parameters.len()).map(|n| hidden(&format!("value{n}"))).collect();
+    let parts = device::unpack(&argument, &values);
+    let device_body = lowering.outermost(&parameters, &values, &body)?;
+    let host_body = Translation::wrapping(&lowering).body(&body);
+    let device_captures = captures.iter().map(Capture::on_device);
 
     let taken = captures.iter().map(|each| each.taken(lowering.read_sinks.contains(&each.name)));
     let taken = taken.rfold(quote!(()), |rest, one| quote!((#one, #rest)));
@@ -75,7 +84,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
             },
             |#list, #argument| {
                 #lints
-                let #result = { #imports let #names = #list.typed(); #device_body };
+                let #result = { let #names = #list.typed(); #(#device_captures)* #parts #device_body };
                 #result
             },
         )

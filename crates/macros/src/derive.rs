@@ -1,13 +1,9 @@
-//! The derives.
+//! The derives that only structs have.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{
-    Attribute, Data, DeriveInput, Error, Generics, Ident, Member, Meta, Result, Token, Type,
-    parse_quote,
-};
+use syn::{Data, DeriveInput, Error, Generics, Ident, Member, Result, Type, parse_quote};
 
 /// The struct that a derive is for.
 struct Struct {
@@ -37,44 +33,6 @@ impl Struct {
         let (generics, arguments, bounds) = self.generics.split_for_impl();
         quote!(impl #generics #path for #name #arguments #bounds)
     }
-}
-
-/// Whether `attributes` have a `repr(align(..))`.
-fn has_explicit_alignment(attributes: &[Attribute]) -> Result<bool> {
-    for repr in attributes.iter().filter(|attribute| attribute.path().is_ident("repr")) {
-        let options = repr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
-        if options.iter().any(|option| option.path().is_ident("align")) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-pub fn element(item: TokenStream) -> Result<TokenStream> {
-    let path = quote!(::impel::Element);
-    let is_aligned = has_explicit_alignment(&syn::parse2::<DeriveInput>(item.clone())?.attrs)?;
-    let it = Struct::parse(item, "Element", path.clone())?;
-    let fields = it.types.iter().zip(&it.members).map(|(ty, member)| {
-        let layout = quote_spanned!(ty.span()=> <#ty as ::impel::Element>::LAYOUT);
-        quote!(::impel::__private::Field { offset: ::core::mem::offset_of!(Self, #member), layout: #layout })
-    });
-    let layout = match is_aligned {
-        true => quote!(Aligned {
-            fields: &[#(#fields),*],
-            size: ::core::mem::size_of::<Self>(),
-            align: ::core::mem::align_of::<Self>(),
-        }),
-        false => quote!(Struct(&[#(#fields),*])),
-    };
-    let header = it.header(path);
-    // The implementation is sound because it lists every field, and each must be an element.
-    Ok(quote! {
-        #[automatically_derived]
-        unsafe #header {
-            const LAYOUT: ::impel::__private::Layout = ::impel::__private::Layout::#layout;
-            type Columns = ::impel::__private::OneColumn<Self>;
-        }
-    })
 }
 
 /// The tuple of `parts`. An element tuple has at most eight fields, so with more parts the eighth

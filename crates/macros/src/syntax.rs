@@ -1,13 +1,23 @@
 //! Questions about syntax that the host and the device translation must answer alike.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprCall, ExprRange, Ident, Path, UnOp};
+use syn::{BinOp, Expr, ExprCall, ExprPath, ExprRange, Ident, Path, PathArguments, Type, UnOp};
 
 /// A hygienic identifier, which the user's code cannot see.
 pub fn hidden(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
+}
+
+/// The path of the module that device code is written with.
+pub fn lower() -> TokenStream {
+    quote!(::impel::__private::lower)
+}
+
+/// The name of the function that emits a method's device code.
+pub fn twin(method: &Ident) -> Ident {
+    format_ident!("__impel_{}", method, span = method.span())
 }
 
 /// The one argument that stands for `parts`: the part itself if there is one, else their tuple.
@@ -18,12 +28,36 @@ pub fn bundle<T: ToTokens>(parts: &[T]) -> TokenStream {
     }
 }
 
+/// `expr` without its brackets.
+pub fn bare(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Paren(inner) => bare(&inner.expr),
+        Expr::Group(inner) => bare(&inner.expr),
+        _ => expr,
+    }
+}
+
+/// `ty` without its brackets.
+pub fn bare_type(ty: &Type) -> &Type {
+    match ty {
+        Type::Paren(inner) => bare_type(&inner.elem),
+        Type::Group(inner) => bare_type(&inner.elem),
+        _ => ty,
+    }
+}
+
+/// The name that `expr` is, if it is only that.
+pub fn name_of(expr: &Expr) -> Option<&Ident> {
+    match bare(expr) {
+        Expr::Path(ExprPath { qself: None, path, .. }) => path.get_ident(),
+        _ => None,
+    }
+}
+
 /// Whether `expr` is a literal, perhaps negated or in brackets, which needs no translation.
 pub fn is_literal(expr: &Expr) -> bool {
-    match expr {
+    match bare(expr) {
         Expr::Lit(_) => true,
-        Expr::Paren(inner) => is_literal(&inner.expr),
-        Expr::Group(inner) => is_literal(&inner.expr),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
         _ => false,
     }
@@ -34,43 +68,64 @@ pub fn is_capitalised(name: &Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
 }
 
-/// The name of the function behind an operator, and whether the operator also assigns.
-pub fn operator(op: &BinOp) -> Option<(&'static str, bool)> {
-    const NAMES: [(&str, &str); 16] = [
-        ("+", "add"),
-        ("-", "sub"),
-        ("*", "mul"),
-        ("/", "div"),
-        ("%", "rem"),
-        ("<<", "shl"),
-        (">>", "shr"),
-        ("&", "bitand"),
-        ("|", "bitor"),
-        ("^", "bitxor"),
-        ("==", "eq"),
-        ("!=", "ne"),
-        ("<", "lt"),
-        ("<=", "le"),
-        (">", "gt"),
-        (">=", "ge"),
-    ];
-    let text = op.to_token_stream().to_string();
-    let find = |text: &str| NAMES.iter().find(|entry| entry.0 == text).map(|entry| entry.1);
-    let plain = find(&text).map(|name| (name, false));
-    plain.or_else(|| Some((find(text.strip_suffix('=')?)?, true)))
+/// Whether `name` is among the `words` of a list.
+pub fn is_among(name: &Ident, words: &str) -> bool {
+    words.split_whitespace().any(|word| name == word)
 }
 
-/// Whether `expr` may have a side effect: it assigns, or it calls a method on an indexed item,
-/// which may be an atomic operation.
+/// Whether `name` occurs in `tokens`.
+pub fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == *name,
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        _ => false,
+    })
+}
+
+/// The operators that a type can implement, each with its trait in `std::ops`.
+const OPERATORS: [(&str, &str); 10] = [
+    ("+", "Add"),
+    ("-", "Sub"),
+    ("*", "Mul"),
+    ("/", "Div"),
+    ("%", "Rem"),
+    ("<<", "Shl"),
+    (">>", "Shr"),
+    ("&", "BitAnd"),
+    ("|", "BitOr"),
+    ("^", "BitXor"),
+];
+
+/// The trait of `std::ops` behind an operator, and whether the operator assigns. A comparison has none.
+pub fn operator(op: &BinOp) -> Option<(String, bool)> {
+    let text = op.to_token_stream().to_string();
+    let find = |text: &str| OPERATORS.iter().find(|entry| entry.0 == text).map(|entry| entry.1);
+    let plain = find(&text).map(|name| (name.to_owned(), false));
+    plain.or_else(|| Some((format!("{}Assign", find(text.strip_suffix('=')?)?), true)))
+}
+
+/// Whether `name` is that of an operator's trait in `std::ops`, other than `Index`.
+pub fn is_operator_trait(name: &Ident) -> bool {
+    let text = name.to_string();
+    let binary = text.strip_suffix("Assign").unwrap_or(&text);
+    OPERATORS.iter().any(|entry| entry.1 == binary) || is_among(name, "Neg Not")
+}
+
+/// The path of the trait that stands in functors for the trait of `std` that has this `name`.
+pub fn in_functors(name: &str, span: Span) -> TokenStream {
+    let name = format_ident!("{name}InFunctors", span = span);
+    quote::quote_spanned!(span=> ::impel::__private::lower::#name)
+}
+
+/// Whether `expr` may have a side effect: it assigns, or it calls something, which may take `&mut`.
 pub fn has_effects(expr: &Expr) -> bool {
     struct Finder(bool);
 
     impl VisitMut for Finder {
         fn visit_expr_mut(&mut self, expr: &mut Expr) {
             self.0 |= match expr {
-                Expr::Assign(_) => true,
+                Expr::Assign(_) | Expr::Call(_) | Expr::MethodCall(_) => true,
                 Expr::Binary(binary) => matches!(operator(&binary.op), Some((_, true))),
-                Expr::MethodCall(call) => matches!(*call.receiver, Expr::Index(_)),
                 _ => false,
             };
             visit_mut::visit_expr_mut(self, expr);
@@ -86,55 +141,50 @@ pub fn has_effects(expr: &Expr) -> bool {
 pub enum Callee<'a> {
     /// A function with no arguments that gives a constant, such as `T::zero()`.
     Constant,
-    /// A function of a number type, such as `f32::from_bits`.
-    Number { ty: Path, function: &'a Ident },
-    /// A tuple struct's constructor.
+    /// A function of a type, such as `Point::new` or `f32::from_bits`.
+    Associated { path: &'a ExprPath, function: &'a Ident, of_number: bool },
+    /// The constructor of a tuple struct or of a variant.
     Constructor(&'a Path),
+    /// `std::sync::atomic::fence`.
+    Fence,
+    /// `std::mem::swap`.
+    Swap,
     /// A function of `impel::kernel`, or a `#[functor]` that has the name of one.
     Library { path: &'a Path, searches: bool },
-    /// A `#[functor]`.
+    /// A `#[functor]`, or a closure.
     Functor(&'a Path),
 }
 
 impl<'a> Callee<'a> {
     pub fn of(call: &'a ExprCall) -> Option<Self> {
-        let Expr::Path(path) = &*call.func else { return None };
+        let Expr::Path(path) = bare(&call.func) else { return None };
         let names: Vec<&Ident> = path.path.segments.iter().map(|segment| &segment.ident).collect();
-        let among = |name: &Ident, list: &[&str]| list.iter().any(|entry| name == entry);
-        Some(match names[..] {
-            [.., owner, last]
-                if call.args.is_empty()
-                    && among(last, &["zero", "one", "default"])
-                    && (is_capitalised(owner) || among(owner, NUMBERS)) =>
-            {
-                Self::Constant
-            }
-            _ if path.qself.is_some() => return None,
-            [.., ty, function] if among(ty, NUMBERS) => {
-                let segments = path.path.segments.iter().take(names.len() - 1).cloned().collect();
-                Self::Number { ty: Path { segments, ..path.path.clone() }, function }
-            }
-            [.., last] if is_capitalised(last) => Self::Constructor(&path.path),
-            [.., owner, _] if is_capitalised(owner) => return None,
-            [.., last] if is_library(last) => {
-                Self::Library { path: &path.path, searches: among(last, SEARCHES) }
-            }
-            _ => Self::Functor(&path.path),
+        let (&last, owners) = names.split_last()?;
+        let owner = owners.last().copied();
+        let of_number = owner.is_some_and(|owner| is_among(owner, NUMBERS));
+        let of_type = of_number || path.qself.is_some() || owner.is_some_and(is_capitalised);
+        let is_ordering = |argument: &Expr| {
+            matches!(argument, Expr::Path(it) if it.path.segments.last().is_some_and(|last| is_among(&last.ident, ORDERINGS)))
+        };
+        Some(match () {
+            () if of_type && call.args.is_empty() && is_among(last, "zero one default") => Self::Constant,
+            () if is_capitalised(last) && path.qself.is_none() => Self::Constructor(&path.path),
+            () if path.qself.as_ref().is_some_and(|qself| qself.position > 0) => return None,
+            () if of_type => Self::Associated { path, function: last, of_number },
+            () if last == "fence" && call.args.first().is_some_and(is_ordering) => Self::Fence,
+            () if last == "swap" && owner.is_some_and(|owner| owner == "mem") => Self::Swap,
+            () if is_library(last) => Self::Library { path: &path.path, searches: is_among(last, SEARCHES) },
+            () => Self::Functor(&path.path),
         })
     }
 }
 
-const NUMBERS: &[&str] =
-    &["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "usize", "f16", "bf16", "f32", "f64"];
+pub const NUMBERS: &str = "u8 i8 u16 i16 u32 i32 u64 i64 usize f16 bf16 f32 f64";
 
-const SEARCHES: &[&str] = &[
-    "lower_bound",
-    "upper_bound",
-    "binary_search",
-    "equal_range",
-    "eytzinger_lower_bound",
-    "eytzinger_upper_bound",
-];
+const ORDERINGS: &str = "Acquire Release AcqRel SeqCst";
+
+const SEARCHES: &str =
+    "lower_bound upper_bound binary_search equal_range eytzinger_lower_bound eytzinger_upper_bound";
 
 /// Whether `impel::kernel` has a function of this name. Such a function is a plain function, for
 /// the host and for `#[cube]`, and so cannot also be a functor. A module of the same name has its
@@ -143,26 +193,43 @@ pub fn is_library(name: &Ident) -> bool {
     const OTHERS: &str = "div_ceil div_at_least_one int_pow nth_root_floor floor_log2 \
         round_down_to_power_of_two bitwise_eq bitwise_eq_floats radix_key eytzinger_position \
         eytzinger_rank";
-    OTHERS.split_whitespace().chain(SEARCHES.iter().copied()).any(|known| name == known)
+    is_among(name, OTHERS) || is_among(name, SEARCHES)
 }
 
-/// `path::name`, with `path`'s type arguments moved to the end.
-pub fn associated(path: &Path, name: &str) -> TokenStream {
+/// The `OrderPlan` constructor for `expr`, if `expr` is `Ascending` or `Descending`.
+pub fn direction(expr: &Expr) -> Option<TokenStream> {
+    let Expr::Path(path) = expr else { return None };
+    match &*path.path.segments.last()?.ident.to_string() {
+        "Ascending" => Some(quote!(default)),
+        "Descending" => Some(quote!(descending)),
+        _ => None,
+    }
+}
+
+/// `path` without the type arguments at its end, and those.
+pub fn split_arguments(path: &Path) -> (Path, PathArguments) {
     let mut path = path.clone();
     let last = path.segments.last_mut().expect("a path has a segment");
-    let name = Ident::new(name, last.ident.span());
     let arguments = std::mem::take(&mut last.arguments);
-    quote!(#path::#name #arguments)
+    (path, arguments)
 }
 
-/// `x`, if `expr` is `&x`.
+/// The function `name` of the type that `path` names a function of.
+pub fn sibling(path: &ExprPath, name: &str) -> ExprPath {
+    let mut path = path.clone();
+    let last = path.path.segments.last_mut().expect("a path has a segment");
+    *last = Ident::new(name, last.ident.span()).into();
+    path
+}
+
+/// `x`, if `expr` is `&x` or `&mut x`.
 pub fn unborrowed(expr: &Expr) -> &Expr {
-    if let Expr::Reference(reference) = expr { &reference.expr } else { expr }
+    if let Expr::Reference(reference) = bare(expr) { &reference.expr } else { expr }
 }
 
 /// The parts of `whole[start..end]`.
 pub fn ranged(expr: &Expr) -> Option<(&Expr, &ExprRange)> {
-    let Expr::Index(index) = expr else { return None };
-    let Expr::Range(range) = &*index.index else { return None };
+    let Expr::Index(index) = bare(expr) else { return None };
+    let Expr::Range(range) = bare(&index.index) else { return None };
     Some((&index.expr, range))
 }

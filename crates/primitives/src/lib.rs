@@ -7,7 +7,7 @@
 // The output of `functor!` names the crate `impel`, which depends on this crate. These items stand
 // in for the paths that it uses.
 extern crate self as impel;
-use impel_core::Result;
+use impel_core::{Element, Result};
 use impel_views::Functor;
 mod __private {
     pub use impel_views::*;

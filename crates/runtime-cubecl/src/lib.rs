@@ -52,6 +52,8 @@ fn capabilities<R: Runtime>(client: &ComputeClient<R>) -> Capabilities {
     let has = |ty: ElemType| properties.supports_type(cubecl::ir::Type::scalar(ty));
     // On CUDA, CubeCL waits for such a grid.
     capabilities.indirect_launches = false;
+    // The client compiles the IR itself, so no text can be edited.
+    capabilities.functions = false;
     let is_metal = cfg!(target_vendor = "apple");
     // Through Metal and HIP, a ballot has only its first 32 lanes.
     let cuts_ballots = hardware.plane_size_max > 32 && (is_metal || R::name(client) == "hip");

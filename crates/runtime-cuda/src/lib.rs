@@ -9,6 +9,7 @@ mod cache;
 mod cards;
 mod device;
 mod driver;
+mod functions;
 mod library;
 mod nvrtc;
 mod offline;
@@ -42,6 +43,8 @@ fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     capabilities.half_conversions = true;
     capabilities.float_atomics = true;
     capabilities.shared_float_atomics = true;
+    capabilities.int64_atomics = true;
+    capabilities.fences = true;
     capabilities.byte_access = true;
     capabilities.half_word_access = true;
     capabilities.vector_access = true;

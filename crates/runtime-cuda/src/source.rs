@@ -10,9 +10,11 @@ use cubecl::{Compiler, ExecutionMode};
 use cubecl_cpp::cuda::CudaDialect;
 use cubecl_cpp::cuda::mma::CudaWmmaCompiler;
 use cubecl_cpp::shared::{CppCompiler, Dialect, SharedMemory};
-use impel_core::trace::{CASTS, HALF_CONVERSIONS, PLANE_BARRIER, PREFETCH, ROLLED, Trace};
+use impel_core::trace::{CASTS, FENCE, HALF_CONVERSIONS, PLANE_BARRIER, PREFETCH, ROLLED, Trace};
 use impel_core::{Error, Result, Shape};
 use impel_runtime::lock;
+
+use crate::functions::define_functions;
 
 type CudaCompiler = CppCompiler<CudaDialect<CudaWmmaCompiler>>;
 
@@ -21,7 +23,7 @@ const LOAD: &str = "relaxed load";
 const STORE: &str = "relaxed store";
 
 /// The last parameter of every kernel, which holds the launch's values.
-const INFO_PARAMETER: &str = "const __grid_constant__ info_st info";
+pub const INFO_PARAMETER: &str = "const __grid_constant__ info_st info";
 
 pub struct Source {
     pub name: String,
@@ -56,6 +58,7 @@ pub fn generate(mut trace: Trace, shape: Shape) -> Result<Source> {
         // CubeCL puts a comma before the last parameter even where it is the only one.
         text = text.replacen(&format!(", {INFO_PARAMETER}\n"), &format!("{INFO_PARAMETER}\n"), 1);
     }
+    let text = define_functions(text).replace(&format!("// {FENCE}\n"), "__threadfence();\n");
     Ok(Source { name, text, shared_bytes: kernel.shared_memory_size() as u32 })
 }
 

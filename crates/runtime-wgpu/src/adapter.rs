@@ -51,6 +51,7 @@ pub const FEATURES: Features =
 pub const ALL_FEATURES: Features = FEATURES
     .union(Features::SUBGROUP_BARRIER)
     .union(Features::SHADER_FLOAT32_ATOMIC)
+    .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
     .union(Features::IMMEDIATES)
     .union(Features::PASSTHROUGH_SHADERS)
     .union(Features::SHADER_F16)
@@ -99,11 +100,12 @@ fn features_within(limits: &Capabilities) -> Features {
     let mut features = Features::empty();
     features.set(Features::SUBGROUP, limits.plane_width.is_some());
     features.set(Features::SUBGROUP_BARRIER, limits.plane_width.is_some() && limits.plane_barrier);
-    features.set(Features::PASSTHROUGH_SHADERS, limits.plane_barrier || limits.vector_access);
+    features.set(Features::PASSTHROUGH_SHADERS, limits.plane_barrier || limits.vector_access || limits.fences);
     features.set(Features::SHADER_F16, limits.half_word_access);
     features.set(Features::SHADER_I16, limits.byte_access);
     features.set(Features::SHADER_FLOAT32_ATOMIC, limits.float_atomics);
     features.set(Features::SHADER_INT64, limits.int64);
+    features.set(Features::SHADER_INT64_ATOMIC_ALL_OPS, limits.int64_atomics && limits.int64);
     features.set(Features::SHADER_F64, limits.float64 && limits.int64);
     features
 }
@@ -163,6 +165,8 @@ pub(crate) fn capabilities(
     capabilities.half_conversions = takes_spirv && info.vendor == NVIDIA;
     capabilities.float_atomics = has(Features::SHADER_FLOAT32_ATOMIC);
     capabilities.int64 = has(Features::SHADER_INT64);
+    capabilities.int64_atomics = capabilities.int64 && has(Features::SHADER_INT64_ATOMIC_ALL_OPS);
+    capabilities.fences = takes_spirv;
     // An `f64` is put together from its words as a `u64`.
     capabilities.float64 = has(Features::SHADER_F64) && capabilities.int64;
     // On Metal, wgpu 29 reports neither a command buffer that the watchdog stopped, nor a dispatch

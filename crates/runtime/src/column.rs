@@ -223,6 +223,12 @@ macro_rules! column_view {
                 let $this = self;
                 $column.peek_item(index)
             }
+
+            fn fetch_range(&self, range: std::ops::Range<usize>) -> impel_core::Result<Vec<$Item>> {
+                let $this = self;
+                let mut items = vec![<$Item as impel_core::Element>::zeroed(); range.len()];
+                $column.peek(range.start, &mut items).map(|()| items)
+            }
         }
     };
 }

@@ -4,7 +4,8 @@ use std::fmt;
 
 use impel_core::trace::{Val, lit, raise, select};
 use impel_core::{Element, Fault, Result};
-use impel_views::{AnyObject, Object, Opened};
+use impel_views::lower::Receiver;
+use impel_views::{AnyObject, Object, Opened, device_methods};
 
 use crate::Scalar;
 
@@ -86,30 +87,40 @@ impl<T: Copy> HostFound<T> {
 }
 
 /// A captured [`Found`] in a functor's device body.
+#[derive(Clone, Copy)]
 pub struct TracedFound<T> {
     /// The position plus one, or zero if nothing was found.
     ordinal: Val<usize>,
     item: Val<T>,
 }
 
+impl<T: Element> Receiver for TracedFound<T> {
+    type Witness = Self;
+
+    fn witness(&self) -> Self {
+        *self
+    }
+}
+
 impl<T: Element> TracedFound<T> {
-    /// Whether an item was found.
-    pub fn is_some(&self) -> Val<bool> {
-        self.ordinal.ne(0)
+    /// `value`. If nothing was found, it gives zero and raises a fault.
+    fn or_fault<U: Element>(self, value: Val<U>) -> Val<U> {
+        raise(Fault::OutOfBounds, self.ordinal.eq(0));
+        select(self.ordinal.ne(0), value, lit(U::zeroed()))
+    }
+}
+
+#[device_methods]
+impl<T: Element> TracedFound<T> {
+    fn is_some(found: Self) -> Val<bool> {
+        found.ordinal.ne(0)
     }
 
-    /// The item's position. If nothing was found, it gives zero and raises a fault.
-    pub fn position(&self) -> Val<usize> {
-        self.or_fault(self.ordinal - 1)
+    fn position(found: Self) -> Val<usize> {
+        found.or_fault(found.ordinal - 1)
     }
 
-    /// The item. If nothing was found, it gives zero and raises a fault.
-    pub fn item(&self) -> Val<T> {
-        self.or_fault(self.item)
-    }
-
-    fn or_fault<U: Element>(&self, value: Val<U>) -> Val<U> {
-        raise(Fault::OutOfBounds, !self.is_some());
-        select(self.is_some(), value, lit(U::zeroed()))
+    fn item(found: Self) -> Val<T> {
+        found.or_fault(found.item)
     }
 }

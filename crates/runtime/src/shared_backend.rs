@@ -4,11 +4,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
-use impel_core::trace::{Binding, Target, trace};
+use impel_core::trace::{Binding, BindingSource, Target, trace};
 use impel_core::{Capabilities, Erased, Error, Kernel, Result};
 
 use crate::blocking::Watcher;
-use crate::{Adapter, Backend, Program, lock};
+use crate::{Adapter, Backend, Memory, Place, Program, lock};
 
 pub struct SharedBackend {
     pub adapter: Adapter,
@@ -36,6 +36,8 @@ pub struct Compiled {
     pub bindings: Vec<Binding>,
     /// `None` if the kernel has more bindings than the device allows. Its launches then use arenas.
     pub program: Option<Program>,
+    /// The kernel's constant tables, if it reads any.
+    pub tables: Option<Memory>,
 }
 
 impl SharedBackend {
@@ -92,12 +94,23 @@ impl SharedBackend {
         let trace = retrace()?;
         let bindings = trace.bindings.clone();
         if bindings.len() > max_bindings {
-            return Ok(Compiled { bindings, program: None });
+            return Ok(Compiled { bindings, program: None, tables: None });
         }
+        let reads_tables = bindings.iter().any(|binding| binding.source == BindingSource::Tables);
+        let tables = reads_tables.then(|| self.upload_tables(&trace.tables)).transpose()?;
         // CubeCL's compilers panic on what they cannot translate.
         let program =
             catch_unwind(AssertUnwindSafe(|| self.backend.compile(trace, shape, retrace)))
                 .map_err(|_| Error::Backend(format!("compiling the kernel `{name}` panicked")))??;
-        Ok(Compiled { bindings, program: Some(program) })
+        Ok(Compiled { bindings, program: Some(program), tables })
+    }
+
+    fn upload_tables(&self, words: &[u32]) -> Result<Memory> {
+        let bytes: &[u8] = bytemuck::cast_slice(words);
+        let limit = self.backend.capabilities().max_buffer_bytes;
+        Error::check_limit("bytes of constants in one kernel", bytes.len() as u64, limit)?;
+        let memory = self.backend.allocate(bytes.len() as u64)?;
+        self.backend.upload(Place { memory: &memory, offset: 0 }, bytes)?;
+        Ok(memory)
     }
 }

@@ -164,14 +164,14 @@ impl<'a> Encoder<'a> {
 
         let mut buffers = Vec::with_capacity(compiled.bindings.len());
         for binding in &compiled.bindings {
-            let block = match binding.source {
-                BindingSource::Argument(slot) => argument(slot),
-                BindingSource::Arena { written } => arena(written),
+            buffers.push(match binding.source {
+                BindingSource::Argument(slot) => argument(slot).memory(),
+                BindingSource::Arena { written } => arena(written).memory(),
                 BindingSource::Faults => {
-                    self.record.expect("a call that can raise has a record").page
+                    self.record.expect("a call that can raise has a record").page.memory()
                 }
-            };
-            buffers.push(block.memory());
+                BindingSource::Tables => compiled.tables.as_ref().expect("they were uploaded"),
+            });
         }
         let program = compiled.program.as_ref().expect("a prepared kernel fits the bindings");
         let indirect = launch.indirect.map(|grid| list.blocks[grid].memory());

@@ -16,6 +16,7 @@ pub use any_view::{AnyView, Binder, Counts, Erase, PlainWords, Typed, erase};
 pub use condition::Condition;
 pub use footprint::Footprint;
 pub use functors::*;
+pub use impel_macros::device_methods;
 pub use keys::{EqualBy, Keys};
 pub use object::{AnyObject, ObjectPlan, OpenObject, Opened};
 pub use order::{

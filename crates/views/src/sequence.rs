@@ -201,6 +201,12 @@ pub trait View: Sequence {
     /// Brings item `index`, which is below the length, to the host.
     #[doc(hidden)]
     fn fetch(&self, index: usize) -> Result<Self::Item>;
+
+    /// Brings the items in `range`, which is within the length, to the host.
+    #[doc(hidden)]
+    fn fetch_range(&self, range: std::ops::Range<usize>) -> Result<Vec<Self::Item>> {
+        range.map(|index| self.fetch(index)).collect()
+    }
 }
 
 /// A sequence that can be written.
@@ -246,6 +252,10 @@ impl<V: View> Sequence for &V {
 impl<V: View> View for &V {
     fn fetch(&self, index: usize) -> Result<V::Item> {
         V::fetch(self, index)
+    }
+
+    fn fetch_range(&self, range: std::ops::Range<usize>) -> Result<Vec<V::Item>> {
+        V::fetch_range(self, range)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Atomic operations, and the faults that are raised with them.
 
 use cubecl::ir::{
-    AtomicOp, BinaryOperator, CompareAndSwapOperator, StorageType, Type, UnaryOperator, Variable,
+    AtomicOp, BinaryOperator, CompareAndSwapOperator, NonSemantic, StorageType, Type, UnaryOperator,
+    Variable,
 };
 
 use super::flow::{Var, repeat, when};
@@ -13,11 +14,25 @@ use super::val::{Val, lit};
 use super::value::{Traced, Value};
 use crate::{Element, Fault, Kind};
 
-/// The type of an array of atomics of this kind. Unless the memory `has_floats`, they are updated as `u32`
-/// bits.
+/// The type of an array of atomics of this kind. Numbers of 64 bits are stored as `u64` bits, and so are
+/// `f32`s as `u32` bits, unless the memory `has_floats`.
 pub(super) fn atomic_type(kind: Kind, has_floats: bool) -> Type {
-    let stored = if kind == Kind::F32 && !has_floats { Kind::U32 } else { kind };
-    Type::new(StorageType::Atomic(ir::ty(stored).elem_type()))
+    Type::new(StorageType::Atomic(ir::native_type(stored_kind(kind, has_floats)).elem_type()))
+}
+
+fn stored_kind(kind: Kind, has_floats: bool) -> Kind {
+    if kind.words() == 2 || (kind == Kind::F32 && !has_floats) { kind.unsigned() } else { kind }
+}
+
+/// CubeCL's IR has no fence. A backend with `fences` puts one in place of this IR comment.
+pub const FENCE: &str = "fence";
+
+/// Orders this unit's reads and writes of the buffers that the kernel writes, as all other units see
+/// them: none moves across the fence. All those accesses become atomic, so that no cache hides them.
+pub fn fence() {
+    require(|device| device.fences, "a fence, by which one unit publishes data to another");
+    with(|tracer| tracer.has_fence = true);
+    ir::statement(NonSemantic::Comment { content: FENCE.into() });
 }
 
 /// The word of the call's fault record that stands for `fault`.
@@ -50,7 +65,8 @@ pub fn count_skipped_cubes(cubes: Val<u32>) {
     }
 }
 
-/// How an atomic operation combines what is in memory with its operand. Floats have only `Add`.
+/// How an atomic operation combines what is in memory with its operand. For floats, `Min` and `Max` are
+/// `std`'s, which ignore a NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is named after its method in `std::sync::atomic`")]
 pub enum Update {
@@ -63,7 +79,7 @@ pub enum Update {
     Xor,
 }
 
-/// A `u32`, an `i32` or an `f32` that units may use at the same time. Its operations order no other
+/// A number of 32 or 64 bits that units may use at the same time. Its operations order no other
 /// memory.
 #[derive(Clone, Copy)]
 pub struct Atomic {
@@ -73,7 +89,10 @@ pub struct Atomic {
 
 impl Atomic {
     pub(super) fn at(kind: Kind, array: Variable, index: Variable) -> Self {
-        let stored = if array.ty == atomic_type(kind, true) { kind } else { Kind::U32 };
+        if kind.words() == 2 {
+            require(|device| device.int64_atomics, "atomic operations on 64 bits");
+        }
+        let stored = stored_kind(kind, array.ty == atomic_type(kind, true));
         Self { pointer: ir::index(array.ty, array, index), stored }
     }
 
@@ -81,8 +100,8 @@ impl Atomic {
         Val::from_leaf(Leaf::new(self.stored, ir::emit(ir::ty(self.stored), op)))
     }
 
-    /// An atomic load.
-    pub fn read<T: Element>(self) -> Val<T> {
+    /// An atomic load of the kind that is stored.
+    fn read<T: Element>(self) -> Val<T> {
         self.run(AtomicOp::Load(UnaryOperator { input: self.pointer }))
     }
 
@@ -101,7 +120,7 @@ impl Atomic {
 
     /// Reads a number of the kind that the atomic was made with.
     pub fn get(self, kind: Kind) -> Value {
-        Value::from_words(&[kind], self.load().value().words())
+        self.load().leaf().reinterpret(kind).value()
     }
 
     /// Overwrites a number of the kind that the atomic was made with.
@@ -121,8 +140,15 @@ impl Atomic {
 
     /// An atomic read-modify-write, which returns the old value.
     pub fn update<T: Element>(self, update: Update, operand: Val<T>) -> Val<T> {
-        if operand.leaf().kind != self.stored {
-            return Val::from_value(self.add_by_bits(Val::from_value(operand.value())).value());
+        let operand = operand.leaf();
+        // The other operations do the same to a number's bits as to the number.
+        let needs_loop = match update {
+            Update::Add => operand.kind.is_float() && operand.kind != self.stored,
+            Update::Min | Update::Max => operand.kind != self.stored,
+            _ => false,
+        };
+        if needs_loop {
+            return Val::from_leaf(self.update_by_swaps(update, operand));
         }
         let op = match update {
             Update::Swap => AtomicOp::Swap,
@@ -133,7 +159,9 @@ impl Atomic {
             Update::Or => AtomicOp::Or,
             Update::Xor => AtomicOp::Xor,
         };
-        self.run(op(BinaryOperator { lhs: self.pointer, rhs: operand.leaf().native() }))
+        let rhs = operand.reinterpret(self.stored).native();
+        let old = self.run::<T>(op(BinaryOperator { lhs: self.pointer, rhs }));
+        Val::from_leaf(old.leaf().reinterpret(operand.kind))
     }
 
     /// Writes `new` if the atomic holds `current`, and returns the old value.
@@ -148,23 +176,31 @@ impl Atomic {
     }
 
     fn exchange_if<T: Element>(self, current: Val<T>, new: Val<T>) -> Val<T> {
-        let cmp = current.leaf().native();
-        let val = new.leaf().native();
-        self.run(AtomicOp::CompareAndSwap(CompareAndSwapOperator { input: self.pointer, cmp, val }))
+        let [cmp, val] = [current, new].map(|it| it.leaf().reinterpret(self.stored).native());
+        let operands = CompareAndSwapOperator { input: self.pointer, cmp, val };
+        let old = self.run::<T>(AtomicOp::CompareAndSwap(operands));
+        Val::from_leaf(old.leaf().reinterpret(current.leaf().kind))
     }
 
-    fn add_by_bits(self, operand: Val<f32>) -> Val<f32> {
-        let seen = Var::new(self.load());
+    /// An `Add`, a `Min` or a `Max`, as a loop of compare-and-swap on the number's bits.
+    fn update_by_swaps(self, update: Update, operand: Leaf) -> Leaf {
+        let seen = Var::new(self.load().leaf());
         repeat(|exit| {
             let expected = seen.get();
-            seen.set(
-                self.compare_and_swap(
-                    expected,
-                    (Val::<f32>::from_bits(expected) + operand).to_bits(),
-                ),
-            );
-            exit.leave_if(seen.get().eq(expected));
+            let old = expected.reinterpret(operand.kind);
+            let new = match update {
+                Update::Min => old.min(operand),
+                Update::Max => old.max(operand),
+                _ => old + operand,
+            };
+            let new = new.reinterpret(self.stored);
+            if update != Update::Add {
+                exit.leave_if(Val::from_leaf(new.equals(expected)));
+            }
+            let [current, new] = [expected, new].map(Val::<u32>::from_leaf);
+            seen.set(self.compare_and_swap(current, new).leaf());
+            exit.leave_if(Val::from_leaf(seen.get().equals(expected)));
         });
-        Val::from_bits(seen.get())
+        seen.get().reinterpret(operand.kind)
     }
 }

@@ -1,12 +1,14 @@
 //! Variables, branches and loops on the device.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use cubecl::ir::{Branch, If, IfElse, Loop, NonSemantic, Scope, Variable};
 
 use super::atomic::raise;
 use super::ir;
 use super::leaf::Leaf;
+use super::private::Words;
 use super::topology::unknown_zero;
 use super::tracer::with;
 use super::val::{Val, lit};
@@ -61,11 +63,61 @@ impl<V: Traced> Var<V> {
     }
 }
 
+impl Var<Value> {
+    /// The variable of some consecutive leaves.
+    pub(super) fn range(self, leaves: Range<usize>) -> Self {
+        Self(self.0.range(leaves), PhantomData)
+    }
+}
+
+/// What is known of an open scope, besides its code.
+#[derive(Default)]
+pub(super) struct ScopeNotes {
+    /// How many leaves had been made when it was entered.
+    first_leaf: usize,
+    /// Whether its code must keep out of the scopes around it.
+    is_apart: bool,
+    /// The values that have been copied to arrays in it.
+    copies: Vec<(Range<usize>, Words)>,
+}
+
 /// Runs `body`, and emits its instructions into `scope`.
 pub(super) fn inside<R>(scope: Scope, body: impl FnOnce() -> R) -> (Scope, R) {
-    with(|tracer| tracer.scopes.push(scope));
+    with(|tracer| {
+        tracer.scopes.push(scope);
+        tracer.notes.push(ScopeNotes { first_leaf: tracer.leaves.len(), ..ScopeNotes::default() });
+    });
     let result = body();
+    with(|tracer| tracer.notes.pop());
     (with(|tracer| tracer.scopes.pop()).expect("it was pushed above"), result)
+}
+
+/// [`inside`] for a scope that need not directly follow the code of the scope around it.
+pub(super) fn inside_apart<R>(scope: Scope, body: impl FnOnce() -> R) -> (Scope, R) {
+    inside(scope, || {
+        with(|tracer| tracer.notes.last_mut().expect("it was just entered").is_apart = true);
+        body()
+    })
+}
+
+/// Has `copy` copy `value` to an array, in the outermost scope in which `value` is valid, unless that
+/// has been done. The branches and loops that are being built come after it.
+pub(super) fn in_scope_of(value: Value, copy: impl FnOnce() -> Words) -> Words {
+    let identity = value.identity();
+    let (depth, known) = with(|tracer| {
+        let has_value = |notes: &ScopeNotes| notes.is_apart || notes.first_leaf <= identity.start;
+        let depth = tracer.notes.iter().rposition(has_value).expect("the root has every value");
+        (depth, tracer.notes[depth].copies.iter().find(|it| it.0 == identity).map(|it| it.1))
+    });
+    known.unwrap_or_else(|| {
+        let inner = with(|tracer| tracer.scopes.split_off(depth + 1));
+        let words = copy();
+        with(|tracer| {
+            tracer.scopes.extend(inner);
+            tracer.notes[depth].copies.push((identity, words));
+        });
+        words
+    })
 }
 
 fn nested<R>(body: impl FnOnce() -> R) -> (Scope, R) {

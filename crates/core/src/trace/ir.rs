@@ -58,11 +58,18 @@ pub fn constant(variable: Variable) -> Option<u64> {
 }
 
 pub fn statement(operation: impl Into<Operation>) {
-    with(|tracer| tracer.scope().register(Instruction::no_out(operation)));
+    register(Instruction::no_out(operation));
 }
 
 pub fn statement_on(target: Variable, operation: impl Into<Operation>) {
-    with(|tracer| tracer.scope().register(Instruction::new(operation, target)));
+    register(Instruction::new(operation, target));
+}
+
+fn register(instruction: Instruction) {
+    with(|tracer| {
+        tracer.instructions += 1;
+        tracer.scope().register(instruction);
+    });
 }
 
 pub fn emit(ty: Type, operation: impl Into<Operation>) -> Variable {

@@ -296,10 +296,15 @@ impl Slot {
         self.atomic_of(Kind::U32, index)
     }
 
-    /// [`Self::atomic`] for a buffer of `u32`, `i32` or `f32`.
+    /// Has the kernel update this buffer's atomic `f32`s by their bits, as all but an addition must.
+    pub fn update_by_bits(self) {
+        with(|tracer| tracer.make_atomic(self));
+    }
+
+    /// [`Self::atomic`] for a buffer of numbers of 32 or 64 bits.
     pub fn atomic_of(self, kind: Kind, index: Index) -> Atomic {
-        let (array, at) =
-            self.word_place(atomic_type(kind, capabilities().float_atomics), true, index);
+        let has_floats = capabilities().float_atomics && !with(|it| it.atomic.contains(&self));
+        let (array, at) = self.word_place(atomic_type(kind, has_floats), true, index);
         Atomic::at(kind, array, at)
     }
 }

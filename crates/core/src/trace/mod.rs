@@ -8,33 +8,40 @@
 //! Every operation here means what it means in Rust, on each backend. The workarounds for
 //! CubeCL's and the drivers' deviations are in this module and nowhere else.
 
-mod array;
 mod atomic;
 mod cast;
+mod equality;
 mod flow;
 mod foreign;
+mod function;
 mod index;
 mod ir;
 mod leaf;
 mod memory;
 mod methods;
 mod packets;
+mod parts;
+mod place;
+mod private;
 mod shared;
 mod topology;
 mod tracer;
 mod val;
 mod value;
 
-pub use atomic::{Atomic, Update, count_cube, count_skipped_cubes, raise};
+pub use atomic::{Atomic, FENCE, Update, count_cube, count_skipped_cubes, fence, raise};
 pub use cast::CASTS;
+pub use equality::{Equals, equal, matches_constant};
 pub use flow::{
     Label, ROLLED, Var, block, choose, for_range, for_short_range, repeat, select, when, when_else,
 };
 pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
+pub use function::{FunctionText, call_marker, call_once_emitted, cut_functions, inline};
 pub use index::Index;
 pub use leaf::{Comparison, HALF_CONVERSIONS};
 pub use memory::PREFETCH;
 pub use packets::Packets;
+pub use place::{Location, Place};
 pub use shared::{SharedAtomics, SharedItems, UNIFORM_LOAD};
 pub use topology::{
     PLANE_BARRIER, as_cube, ballot, cube_position, cube_units, has_plane_barrier, lane,

@@ -62,7 +62,11 @@ pub fn as_cube(position: Val<u32>, body: impl FnOnce()) {
 /// A zero that no compiler can fold: the cube's position along the third axis, where Impel's
 /// launches have one cube. CubeCL's own launches may have more, so they get a literal zero.
 pub(super) fn unknown_zero() -> Val<u32> {
-    if with(|tracer| tracer.launched_by_cubecl) { 0.into() } else { builtin(Builtin::CubePosZ) }
+    match with(|tracer| (tracer.launched_by_cubecl, tracer.unknown_zero)) {
+        (true, _) => 0.into(),
+        (_, Some(given)) => given,
+        _ => builtin(Builtin::CubePosZ),
+    }
 }
 
 /// How many units a cube has.

@@ -5,8 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cubecl::ir::{AddressType, ElemType, Scope, Type, UIntKind, Variable, VariableKind};
 use cubecl::prelude::{CubeDim, KernelBuilder, KernelDefinition, KernelSettings};
+use foldhash::HashMap;
 
-use super::flow::Frame;
+use super::flow::{Frame, ScopeNotes};
+use super::function::{Calls, FunctorKey};
 use super::ir;
 use super::leaf::Leaf;
 use super::val::Val;
@@ -61,6 +63,8 @@ pub enum BindingSource {
     },
     /// The page that the call's fault record is in.
     Faults,
+    /// The kernel's own [tables](Trace::tables).
+    Tables,
 }
 
 /// A buffer that the kernel uses. Arguments that it never touches get no binding.
@@ -88,6 +92,8 @@ pub struct Trace {
     pub bindings: Vec<Binding>,
     /// How many words of values each launch carries.
     pub words: usize,
+    /// The words of its constant tables.
+    pub tables: Vec<u32>,
     /// Whether the kernel has a loop in user code that may never end.
     pub has_open_loops: bool,
 }
@@ -96,20 +102,34 @@ pub(super) struct Tracer {
     pub target: Target,
     /// The open scopes, from the root to the scope that instructions are emitted into.
     pub scopes: Vec<Scope>,
+    /// One for each of `scopes`.
+    pub notes: Vec<ScopeNotes>,
     /// The loops around the current instruction.
     pub frames: Vec<Frame>,
     /// The leaves of all values.
     pub leaves: Vec<Leaf>,
     pub shared: Vec<Variable>,
+    /// How many instructions and how many local arrays there are so far.
+    pub instructions: usize,
+    pub local_arrays: usize,
+    /// See [`Trace::tables`].
+    pub tables: Vec<u32>,
+    /// Where each table starts.
+    pub table_starts: HashMap<Vec<u32>, u32>,
+    pub calls: Calls,
+    /// Inside a function, the zero that it was given.
+    pub unknown_zero: Option<Val<u32>>,
+    /// Whether the kernel has a fence, so that all that it writes must be atomic.
+    pub has_fence: bool,
     pub unit: Option<Val<u32>>,
     /// The position of the cube that this one stands in for.
     pub cube: Option<Val<u32>>,
     bindings: Vec<Binding>,
     /// The buffers that are written by parts of words, and so must be read as atomics too.
     pub atomic: Vec<Slot>,
-    /// Whether a buffer was bound before it joined `atomic`, so that the kernel must be traced
-    /// again.
-    stale: bool,
+    /// Whether the kernel must be traced again: a buffer was bound before it joined `atomic`, or a
+    /// functor was inlined before it became a function.
+    pub stale: bool,
     /// Whether the kernel may have a loop.
     pub has_loops: bool,
     /// See [`Trace::has_open_loops`].
@@ -164,9 +184,17 @@ impl Tracer {
         Self {
             target,
             scopes: vec![root],
+            notes: vec![ScopeNotes::default()],
             frames: Vec::new(),
             leaves: Vec::new(),
             shared: Vec::new(),
+            instructions: 0,
+            local_arrays: 0,
+            tables: Vec::new(),
+            table_starts: HashMap::default(),
+            calls: Calls::default(),
+            unknown_zero: None,
+            has_fence: false,
             unit: None,
             cube: None,
             bindings: Vec::new(),
@@ -182,6 +210,22 @@ impl Tracer {
 
     pub fn scope(&mut self) -> &mut Scope {
         self.scopes.last_mut().expect("the root scope is never left")
+    }
+
+    pub fn is_rejected(&self) -> bool {
+        self.error.is_some()
+    }
+
+    /// Makes every buffer atomic that the kernel writes as plain words.
+    fn make_writes_atomic(&mut self) {
+        for binding in self.bindings.clone() {
+            if let BindingSource::Argument(slot) = binding.source
+                && binding.written
+                && !binding.ty.is_atomic()
+            {
+                self.make_atomic(slot);
+            }
+        }
     }
 
     pub fn make_atomic(&mut self, slot: Slot) {
@@ -220,14 +264,22 @@ impl Tracer {
 
 /// Runs `body`, and returns the kernel that it describes.
 pub fn trace(name: &str, target: &Target, body: impl Fn()) -> Result<Trace> {
-    trace_with(name, target, &body, Vec::new())
+    trace_with(name, target, &body, Vec::new(), Vec::new())
 }
 
-fn trace_with(name: &str, target: &Target, body: &dyn Fn(), atomic: Vec<Slot>) -> Result<Trace> {
+/// [`trace`], with the `atomic` buffers and the `outlined` functors that earlier tries have found.
+fn trace_with(
+    name: &str,
+    target: &Target,
+    body: &dyn Fn(),
+    atomic: Vec<Slot>,
+    outlined: Vec<FunctorKey>,
+) -> Result<Trace> {
     let mut builder = KernelBuilder::default();
     AddressType::U32.register(&mut builder.scope);
-    TRACER
-        .set(Some(Tracer { atomic, ..Tracer::new(target.clone(), builder.scope.clone(), false) }));
+    let mut tracer = Tracer { atomic, ..Tracer::new(target.clone(), builder.scope.clone(), false) };
+    tracer.calls.outlined = outlined;
+    TRACER.set(Some(tracer));
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         super::topology::locate_unit();
         body();
@@ -242,12 +294,16 @@ fn trace_with(name: &str, target: &Target, body: &dyn Fn(), atomic: Vec<Slot>) -
     }));
     let mut tracer = TRACER.take().expect("it was set above");
     outcome.map_err(|_| Error::Backend(format!("building the kernel `{name}` panicked")))?;
-    if tracer.stale {
-        return trace_with(name, target, body, tracer.atomic);
+    if tracer.has_fence {
+        tracer.make_writes_atomic();
+    }
+    if tracer.stale && !tracer.is_rejected() {
+        return trace_with(name, target, body, tracer.atomic, tracer.calls.outlined);
     }
     tracer.check_limits()?;
 
     builder.scope = tracer.scopes.swap_remove(0);
+    builder.scope.instructions.splice(..0, tracer.calls.definitions);
     for binding in &tracer.bindings {
         match binding.written {
             true => builder.output_array(binding.ty),
@@ -259,6 +315,7 @@ fn trace_with(name: &str, target: &Target, body: &dyn Fn(), atomic: Vec<Slot>) -
         definition: builder.build(settings.kernel_name(name)),
         bindings: tracer.bindings,
         words: target.fault_record_word() + 1,
+        tables: tracer.tables,
         has_open_loops: tracer.has_open_loops,
     })
 }

@@ -1,7 +1,7 @@
-//! A value of a Rust type on the device, with its fields and operators.
+//! A value of a Rust type on the device, with its operators.
 
 use std::marker::PhantomData;
-use std::ops::{self, Range};
+use std::ops;
 
 use super::leaf::{Comparison, Leaf};
 use super::value::{Traced, Value};
@@ -41,34 +41,26 @@ impl<T: Element> Val<T> {
         Self::from_value(leaf.value())
     }
 
+    /// The value that [`lit`] was given. It panics for any other.
+    pub fn constant(self) -> T {
+        crate::decode(&self.0.constant_words().expect("it is a constant"))
+    }
+
     pub(super) fn leaf(self) -> Leaf {
         Leaf::from_value(self.0)
     }
+}
 
-    /// The range of leaves of the field that `pick` borrows.
-    pub fn locate<U: Element>(pick: fn(&T) -> &U) -> Range<usize> {
-        let whole = T::zeroed();
-        let at = std::ptr::from_ref(pick(&whole)).addr().wrapping_sub((&raw const whole).addr());
-        let inner = U::LAYOUT.leaves();
-        let first = inner.first().map_or(0, |&(offset, _)| {
-            let position = T::LAYOUT.leaves().iter().position(|leaf| leaf.0 == at + offset);
-            position.expect("a field lies inside its struct")
-        });
-        first..first + inner.len()
+impl<T: Element, const N: usize> Val<[T; N]> {
+    /// `[a, b, c]`.
+    pub fn array(items: [Val<T>; N]) -> Self {
+        Self::from_value(Value::join(items.map(Val::value)))
     }
 
-    /// The field that `pick` borrows.
-    pub fn field<U: Element>(self, pick: fn(&T) -> &U) -> Val<U> {
-        let leaves = Self::locate(pick);
-        Val::from_value(self.0.split(leaves.end).0.split(leaves.start).1)
-    }
-
-    /// A copy in which the field that `pick` borrows is `field`.
-    pub fn with<U: Element>(self, pick: fn(&T) -> &U, field: Val<U>) -> Self {
-        let leaves = Self::locate(pick);
-        let before = self.0.split(leaves.start).0;
-        let after = self.0.split(leaves.end).1;
-        Self::from_value(Value::join([before, field.0, after]))
+    /// The inverse of [`Self::array`].
+    pub fn items(self) -> [Val<T>; N] {
+        let items = if N == 0 { Vec::new() } else { self.0.parts(N) };
+        std::array::from_fn(|n| Val::from_value(items[n]))
     }
 }
 

@@ -2,6 +2,7 @@
 //! these, so each is compiled by rustc once and not once for each element type.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use super::leaf::{Comparison, Leaf};
 use super::tracer::with;
@@ -92,6 +93,26 @@ impl Value {
         (Self { len: leaves, ..self }, Self { first: self.first + leaves, len: self.len - leaves })
     }
 
+    /// Some consecutive leaves.
+    pub fn range(self, leaves: Range<usize>) -> Self {
+        self.split(leaves.end).0.split(leaves.start).1
+    }
+
+    /// A copy in which the leaves from `first` on are those of `part`.
+    pub fn with_leaves(self, first: usize, part: Self) -> Self {
+        Self::join([self.split(first).0, part, self.split(first + part.len).1])
+    }
+
+    /// How many leaves it has.
+    pub fn leaf_count(self) -> usize {
+        self.len
+    }
+
+    /// Where its leaves are among all that the kernel has made, the oldest first.
+    pub(super) fn identity(self) -> Range<usize> {
+        self.first..self.first + self.len
+    }
+
     /// The parts of a tuple of `count` values of one type.
     pub fn parts(self, count: usize) -> Vec<Self> {
         let len = self.len / count;
@@ -109,6 +130,16 @@ impl Value {
         Self::new(kinds.iter().map(|&kind| {
             Leaf::from_words(kind, &words.by_ref().take(kind.words()).collect::<Vec<_>>())
         }))
+    }
+
+    /// Its words, if they are all known while the kernel is built.
+    pub(super) fn constant_words(self) -> Option<Vec<u32>> {
+        let words = |leaf: Leaf| {
+            let bits = leaf.constant()?;
+            Some([bits as u32, (bits >> 32) as u32].into_iter().take(leaf.kind.words()))
+        };
+        let all: Option<Vec<_>> = self.leaves().into_iter().map(words).collect();
+        Some(all?.into_iter().flatten().collect())
     }
 
     /// Moves a value of any type by moving each of its words.

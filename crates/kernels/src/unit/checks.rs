@@ -1,8 +1,7 @@
 //! Assertions for functors. Given `false`, the host panics and the device raises a fault.
 
 use impel_core::trace::{Val, lit, raise};
-use impel_core::{Error, Fault, Result};
-use impel_views::{AnyFunctor, Functor, Inline};
+use impel_core::{Error, Fault};
 
 macro_rules! checks {
     ($($(#[$doc:meta])* $name:ident $fault:ident,)*) => {$(
@@ -11,20 +10,13 @@ macro_rules! checks {
         #[expect(non_camel_case_types, reason = "functors call it as a function")]
         pub struct $name;
 
-        impl Functor<bool> for $name {
-            type Output = ();
-
-            fn call(&self, holds: bool) {
+        #[doc(hidden)]
+        impl $name {
+            pub fn __impel_host(self, holds: bool) {
                 assert!(holds, "{}", Error::from(Fault::$fault).to_string().trim_end_matches(" on the device"));
             }
 
-            fn erase_functor(&self) -> Result<AnyFunctor> {
-                Ok(AnyFunctor::of::<Self, bool>())
-            }
-        }
-
-        impl Inline<bool> for $name {
-            fn lower(holds: Val<bool>) -> Val<()> {
+            pub fn __impel_device(self, holds: Val<bool>) -> Val<()> {
                 raise(Fault::$fault, !holds);
                 lit(())
             }

@@ -1,159 +1,233 @@
-//! Calls of functions and methods.
+//! Calls of functions and methods. `impel_views::lower::calls` says how rustc finds their device code.
 
-use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprMethodCall, Ident, Member, Pat, Path, Result, ReturnType};
+use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, Ident, Lit, Member, Path, RangeLimits, Result};
 
 use super::expr::construct;
-use super::{Local, Lowering, unsupported};
-use crate::syntax::{Callee, associated, hidden, unborrowed};
+use super::place::{Located, root};
+use super::{Local, Lowering, Own, unsupported};
+use crate::signature::this;
+use crate::syntax::{
+    Callee, bare, bundle, direction, has_effects, hidden, in_functors, is_among, mentions, name_of,
+    sibling, split_arguments, twin, unborrowed,
+};
 
-/// The methods that `impel_core::trace::Val` has for numbers.
-const METHODS: &str = "min max clamp abs signum div_euclid rem_euclid \
-    wrapping_add wrapping_sub wrapping_mul wrapping_neg wrapping_shl wrapping_shr saturating_add \
-    saturating_sub pow abs_diff count_ones count_zeros leading_zeros trailing_zeros reverse_bits \
-    rotate_left rotate_right is_power_of_two is_multiple_of div_ceil ilog2 \
-    to_bits from_bits to_f32 to_f64 from_f32 \
-    is_nan is_finite is_infinite is_sign_negative is_sign_positive copysign \
-    floor ceil trunc round round_ties_even fract recip sqrt mul_add powi to_degrees to_radians \
-    powf exp exp2 exp_m1 ln ln_1p log2 log10 cbrt hypot \
-    sin cos sin_cos tan asin acos atan atan2 sinh cosh tanh";
+const RECURSION: &str = "recursion; use a loop with an array as its stack";
 
-fn check_method(name: &Ident) -> Result<()> {
-    match METHODS.split_whitespace().any(|method| name == method) {
-        true => Ok(()),
-        false => unsupported(name, &format!("the method `{name}`")),
-    }
+/// The methods that make or use an iterator, which only the head of a `for` may have.
+const ITERATOR_METHODS: &str = "iter iter_mut into_iter";
+
+/// `code`, with a check that it found a callee of this `sort`. A failure is reported at `span`.
+fn checked(sort: &str, span: Span, code: TokenStream) -> TokenStream {
+    let check = in_functors(sort, span);
+    let result = Ident::new("__impel_result", span);
+    let checked = quote_spanned!(span=> #check::checked(#result));
+    quote!(({ let #result = #code; #checked }))
 }
 
 impl Lowering {
-    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
-        let method = &call.method;
-        let receiver = &call.receiver;
-        if method == "len" {
-            return self.list(receiver).map(|list| quote!(#list.length()));
-        }
-        if method == "map" {
-            return self.array_map(call);
-        }
-        if let Expr::Index(index) = &**receiver
-            && matches!(self.named(&index.expr), Some(Local::Atomics))
-        {
-            let atomics = &index.expr;
-            let position = self.expr(&index.index)?;
-            let args = self.exprs(&call.args)?;
-            return Ok(quote_spanned!(method.span()=> #atomics.at(#position).#method(#(#args),*)));
-        }
-        if matches!(self.named(receiver), Some(Local::Object)) && check_method(method).is_err() {
-            let args = self.exprs(&call.args)?;
-            return Ok(quote_spanned!(method.span()=> #receiver.#method(#(#args),*)));
-        }
-        check_method(method)?;
-        let receiver = self.expr(receiver)?;
-        let args = self.exprs(&call.args)?;
-        Ok(quote_spanned!(method.span()=> __impel::Val::#method(#receiver, #(#args),*)))
+    /// An argument of a function or a method, in the form that its parameter can take.
+    pub(super) fn argument(&mut self, expr: &Expr) -> Result<TokenStream> {
+        let target = bare(unborrowed(expr));
+        Ok(match bare(expr) {
+            Expr::Lit(ExprLit { lit: Lit::Str(_), .. }) => quote!(#expr),
+            Expr::Reference(it) if it.mutability.is_none() && !self.is_passed_whole(target) => {
+                self.locate(target)?.into_argument()
+            }
+            _ if self.named(expr) == Some(Local::Shared) => quote!(#expr.clone()),
+            _ if self.is_constant(expr) => quote!(#expr.__impel_argument()),
+            _ if let Some(name) = name_of(expr).filter(|_| self.named(expr).is_none()) => {
+                self.named_functors.push(name.clone());
+                checked("Name", name.span(), quote!(#name.__impel_device_function()))
+            }
+            _ => self.exact_argument(expr)?,
+        })
     }
 
-    /// `array.map(|item| ..)`. The closure is a function of its own to `return`, and no `break` leaves it.
-    fn array_map(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
-        let Some(Expr::Closure(closure)) = call.args.first() else {
-            return unsupported(
-                &call.method,
-                "`map` except with a closure, as in `.map(|x| f(x))`",
-            );
+    /// Whether `expr` is something that no `Val` or `Place` stands for.
+    fn is_passed_whole(&self, expr: &Expr) -> bool {
+        self.is_list(expr)
+            || self.is_atomics(expr)
+            || matches!(expr, Expr::Closure(_))
+            || matches!(self.named(expr), Some(Local::Closure | Local::Functor))
+    }
+
+    /// An argument of a closure, whose parameters coerce nothing.
+    fn exact_argument(&mut self, expr: &Expr) -> Result<TokenStream> {
+        let target = bare(unborrowed(expr));
+        Ok(match bare(expr) {
+            _ if self.is_atomics(expr) => root(target).to_token_stream(),
+            _ if self.is_list(expr) => self.slice(expr)?,
+            _ if let Expr::Closure(closure) = target => self.closure(closure)?,
+            _ if matches!(self.named(target), Some(Local::Closure | Local::Functor)) => quote!(&#target),
+            _ if self.named(expr) == Some(Local::Exclusive) => quote!(#expr.clone()),
+            Expr::Reference(it) if it.mutability.is_some() => self.locate(target)?.exclusive(),
+            _ => self.expr(expr)?,
+        })
+    }
+
+    fn arguments<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
+        exprs.into_iter().map(|expr| self.argument(expr)).collect()
+    }
+
+    /// Calls the twin of `method` on `witness`.
+    fn call_twin(
+        &mut self,
+        witness: TokenStream,
+        method: &Ident,
+        generics: impl ToTokens,
+        arguments: &[TokenStream],
+    ) -> TokenStream {
+        let twin = twin(method);
+        let argument = bundle(arguments);
+        self.twins.insert(twin.clone());
+        checked("Method", method.span(), quote!(#witness.#twin #generics(#argument)))
+    }
+
+    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<TokenStream> {
+        let method = &call.method;
+        let receiver = bare(&call.receiver);
+        if let Some(code) = self.special_method(call)? {
+            return Ok(code);
+        }
+        if matches!(&self.own, Own::Method(own) if own == method) && name_of(receiver) == Some(&this()) {
+            return unsupported(method, RECURSION);
+        }
+        let may_change = |argument: &Expr| {
+            has_effects(argument) && root(receiver).is_some_and(|name| mentions(argument.to_token_stream(), name))
         };
-        let array = self.expr(&call.receiver)?;
-        let item = hidden("item");
-        let parameters: Vec<&Pat> = closure.inputs.iter().collect();
-        let outer_targets = std::mem::take(&mut self.targets);
-        let outer_returns = std::mem::take(&mut self.returns);
-        let body = self.scoped(|this| this.functor(&parameters, &item, &closure.body))?;
-        self.targets = outer_targets;
-        self.returns = outer_returns;
-        let output = match &closure.output {
-            ReturnType::Default => quote!(_),
-            ReturnType::Type(_, ty) => quote!(#ty),
+        let subject = match () {
+            () if self.is_list(receiver) => self.slice(receiver)?,
+            () if self.named(receiver) == Some(Local::Object) => quote!(#receiver.clone()),
+            () => match self.locate(receiver)? {
+                Located::Mutable(place) if call.args.iter().any(may_change) => quote!(__impel::Snapshot::of(#place)),
+                located => located.into_argument(),
+            },
         };
-        let on_device = quote!(|#item| -> __impel::Val<#output> { #body });
-        Ok(quote_spanned!(call.method.span()=> __impel::Val::map(#array, #on_device)))
+        let name = hidden("receiver");
+        let arguments = [vec![quote!(#name)], self.arguments(&call.args)?].concat();
+        let call = self.call_twin(quote!(__impel::Receiver::witness(&#name)), method, &call.turbofish, &arguments);
+        Ok(quote!(({ let #name = #subject; #call })))
+    }
+
+    /// A method whose receiver is no element and no slice, or whose result's type decides its code.
+    fn special_method(&mut self, call: &ExprMethodCall) -> Result<Option<TokenStream>> {
+        let method = &call.method;
+        let span = method.span();
+        let receiver = bare(&call.receiver);
+        Ok(Some(match receiver {
+            _ if is_among(method, ITERATOR_METHODS) => {
+                return unsupported(method, "an iterator except in the head of a `for` loop");
+            }
+            _ if method == "len" && self.is_atomics(receiver) => quote!(#receiver.length()),
+            _ if method == "len" && self.named(receiver) == Some(Local::Sink) => quote!(#receiver.length()),
+            _ if method == "into" && call.args.is_empty() => {
+                let counterpart = in_functors("From", span);
+                let source = self.expr(receiver)?;
+                quote_spanned!(span=> #counterpart::on_device(#source))
+            }
+            Expr::Index(index) if self.is_atomics(&index.expr) => {
+                let atomics = root(&index.expr);
+                let position = self.expr(&index.index)?;
+                let args = self.exprs(&call.args)?;
+                quote_spanned!(span=> #atomics.at(#position).#method(#(#args),*))
+            }
+            Expr::Range(range) if method == "contains" && call.args.len() == 1 => {
+                let [start, end, item] = ["start", "end", "item"].map(hidden);
+                let below = if matches!(range.limits, RangeLimits::Closed(_)) { quote!(le) } else { quote!(lt) };
+                let start_value = self.exprs(range.start.as_deref())?;
+                let end_value = self.exprs(range.end.as_deref())?;
+                let item_value = self.expr(&call.args[0])?;
+                let after_start = range.start.as_ref().map(|_| quote!(& __impel::le(#start, #item)));
+                let before_end = range.end.as_ref().map(|_| quote!(& __impel::#below(#item, #end)));
+                quote!(({
+                    #(let #start = #start_value;)*
+                    #(let #end = #end_value;)*
+                    let #item = #item_value;
+                    __impel::lit(true) #after_start #before_end
+                }))
+            }
+            _ => return Ok(None),
+        }))
     }
 
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<TokenStream> {
-        let Some(callee) = Callee::of(call) else {
-            return unsupported(&call.func, "this function; it can call those marked `#[functor]`");
-        };
-        if let Callee::Library { path, searches } = callee {
-            return self.library_call(call, path, searches);
-        }
         let span = call.func.span();
-        let args = self.exprs(&call.args)?;
+        if let Some(name) = name_of(&call.func)
+            && matches!(self.local(name), Some(Local::Closure | Local::Functor))
+        {
+            self.called_closures.push(name.clone());
+            let args = call.args.iter().map(|argument| self.exact_argument(argument));
+            let args: Vec<TokenStream> = args.collect::<Result<_>>()?;
+            return Ok(quote_spanned!(span=> #name(#(#args),*)));
+        }
+        let Some(callee) = Callee::of(call) else {
+            return unsupported(&call.func, "this function; it can call those marked `#[functor]`, by their paths");
+        };
         Ok(match callee {
             Callee::Constant => quote_spanned!(span=> __impel::lit(#call)),
-            Callee::Number { ty, function } if function == "from" => {
-                quote_spanned!(span=> __impel::from::<#ty, _>(#(#args),*))
-            }
-            Callee::Number { ty, function } => {
-                check_method(function)?;
-                quote_spanned!(span=> __impel::Val::<#ty>::#function(#(#args),*))
+            Callee::Fence => quote!(({ __impel::fence(); __impel::lit(()) })),
+            Callee::Swap => {
+                let args = self.arguments(&call.args)?;
+                quote_spanned!(span=> __impel::swap(#(#args),*))
             }
             Callee::Constructor(path) => {
+                let args = self.exprs(&call.args)?;
                 construct(path, (0..args.len()).map(Member::from).collect(), args, None)
             }
-            Callee::Functor(path)
-                if path.get_ident().is_some_and(|name| self.own_name.as_ref() == Some(name)) =>
-            {
-                return unsupported(path, "recursion");
+            Callee::Associated { path, function, .. } => {
+                let witness = sibling(path, "__impel_witness");
+                if function == "from" {
+                    let counterpart = in_functors("From", span);
+                    let args = self.exprs(&call.args)?;
+                    let converted = quote_spanned!(span=> #counterpart::on_device(#(#args),*));
+                    return Ok(quote!(__impel::of_type(#witness, #converted)));
+                }
+                let is_own = matches!(&self.own, Own::Method(own) if own == function);
+                if is_own && path.path.segments[0].ident == "Self" {
+                    return unsupported(path, RECURSION);
+                }
+                let args = self.arguments(&call.args)?;
+                self.call_twin(quote!(#witness()), function, split_arguments(&path.path).1, &args)
             }
-            Callee::Functor(path) | Callee::Library { path, .. } => {
-                let argument = super::pack(&args);
-                quote_spanned!(span=> ::impel::__private::Inline::inline(&#path, #argument))
+            Callee::Functor(path) | Callee::Library { path, .. }
+                if matches!(&self.own, Own::Function(own) if path.is_ident(own)) =>
+            {
+                return unsupported(path, RECURSION);
+            }
+            Callee::Library { path, searches } => self.library_call(call, path, searches)?,
+            Callee::Functor(path) => {
+                let (path, generics) = split_arguments(path);
+                let argument = bundle(&self.arguments(&call.args)?);
+                checked("Function", span, quote!(#path.__impel_device #generics(#argument)))
             }
         })
     }
 
-    /// A search takes a captured view, a needle and an order. The other functions take values.
-    fn library_call(
-        &mut self,
-        call: &ExprCall,
-        path: &Path,
-        searches: bool,
-    ) -> Result<TokenStream> {
+    /// A search takes a slice, a needle and an order. The other functions take what helpers take.
+    fn library_call(&mut self, call: &ExprCall, path: &Path, searches: bool) -> Result<TokenStream> {
         let args = match call.args.iter().collect::<Vec<_>>()[..] {
-            [table, needle, order] if searches && self.is_order(order) => {
-                let table = self.table(unborrowed(table))?;
-                let needle = self.expr(needle)?;
-                vec![quote!(&#table), needle, self.order(order)]
+            [items, needle, order] if searches && let Some(order) = self.order(order)? => {
+                let items = self.argument(items)?;
+                vec![quote!(&__impel::SliceArgument::slice(#items)), self.expr(needle)?, order]
             }
-            [table, _, order] if searches && self.table(unborrowed(table)).is_ok() => {
-                let help =
-                    "this order; capture it, as in `functor!([order: impl Order<u32>] |..| ..)`";
-                return unsupported(order, help);
-            }
-            _ => self.exprs(&call.args)?,
+            _ => self.arguments(&call.args)?,
         };
-        let function = associated(path, "on_device");
-        Ok(quote_spanned!(call.func.span()=> #function(#(#args),*)))
+        let (path, generics) = split_arguments(path);
+        Ok(quote_spanned!(call.func.span()=> #path::on_device #generics(#(#args),*)))
     }
 
-    fn is_order(&self, expr: &Expr) -> bool {
-        matches!(self.named(expr), Some(Local::Order)) || direction(expr).is_some()
-    }
-
-    fn order(&self, expr: &Expr) -> TokenStream {
-        match direction(expr) {
-            Some(constructor) => quote!(&__impel::OrderPlan::#constructor().open()),
-            None => quote!(&#expr),
+    /// The `Comparer`, if `expr` is an order.
+    fn order(&self, expr: &Expr) -> Result<Option<TokenStream>> {
+        match (direction(expr), expr) {
+            (Some(constructor), _) => Ok(Some(quote!(&__impel::OrderPlan::#constructor().open()))),
+            _ if self.named(expr) == Some(Local::Order) => Ok(Some(quote!(&#expr))),
+            (_, Expr::MethodCall(call)) if !matches!(self.order(&call.receiver), Ok(None)) => {
+                unsupported(expr, "this order; capture it, as in `functor!([order: impl Order<u32>] |..| ..)`")
+            }
+            _ => Ok(None),
         }
-    }
-}
-
-/// The `OrderPlan` constructor for `expr`, if `expr` is `Ascending` or `Descending`.
-fn direction(expr: &Expr) -> Option<TokenStream> {
-    let Expr::Path(path) = expr else { return None };
-    match &*path.path.segments.last()?.ident.to_string() {
-        "Ascending" => Some(quote!(default)),
-        "Descending" => Some(quote!(descending)),
-        _ => None,
     }
 }

@@ -3,94 +3,66 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{
-    BinOp, Error, Expr, ExprBinary, ExprBlock, ExprCast, ExprGroup, ExprParen, ExprPath,
-    ExprStruct, Ident, Member, RangeLimits, Result, Stmt, UnOp,
-};
+use syn::{BinOp, Error, Expr, ExprBinary, ExprCast, ExprStruct, Ident, Member, Path, Result, UnOp};
 
+use super::pattern::picker;
 use super::{Local, Lowering, unsupported};
-use crate::syntax::{hidden, is_capitalised, is_literal, operator, ranged};
-
-/// A field of a `Val`.
-pub fn field(whole: TokenStream, member: &Member) -> TokenStream {
-    let it = hidden("it");
-    quote!(#whole.field(|#it| &#it.#member))
-}
+use crate::host;
+use crate::syntax::{bare, hidden, in_functors, is_literal, name_of, operator, ranged};
 
 impl Lowering {
-    pub(super) fn exprs<'a>(
-        &mut self,
-        exprs: impl IntoIterator<Item = &'a Expr>,
-    ) -> Result<Vec<TokenStream>> {
+    pub(super) fn exprs<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
     pub(super) fn expr(&mut self, expr: &Expr) -> Result<TokenStream> {
+        let expr = bare(expr);
         let span = expr.span();
         let constant = quote_spanned!(span=> __impel::lit(#expr));
         Ok(match expr {
-            _ if is_literal(expr) => constant,
+            _ if is_literal(expr) || self.is_constant(expr) => constant,
             Expr::Const(_) => constant,
-            Expr::Cast(cast) if is_literal(&cast.expr) => constant,
-            // Rust gives the cast's type to a literal that ends the block.
-            Expr::Cast(cast) if let Some(block) = cast_inside_block(cast) => self.expr(&block)?,
-            Expr::Path(path) => self.variable(path)?.unwrap_or(constant),
-            Expr::Paren(inner) => self.expr(&inner.expr)?,
-            Expr::Group(inner) => self.expr(&inner.expr)?,
-            Expr::Cast(cast) => {
-                let value = self.expr(&cast.expr)?;
-                let ty = &cast.ty;
-                quote_spanned!(span=> __impel::Val::cast::<#ty>(#value))
-            }
+            Expr::Path(_) => self.variable(name_of(expr).expect("any other path is a constant"))?,
+            Expr::Cast(cast) => self.cast(cast)?,
             Expr::Unary(unary) => {
+                let name = match unary.op {
+                    UnOp::Neg(_) => "Neg",
+                    UnOp::Not(_) => "Not",
+                    _ => return Ok(self.locate(expr)?.read()),
+                };
+                let counterpart = in_functors(name, unary.op.span());
                 let operand = self.expr(&unary.expr)?;
-                match unary.op {
-                    UnOp::Neg(_) => quote_spanned!(span=> __impel::neg(#operand)),
-                    UnOp::Not(_) => quote_spanned!(span=> __impel::not(#operand)),
-                    _ => {
-                        return unsupported(unary.op, "`*`; its arguments and captures are values");
-                    }
-                }
+                quote_spanned!(unary.op.span()=> #counterpart::on_device(#operand))
             }
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
                 let value = self.expr(&assign.right)?;
+                if let Expr::Infer(_) = bare(&assign.left) {
+                    return Ok(quote!(({ let _ = #value; __impel::lit(()) })));
+                }
                 let name = hidden("assigned");
-                let assignments = self.assign(&assign.left, quote!(#name))?;
-                quote!(({ let #name = #value; #assignments __impel::lit(()) }))
+                let target = self.target(&assign.left)?;
+                quote!(({ let #name = #value; #target.set(#name); __impel::lit(()) }))
             }
-            Expr::Field(access) => field(self.expr(&access.base)?, &access.member),
+            Expr::Index(_) if ranged(expr).is_some() => return unsupported(expr, SLICE_AS_VALUE),
+            Expr::Field(_) | Expr::Index(_) => self.locate(expr)?.read(),
+            Expr::Reference(reference) if reference.mutability.is_some() => {
+                return unsupported(expr, EXCLUSIVE_AS_VALUE);
+            }
+            Expr::Reference(reference) if self.named(&reference.expr) == Some(Local::Exclusive) => {
+                self.locate(expr)?.read()
+            }
+            Expr::Reference(reference) => self.expr(&reference.expr)?,
             Expr::Tuple(tuple) if tuple.elems.is_empty() => constant,
             Expr::Tuple(tuple) => {
                 let parts = self.exprs(&tuple.elems)?;
                 quote_spanned!(span=> __impel::Pack::pack((#(#parts,)*)))
             }
             Expr::Struct(literal) => self.struct_literal(literal)?,
-            Expr::Index(index) if self.is_array(&index.expr) => {
-                let mut steps = Vec::new();
-                let read = self.place(expr, &mut steps)?;
-                quote!(({ #(#steps)* #read }))
-            }
-            Expr::Index(index) => {
-                let whole = match self.named(&index.expr) {
-                    Some(Local::Atomics) => {
-                        return unsupported(expr, "an atomic except by a method such as `.load()`");
-                    }
-                    Some(Local::Sink) => {
-                        let sink = &index.expr;
-                        self.read_sinks.push(syn::parse_quote!(#sink));
-                        quote!(#sink)
-                    }
-                    _ => self.list(&index.expr)?,
-                };
-                let position = self.expr(&index.index)?;
-                quote_spanned!(span=> #whole.at(#position))
-            }
             Expr::Call(call) => self.call(call)?,
             Expr::MethodCall(call) => self.method_call(call)?,
-            Expr::Macro(call) => return unsupported(&call.mac.path, "macros"),
-            Expr::Closure(_) => return unsupported(expr, "closures; call a `#[functor]` instead"),
-            Expr::Reference(_) => return unsupported(expr, "references; pass the value"),
+            Expr::Closure(_) => return unsupported(expr, CLOSURE_AS_VALUE),
+            Expr::Array(array) if array.elems.iter().all(is_literal) => constant,
             Expr::Array(array) => {
                 let items = self.exprs(&array.elems)?;
                 quote_spanned!(span=> __impel::Val::array([#(#items),*]))
@@ -100,7 +72,9 @@ impl Lowering {
                 let len = &array.len;
                 quote_spanned!(span=> __impel::Val::array([#item; #len]))
             }
-            Expr::Let(_) => return unsupported(expr, "`if let` or `while let`; use `match`"),
+            Expr::Range(_) => {
+                return unsupported(expr, "a range except in a `for`, in a subscript or with `.contains(&x)`");
+            }
             _ => {
                 let flow = self.flow(expr)?;
                 quote!((#flow))
@@ -108,128 +82,67 @@ impl Lowering {
         })
     }
 
-    /// The code that reads the place `expr`. The statements that evaluate its subscripts are added
-    /// to `steps`, and must run first. As in Rust, a variable is read after its subscripts, since
-    /// they may assign to it.
-    pub(super) fn place(
-        &mut self,
-        expr: &Expr,
-        steps: &mut Vec<TokenStream>,
-    ) -> Result<TokenStream> {
-        let step = |steps: &mut Vec<TokenStream>, value: TokenStream| {
-            let name = hidden(&format!("step{}", steps.len()));
-            steps.push(quote!(let #name = #value;));
-            quote!(#name)
-        };
-        Ok(match expr {
-            Expr::Path(_) => self.expr(expr)?,
-            Expr::Paren(inner) => self.place(&inner.expr, steps)?,
-            Expr::Group(inner) => self.place(&inner.expr, steps)?,
-            Expr::Field(access) => field(self.place(&access.base, steps)?, &access.member),
-            Expr::Index(index) if self.is_array(&index.expr) => {
-                let whole = self.place(&index.expr, steps)?;
-                let position = step(steps, self.expr(&index.index)?);
-                quote_spanned!(expr.span()=> #whole.at(#position))
-            }
-            _ => step(steps, self.expr(expr)?),
-        })
-    }
-
-    /// The value of a local, or `None` for a constant.
-    fn variable(&self, path: &ExprPath) -> Result<Option<TokenStream>> {
-        let Some(name) = path.path.get_ident().filter(|_| path.qself.is_none()) else {
-            return Ok(None);
-        };
+    /// The value of a local.
+    fn variable(&self, name: &Ident) -> Result<TokenStream> {
         match self.local(name) {
-            Some(Local::Value | Local::Object) => Ok(Some(quote!(#name))),
-            Some(Local::Variable) => Ok(Some(quote!(#name.get()))),
+            Some(Local::Value | Local::Object) => Ok(quote!(#name)),
+            Some(Local::Variable | Local::Shared) => Ok(quote!(#name.get())),
+            Some(Local::Exclusive) => unsupported(name, EXCLUSIVE_AS_VALUE),
             Some(Local::Order) => unsupported(name, "a captured order except in a search"),
-            Some(Local::Table | Local::Sink | Local::Atomics) => {
-                unsupported(name, "a captured view except by `[index]` and `.len()`")
-            }
-            None if is_capitalised(name) => Ok(None),
+            Some(Local::Closure | Local::Functor) => unsupported(name, CLOSURE_AS_VALUE),
+            Some(Local::Slice | Local::Table | Local::Sink | Local::Atomics) => unsupported(name, SLICE_AS_VALUE),
             None => Err(Error::new_spanned(
                 name,
-                format!(
-                    "`{name}` is not captured; list it first, as in `functor!([{name}: f32] |..| ..)`"
-                ),
+                format!("`{name}` is not captured; list it first, as in `functor!([{name}: f32] |..| ..)`"),
             )),
         }
     }
 
-    /// Whether indexing `expr` indexes an array, and not a captured view, sink or vector of
-    /// atomics.
-    pub(super) fn is_array(&self, expr: &Expr) -> bool {
-        match (self.named(expr), expr) {
-            (Some(local), _) => matches!(local, Local::Value | Local::Variable | Local::Object),
-            (None, Expr::Path(path)) => path.path.get_ident().is_none_or(is_capitalised),
-            _ => ranged(expr).is_none(),
+    fn cast(&mut self, cast: &ExprCast) -> Result<TokenStream> {
+        if is_literal(&cast.expr) {
+            let constant = host::cast(cast).unwrap_or_else(|| cast.clone().into());
+            return Ok(quote_spanned!(cast.span()=> __impel::lit(#constant)));
         }
-    }
-
-    /// Translates something that can be indexed: an array, or a captured view, sink or vector of
-    /// atomics.
-    pub(super) fn list(&mut self, expr: &Expr) -> Result<TokenStream> {
-        match self.named(expr) {
-            Some(Local::Sink | Local::Atomics) => Ok(quote!(#expr)),
-            _ if self.is_array(expr) => self.expr(expr),
-            _ => self.table(expr),
-        }
-    }
-
-    /// The captured view that `expr` names, or a range of it.
-    pub(super) fn table(&mut self, expr: &Expr) -> Result<TokenStream> {
-        if let Some((whole, range)) = ranged(expr) {
-            let whole = self.table(whole)?;
-            if let RangeLimits::Closed(limits) = range.limits {
-                return unsupported(limits, "`..=` to index a view; use `..`");
-            }
-            let mut end =
-                |end: &Option<Box<Expr>>, open| end.as_ref().map_or(Ok(open), |end| self.expr(end));
-            let start = end(&range.start, quote!(__impel::lit(0u32)))?;
-            let view = hidden("view");
-            let end = end(&range.end, quote!(#view.length()))?;
-            return Ok(quote!(({ let #view = &#whole; #view.part(#start, #end) })));
-        }
-        match self.named(expr) {
-            Some(Local::Table) => Ok(quote!(#expr)),
-            _ => Err(Error::new_spanned(
-                expr,
-                "this is not a captured view; list it first, as in `functor!([table: [u32]] |..| ..)`",
-            )),
-        }
-    }
-
-    /// The local that `expr` names, if it is only a name.
-    pub(super) fn named(&self, expr: &Expr) -> Option<&Local> {
-        let Expr::Path(path) = expr else { return None };
-        self.local(path.path.get_ident()?)
+        let span = cast.as_token.span();
+        let counterpart = in_functors("Cast", span);
+        let value = self.expr(&cast.expr)?;
+        let ty = &cast.ty;
+        Ok(quote_spanned!(span=> #counterpart::on_device::<#ty>(#value)))
     }
 
     fn binary(&mut self, binary: &ExprBinary) -> Result<TokenStream> {
+        let span = binary.op.span();
+        if let Some((name, true)) = operator(&binary.op) {
+            // As in Rust, the right side runs before the left is read.
+            let [operand, place] = ["operand", "updated"].map(hidden);
+            let right = self.expr(&binary.right)?;
+            let target = self.updated(&binary.left)?;
+            let counterpart = in_functors(&name, span);
+            let result = quote_spanned!(span=> #counterpart::on_device(#place.get(), #operand));
+            return Ok(quote!(({
+                let #operand = #right;
+                let #place = #target;
+                #place.set(#result);
+                __impel::lit(())
+            })));
+        }
         let left = self.expr(&binary.left)?;
         let right = self.expr(&binary.right)?;
-        let span = binary.op.span();
-        let Some((name, assigns)) = operator(&binary.op) else {
-            return match binary.op {
-                BinOp::And(_) => {
-                    Ok(quote!(__impel::choose(#left, || #right, || __impel::lit(false))))
-                }
-                BinOp::Or(_) => {
-                    Ok(quote!(__impel::choose(#left, || __impel::lit(true), || #right)))
-                }
-                _ => unsupported(binary.op, "this operator"),
-            };
-        };
-        let function = Ident::new(name, span);
-        let operand = hidden("operand");
-        if !assigns {
-            return Ok(quote_spanned!(span=> __impel::#function(#left, #right)));
-        }
-        // As in Rust, the right side runs before the left is read.
-        let result = quote_spanned!(span=> __impel::#function(#left, #operand));
-        let assignment = self.assign(&binary.left, result)?;
-        Ok(quote!(({ let #operand = #right; #assignment __impel::lit(()) })))
+        Ok(match binary.op {
+            BinOp::And(_) => quote!(__impel::choose(#left, || #right, || __impel::lit(false))),
+            BinOp::Or(_) => quote!(__impel::choose(#left, || __impel::lit(true), || #right)),
+            BinOp::Eq(_) => quote_spanned!(span=> __impel::equal(#left, #right)),
+            BinOp::Ne(_) => quote_spanned!(span=> (!__impel::equal(#left, #right))),
+            BinOp::Lt(_) => quote_spanned!(span=> __impel::lt(#left, #right)),
+            BinOp::Le(_) => quote_spanned!(span=> __impel::le(#left, #right)),
+            BinOp::Gt(_) => quote_spanned!(span=> __impel::gt(#left, #right)),
+            BinOp::Ge(_) => quote_spanned!(span=> __impel::ge(#left, #right)),
+            _ => {
+                let Some((name, _)) = operator(&binary.op) else { return unsupported(binary.op, "this operator") };
+                let counterpart = in_functors(&name, span);
+                quote_spanned!(span=> #counterpart::on_device(#left, #right))
+            }
+        })
     }
 
     fn struct_literal(&mut self, literal: &ExprStruct) -> Result<TokenStream> {
@@ -240,33 +153,17 @@ impl Lowering {
     }
 }
 
-/// `{ ..; value as T }`, if `cast` is `{ ..; value } as T`.
-fn cast_inside_block(cast: &ExprCast) -> Option<Expr> {
-    let mut operand = &*cast.expr;
-    while let Expr::Paren(ExprParen { expr, .. }) | Expr::Group(ExprGroup { expr, .. }) = operand {
-        operand = expr;
-    }
-    let Expr::Block(block @ ExprBlock { label: None, .. }) = operand else { return None };
-    let mut block = block.clone();
-    let Some(Stmt::Expr(value, None)) = block.block.stmts.last_mut() else { return None };
-    *value = Expr::Cast(ExprCast { expr: Box::new(value.clone()), ..cast.clone() });
-    Some(Expr::Block(block))
-}
+const SLICE_AS_VALUE: &str = "a slice as a value; index it, loop over it, pass it, or name it with `let`";
+const EXCLUSIVE_AS_VALUE: &str = "a `&mut` as a value; read it with `*`, pass it, match on it, or name it with `let`";
+const CLOSURE_AS_VALUE: &str = "a closure as a value; call it, pass it, or name it with `let`";
 
-/// A struct of type `path` with these members, and the others from `rest`.
-pub fn construct(
-    path: &syn::Path,
-    members: Vec<Member>,
-    values: Vec<TokenStream>,
-    rest: Option<TokenStream>,
-) -> TokenStream {
+/// The struct or the variant at `path`, with these members, and the others from `rest`.
+pub fn construct(path: &Path, members: Vec<Member>, values: Vec<TokenStream>, rest: Option<TokenStream>) -> TokenStream {
     let names: Vec<Ident> = (0..members.len()).map(|n| hidden(&format!("field{n}"))).collect();
-    let start = rest.unwrap_or_else(
-        || quote!(__impel::blank(|| #path { #(#members: __impel::witness(#names)),* })),
-    );
-    let it = hidden("it");
+    let start = rest.unwrap_or_else(|| quote!(__impel::lit(#path { #(#members: __impel::stand_in(#names)),* })));
+    let pickers = members.iter().map(|member| picker(|part| quote!(#path { #member: #part, .. })));
     quote!(({
         let (#(#names,)*) = (#(#values,)*);
-        #start #(.with(|#it| &#it.#members, #names))*
+        #start #(.with_part(#pickers, #names))*
     }))
 }

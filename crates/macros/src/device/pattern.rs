@@ -1,154 +1,283 @@
 //! Patterns: the names that they bind, and whether they match.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
-use syn::{Pat, PatIdent, RangeLimits, Result, Token};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Ident, Pat, PatIdent, RangeLimits, Result, Token, parse_quote};
 
-use super::expr::field;
 use super::{Local, Lowering, unsupported};
 use crate::syntax::{hidden, is_capitalised};
 
-/// The parts of a tuple, struct or array pattern, each with its part of `value`, or `None` for any
-/// other pattern.
-fn parts<'a>(pattern: &'a Pat, value: &TokenStream) -> Result<Option<Vec<(TokenStream, &'a Pat)>>> {
-    let positional = |parts: &'a Punctuated<Pat, Token![,]>,
-                      pick: &dyn Fn(usize) -> TokenStream| {
-        let is_rest = |part: &&Pat| matches!(part, Pat::Rest(_));
-        if let Some(rest) = parts.iter().rev().skip(1).find(is_rest) {
-            return unsupported(rest, "`..` except at the end of a pattern");
-        }
-        let named = parts.iter().filter(|part| !is_rest(part)).enumerate();
-        Ok(named.map(|(position, part)| (pick(position), part)).collect())
-    };
-    let of_tuple = |position: usize| field(value.clone(), &position.into());
-    Ok(Some(match pattern {
-        Pat::Tuple(tuple) => positional(&tuple.elems, &of_tuple)?,
-        Pat::TupleStruct(tuple) => positional(&tuple.elems, &of_tuple)?,
-        Pat::Slice(array) => positional(&array.elems, &|n| quote!(#value.at(__impel::lit(#n))))?,
-        Pat::Struct(fields) => fields
-            .fields
-            .iter()
-            .map(|part| (field(value.clone(), &part.member), &*part.pat))
-            .collect(),
-        _ => return Ok(None),
-    }))
+/// What a pattern's names are taken from.
+#[derive(Clone)]
+pub enum Source {
+    /// A `Val`.
+    Value(TokenStream),
+    /// A `Place`. If it `is_borrowed` by `&mut`, each name is a mutable reference, and else only a `ref mut`.
+    Place { place: TokenStream, is_borrowed: bool },
 }
 
-/// Whether a name in a `match` arm is a constant, judged by its capital letter. A wrong guess
+impl Source {
+    fn code(&self) -> &TokenStream {
+        let (Self::Value(code) | Self::Place { place: code, .. }) = self;
+        code
+    }
+
+    /// The source of the same sort that `code` gives.
+    pub fn with_code(&self, code: TokenStream) -> Self {
+        match *self {
+            Self::Value(_) => Self::Value(code),
+            Self::Place { is_borrowed, .. } => Self::Place { place: code, is_borrowed },
+        }
+    }
+
+    /// Its `Val`.
+    pub fn read(&self) -> TokenStream {
+        match self {
+            Self::Value(value) => value.clone(),
+            Self::Place { place, .. } => quote!(#place.get()),
+        }
+    }
+}
+
+/// The host function that borrows one field. `shape` makes a pattern, given the one that binds that field.
+pub fn picker(shape: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
+    let [it, part] = ["it", "part"].map(hidden);
+    let pattern = shape(quote!(ref #part));
+    quote!(|#it| match *#it { #pattern => ::core::option::Option::Some(#part), _ => ::core::option::Option::None })
+}
+
+/// Whether `pattern` is `..` or `name @ ..`.
+fn is_rest(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => is_rest(inner),
+        _ => matches!(pattern, Pat::Rest(_)),
+    }
+}
+
+/// A tuple, struct or array pattern with `_` for each part, except that part `chosen.0` is `chosen.1`.
+fn shape(pattern: &Pat, chosen: Option<(usize, TokenStream)>) -> TokenStream {
+    let nth = |position: usize, part: &Pat| match (&chosen, is_rest(part)) {
+        (Some((wanted, binding)), true) if *wanted == position => quote!(#binding @ ..),
+        (Some((wanted, binding)), false) if *wanted == position => binding.clone(),
+        (_, true) => quote!(..),
+        _ => quote!(_),
+    };
+    let listed = |parts: &Punctuated<Pat, Token![,]>| -> TokenStream {
+        parts.iter().enumerate().map(|(position, part)| nth(position, part)).flat_map(|it| quote!(#it,)).collect()
+    };
+    match pattern {
+        Pat::Tuple(tuple) => {
+            let parts = listed(&tuple.elems);
+            quote!((#parts))
+        }
+        Pat::Slice(array) => {
+            let parts = listed(&array.elems);
+            quote!([#parts])
+        }
+        Pat::TupleStruct(syn::PatTupleStruct { path, elems, .. }) => {
+            let parts = listed(elems);
+            quote!(#path(#parts))
+        }
+        Pat::Struct(syn::PatStruct { path, fields, .. }) => {
+            let members = fields.iter().map(|field| &field.member);
+            let parts = fields.iter().enumerate().map(|(position, field)| nth(position, &field.pat));
+            quote!(#path { #(#members: #parts,)* .. })
+        }
+        _ => unreachable!("it has no parts"),
+    }
+}
+
+/// The parts of a tuple, struct or array pattern, each with the code of its part of `whole`, or `None` for
+/// any other pattern.
+fn parts<'a>(pattern: &'a Pat, whole: &TokenStream) -> Option<Vec<(TokenStream, &'a Pat)>> {
+    let parts: Vec<&Pat> = match pattern {
+        Pat::Tuple(tuple) => tuple.elems.iter().collect(),
+        Pat::TupleStruct(tuple) => tuple.elems.iter().collect(),
+        Pat::Slice(array) => array.elems.iter().collect(),
+        Pat::Struct(fields) => fields.fields.iter().map(|field| &*field.pat).collect(),
+        _ => return None,
+    };
+    let located = |(position, part)| {
+        let pick = picker(|binding| shape(pattern, Some((position, binding))));
+        (quote!(#whole.part(#pick)), part)
+    };
+    let matters = |(_, part): &(usize, &Pat)| !matches!(part, Pat::Rest(_) | Pat::Wild(_));
+    Some(parts.into_iter().enumerate().filter(matters).map(located).collect())
+}
+
+/// Whether a name in a refutable pattern is a constant, judged by its capital letter. A wrong guess
 /// causes a compile error, and never wrong code.
 fn is_constant(name: &PatIdent) -> bool {
-    is_capitalised(&name.ident) && name.subpat.is_none() && name.mutability.is_none()
+    is_capitalised(&name.ident) && name.subpat.is_none() && name.mutability.is_none() && name.by_ref.is_none()
+}
+
+/// A name that a pattern binds.
+struct Binding {
+    name: Ident,
+    local: Local,
+    /// Its `Place` if it is a mutable reference, and else its `Val`.
+    code: TokenStream,
+}
+
+fn bindings(pattern: &Pat, source: &Source, refutable: bool) -> Result<Vec<Binding>> {
+    if let Some(parts) = parts(pattern, source.code()) {
+        let each = parts.into_iter().map(|(code, part)| bindings(part, &source.with_code(code), refutable));
+        return Ok(each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
+    }
+    match pattern {
+        Pat::Ident(name) if refutable && is_constant(name) => Ok(Vec::new()),
+        Pat::Ident(PatIdent { by_ref, mutability, ident, subpat, .. }) => {
+            let (local, code) = match (source, by_ref.is_some(), mutability.is_some()) {
+                (Source::Place { place, .. }, true, true) | (Source::Place { place, is_borrowed: true }, false, false) => {
+                    (Local::Exclusive, quote!(#place.clone()))
+                }
+                (Source::Place { is_borrowed: true, .. }, false, true) | (Source::Value(_), true, true) => {
+                    return unsupported(pattern, "this sort of `&mut`; bind it by a plain name, from `&mut place`");
+                }
+                (_, false, true) => (Local::Variable, source.read()),
+                _ => (Local::Value, source.read()),
+            };
+            let mut all = subpat.as_ref().map_or(Ok(Vec::new()), |inner| bindings(&inner.1, source, refutable))?;
+            all.push(Binding { name: ident.clone(), local, code });
+            Ok(all)
+        }
+        Pat::Paren(inner) => bindings(&inner.pat, source, refutable),
+        Pat::Reference(inner) => bindings(&inner.pat, &Source::Value(source.read()), refutable),
+        Pat::Or(or) => {
+            let mut cases = or.cases.iter().rev();
+            let mut all = bindings(cases.next().expect("it has a case"), source, refutable)?;
+            for case in cases {
+                let matches = test(case, &source.read())?;
+                for Binding { name, local, code } in bindings(case, source, refutable)? {
+                    if local == Local::Exclusive {
+                        return unsupported(case, "a `&mut` name inside a `|` pattern here; use a `match`");
+                    }
+                    for later in all.iter_mut().filter(|later| later.name == name) {
+                        let otherwise = &later.code;
+                        later.code = quote!(__impel::select(#matches, #code, #otherwise));
+                    }
+                }
+            }
+            Ok(all)
+        }
+        Pat::Wild(_) | Pat::Rest(_) | Pat::Lit(_) | Pat::Path(_) | Pat::Range(_) => Ok(Vec::new()),
+        _ => unsupported(pattern, "this pattern"),
+    }
 }
 
 impl Lowering {
-    /// The statements that compute `value` and bind the names in `pattern` to its parts.
-    pub(super) fn bind(
-        &mut self,
-        pattern: &Pat,
-        value: TokenStream,
-        refutable: bool,
-    ) -> Result<TokenStream> {
+    /// The statements that evaluate `source`, and bind the names in `pattern` to its parts.
+    pub(super) fn bind(&mut self, pattern: &Pat, source: Source, refutable: bool) -> Result<TokenStream> {
         let whole = hidden("whole");
-        let (pattern, ty) = match pattern {
-            Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
-            _ => (pattern, None),
+        let start = source.code();
+        let mut statements = match source {
+            Source::Value(_) => quote!(let #whole = #start;),
+            Source::Place { .. } => quote!(let #whole = &#start;),
         };
-        let ty = ty.into_iter();
-        let names = self.names(pattern, &quote!(#whole), refutable)?;
-        Ok(quote!(let #whole #(: __impel::Val<#ty>)* = #value; #names))
-    }
-
-    fn names(
-        &mut self,
-        pattern: &Pat,
-        value: &TokenStream,
-        refutable: bool,
-    ) -> Result<TokenStream> {
-        if let Some(parts) = parts(pattern, value)? {
-            let bind = |(value, part)| self.names(part, &value, refutable);
-            return parts.into_iter().map(bind).collect();
+        for Binding { name, local, code } in bindings(pattern, &source.with_code(quote!(#whole)), refutable)? {
+            self.declare(&name, local);
+            statements.extend(match local {
+                Local::Variable => quote!(let #name = __impel::Place::variable(#code);),
+                _ => quote!(let #name = #code;),
+            });
         }
-        match pattern {
-            Pat::Ident(name) if refutable && is_constant(name) => Ok(TokenStream::new()),
-            Pat::Ident(PatIdent { by_ref: None, mutability, ident, subpat, .. }) => {
-                let inner = subpat.as_ref().map(|inner| self.names(&inner.1, value, refutable));
-                let inner = inner.transpose()?;
-                let (local, value) = match mutability {
-                    Some(_) => (Local::Variable, quote!(__impel::Var::new(#value))),
-                    None => (Local::Value, value.clone()),
-                };
-                self.declare(ident, local);
-                Ok(quote!(#inner let #ident = #value;))
-            }
-            Pat::Paren(inner) => self.names(&inner.pat, value, refutable),
-            Pat::Or(or) => {
-                for case in &or.cases {
-                    if !self.names(case, value, refutable)?.is_empty() {
-                        return unsupported(case, "names inside a `|` pattern");
-                    }
-                }
-                Ok(TokenStream::new())
-            }
-            Pat::Wild(_) | Pat::Lit(_) | Pat::Path(_) | Pat::Range(_) => Ok(TokenStream::new()),
-            _ => unsupported(pattern, "this pattern"),
-        }
+        Ok(statements)
     }
 }
 
-/// A [`test()`] for each choice among the `|`s in `pattern`.
-pub fn alternatives(pattern: &Pat, value: &TokenStream) -> Result<Vec<TokenStream>> {
-    if let Some(parts) = parts(pattern, value)? {
-        let mut tests = vec![quote!(__impel::lit(true))];
-        for (value, part) in parts {
-            let choices = alternatives(part, &value)?;
-            let extend = |test| choices.iter().map(move |choice| quote!((#test & #choice)));
-            tests = tests.into_iter().flat_map(extend).collect();
+/// Whether `pattern` has a part for which `is_wanted` holds.
+fn contains(pattern: &Pat, is_wanted: fn(&Pat) -> bool) -> bool {
+    struct Finder(fn(&Pat) -> bool, bool);
+
+    impl VisitMut for Finder {
+        fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+            self.1 |= self.0(pattern);
+            visit_mut::visit_pat_mut(self, pattern);
         }
-        return Ok(tests);
     }
-    match pattern {
-        Pat::Or(or) => {
-            let cases = or.cases.iter().map(|case| alternatives(case, value));
-            Ok(cases.collect::<Result<Vec<_>>>()?.concat())
+
+    let mut finder = Finder(is_wanted, false);
+    finder.visit_pat_mut(&mut pattern.clone());
+    finder.1
+}
+
+pub fn has_ref_mut(pattern: &Pat) -> bool {
+    contains(pattern, |it| matches!(it, Pat::Ident(name) if name.by_ref.is_some() && name.mutability.is_some()))
+}
+
+/// Whether `pattern` binds a name inside a `|`.
+pub fn binds_in_choice(pattern: &Pat) -> bool {
+    contains(pattern, |it| {
+        matches!(it, Pat::Or(_)) && contains(it, |inner| matches!(inner, Pat::Ident(name) if !is_constant(name)))
+    })
+}
+
+/// A pattern for each choice among the `|`s in `pattern`, in the order in which Rust tries them.
+pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
+    /// Takes one case of the first `|`, and notes how many that has.
+    struct Chooser {
+        case: usize,
+        cases: Option<usize>,
+    }
+
+    impl VisitMut for Chooser {
+        fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+            match pattern {
+                _ if self.cases.is_some() => {}
+                Pat::Or(or) => {
+                    self.cases = Some(or.cases.len());
+                    *pattern = or.cases[self.case].clone();
+                }
+                _ => visit_mut::visit_pat_mut(self, pattern),
+            }
         }
-        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => alternatives(inner, value),
-        Pat::Paren(inner) => alternatives(&inner.pat, value),
-        _ => Ok(vec![test(pattern, value)?]),
+    }
+
+    let choose = |case| {
+        let mut chooser = Chooser { case, cases: None };
+        let mut chosen = pattern.clone();
+        chooser.visit_pat_mut(&mut chosen);
+        (chosen, chooser.cases)
+    };
+    match choose(0) {
+        (whole, None) => vec![whole],
+        (_, Some(cases)) => (0..cases).flat_map(|case| alternatives(&choose(case).0)).collect(),
     }
 }
 
 /// A `Val<bool>` that says whether `value` matches `pattern`.
 pub fn test(pattern: &Pat, value: &TokenStream) -> Result<TokenStream> {
     let all = |tests: Vec<TokenStream>| quote!((__impel::lit(true) #(& #tests)*));
-    if let Some(parts) = parts(pattern, value)? {
+    if let Some(parts) = parts(pattern, value) {
+        let it = hidden("it");
+        let shape = shape(pattern, None);
+        let has_variant = quote!(#value.is(|#it| ::core::matches!(*#it, #shape)));
         let tests = parts.iter().map(|(value, part)| test(part, value));
-        return Ok(all(tests.collect::<Result<_>>()?));
+        return Ok(all([Ok(has_variant)].into_iter().chain(tests).collect::<Result<_>>()?));
     }
-    let equals = quote!(__impel::eq(#value, __impel::lit(#pattern)));
+    let equals = quote!(__impel::matches_constant(#value, #pattern));
     Ok(match pattern {
         Pat::Lit(_) | Pat::Path(_) => equals,
         Pat::Ident(name) if is_constant(name) => equals,
         Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => test(inner, value)?,
-        Pat::Ident(_) | Pat::Wild(_) => all(Vec::new()),
+        Pat::Ident(_) | Pat::Wild(_) | Pat::Rest(_) => all(Vec::new()),
         Pat::Paren(inner) => test(&inner.pat, value)?,
+        Pat::Reference(inner) => test(&inner.pat, value)?,
         Pat::Range(range) => {
-            let below = if matches!(range.limits, RangeLimits::Closed(_)) {
-                quote!(le)
-            } else {
-                quote!(lt)
+            let below: Ident = match range.limits {
+                RangeLimits::Closed(_) => parse_quote!(le),
+                RangeLimits::HalfOpen(_) => parse_quote!(lt),
             };
-            let start =
-                range.start.iter().map(|start| quote!(__impel::ge(#value, __impel::lit(#start))));
-            let end =
-                range.end.iter().map(|end| quote!(__impel::#below(#value, __impel::lit(#end))));
+            let start = range.start.iter().map(|start| quote!(__impel::ge(#value, __impel::lit(#start))));
+            let end = range.end.iter().map(|end| quote!(__impel::#below(#value, __impel::lit(#end))));
             all(start.chain(end).collect())
         }
         Pat::Or(or) => {
-            let cases =
-                or.cases.iter().map(|case| test(case, value)).collect::<Result<Vec<_>>>()?;
+            let cases = or.cases.iter().map(|case| test(case, value)).collect::<Result<Vec<_>>>()?;
             quote!((#(#cases)|*))
         }
-        _ => return unsupported(pattern, "this pattern"),
+        _ => return unsupported(pattern.to_token_stream(), "this pattern"),
     })
 }

@@ -1,5 +1,5 @@
-//! What a kernel can have on Vulkan that WGSL cannot say: a plane barrier that orders shared memory, and
-//! loads and stores of 1 to 16 bytes on one buffer. Such a kernel goes to the driver as SPIR-V.
+//! What a kernel can have on Vulkan that WGSL cannot say: a plane barrier that orders shared memory, a
+//! fence, and loads and stores of 1 to 16 bytes on one buffer. Such a kernel goes to the driver as SPIR-V.
 
 mod aliases;
 mod amend;
@@ -35,12 +35,14 @@ pub fn open_with_bytes(
 pub fn spirv(wgsl: &str, bounds_loops: bool) -> Result<Vec<u32>> {
     let (text, aliases) = aliases::declare(wgsl);
     let mut module = naga::front::wgsl::parse_str(&text).map_err(failed)?;
-    for entry_point in &mut module.entry_points {
-        order_shared_memory(&mut entry_point.function.body);
+    let entry_points = module.entry_points.iter_mut().map(|it| &mut it.function);
+    for function in entry_points.chain(module.functions.iter_mut().map(|it| it.1)) {
+        amend_barriers(&mut function.body);
     }
-    // A buffer's aliases have its binding, which WGSL forbids.
+    // A buffer's aliases have its binding, which WGSL forbids, and units need not reach a fence together.
+    let unchecked = ValidationFlags::BINDINGS | ValidationFlags::CONTROL_FLOW_UNIFORMITY;
     let info =
-        Validator::new(ValidationFlags::all() - ValidationFlags::BINDINGS, Capabilities::all())
+        Validator::new(ValidationFlags::all() - unchecked, Capabilities::all())
             .subgroup_stages(ShaderStages::COMPUTE)
             .subgroup_operations(SubgroupOperationSet::all())
             .validate(&module)
@@ -59,19 +61,24 @@ pub fn spirv(wgsl: &str, bounds_loops: bool) -> Result<Vec<u32>> {
 
 /// Has each plane barrier order shared memory, which `subgroupBarrier` alone does not do in SPIR-V. With
 /// both flags, the writer keeps the plane as the barrier's scope, and adds that memory to its semantics.
-fn order_shared_memory(block: &mut Block) {
+///
+/// It also turns each barrier for textures into the fence that it stands for.
+fn amend_barriers(block: &mut Block) {
     for statement in block.iter_mut() {
         match statement {
             Statement::ControlBarrier(flags) if *flags == Barrier::SUB_GROUP => {
                 *flags |= Barrier::WORK_GROUP;
             }
-            Statement::Block(body) | Statement::Loop { body, .. } => order_shared_memory(body),
+            Statement::ControlBarrier(Barrier::TEXTURE) => {
+                *statement = Statement::MemoryBarrier(Barrier::STORAGE);
+            }
+            Statement::Block(body) | Statement::Loop { body, .. } => amend_barriers(body),
             Statement::If { accept, reject, .. } => {
-                order_shared_memory(accept);
-                order_shared_memory(reject);
+                amend_barriers(accept);
+                amend_barriers(reject);
             }
             Statement::Switch { cases, .. } => {
-                cases.iter_mut().for_each(|case| order_shared_memory(&mut case.body));
+                cases.iter_mut().for_each(|case| amend_barriers(&mut case.body));
             }
             _ => {}
         }

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use impel_core::trace::{Traced, Update, Val, Value};
-use impel_core::{Args, Arithmetic, Element, Kind};
+use impel_core::trace::{Traced, Update, Val, Value, call_once_emitted};
+use impel_core::{Args, Arithmetic, CacheKey, Element, Erased, Kind};
 
 use super::Inline;
 use crate::{AnyObject, ObjectPlan, Opened};
@@ -110,8 +110,17 @@ pub type OpenFunctor = Rc<dyn Fn(Value) -> Value>;
 impl FunctorPlan {
     /// Loads the captures in the current kernel.
     pub fn open(&self) -> OpenFunctor {
-        let body = self.body;
-        let captures: Vec<Opened> = self.captures.iter().map(ObjectPlan::open).collect();
-        Rc::new(move |argument| body(&captures, argument))
+        let plan = Arc::new(self.clone());
+        let key = Erased::<dyn CacheKey>::new(plan.clone());
+        let captures = self.open_captures();
+        Rc::new(move |argument| {
+            let inlined = |argument| (plan.body)(&captures, argument);
+            let alone = |argument| (plan.body)(&plan.open_captures(), argument);
+            call_once_emitted(&key, argument, &plan.output, inlined, alone)
+        })
+    }
+
+    fn open_captures(&self) -> Vec<Opened> {
+        self.captures.iter().map(ObjectPlan::open).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use impel_core::trace::{Traced, Val};
 use impel_core::{Element, Extent, Result};
 
-use super::ByView;
+use super::{ByView, Functor};
 use crate::{AnyObject, Counts, OpenObject, Opened, Order, Plan, Port, View};
 
 /// A captured value.
@@ -44,6 +44,10 @@ pub trait Object: Copy {
 /// A captured order of `T`.
 #[derive(Clone, Copy)]
 pub struct ByOrder<T, O>(pub O, pub PhantomData<T>);
+
+/// A captured functor from `A` to `R`.
+#[derive(Clone, Copy)]
+pub struct ByFunctor<A, R, F>(pub F, pub PhantomData<(A, R)>);
 
 /// Something that a functor can take to a device.
 pub trait Capture {
@@ -141,5 +145,12 @@ impl<T: Copy, O: Order<T>> Capture for ByOrder<T, O> {
     fn erase_capture(&self) -> Result<AnyObject> {
         let order = self.0.erase_order()?;
         Ok(AnyObject::object(move |args| order.bind(args)))
+    }
+}
+
+impl<A, R, F: Functor<A, Output = R>> Capture for ByFunctor<A, R, F> {
+    fn erase_capture(&self) -> Result<AnyObject> {
+        let functor = self.0.erase_functor()?;
+        Ok(AnyObject::object(move |args| functor.bind(args)))
     }
 }

@@ -20,9 +20,23 @@ pub struct Closure<C, A, R> {
 }
 
 impl<C, A, R> Closure<C, A, R> {
-    /// Makes a closure from its captures and its two bodies.
-    pub fn new(captures: C, host: fn(&C, A) -> R, device: DeviceBody<C, A, R>) -> Self {
-        Self { captures, host, device }
+    /// Makes a closure from its captures and its two bodies, which must capture nothing else.
+    ///
+    /// It does not take function pointers, because a variable that the user forgot to list would then be
+    /// reported in rustc's words too.
+    pub fn new<H, D>(captures: C, _host: H, _device: D) -> Self
+    where
+        H: Fn(&C, A) -> R + Copy,
+        D: Fn(OpenedCaptures<'_, C>, Val<A>) -> Val<R> + Copy,
+    {
+        const { assert!(size_of::<(H, D)>() == 0, "a functor uses a variable that it does not list") }
+        Self {
+            captures,
+            // SAFETY: `H` has no bytes and is `Copy`, so this is a copy of `_host`.
+            host: |captures, argument| unsafe { std::mem::zeroed::<H>() }(captures, argument),
+            // SAFETY: likewise.
+            device: |captures, argument| unsafe { std::mem::zeroed::<D>() }(captures, argument),
+        }
     }
 
     /// Like [`Functor::call`], but it also works for a closure that captured a host slice in place

@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 use std::ops;
 
 use impel_core::trace::{Atomic, Index, Traced, Update, Val, choose, lit, raise};
-use impel_core::{Element, Fault, Integer, Length, Number, Result, Slot};
+use impel_core::{Fault, Integer, Kind, Length, Number, Result, Slot};
 
-use super::{Capture, TracedView};
+use super::Capture;
 use crate::{AnyObject, Binder, Counts, OpenObject, Opened, Sink, View};
 
 /// Borrows a vector or a sink mutably, and reborrows a reference to one.
@@ -46,22 +46,19 @@ impl<T, S: Sink> Capture for BySink<T, S> {
     }
 }
 
-impl<T: Element> TracedView<T> {
-    /// `sink[index] = item`.
-    pub fn set_at(&self, index: Val<impl Integer>, item: Val<T>) {
-        self.0.write_checked(Index::saturating_from(index.value()), item.value());
-    }
-}
-
 /// A number that has atomic operations.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` has no atomic operations; `u32`, `i32` and `f32` have"
+    message = "`{Self}` has no atomic operations; the numbers of 32 and 64 bits have"
 )]
 pub trait AtomicNumber: Number {}
 
 impl AtomicNumber for u32 {}
 impl AtomicNumber for i32 {}
 impl AtomicNumber for f32 {}
+impl AtomicNumber for u64 {}
+impl AtomicNumber for i64 {}
+impl AtomicNumber for f64 {}
+impl AtomicNumber for usize {}
 
 /// A whole vector, borrowed mutably.
 #[diagnostic::on_unimplemented(
@@ -140,6 +137,11 @@ impl<T> Unreachable<T> {
         unreachable!("a procedure ran on the host")
     }
 
+    /// `&mut sink[..]`.
+    pub fn whole<'a>(&self) -> &'a mut [T] {
+        match self.0 {}
+    }
+
     /// `sink.len()`.
     #[expect(clippy::len_without_is_empty, reason = "functors have only `len`")]
     pub fn len(&self) -> usize {
@@ -174,6 +176,10 @@ macro_rules! operations {
         impl<T: AtomicNumber + $Bound> TracedAtomic<T> {
             #[doc = concat!("The relaxed `", stringify!($name), "` of `std`'s atomics.")]
             pub fn $name(self $(, $arg: Val<T>)*) -> Val<$Out> {
+                // A device's own atomic floats can only be added to.
+                if T::KIND == Kind::F32 && !matches!(stringify!($name), "fetch_add" | "fetch_sub") {
+                    self.0.0.update_by_bits();
+                }
                 self.run(|$atomic| $body) $(; $finish)?
             }
         }
@@ -181,14 +187,14 @@ macro_rules! operations {
 }
 
 operations! {
-    Integer: fn load() -> T = |atomic| atomic.read();
-    Integer: fn store(value) -> () = |atomic| atomic.update(Update::Swap, value), then lit(());
-    Integer: fn swap(value) -> T = |atomic| atomic.update(Update::Swap, value);
+    Number: fn load() -> T = |atomic| Val::from_value(atomic.get(T::KIND));
+    Number: fn store(value) -> () = |atomic| atomic.update(Update::Swap, value), then lit(());
+    Number: fn swap(value) -> T = |atomic| atomic.update(Update::Swap, value);
     Integer: fn compare_and_swap(current, new) -> T = |atomic| atomic.compare_and_swap(current, new);
     Number: fn fetch_add(value) -> T = |atomic| atomic.update(Update::Add, value);
     Number: fn fetch_sub(value) -> T = |atomic| atomic.update(Update::Add, -value);
-    Integer: fn fetch_min(value) -> T = |atomic| atomic.update(Update::Min, value);
-    Integer: fn fetch_max(value) -> T = |atomic| atomic.update(Update::Max, value);
+    Number: fn fetch_min(value) -> T = |atomic| atomic.update(Update::Min, value);
+    Number: fn fetch_max(value) -> T = |atomic| atomic.update(Update::Max, value);
     Integer: fn fetch_and(value) -> T = |atomic| atomic.update(Update::And, value);
     Integer: fn fetch_or(value) -> T = |atomic| atomic.update(Update::Or, value);
     Integer: fn fetch_xor(value) -> T = |atomic| atomic.update(Update::Xor, value);

@@ -6,16 +6,13 @@ mod capture;
 mod closure;
 mod effect;
 pub mod host;
-mod item_part;
 pub mod lower;
 mod opened;
 mod table;
 
-use std::cell::Cell;
-
 pub use any_functor::{AnyFunctor, FunctorPlan, OpenFunctor};
 pub use builtin::*;
-pub use capture::{ByObject, ByOrder, ByValue, Capture, Object};
+pub use capture::{ByFunctor, ByObject, ByOrder, ByValue, Capture, Object};
 pub use closure::Closure;
 pub use effect::{AsSink, ByAtomics, BySink, HostAtomic, Storage, Unreachable};
 use impel_core::trace::Val;
@@ -40,7 +37,8 @@ pub trait Functor<A>: Copy {
     /// # Panics
     ///
     /// Where the device would report an error: on an index that is out of range, or an integer
-    /// division by zero. Captured device memory is read item by item, and each read waits.
+    /// division by zero. Captured device memory is read item by item, and each read waits. A
+    /// slice that a helper is given is read whole.
     fn call(&self, argument: A) -> Self::Output;
 
     /// Checks the captures, and takes a snapshot of the functor.
@@ -60,40 +58,8 @@ pub trait Procedure<A> {
     fn erase_procedure(&self) -> Result<AnyFunctor>;
 }
 
-/// A functor with no captures, which the bodies of other functors can call.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be called from a functor with `{A}`",
-    note = "a functor can call functions that are marked `#[functor]`"
-)]
+/// A functor with no captures.
 pub trait Inline<A>: Functor<A> {
     /// Emits the functor's device code.
     fn lower(argument: Val<A>) -> Val<Self::Output>;
-
-    /// Calls [`Self::lower`], and panics if functors call each other in a cycle.
-    fn inline(&self, argument: Val<A>) -> Val<Self::Output> {
-        let _call = NestedCall::begin();
-        Self::lower(argument)
-    }
-}
-
-thread_local! {
-    /// How many functors this thread is inlining, one inside another.
-    static DEPTH: Cell<u32> = const { Cell::new(0) };
-}
-
-/// One level of [`DEPTH`], which it gives back even if tracing panics.
-struct NestedCall;
-
-impl NestedCall {
-    fn begin() -> Self {
-        assert!(DEPTH.get() < 64, "functors call each other in a cycle, which a device cannot run");
-        DEPTH.set(DEPTH.get() + 1);
-        Self
-    }
-}
-
-impl Drop for NestedCall {
-    fn drop(&mut self) {
-        DEPTH.set(DEPTH.get() - 1);
-    }
 }

@@ -6,8 +6,8 @@ use impel_core::Element;
 use impel_core::trace::{Traced, Val};
 
 use super::effect::TracedAtomics;
-use super::{ByAtomics, ByObject, ByOrder, BySink, ByValue, ByView, Object, TracedView};
-use crate::{Comparer, Opened};
+use super::{ByAtomics, ByFunctor, ByObject, ByOrder, BySink, ByValue, ByView, Object, TracedView};
+use crate::{Comparer, OpenFunctor, Opened};
 
 /// The captures `C` inside a kernel.
 #[repr(transparent)]
@@ -90,5 +90,14 @@ impl<T, O> OnDevice for ByOrder<T, O> {
 
     fn typed(opened: &[Opened]) -> Comparer {
         opened[0].get()
+    }
+}
+
+impl<A: Element, R: Element, F> OnDevice for ByFunctor<A, R, F> {
+    type Form = Box<dyn Fn(Val<A>) -> Val<R>>;
+
+    fn typed(opened: &[Opened]) -> Self::Form {
+        let functor: OpenFunctor = opened[0].get();
+        Box::new(move |argument| Val::from_value(functor(argument.value())))
     }
 }

@@ -10,7 +10,7 @@ use std::mem::replace;
 
 use cubecl::ir::{Branch, CubeFnSource, If, Instruction, Scope, SourceLoc, Variable};
 
-use super::flow::inside;
+use super::flow::inside_apart;
 use super::index::Index;
 use super::ir;
 use super::tracer::{TRACER, Target, Tracer, with};
@@ -37,14 +37,14 @@ pub fn in_foreign_scope<R>(scope: &mut Scope, body: impl FnOnce() -> R) -> R {
     let stand_in = scope.child();
     if TRACER.with_borrow(Option::is_none) {
         // CubeCL itself is building this kernel, and checks its types against its device.
-        let capabilities = Capabilities { int64: true, float64: true, ..Capabilities::BASELINE };
+        let capabilities = Capabilities { int64: true, float64: true, functions: false, ..Capabilities::BASELINE };
         let target = Target::new(capabilities, 1);
         TRACER.set(Some(Tracer::new(target, stand_in, true)));
         let _remove_tracer = RemoveTracer;
         return in_foreign_scope(scope, body);
     }
     let first = scope.instructions.len();
-    let (filled, result) = inside(replace(scope, stand_in), body);
+    let (filled, result) = inside_apart(replace(scope, stand_in), body);
     *scope = filled;
     if !with(|tracer| tracer.launched_by_cubecl) {
         scope.instructions[first..].iter_mut().for_each(|traced| traced.source_loc = Some(TRACED));

@@ -166,6 +166,7 @@ impl Leaf {
     /// The same bits as another type of the same width.
     pub fn reinterpret(self, kind: Kind) -> Self {
         match self.form {
+            _ if kind == self.kind => self,
             Form::Native(variable) if self.kind.words() == 2 => {
                 Self { kind, form: Form::Native(reinterpret(variable, kind)) }
             }

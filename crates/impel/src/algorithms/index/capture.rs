@@ -7,6 +7,8 @@ use impel_core::{Element, Kind, Result};
 use impel_kernels::unit::SortedKeys;
 use impel_kernels::{Haystack, SearchKind};
 use impel_primitives::check_haystack;
+use impel_macros::device_methods;
+use impel_views::lower::Receiver;
 use impel_views::{AnyObject, Object, OpenObject, Opened, Order, OrderPlan, View, constant};
 
 use super::SearchIndex;
@@ -71,26 +73,36 @@ impl<T: Element, O: Order<T>> HostIndex<'_, T, O> {
 }
 
 /// A captured index in a functor's device body.
+#[derive(Clone)]
 pub struct TracedIndex<T>(SortedKeys, PhantomData<T>);
 
+impl<T: Element> Receiver for TracedIndex<T> {
+    type Witness = Self;
+
+    fn witness(&self) -> Self {
+        self.clone()
+    }
+}
+
+#[device_methods]
 impl<T: Element> TracedIndex<T> {
-    pub fn length(&self) -> Val<usize> {
-        self.0.count().to_usize()
+    fn len(index: Self) -> Val<usize> {
+        index.0.count().to_usize()
     }
 
-    pub fn lower_bound(&self, needle: Val<T>) -> Val<u32> {
-        self.0.lower_bound(needle.value()).low()
+    fn lower_bound(index: Self, needle: Val<T>) -> Val<u32> {
+        index.0.lower_bound(needle.value()).low()
     }
 
-    pub fn upper_bound(&self, needle: Val<T>) -> Val<u32> {
-        self.0.upper_bound(needle.value()).low()
+    fn upper_bound(index: Self, needle: Val<T>) -> Val<u32> {
+        index.0.upper_bound(needle.value()).low()
     }
 
-    pub fn equal_range(&self, needle: Val<T>) -> Val<(u32, u32)> {
-        (self.lower_bound(needle), self.upper_bound(needle)).pack()
+    fn equal_range(index: Self, needle: Val<T>) -> Val<(u32, u32)> {
+        (index.0.lower_bound(needle.value()).low(), index.0.upper_bound(needle.value()).low()).pack()
     }
 
-    pub fn binary_search(&self, needle: Val<T>) -> Val<bool> {
-        self.0.contains(needle.value())
+    fn binary_search(index: Self, needle: Val<T>) -> Val<bool> {
+        index.0.contains(needle.value())
     }
 }

@@ -1,16 +1,22 @@
 //! WGSL from a traced kernel.
 
+mod functions;
+mod wide_atomics;
+
 use cubecl::ir::{ElemType, UIntKind};
 use cubecl::{Compiler, ExecutionMode};
 use cubecl_wgpu::WgslCompiler;
 use impel_core::Result;
-use impel_core::trace::{Binding, HALF_CONVERSIONS, PLANE_BARRIER, Trace, UNIFORM_LOAD};
+use impel_core::trace::{Binding, FENCE, HALF_CONVERSIONS, PLANE_BARRIER, Trace, UNIFORM_LOAD};
 
+use self::functions::define_functions;
+use self::wide_atomics::{disguise_wide_atomics, wide_atomics_declaration};
 use crate::failed;
 use crate::values::{Passing, VECTOR_WORDS};
 
 /// The WGSL that CubeCL generates, edited to add what CubeCL's IR cannot express.
-pub fn generate(trace: Trace, passing: Passing) -> Result<String> {
+pub fn generate(mut trace: Trace, passing: Passing) -> Result<String> {
+    let wide_atomics = disguise_wide_atomics(&mut trace.definition);
     let address = ElemType::UInt(UIntKind::U32).into();
     let options = Default::default();
     let shader = WgslCompiler::default().compile(
@@ -30,6 +36,7 @@ pub fn generate(trace: Trace, passing: Passing) -> Result<String> {
             Some(PLANE_BARRIER) => Some(line.replacen("workgroupBarrier", "subgroupBarrier", 1)),
             Some(marker) if HALF_CONVERSIONS.contains(&marker) => half_conversion(line, marker),
             _ => read_only_declaration(line, &trace.bindings)
+                .or_else(|| wide_atomics_declaration(line, &wide_atomics))
                 .or_else(|| value_load(line))
                 .or_else(|| strong_exchange(line, number)),
         };
@@ -37,8 +44,11 @@ pub fn generate(trace: Trace, passing: Passing) -> Result<String> {
         text += "\n";
         previous = line;
     }
-    Ok(text)
+    Ok(define_functions(text).replace(&format!("// {FENCE}\n"), FENCE_STAND_IN))
 }
+
+/// WGSL has no fence. Only a kernel that becomes SPIR-V has one, and there this statement stands for it.
+const FENCE_STAND_IN: &str = "textureBarrier();\n";
 
 /// Declares the launch's `words` in place of CubeCL's `info`, which is a storage buffer. They are vectors,
 /// because neither uniforms nor immediates can be arrays of words.
