@@ -3,6 +3,8 @@
 use std::fs;
 use std::process::Command;
 
+use serde_json::Value;
+
 const MISTAKES: [&str; 10] = [
     "gpu.reduce(x, 0, Plus)",
     "gpu.collect(discard::<u32>())",
@@ -16,10 +18,42 @@ const MISTAKES: [&str; 10] = [
     "gpu.upload(&[String::new()])",
 ];
 
-/// The first error for `mistake`: its message, and those of its notes that are Impel's.
-fn complaint(mistake: &str) -> String {
-    let (folder, libraries) =
-        (tempfile::tempdir().unwrap(), std::env::current_exe().unwrap().with_file_name(""));
+/// Bodies that are right as plain Rust, and that a functor of a `u32` `x` and a `Point` `p` cannot have.
+const UNTRANSLATABLE: [&str; 14] = [
+    "p + p",
+    "{ let mut q = p; q += p; q }",
+    "-p",
+    "p[0]",
+    "p < p",
+    "Point::from(x)",
+    "p.length()",
+    "Point::new(1.0)",
+    "unmarked(x)",
+    "x.isqrt()",
+    "[x; 3].iter().sum::<u32>()",
+    "Plain(x).0",
+    "x + outside",
+    "{ let f = 1.5f32; f.total_cmp(&p.0) }",
+];
+
+/// What the mistakes are made with. Nothing has `#[impel::functor]`.
+const ITEMS: &str = "
+    use impel::prelude::*;
+    use std::ops::*;
+    #[derive(Clone, Copy, PartialEq, PartialOrd, Element)] pub struct Point(f32);
+    #[derive(Clone, Copy)] pub struct Plain(u32);
+    impl Point { fn new(x: f32) -> Self { Self(x) } fn length(self) -> f32 { self.0 } }
+    impl Add for Point { type Output = Self; fn add(self, _: Self) -> Self { self } }
+    impl AddAssign for Point { fn add_assign(&mut self, _: Self) {} }
+    impl Neg for Point { type Output = Self; fn neg(self) -> Self { self } }
+    impl Index<usize> for Point { type Output = f32; fn index(&self, _: usize) -> &f32 { &self.0 } }
+    impl From<u32> for Point { fn from(_: u32) -> Self { Self(0.0) } }
+    fn unmarked(x: u32) -> u32 { x }";
+
+/// The errors that rustc reports for the expression `mistake`.
+fn errors(mistake: &str) -> Vec<Value> {
+    let folder = tempfile::tempdir().unwrap();
+    let libraries = std::env::current_exe().unwrap().with_file_name("");
     let files = fs::read_dir(&libraries).unwrap().map(|entry| entry.unwrap());
     let builds = files.filter(|file| {
         file.file_name()
@@ -29,29 +63,28 @@ fn complaint(mistake: &str) -> String {
     let impel =
         builds.max_by_key(|file| file.metadata().unwrap().modified().unwrap()).unwrap().path();
     let source = format!(
-        "use impel::prelude::*; #[derive(Clone, Copy, Element)] pub struct Point(f32);
-         pub fn f(gpu: Device, mut x: DeviceVec<u32>, mut points: DeviceVec<Point>) {{ let _ = {mistake}; }}"
+        "{ITEMS}
+         pub fn f(gpu: Device, mut x: DeviceVec<u32>, mut points: DeviceVec<Point>, outside: u32) {{
+             let _ = {mistake};
+         }}"
     );
     fs::write(folder.path().join("user.rs"), source).unwrap();
-    let mut rustc = Command::new("rustc");
-    rustc
-        .args([
-            "--edition=2024",
-            "--crate-type=lib",
-            "--emit=metadata",
-            "--error-format=json",
-            "-Awarnings",
-            "-L",
-        ])
-        .arg(libraries);
-    let output = rustc
+    let output = Command::new("rustc")
+        .args(["--edition=2024", "--crate-type=lib", "--emit=metadata", "--error-format=json"])
+        .args(["-Awarnings", "-L"])
+        .arg(libraries)
         .arg(format!("--extern=impel={}", impel.display()))
-        .arg("--out-dir")
-        .args([folder.path(), &folder.path().join("user.rs")])
+        .arg("user.rs")
+        .current_dir(&folder)
         .output()
         .unwrap();
-    let error: serde_json::Value =
-        serde_json::from_slice(output.stderr.split(|&byte| byte == b'\n').next().unwrap()).unwrap();
+    let messages = serde_json::Deserializer::from_slice(&output.stderr).into_iter::<Value>();
+    let has_place = |message: &Value| message["spans"].get(0).is_some();
+    messages.map(Result::unwrap).filter(has_place).collect()
+}
+
+/// An error's message, and those of its notes that are Impel's.
+fn complaint(error: &Value) -> String {
     let notes = error["children"]
         .as_array()
         .unwrap()
@@ -64,11 +97,32 @@ fn complaint(mistake: &str) -> String {
         })
         .map(|note| format!("  {note}\n"))
         .collect();
-    format!("{mistake}\n  {}\n{notes}", error["message"].as_str().unwrap())
-        .replace(folder.path().to_str().unwrap(), "")
+    format!("  {}\n{notes}", error["message"].as_str().unwrap())
 }
 
 #[test]
 fn type_errors_say_what_is_wrong() {
-    insta::assert_snapshot!(MISTAKES.map(complaint).concat());
+    let first_error = |mistake| format!("{mistake}\n{}", complaint(&errors(mistake)[0]));
+    insta::assert_snapshot!(MISTAKES.map(first_error).concat());
+}
+
+#[test]
+fn an_untranslatable_body_gets_one_error_at_its_token_that_names_nothing_private() {
+    let report = |body: &str| {
+        let errors = errors(&format!("functor!(|x: u32, p: Point| {body})"));
+        let rendered: String = errors.iter().map(|it| it["rendered"].as_str().unwrap()).collect();
+        if std::env::var("SHOW").is_ok() {
+            println!("{rendered}");
+            return String::new();
+        }
+        assert!(errors.len() == 1 && !rendered.contains("__"), "{rendered}");
+        let spans = errors[0]["spans"].as_array().unwrap();
+        let place = spans.iter().find(|span| span["is_primary"] == true).unwrap();
+        let line = &place["text"][0];
+        let [start, end] =
+            ["highlight_start", "highlight_end"].map(|it| line[it].as_u64().unwrap());
+        let token = &line["text"].as_str().unwrap()[start as usize - 1..end as usize - 1];
+        format!("{body}\n  at `{token}`:{}", &complaint(&errors[0])[1..])
+    };
+    insta::assert_snapshot!(UNTRANSLATABLE.map(report).concat());
 }

@@ -116,6 +116,53 @@ impl Packed for Rgb {
     }
 }
 
+/// An enum whose leaves are those of a `(bool, u32)`, so that it can order as one.
+#[derive(Clone, Copy, Element)]
+pub enum Side {
+    Left(u32),
+    Right { word: u32 },
+}
+
+#[impel::functor]
+impl Side {
+    fn new(is_right: bool, word: u32) -> Self {
+        if is_right { Self::Right { word } } else { Self::Left(word) }
+    }
+
+    fn parts(self) -> (bool, u32) {
+        match self {
+            Self::Left(word) => (false, word),
+            Self::Right { word } => (true, word),
+        }
+    }
+}
+
+impl RadixKey for Side {
+    type Radix = <(bool, u32) as RadixKey>::Radix;
+
+    fn to_radix(self) -> Self::Radix {
+        self.parts().to_radix()
+    }
+}
+
+impl Packed for Side {
+    const FIELDS: &[Field] = <(bool, u32)>::FIELDS;
+    const WIDTH: u32 = <(bool, u32)>::WIDTH;
+
+    fn pack(self) -> Bits {
+        self.parts().pack()
+    }
+
+    fn unpack(bits: Bits) -> Self {
+        let (is_right, word) = Packed::unpack(bits);
+        Self::new(is_right, word)
+    }
+
+    fn download(vector: Vecs<Self>) -> Vec<Bits> {
+        download_one(vector)
+    }
+}
+
 /// How an element lies in words, which is what loads, stores and radix keys depend on.
 #[derive(Clone, Copy, Debug)]
 pub enum Class {
@@ -229,6 +276,19 @@ fn compose_colours(a: Rgb, b: Rgb) -> Rgb {
     Rgb(a.0, reflect(a.1, b.1), b.2)
 }
 
+#[impel::functor]
+fn add_sides(a: Side, b: Side) -> Side {
+    Side::new(
+        matches!((a, b), (Side::Left(_), Side::Right { .. }) | (Side::Right { .. }, Side::Left(_))),
+        a.parts().1 + b.parts().1,
+    )
+}
+
+#[impel::functor]
+fn compose_sides(a: Side, b: Side) -> Side {
+    Side::new(a.parts().0, reflect(a.parts().1, b.parts().1))
+}
+
 item!(u8, Narrow, Plus, reflect, |x| -> i16 { 50 - (x >> 1) as i16 });
 item!(i16, Narrow, Plus, reflect, |x| -> u8 { x as u8 });
 item!(bool, Narrow, Maximum, functor!(|a: bool, _b: bool| a), |x| -> bool { !x });
@@ -241,6 +301,7 @@ item!(f64, Wide, Plus, last_positive!(f64), |x| -> u64 { x.to_bits() >> 8 });
 item!((bool, u32), Mixed, Maximum, compose_flagged, |x| -> (u8, bool) { (x.1 as u8, x.0) });
 item!((f32, u64), Mixed, Plus, compose_weighted, |x| -> i64 { x.1 as i64 });
 item!(Rgb, Mixed, add_colours, compose_colours, |x| -> i8 { x.1 });
+item!(Side, Mixed, add_sides, compose_sides, |x| -> u8 { x.parts().1 as u8 });
 
 pub trait IntegerItem: Item + Integer + impel::BinNumber {}
 
@@ -255,7 +316,7 @@ impl<T: Item> OneOfEachClass for T {}
 macro_rules! with_elements {
     (Item, $apply:ident, $($argument:tt)*) => {
         $apply!($($argument)*; u8, i16, bool, impel::f16, impel::bf16, u32, f32, i64, f64, (bool, u32),
-            (f32, u64), crate::elements::Rgb)
+            (f32, u64), crate::elements::Rgb, crate::elements::Side)
     };
     (OneOfEachClass, $apply:ident, $($argument:tt)*) => {
         $apply!($($argument)*; impel::f16, u32, i64, crate::elements::Rgb)

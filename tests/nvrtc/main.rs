@@ -1,6 +1,7 @@
 //! Compiles the CUDA source of every kernel family with NVRTC, and translates its WGSL for Metal and
 //! DirectX, on a machine that needs no GPU.
 
+mod language;
 mod shaders;
 
 use impel::prelude::*;
@@ -163,37 +164,6 @@ fn scatters() {
         let rows = constant(impel::bf16::ONE, len / 64 * 64);
         gpu.scatter_reduce_rows(rows, 64, indices.slice(..len / 64), Plus, &mut table)
     });
-}
-
-#[test]
-fn functor_language() {
-    let all = functor!(|x: f64, y: f32, n: i64, k: u32| {
-        let mut sum = (x % 3.0).round() + x.sin().powf(x).ln().tanh() + x.log2() + x.atan2(1.5);
-        for i in (0..k).rev() {
-            if i.is_multiple_of(3) {
-                continue;
-            }
-            sum += (y.exp().sqrt() / y.powi(n as i32)).mul_add(y, y.floor()) as f64;
-            if sum.is_nan() {
-                return (n / k as i64) >> k;
-            }
-        }
-        sum as i64 + n.rotate_left(k).leading_zeros() as i64
-    });
-    compiles(|gpu, _| gpu.collect(constant((1.0, 2.0, 3, 4), 9).transform(all)).map(drop));
-
-    let without_f64 = functor!(|x: f32, n: i64, k: u32| {
-        let mut sum = (x % 3.0).round() + x.sin().powf(x).ln().tanh() + x.log2() + x.atan2(1.5);
-        for i in (0..k).rev() {
-            sum += x.hypot(sum).cbrt() + x.exp2().exp_m1().ln_1p() + i.div_ceil(k).ilog2() as f32;
-            sum += (x.exp().sqrt() / x.powi(i as i32)).mul_add(x, x.floor());
-            if sum.is_nan() {
-                return (n / k as i64) >> k;
-            }
-        }
-        sum as i64 + n.rotate_left(k).leading_zeros() as i64
-    });
-    compiles(|gpu, _| gpu.collect(constant((1.0, 3, 4), 9).transform(without_f64)).map(drop));
 }
 
 #[test]

@@ -45,6 +45,9 @@ fn compactions(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
     same(&gpu.copy_if(&x, odd)?, with(1))?;
     same(&gpu.unique(&tens)?, 0..N / 10)?;
     same(&gpu.reduce_by_key(&tens, &tens.clone(), Plus)?.1, (0..N).step_by(10))?;
+    let add = functor!(|a: [u32; 9], b: [u32; 9]| [a[0] + b[8]; 9]);
+    let (_, wide) = gpu.reduce_by_key(&tens, tens.transform(functor!(|ten: u32| [ten; 9])), add)?;
+    same(&gpu.collect(wide.transform(functor!(|sums: [u32; 9]| sums[4])))?, (0..N).step_by(10))?;
     gpu.partition_in_place(&mut x, odd)?;
     same(&x, with(1).chain(with(0)))
 }

@@ -47,4 +47,5 @@ macro_rules! as_in_rust {
     };
 }
 
-use {as_in_rust, twice};
+use as_in_rust;
+pub(crate) use twice;

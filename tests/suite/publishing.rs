@@ -11,7 +11,8 @@ use crate::common::*;
 #[test]
 fn atomic_floats_have_extremes_that_ignore_nans() {
     let gpu = gpu();
-    let numbers = random(5000, 1, |bits| if bits % 9 == 0 { f32::NAN } else { (bits >> 40) as f32 - 9e6 });
+    let numbers =
+        random(5000, 1, |bits| if bits % 9 == 0 { f32::NAN } else { (bits >> 40) as f32 - 9e6 });
     let mut found = gpu.upload(&[f32::NAN, f32::NEG_INFINITY, 0.0, 0.0, 0.0]).unwrap();
     let note = functor!([found: &mut [Atomic<f32>]] |x: f32| {
         found[2].fetch_add(0.5);
@@ -20,7 +21,8 @@ fn atomic_floats_have_extremes_that_ignore_nans() {
         found[3].store(found[4].swap(0.0) + found[4].load() + 1.5);
     });
     gpu.for_each(&gpu.upload(&numbers).unwrap(), note).unwrap();
-    let [least, greatest] = [f32::min, f32::max].map(|f| numbers.iter().copied().reduce(f).unwrap());
+    let [least, greatest] =
+        [f32::min, f32::max].map(|f| numbers.iter().copied().reduce(f).unwrap());
     assert_eq!(found.to_vec().unwrap(), [least, greatest, 2500.0, 1.5, 0.0]);
 }
 
@@ -54,10 +56,15 @@ fn atomics_have_64_bits_or_are_unsupported() {
         return;
     }
     let fold = |f: fn(u64, u64) -> u64| numbers.iter().copied().reduce(f).unwrap();
-    let expected = [fold(u64::wrapping_add), fold(u64::min), fold(|a, b| a ^ b), (1 << 50) + 1, 1 << 50];
+    let expected =
+        [fold(u64::wrapping_add), fold(u64::min), fold(|a, b| a ^ b), (1 << 50) + 1, 1 << 50];
     assert_eq!(unsigned.to_vec().unwrap(), expected);
     let all = numbers.iter().map(|&x| x as i64);
-    let expected = [-all.clone().map(|x| x >> 20).sum::<i64>(), all.clone().min().unwrap(), all.max().unwrap()];
+    let expected = [
+        -all.clone().map(|x| x >> 20).sum::<i64>(),
+        all.clone().min().unwrap(),
+        all.max().unwrap(),
+    ];
     assert_eq!(signed.to_vec().unwrap(), expected);
 
     let mut floats = gpu.upload(&[0.0f64, 0.0]).unwrap();
@@ -78,7 +85,8 @@ fn a_fence_lets_a_tree_be_refitted_from_its_leaves_or_is_unsupported() {
     let leaves = random(LEAVES, 3, |bits| (bits >> 40) as u32);
     let mut expected = vec![(0, 0, 0u64); LEAVES];
     expected.extend(leaves.iter().map(|&leaf| (leaf, leaf, leaf as u64)));
-    let join = functor!(|a: (u32, u32, u64), b: (u32, u32, u64)| (a.0.min(b.0), a.1.max(b.1), a.2 + b.2));
+    let join =
+        functor!(|a: (u32, u32, u64), b: (u32, u32, u64)| (a.0.min(b.0), a.1.max(b.1), a.2 + b.2));
     for node in (1..LEAVES).rev() {
         expected[node] = join.call((expected[2 * node], expected[2 * node + 1]));
     }
@@ -102,7 +110,8 @@ fn a_fence_lets_a_tree_be_refitted_from_its_leaves_or_is_unsupported() {
             nodes[node] = join(nodes[2 * node], nodes[2 * node + 1]);
         }
     });
-    if ran(gpu.for_each(gpu.upload(&leaves).unwrap().enumerate(), refit), gpu.capabilities().fences) {
+    if ran(gpu.for_each(gpu.upload(&leaves).unwrap().enumerate(), refit), gpu.capabilities().fences)
+    {
         assert_same(&nodes.to_vec().unwrap(), &expected);
     }
 }

@@ -132,6 +132,11 @@ impl Capabilities {
         self.max_shared_bytes < 64 << 10
     }
 
+    /// Whether the driver may be Mesa's lavapipe, which alone limits a unit's loops.
+    pub(crate) fn is_lavapipe(&self) -> bool {
+        self.max_loop_turns.is_some()
+    }
+
     /// The capabilities that both `self` and `limits` have.
     #[doc(hidden)]
     pub fn within(&self, limits: &Self) -> Self {

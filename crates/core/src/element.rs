@@ -125,7 +125,8 @@ for_each_tuple!(tuple);
 
 // SAFETY: the layout lists every item, each of them an element.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
-    const LAYOUT: Layout = Layout::Array { item: &Field::of::<T>(0), len: N, stride: size_of::<T>() };
+    const LAYOUT: Layout =
+        Layout::Array { item: &Field::of::<T>(0), len: N, stride: size_of::<T>() };
     type Columns = OneColumn<Self>;
 }
 

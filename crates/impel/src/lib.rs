@@ -58,7 +58,7 @@ pub use random::{
     random_permutation, uniform,
 };
 
-/// Makes a struct an [`Element`], which can live in a [`DeviceVec`] and in functors.
+/// Makes a struct or an enum an [`Element`], which can live in a [`DeviceVec`] and in functors.
 ///
 /// Its fields must be elements. It needs no `repr`, and a vector of it is one buffer.
 ///
@@ -110,9 +110,12 @@ pub use impel_macros::RadixKey;
 /// Makes a type a [`View`](trait@View), by its [`DefineView`](kernel::DefineView).
 pub use impel_macros::View;
 
-/// Makes a function a [`Functor`] that algorithms take, and that other functors can call.
+/// Lets functors use a function, or the methods and the operators of an `impl` block.
 ///
-/// Its body is that of a [`functor!`](prelude::functor!). It may be generic, with [`Number`],
+/// A function of elements is a [`Functor`], which algorithms take too. One that also takes references,
+/// slices or closures is a helper, which only other bodies call. An `impl` block stays plain Rust on the host.
+///
+/// A function's body is that of a [`functor!`](prelude::functor!). It may be generic, with [`Number`],
 /// [`Integer`], [`Float`], [`Key`] or [`Element`](trait@Element) as bounds. Its name becomes a unit
 /// struct, so no variable in its scope can have that name. On the host, run it with
 /// [`Functor::call`] or, if it is not generic, as a function.
@@ -139,6 +142,27 @@ pub use impel_macros::View;
 /// assert_eq!(norm(3.0, 4.0), 5.0);
 /// # Ok::<(), impel::Error>(())
 /// ```
+///
+/// ```
+/// use impel::prelude::*;
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Element)]
+/// struct Metres(f32);
+///
+/// #[impel::functor]
+/// impl std::ops::Add for Metres {
+///     type Output = Self;
+///
+///     fn add(self, other: Self) -> Self {
+///         Self(self.0 + other.0)
+///     }
+/// }
+///
+/// let add = functor!(|a: Metres, b: Metres| a + b);
+/// let total = Device::open()?.reduce(constant(Metres(0.5), 4), Metres(0.0), add)?;
+/// assert_eq!(total.read()?, Metres(2.0));
+/// # Ok::<(), impel::Error>(())
+/// ```
 pub use impel_macros::named_functor as functor;
 
 /// What most programs need: `use impel::prelude::*`.
@@ -157,7 +181,8 @@ pub mod prelude {
     /// | `total: &Scalar<f32>`, `n: &Count` | its value, read on the device with no wait |
     /// | `best: &Found<f32>` | `best.is_some()`, `best.position()` and `best.item()`, with no wait |
     /// | `index: &SearchIndex<u32>` | `index.lower_bound(x)`, `upper_bound`, `equal_range`, `binary_search` and `len` |
-    /// | `table: [u32]`, for a vector or any view | `table[i]` and `table.len()` |
+    /// | `table: [u32]`, for a vector or any view | a slice |
+    /// | `f: impl Fn(u32) -> u32`, for any functor | `f(x)` |
     /// | `order: impl Order<u32>` | the order of a search such as [`lower_bound`](crate::kernel::lower_bound()) |
     /// | `out: &mut [u32]`, `counts: &mut [Atomic<u32>]` | what [`for_each`](crate::Device::for_each) writes |
     ///
@@ -198,7 +223,8 @@ pub mod __private {
     pub use impel_kernels::{Row, Tuning, Waiting};
     pub use impel_primitives::{Division, Fold, ItemCount, Kernels, Methods, Primitives};
     pub use impel_views::{
-        AnyFunctor, AnyView, AsSink, ByAtomics, ByFunctor, ByObject, ByOrder, BySink, ByValue, ByView,
-        Closure, Counts, Erase, HostAtomic, Inline, Object, Seal, Table, Unreachable, host, lower,
+        AnyFunctor, AnyView, AsSink, ByAtomics, ByFunctor, ByObject, ByOrder, BySink, ByValue,
+        ByView, Closure, Counts, Erase, HostAtomic, Inline, Object, Seal, Table, Unreachable, host,
+        lower,
     };
 }

@@ -31,9 +31,10 @@ impl Parse for Input {
 
 fn typed(parameter: &Pat) -> Result<&PatType> {
     match parameter {
-        Pat::Type(typed) if matches!(*typed.ty, Type::Reference(_)) => {
-            Err(Error::new_spanned(&typed.ty, "a functor takes its arguments by value: leave out the `&`"))
-        }
+        Pat::Type(typed) if matches!(*typed.ty, Type::Reference(_)) => Err(Error::new_spanned(
+            &typed.ty,
+            "a functor takes its arguments by value: leave out the `&`",
+        )),
         Pat::Type(typed) => Ok(typed),
         _ => Err(Error::new_spanned(parameter, "write this parameter's type, as in `|x: f32|`")),
     }

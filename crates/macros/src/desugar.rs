@@ -6,8 +6,8 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Expr, ExprBlock, ExprCast, ExprMacro, ExprMethodCall, Item, Macro, Pat, Path, Result, Stmt, Token,
-    parse_quote, parse_quote_spanned,
+    Expr, ExprBlock, ExprCast, ExprMacro, ExprMethodCall, Item, Macro, Pat, Path, Result, Stmt,
+    Token, parse_quote, parse_quote_spanned,
 };
 
 use crate::places::hoist_subscripts;
@@ -70,9 +70,12 @@ fn expand_macro(call: &Macro) -> Result<Option<Expr>> {
     };
     let text = format!("assertion failed: {holds}");
     let message = if message.is_empty() { quote!("{}", #text) } else { quote!(#(#message),*) };
-    let is_checked = (plain_name != name).then(|| quote!(const { ::core::cfg!(debug_assertions) } &&));
+    let is_checked =
+        (plain_name != name).then(|| quote!(const { ::core::cfg!(debug_assertions) } &&));
     let is_true = hidden("is_true");
-    Ok(Some(parse_quote!(if #is_checked { let #is_true: bool = #holds; !#is_true } { ::core::panic!(#message) })))
+    Ok(Some(
+        parse_quote!(if #is_checked { let #is_true: bool = #holds; !#is_true } { ::core::panic!(#message) }),
+    ))
 }
 
 fn expand_matches(input: ParseStream) -> Result<Expr> {
@@ -114,7 +117,9 @@ fn wrap_function(call: &mut ExprMethodCall) {
 
 /// Whether `path` is a constructor or a type's function. A constant has no lower-case letter.
 fn is_function_of_type(path: &Path) -> bool {
-    let names: Vec<String> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-    let names_type = path.segments.iter().any(|it| is_capitalised(&it.ident) || is_among(&it.ident, NUMBERS));
+    let names: Vec<String> =
+        path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    let names_type =
+        path.segments.iter().any(|it| is_capitalised(&it.ident) || is_among(&it.ident, NUMBERS));
     names_type && names.last().is_some_and(|last| last.contains(char::is_lowercase))
 }

@@ -4,7 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Data, DataEnum, DeriveInput, Error, Fields, Meta, Result, Token, parse_quote};
+use syn::{
+    Attribute, Data, DataEnum, DeriveInput, Error, Fields, Meta, Result, Token, parse_quote,
+};
 
 use crate::syntax::{hidden, lower};
 
@@ -90,7 +92,9 @@ fn enum_impls(data: &DataEnum, header: impl Fn(TokenStream) -> TokenStream) -> T
         let name = &variant.ident;
         let members: Vec<_> = variant.fields.members().collect();
         numbers.push(quote!(Self::#name { .. } => #variant_number));
-        blanks.push(quote!(#variant_number => Self::#name { #(#members: ::impel::Element::zeroed()),* }));
+        blanks.push(
+            quote!(#variant_number => Self::#name { #(#members: ::impel::Element::zeroed()),* }),
+        );
         addresses.extend(members.iter().enumerate().map(|(field_position, member)| {
             quote!((Self::#name { #member: #part, .. }, #field_position) => ::core::ptr::from_ref(#part).cast())
         }));

@@ -4,7 +4,10 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{ConstParam, Error, Expr, FnArg, GenericParam, Generics, Ident, ItemFn, Pat, Result, Type, TypeParam, parse_quote};
+use syn::{
+    ConstParam, Error, Expr, FnArg, GenericParam, Generics, Ident, ItemFn, Pat, Result, Type,
+    TypeParam, parse_quote,
+};
 
 use crate::desugar::desugar;
 use crate::device::{self, Lowering};
@@ -53,9 +56,11 @@ pub fn expand(item: ItemFn) -> Result<TokenStream> {
     let name = &sig.ident;
     let body: Expr = desugar(&parse_quote!(#block));
     let mut lowering = Lowering::for_function(name);
-    let device_body = lowering.function(name.to_string(), &function.device, &function.values, &body)?;
+    let device_body =
+        lowering.function(name.to_string(), &function.device, &function.values, &body)?;
     let host_body = Translation::wrapping(&lowering).body(&body);
-    let (docs, others): (Vec<_>, Vec<_>) = attrs.iter().partition(|attr| attr.path().is_ident("doc"));
+    let (docs, others): (Vec<_>, Vec<_>) =
+        attrs.iter().partition(|attr| attr.path().is_ident("doc"));
     let pattern = bundle(&patterns);
     let argument_type = bundle(&function.types);
     let output = &function.output;
@@ -97,8 +102,11 @@ fn host_generics(written: &Generics) -> Result<Generics> {
         }
     }
     let predicates = generics.where_clause.iter_mut().flat_map(|clause| &mut clause.predicates);
-    for (predicate, original) in predicates.zip(written.where_clause.iter().flat_map(|it| &it.predicates)) {
-        if matches!(original, syn::WherePredicate::Type(it) if crate::signature::function_bound(&it.bounds).is_some()) {
+    for (predicate, original) in
+        predicates.zip(written.where_clause.iter().flat_map(|it| &it.predicates))
+    {
+        if matches!(original, syn::WherePredicate::Type(it) if crate::signature::function_bound(&it.bounds).is_some())
+        {
             *predicate = original.clone();
         }
     }
@@ -113,7 +121,8 @@ impl Function {
         let equalities = quote!(#(#bounds)* #where_clause).to_string();
         // A `Functor` cannot be told a type that only its result has.
         let is_free = |parameter: &GenericParam| match parameter {
-            GenericParam::Type(TypeParam { ident, .. }) | GenericParam::Const(ConstParam { ident, .. }) => {
+            GenericParam::Type(TypeParam { ident, .. })
+            | GenericParam::Const(ConstParam { ident, .. }) => {
                 !mentions(quote!(#(#types)*), ident) && !equalities.contains(&format!("= {ident}"))
             }
             GenericParam::Lifetime(_) => false,
@@ -223,7 +232,8 @@ impl Function {
         let device_types = device.parameters.iter().map(|it| it.passing.exact_type());
         let device_output = &device.output;
         let lower = lower();
-        (!self.takes_functions()).then(|| self.hidden_impl(quote! {
+        (!self.takes_functions()).then(|| {
+            self.hidden_impl(quote! {
             #vis fn __impel_host_function #generics(self) -> fn(#(#types),*) -> #output #bounds {
                 |#(#values),*| #name.__impel_host #arguments(#bundled)
             }
@@ -233,7 +243,8 @@ impl Function {
             ) -> #lower::Named<fn(#(#device_types),*) -> #lower::Val<#device_output>> #bounds {
                 #lower::Named(|#(#values),*| #name.__impel_device #arguments(#bundled))
             }
-        }))
+        })
+        })
     }
 
     /// The forms that a function has whose name is in `impel::kernel` too.

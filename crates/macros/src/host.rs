@@ -6,8 +6,8 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Block, Expr, ExprBinary, ExprBlock, ExprCall, ExprCast, ExprRange, Item, Lit, Pat, Type,
-    UnOp, parse_quote, parse_quote_spanned,
+    Block, Expr, ExprBinary, ExprBlock, ExprCall, ExprCast, ExprRange, Item, Lit, Pat, Type, UnOp,
+    parse_quote, parse_quote_spanned,
 };
 
 use crate::device::{Local, Lowering};
@@ -45,7 +45,9 @@ impl<'a> Translation<'a> {
         let mut body = body.clone();
         self.visit_expr_mut(&mut body);
         match &body {
-            Expr::Block(ExprBlock { label: None, block: Block { stmts, .. }, .. }) => quote!(#(#stmts)*),
+            Expr::Block(ExprBlock { label: None, block: Block { stmts, .. }, .. }) => {
+                quote!(#(#stmts)*)
+            }
             _ => quote!(#body),
         }
     }
@@ -70,7 +72,9 @@ impl<'a> Translation<'a> {
 
     /// The `ByView` of a captured view, or of a range of one.
     fn table(&mut self, expr: &Expr) -> TokenStream {
-        let Some((whole, ExprRange { start, end, .. })) = ranged(expr) else { return quote!(#expr) };
+        let Some((whole, ExprRange { start, end, .. })) = ranged(expr) else {
+            return quote!(#expr);
+        };
         let whole = self.table(whole);
         let view = hidden("view");
         let start = start.as_ref().map_or(parse_quote!(0u32), |start| self.translated(start));
@@ -203,7 +207,9 @@ fn operand(expr: &Expr) -> TokenStream {
     let host = host();
     let expr = bare(expr);
     match expr {
-        Expr::Path(_) | Expr::MethodCall(_) | Expr::Reference(_) => quote!(#host::Operand::value(#expr)),
+        Expr::Path(_) | Expr::MethodCall(_) | Expr::Reference(_) => {
+            quote!(#host::Operand::value(#expr))
+        }
         _ => quote!(#expr),
     }
 }
@@ -240,7 +246,8 @@ fn untyped_literal(expr: &Expr) -> Option<TokenStream> {
 pub fn cast(ExprCast { expr, ty, as_token, .. }: &ExprCast) -> Option<Expr> {
     let host = host();
     let name = if let Type::Path(path) = bare_type(ty) { path.path.get_ident() } else { None };
-    let may_be_generic = name.is_some_and(|name| !is_among(name, NUMBERS) || is_among(name, "f16 bf16"));
+    let may_be_generic =
+        name.is_some_and(|name| !is_among(name, NUMBERS) || is_among(name, "f16 bf16"));
     let operand = bare(expr);
     if is_literal(expr) && !may_be_generic {
         return None;

@@ -37,7 +37,8 @@ pub fn functor(input: TokenStream) -> TokenStream {
 pub fn named_functor(options: TokenStream, item: TokenStream) -> TokenStream {
     let expansion = expand_attribute(options.into(), item.clone().into());
     // The item stays as it is written, so that its uses add no errors of their own.
-    let with_item = |error: syn::Error| [error.into_compile_error(), item.into()].into_iter().collect();
+    let with_item =
+        |error: syn::Error| [error.into_compile_error(), item.into()].into_iter().collect();
     expansion.unwrap_or_else(with_item).into()
 }
 

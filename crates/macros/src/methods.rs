@@ -14,7 +14,9 @@ use crate::desugar::desugar;
 use crate::device::{self, Lowering};
 use crate::host::Translation;
 use crate::signature::{self, DeviceSignature, device_generics, with_host_atomics};
-use crate::syntax::{NUMBERS, bare_type, bundle, hidden, in_functors, is_among, is_operator_trait, lower, twin};
+use crate::syntax::{
+    NUMBERS, bare_type, bundle, hidden, in_functors, is_among, is_operator_trait, lower, twin,
+};
 
 /// A method's device code.
 struct Method {
@@ -38,7 +40,8 @@ pub fn expand(mut block: ItemImpl) -> Result<TokenStream> {
         renamer.visit_expr_mut(&mut body);
         renamer.visit_signature_mut(&mut function.sig);
         let signature = DeviceSignature::of(&function.sig)?;
-        let values: Vec<Ident> = (0..signature.types.len()).map(|n| hidden(&format!("value{n}"))).collect();
+        let values: Vec<Ident> =
+            (0..signature.types.len()).map(|n| hidden(&format!("value{n}"))).collect();
         let name = &function.sig.ident;
         let mut lowering = Lowering::for_method(name);
         let body = lowering.function(format!("{type_name}::{name}"), &signature, &values, &body)?;
@@ -54,7 +57,8 @@ pub fn expand(mut block: ItemImpl) -> Result<TokenStream> {
         }
         methods.push(Method { function, signature, values, body });
     }
-    let device_block = DeviceBlock { generics: device_generics(&block.generics)?.0, block: &block, renamer };
+    let device_block =
+        DeviceBlock { generics: device_generics(&block.generics)?.0, block: &block, renamer };
     let device_code = device_block.emit(&methods)?;
     Ok(quote!(#block #device_code))
 }
@@ -129,7 +133,8 @@ impl DeviceBlock<'_> {
         let name = &implemented.ident;
         let has_counterpart = is_operator_trait(name) || is_among(name, "Index From");
         if has_counterpart && quote!(#ty #implemented).to_string().contains('&') {
-            let why = "a functor treats `&T` as `T`, so mark only the `impl` that has no references";
+            let why =
+                "a functor treats `&T` as `T`, so mark only the `impl` that has no references";
             return Err(Error::new_spanned(path, why));
         }
         match methods {
@@ -174,7 +179,11 @@ impl DeviceBlock<'_> {
     }
 
     /// The constant that a derived `Element` takes its `==` from.
-    fn equality(&self, implemented: &PathSegment, Method { function, values, body, .. }: &Method) -> Result<TokenStream> {
+    fn equality(
+        &self,
+        implemented: &PathSegment,
+        Method { function, values, body, .. }: &Method,
+    ) -> Result<TokenStream> {
         if !implemented.arguments.is_none() || function.sig.ident != "eq" {
             let why = "a functor can compare only two values of one type, by an `impl PartialEq` that starts with `eq`";
             return Err(Error::new_spanned(implemented, why));
@@ -190,11 +199,17 @@ impl DeviceBlock<'_> {
     }
 
     /// The `impl` of the trait that stands in functors for the one at `path`.
-    fn counterpart(&self, path: &syn::Path, implemented: &PathSegment, method: &Method) -> TokenStream {
+    fn counterpart(
+        &self,
+        path: &syn::Path,
+        implemented: &PathSegment,
+        method: &Method,
+    ) -> TokenStream {
         let Method { function, signature, values, body } = method;
         let lower = lower();
         let name = &function.sig.ident;
-        let output = self.renamer.associated_type(&parse_quote!(Output)).unwrap_or(&signature.output);
+        let output =
+            self.renamer.associated_type(&parse_quote!(Output)).unwrap_or(&signature.output);
         let element = |parameter: &signature::Parameter| parameter.passing.element().clone();
         let types: Vec<Type> = signature.parameters.iter().map(element).collect();
         let first = &values[0];

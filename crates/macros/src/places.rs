@@ -35,7 +35,8 @@ impl VisitMut for Hoister {
             _ => return,
         };
         let mut subscripts = subscripts(target);
-        subscripts.retain(|subscript| !is_literal(subscript) && !matches!(subscript, Expr::Range(_)));
+        subscripts
+            .retain(|subscript| !is_literal(subscript) && !matches!(subscript, Expr::Range(_)));
         // A subscript that is only a name is safe to read twice, unless another subscript can
         // assign to that name.
         if subscripts.iter().all(|subscript| matches!(subscript, Expr::Path(_))) {

@@ -103,9 +103,7 @@ fn device_function_bound(bounds: &Bounds) -> Result<Option<TypeParamBound>> {
 }
 
 fn refuse_functor_bound(bounds: &Bounds) -> Result<()> {
-    let is_functor = |bound: &&TypeParamBound| {
-        matches!(bound, TypeParamBound::Trait(it) if it.path.segments.last().is_some_and(|last| last.ident == "Functor"))
-    };
+    let is_functor = |bound: &&TypeParamBound| matches!(bound, TypeParamBound::Trait(it) if it.path.segments.last().is_some_and(|last| last.ident == "Functor"));
     let why = "a helper takes a functor as a closure: write a bound such as `Fn(u32) -> u32`";
     bounds.iter().find(is_functor).map_or(Ok(()), |bound| Err(Error::new_spanned(bound, why)))
 }
@@ -194,13 +192,17 @@ impl DeviceSignature {
         let mut types = Vec::new();
         for input in &signature.inputs {
             let parameter = match input {
-                FnArg::Typed(typed) => {
-                    Parameter { pattern: (*typed.pat).clone(), passing: Passing::of(&typed.ty, &functions)? }
-                }
+                FnArg::Typed(typed) => Parameter {
+                    pattern: (*typed.pat).clone(),
+                    passing: Passing::of(&typed.ty, &functions)?,
+                },
                 FnArg::Receiver(receiver) => {
                     let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
                     let this = this();
-                    Parameter { pattern: parse_quote!(#mutability #this), passing: Passing::of(&receiver.ty, &[])? }
+                    Parameter {
+                        pattern: parse_quote!(#mutability #this),
+                        passing: Passing::of(&receiver.ty, &[])?,
+                    }
                 }
             };
             types.push(match (input, &parameter.passing) {

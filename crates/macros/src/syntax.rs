@@ -163,17 +163,19 @@ impl<'a> Callee<'a> {
         let owner = owners.last().copied();
         let of_number = owner.is_some_and(|owner| is_among(owner, NUMBERS));
         let of_type = of_number || path.qself.is_some() || owner.is_some_and(is_capitalised);
-        let is_ordering = |argument: &Expr| {
-            matches!(argument, Expr::Path(it) if it.path.segments.last().is_some_and(|last| is_among(&last.ident, ORDERINGS)))
-        };
+        let is_ordering = |argument: &Expr| matches!(argument, Expr::Path(it) if it.path.segments.last().is_some_and(|last| is_among(&last.ident, ORDERINGS)));
         Some(match () {
-            () if of_type && call.args.is_empty() && is_among(last, "zero one default") => Self::Constant,
+            () if of_type && call.args.is_empty() && is_among(last, "zero one default") => {
+                Self::Constant
+            }
             () if is_capitalised(last) && path.qself.is_none() => Self::Constructor(&path.path),
             () if path.qself.as_ref().is_some_and(|qself| qself.position > 0) => return None,
             () if of_type => Self::Associated { path, function: last, of_number },
             () if last == "fence" && call.args.first().is_some_and(is_ordering) => Self::Fence,
             () if last == "swap" && owner.is_some_and(|owner| owner == "mem") => Self::Swap,
-            () if is_library(last) => Self::Library { path: &path.path, searches: is_among(last, SEARCHES) },
+            () if is_library(last) => {
+                Self::Library { path: &path.path, searches: is_among(last, SEARCHES) }
+            }
             () => Self::Functor(&path.path),
         })
     }

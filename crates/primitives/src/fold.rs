@@ -1,8 +1,8 @@
-//! Reductions: of all the items, and of each run.
+//! Reductions of all the items, or of ranges of them.
 
 use impel_core::{Kind, Result, Shape};
 use impel_kernels::unit::Summaries;
-use impel_kernels::{Operator, Reduce, ReduceByKey};
+use impel_kernels::{Operator, Reduce};
 use impel_runtime::Count;
 use impel_views::{AnyFunctor, AnyView, Binder};
 
@@ -129,46 +129,6 @@ impl RangeFold<'_> {
             output: self.output.bind(args),
         })
     }
-}
-
-/// The arguments of a reduction by key.
-pub struct RunFold<'a> {
-    /// Whether each item starts a run.
-    pub heads: &'a AnyView,
-    /// The items' keys.
-    pub keys: &'a AnyView,
-    /// The items' values.
-    pub values: &'a AnyView,
-    /// The fold of the values of a run, whose leaves the values have.
-    pub fold: &'a Fold,
-    /// The sink of each run's first key. Runs past its end are dropped.
-    pub run_keys: &'a AnyView,
-    /// The sink of each run's fold. Runs past its end are dropped.
-    pub run_values: &'a AnyView,
-}
-
-pub fn fold_runs(device: &Primitives, runs: &RunFold) -> Result<Count> {
-    let len = ItemCount::common([runs.keys, runs.values, runs.heads])?;
-    let counter = counter_kind(len.bound());
-    let count = Count::undefined(&device.context)?;
-    let words = runs.keys.words() + runs.values.words();
-    let shape = device.tuning.reduce_by_key(words, runs.keys.word_items());
-    device.launch_carrying(&len, shape, &runs.fold.by_runs(counter), |args, carry| {
-        ReduceByKey {
-            shape,
-            carry,
-            counter,
-            len: len.bind(args),
-            heads: runs.heads.bind(args),
-            keys: runs.keys.bind(args),
-            values: runs.values.bind(args),
-            op: runs.fold.op.bind(args),
-            run_keys: runs.run_keys.bind(args),
-            run_values: runs.run_values.bind(args),
-            count: count.any_view().bind(args),
-        }
-    })?;
-    Ok(count)
 }
 
 impl Primitives {

@@ -8,7 +8,7 @@ use impel_views::{AnyFunctor, AnyOrder, AnyView};
 
 use crate::{
     Compaction, Fold, ItemCount, Primitives, Query, Ranks, Report, RunFold, Segmentation, compact,
-    count_bins, find, fold, map, merge, scan, search, segmented, select, sort,
+    count_bins, find, fold, fold_runs, map, merge, scan, search, segmented, select, sort,
 };
 
 macro_rules! primitives {
@@ -40,7 +40,7 @@ primitives! {
     fn fold(len: &ItemCount, input: &AnyView, init: Option<&AnyView>, fold: &Fold, output: &AnyView) -> () = fold::fold;
 
     /// Reduces by key: folds the values of each run, and returns the number of runs.
-    fn fold_runs(runs: &RunFold) -> Count = fold::fold_runs;
+    fn fold_runs(runs: &RunFold) -> Count = fold_runs::fold_runs;
 
     /// Scans the first `len` items. The scan is exclusive if there is an `init`, a view of one
     /// item, and inclusive if not. `input` and `output` have the same leaves, which are converted to

@@ -1,10 +1,11 @@
 //! Scatter-reduce: by atomics, or by a sort by target position and then a fold of each run.
 
 use impel_core::{Kind, Result};
-use impel_kernels::{AtomicOperator, Counters, ScatterAtomic, ScatterRows};
+use impel_kernels::{AtomicOperator, Counters, ScatterAtomic};
 use impel_macros::functor;
 use impel_views::{AnyFunctor, AnyOrder, AnyView, PlainWords};
 
+use crate::sorted_rows::SortedRows;
 use crate::views::positions;
 use crate::{Axis, Fold, InnerViews, Primitives, RunFold, counter_kind};
 
@@ -56,48 +57,16 @@ impl Primitives {
         let (targets, rows) = self.sorted_by_target(&indices, inout_rows.bound(), &numbers)?;
 
         let op = op.for_folding();
-        let inout = inout.cast(op.output());
-        let chunk = self.tuning.scatter_chunk as usize;
-        let next_len = |&len: &usize| (len > chunk).then(|| ScatterRows::next_len(len, chunk));
-        let lens: Vec<usize> = std::iter::successors(Some(targets.bound()), next_len).collect();
-
-        let first_len = targets.item_count();
-        let mut entries = AnyView::zip([&targets, &rows])?;
-        let mut items = items.cast(op.output());
-        for (level, len) in lens.iter().enumerate() {
-            let next_len = next_len(len).unwrap_or(0);
-            let next_targets = self.scratch(targets.kinds(), next_len)?;
-            let next_items = self.scratch(op.output(), next_len * width)?;
-            let band = self.tuning.band(width, items.words(), items.word_items());
-            let words = 2 * items.words() * band as usize;
-            let shape = self.tuning.in_registers(self.tuning.scatter_rows, words);
-            // A level has at most two entries for each chunk of the last.
-            let entries_per_chunk = chunk * (chunk / 2).pow(level as u32);
-            let chunks = first_len.div_ceil(entries_per_chunk)?;
-            let units = chunks.times(width.div_ceil(band as usize));
-            self.launch_over(&units, shape.units as usize, shape, |args| {
-                args.reach(items.bound().max(inout.bound()));
-                ScatterRows {
-                    shape,
-                    chunk: self.tuning.scatter_chunk,
-                    len: first_len.bind(args),
-                    level: args.length(level),
-                    levels_left: args.length(lens.len() - 1 - level),
-                    entries: entries.bind(args),
-                    items: items.bind(args),
-                    width: args.length(width),
-                    band,
-                    op: op.bind(args),
-                    inout: inout.bind(args),
-                    inout_rows: inout_rows.bind(args),
-                    next_targets: next_targets.bind(args),
-                    next_items: next_items.bind(args),
-                }
-            })?;
-            entries = AnyView::zip([next_targets, positions(rows.kinds()[0], next_len)])?;
-            items = next_items;
-        }
-        Ok(())
+        self.fold_sorted_rows(&SortedRows {
+            targets: &targets,
+            rows: &rows,
+            items: &items.cast(op.output()),
+            width,
+            fold: &Fold::by(&op),
+            overwrites: false,
+            inout: &inout.cast(op.output()),
+            inout_rows: &inout_rows,
+        })
     }
 
     fn scatter_by_atomics(

@@ -20,17 +20,23 @@ pub fn define_functions(mut text: String) -> String {
     let names = buffers.split(',').filter_map(|buffer| buffer.split_whitespace().last());
     let arguments: String = names.map(|name| format!("{name}, ")).collect();
     // Each declares a local array, as in `uint32 l_arr_7[64];`.
-    let arrays: Vec<(&str, &str)> = kernel.lines().filter_map(|line| Some((declared_array(line)?, line))).collect();
+    let arrays: Vec<(&str, &str)> =
+        kernel.lines().filter_map(|line| Some((declared_array(line)?, line))).collect();
 
     let with_calls = |code: &str| {
         functions.iter().fold(code.to_owned(), |code, FunctionText { number, .. }| {
-            code.replace(&call_marker(*number), &format!("function_{number}({arguments}info, l_arr_{number});\n"))
+            code.replace(
+                &call_marker(*number),
+                &format!("function_{number}({arguments}info, l_arr_{number});\n"),
+            )
         })
     };
     let define = |FunctionText { number, body }: &FunctionText| {
         let frame = format!("l_arr_{number}");
-        let is_own = |(name, _): &&(&str, &str)| *name != frame && body.contains(&format!("{name}["));
-        let own_arrays: String = arrays.iter().filter(is_own).map(|(_, line)| format!("{line}\n")).collect();
+        let is_own =
+            |(name, _): &&(&str, &str)| *name != frame && body.contains(&format!("{name}["));
+        let own_arrays: String =
+            arrays.iter().filter(is_own).map(|(_, line)| format!("{line}\n")).collect();
         let body = with_calls(body);
         format!(
             "__device__ __noinline__ void function_{number}({buffers}const info_st& info, uint32* {frame}) {{\n\

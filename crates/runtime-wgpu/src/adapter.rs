@@ -100,7 +100,10 @@ fn features_within(limits: &Capabilities) -> Features {
     let mut features = Features::empty();
     features.set(Features::SUBGROUP, limits.plane_width.is_some());
     features.set(Features::SUBGROUP_BARRIER, limits.plane_width.is_some() && limits.plane_barrier);
-    features.set(Features::PASSTHROUGH_SHADERS, limits.plane_barrier || limits.vector_access || limits.fences);
+    features.set(
+        Features::PASSTHROUGH_SHADERS,
+        limits.plane_barrier || limits.vector_access || limits.fences,
+    );
     features.set(Features::SHADER_F16, limits.half_word_access);
     features.set(Features::SHADER_I16, limits.byte_access);
     features.set(Features::SHADER_FLOAT32_ATOMIC, limits.float_atomics);

@@ -9,7 +9,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use impel_core::trace::{
-    Index, Packets, Val, Value, choose, lit, raise, reject, select, when, when_else,
+    Index, Packets, Traced, Val, Value, choose, lit, map_each, raise, reject, select, when,
+    when_else,
 };
 use impel_core::{CacheKey, Erased, Error, Fault, Kind};
 
@@ -45,6 +46,19 @@ type WriteLeaves = Rc<dyn Fn(Index, Value, &[Val<bool>])>;
 
 type ReadPackets = Rc<dyn Fn(&Packets) -> Vec<Value>>;
 type WritePackets = Rc<dyn Fn(&Packets, &[Value])>;
+
+/// [`map_each`] for pairs of an index and an item.
+fn map_pairs(
+    pairs: impl Iterator<Item = (Index, Value)>,
+    f: impl Fn(Index, Value) -> Value,
+) -> Vec<Value> {
+    let joined: Vec<Value> =
+        pairs.map(|(index, item)| Value::join([index.value(), item])).collect();
+    map_each(&joined, |pair| {
+        let (index, item) = pair.split(1);
+        f(Index::from_value(index), item)
+    })
+}
 
 /// A view inside a kernel: its length, and the code that reads and writes an item. It plays the
 /// part of an iterator in CUB.
@@ -122,7 +136,7 @@ impl Port {
             .reading(move |i| convert(i, one.read(i)))
             .reading_packets(move |packets| {
                 let items = packets.positions().into_iter().zip(several.read_packets(packets));
-                items.map(|(i, item)| convert_each(i, item)).collect()
+                map_pairs(items, &*convert_each)
             })
     }
 
@@ -134,8 +148,7 @@ impl Port {
         Self { footprint: sink.footprint, ..self }
             .writing(move |i, item| one.write(i, convert(item)))
             .writing_packets(move |packets, items| {
-                let converted: Vec<Value> = items.iter().map(|&item| convert_each(item)).collect();
-                several.write_packets(packets, &converted);
+                several.write_packets(packets, &map_each(items, &*convert_each));
             })
     }
 
@@ -264,7 +277,7 @@ impl Port {
     pub fn read_packets(&self, packets: &Packets) -> Vec<Value> {
         match &self.read_packets {
             Some(read) if packets.items > 1 => read(packets),
-            _ => packets.positions().into_iter().map(|i| self.read(i)).collect(),
+            _ => map_each(&packets.positions(), |i| self.read(i)),
         }
     }
 
@@ -272,7 +285,10 @@ impl Port {
     pub fn write_packets(&self, packets: &Packets, items: &[Value]) {
         match &self.write_packets {
             Some(write) if packets.items > 1 => write(packets, items),
-            _ => packets.positions().into_iter().zip(items).for_each(|(i, &it)| self.write(i, it)),
+            _ => {
+                let pairs = packets.positions().into_iter().zip(items.iter().copied());
+                map_pairs(pairs, |i, item| self.write(i, item).value());
+            }
         }
     }
 

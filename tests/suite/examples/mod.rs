@@ -100,6 +100,7 @@ fn each_short_example_passes_its_own_checks() {
         "summed_area",
         "weld",
         "breadth_first",
+        "bvh",
         "cubecl_top_k",
     ] {
         assert_eq!(printed(&mut example(name)).lines().count(), 1, "{name}");

@@ -138,7 +138,10 @@ fn a_local_array_has_a_limit() {
         items[0]
     });
     let refusal = gpu().collect(counter(0, 1).transform(f)).err();
-    assert!(matches!(refusal, Some(Error::TooLarge { size: 4097, limit: 4096, .. })), "{refusal:?}");
+    assert!(
+        matches!(refusal, Some(Error::TooLarge { size: 4097, limit: 4096, .. })),
+        "{refusal:?}"
+    );
 }
 
 #[test]

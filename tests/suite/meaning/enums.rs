@@ -217,7 +217,10 @@ fn a_panic_is_an_error_at_the_next_wait() {
     });
     for x in [1, 2, 3, 5] {
         assert!(panics(|| f.call(x)));
-        assert_eq!(gpu.collect(constant(x, 1).transform(f)).unwrap().to_vec(), Err(Error::Panicked));
+        assert_eq!(
+            gpu.collect(constant(x, 1).transform(f)).unwrap().to_vec(),
+            Err(Error::Panicked)
+        );
     }
     assert_eq!(items(&gpu, constant(0, 1).transform(f), 1), [4]);
 }

@@ -13,7 +13,9 @@ use crate::numbers::{agrees, agrees_by};
 /// they are above 1.
 fn is_near(found: &impl Debug, expected: &impl Debug, tolerance: f64) -> bool {
     let [found, expected] = [format!("{found:?}"), format!("{expected:?}")];
-    let words = |text: &'_ str| text.split(|c: char| "()[]{},: ".contains(c)).map(str::to_owned).collect::<Vec<_>>();
+    let words = |text: &'_ str| {
+        text.split(|c: char| "()[]{},: ".contains(c)).map(str::to_owned).collect::<Vec<_>>()
+    };
     let [found, expected] = [words(&found), words(&expected)];
     let agree = |(a, b): (&String, &String)| match (a.parse::<f64>(), b.parse::<f64>()) {
         (Ok(a), Ok(b)) if a.is_finite() => (a - b).abs() <= tolerance * b.abs().max(1.0),
@@ -28,7 +30,8 @@ const FUNCTIONS: f64 = 1e-3;
 
 /// Numbers between 0.5 and 2 in size, so that nothing here is ill-conditioned.
 fn scalar() -> impl Strategy<Value = f32> + Clone {
-    (0.5..2.0f32, any::<bool>()).prop_map(|(size, is_negative)| if is_negative { -size } else { size })
+    (0.5..2.0f32, any::<bool>())
+        .prop_map(|(size, is_negative)| if is_negative { -size } else { size })
 }
 
 fn scalars() -> impl Strategy<Value = [f32; 4]> + Clone {
@@ -41,7 +44,7 @@ macro_rules! float_vectors {
         fn $name() {
             let vector = scalars().prop_map(|it| $V::from_slice(&it.map($S::from)));
             let arguments = (vector.clone(), vector, scalar().prop_map($S::from));
-            agrees(arguments.clone(), functor!(|a: $V, b: $V, s: $S| {
+            agrees_by(arguments.clone(), functor!(|a: $V, b: $V, s: $S| {
                 let mut changed = a;
                 changed += b;
                 changed *= s;
@@ -52,7 +55,7 @@ macro_rules! float_vectors {
                 let extremes = (a.min(b), a.max(b), a.clamp(-$V::ONE, $V::ONE), a.min_element(), a.max_element());
                 let rounded = (a.abs(), a.signum(), a.floor(), a.ceil(), a.round(), a.trunc(), a.copysign(b), a.saturate());
                 (operators, masks, extremes, rounded, a.yx(), a.is_finite(), $V::from_array(a.to_array()), a.map(|x| x * s))
-            }));
+            }), |a, b| is_near(a, b, 0.0));
             agrees_by(arguments, functor!(|a: $V, b: $V, s: $S| {
                 let sizes = (a.dot(b), a.length(), a.length_squared(), a.length_recip(), a.distance(b), a.element_sum(), a.element_product());
                 let unit = b.normalize();
@@ -68,41 +71,112 @@ float_vectors!(vec2 Vec2 f32, vec3 Vec3 f32, vec3a Vec3A f32, vec4 Vec4 f32, dve
 
 #[test]
 fn vectors_change_their_length_and_type() {
-    agrees_by(scalars().prop_map(Vec4::from_array), functor!(|v: Vec4| {
-        let (three, two) = (v.truncate(), v.zw());
-        let shapes = (three.extend(1.0), two.extend(v.x), Vec3A::from(three).truncate(), Vec3::from((two, 1.0)), v.wzyx(), three.zxy());
-        let casts = ((three * 9.0).as_ivec3(), two.abs().as_uvec2().as_vec2(), three.to_vec3a(), <[f32; 3]>::from(three));
-        let products = (three.cross(v.yzw()), two.perp(), two.perp_dot(v.xy()), two.rotate(v.xy()));
-        let angles = (Vec2::from_angle(v.x), two.to_angle(), three.angle_between(Vec3::new(v.w, 0.0, 3.0)));
-        (shapes, casts, products, angles, v.exp(), v.abs().powf(v.x), v.abs().ln(), v.sin())
-    }), |a, b| is_near(a, b, FUNCTIONS));
+    agrees_by(
+        scalars().prop_map(Vec4::from_array),
+        functor!(|v: Vec4| {
+            let (three, two) = (v.truncate(), v.zw());
+            let shapes = (
+                three.extend(1.0),
+                two.extend(v.x),
+                Vec3A::from(three).truncate(),
+                Vec3::from((two, 1.0)),
+                v.wzyx(),
+                three.zxy(),
+            );
+            let casts = (
+                (three * 9.0).as_ivec3(),
+                two.abs().as_uvec2().as_vec2(),
+                three.to_vec3a(),
+                <[f32; 3]>::from(three),
+            );
+            let products =
+                (three.cross(v.yzw()), two.perp(), two.perp_dot(v.xy()), two.rotate(v.xy()));
+            let angles = (
+                Vec2::from_angle(v.x),
+                two.to_angle(),
+                three.angle_between(Vec3::new(v.w, 0.0, 3.0)),
+            );
+            (shapes, casts, products, angles, v.exp(), v.abs().powf(v.x), v.abs().ln(), v.sin())
+        }),
+        |a, b| is_near(a, b, FUNCTIONS),
+    );
 }
 
 #[test]
 fn integer_vectors() {
     let vector = [-99..99, -99..99, -99..99].prop_map(IVec3::from_array);
-    agrees((vector.clone(), vector), functor!(|a: IVec3, b: IVec3| {
-        let odd = b | 1;
-        let cells = a.abs().as_uvec3();
-        let operators = (a * b - 3, a / odd, a % odd, a & b, !a ^ 5, a << 2u32, cells >> 1, 7 - a);
-        let methods = (a.dot(b), a.cross(b), a.signum(), a.rem_euclid(odd), a.div_euclid(odd), a.min(b), a.cmpeq(b).all());
-        (operators, methods, cells.wrapping_sub(UVec3::splat(50)), cells.saturating_sub(UVec3::ONE * 50), cells.max_element())
-    }));
+    agrees(
+        (vector.clone(), vector),
+        functor!(|a: IVec3, b: IVec3| {
+            let odd = b | 1;
+            let cells = a.abs().as_uvec3();
+            let operators =
+                (a * b - 3, a / odd, a % odd, a & b, !a ^ 5, a << 2u32, cells >> 1, 7 - a);
+            let methods = (
+                a.dot(b),
+                a.cross(b),
+                a.signum(),
+                a.rem_euclid(odd),
+                a.div_euclid(odd),
+                a.min(b),
+                a.cmpeq(b).all(),
+            );
+            (
+                operators,
+                methods,
+                cells.wrapping_sub(UVec3::splat(50)),
+                cells.saturating_sub(UVec3::ONE * 50),
+                cells.max_element(),
+            )
+        }),
+    );
 }
 
 #[test]
 fn quaternions() {
     let quaternion = scalars().prop_map(|it| Quat::from_array(it).normalize());
-    let arguments = (quaternion.clone(), quaternion, scalars().prop_map(|it| Vec3::from_slice(&it)));
-    agrees_by(arguments.clone(), functor!(|p: Quat, q: Quat, v: Vec3| {
-        let products = (p * q, p * v, p * Vec3A::from(v), p.mul_vec3(v), p.inverse().mul_quat(q), (p + q) * 0.5);
-        (products, p.dot(q), p.length(), p.xyz(), p.w, p.lerp(q, 0.25), Quat::from_xyzw(v.x, v.y, v.z, 1.0).normalize())
-    }), |a, b| is_near(a, b, ARITHMETIC));
-    agrees_by(arguments, functor!(|p: Quat, q: Quat, v: Vec3| {
-        let about_axes = (Quat::from_rotation_x(v.x), Quat::from_rotation_y(v.y), Quat::from_rotation_z(v.z));
-        let about_any = (Quat::from_axis_angle(v.normalize(), v.x), Quat::from_scaled_axis(v), Quat::from_scaled_axis(v * 0.0));
-        (about_axes, about_any, p.slerp(q, 0.3), p.slerp(p, 0.5), p.angle_between(q))
-    }), |a, b| is_near(a, b, FUNCTIONS));
+    let arguments =
+        (quaternion.clone(), quaternion, scalars().prop_map(|it| Vec3::from_slice(&it)));
+    agrees_by(
+        arguments.clone(),
+        functor!(|p: Quat, q: Quat, v: Vec3| {
+            let products = (
+                p * q,
+                p * v,
+                p * Vec3A::from(v),
+                p.mul_vec3(v),
+                p.inverse().mul_quat(q),
+                (p + q) * 0.5,
+            );
+            (
+                products,
+                p.dot(q),
+                p.length(),
+                p.xyz(),
+                p.w,
+                p.lerp(q, 0.25),
+                Quat::from_xyzw(v.x, v.y, v.z, 1.0).normalize(),
+            )
+        }),
+        |a, b| is_near(a, b, ARITHMETIC),
+    );
+    agrees_by(
+        arguments,
+        functor!(|p: Quat, q: Quat, v: Vec3| {
+            let about_axes = (
+                Quat::from_rotation_x(v.x),
+                Quat::from_rotation_y(v.y),
+                Quat::from_rotation_z(v.z),
+            );
+            let about_any = (
+                Quat::from_axis_angle(v.normalize(), v.x),
+                Quat::from_scaled_axis(v),
+                Quat::from_scaled_axis(v * 0.0),
+            );
+            (about_axes, about_any, p.slerp(q, 0.3), p.slerp(p, 0.5), p.angle_between(q))
+        }),
+        |a, b| is_near(a, b, FUNCTIONS),
+    );
 }
 
 macro_rules! matrices {
@@ -128,28 +202,71 @@ matrices!(mat2 Mat2 Vec2 f32, mat3 Mat3 Vec3 f32, mat3a Mat3A Vec3A f32, mat4 Ma
 
 #[test]
 fn transforms() {
-    let arguments = (scalars().prop_map(|it| Quat::from_array(it).normalize()), scalars().prop_map(|it| Vec3::from_slice(&it)));
-    agrees_by(arguments, functor!(|q: Quat, v: Vec3| {
-        let model = Mat4::from_scale_rotation_translation(v.abs(), q, v.zxy());
-        let lens = Mat4::from_cols(Vec4::X, Vec4::Y, Vec4::new(0.0, 0.0, 1.0, 0.25), Vec4::W);
-        let points = (model.transform_point3(v), model.transform_vector3(v), lens.project_point3(v), model.mul_vec4(v.extend(2.0)));
-        let moves = (Mat4::from_translation(v), Mat4::from_scale(v), Mat4::from_rotation_translation(q, v), Mat4::from_quat(q));
-        let turns = (Mat3::from_rotation_x(v.x), Mat4::from_rotation_y(v.y), Mat3A::from_rotation_z(v.z), Mat3::from_axis_angle(v.normalize(), v.y));
-        let flat = Mat3::from_translation(v.xy()) * Mat3::from_angle(v.z) * Mat3::from_scale(v.yz());
-        let corners = (Mat3::from_mat4(model), Mat4::from_mat3(flat), Mat2::from_angle(v.x), Mat3::from_diagonal(v));
-        (model, points, moves, turns, flat.transform_point2(v.xz()), flat.transform_vector2(v.xz()), corners)
-    }), |a, b| is_near(a, b, FUNCTIONS));
+    let arguments = (
+        scalars().prop_map(|it| Quat::from_array(it).normalize()),
+        scalars().prop_map(|it| Vec3::from_slice(&it)),
+    );
+    agrees_by(
+        arguments,
+        functor!(|q: Quat, v: Vec3| {
+            let model = Mat4::from_scale_rotation_translation(v.abs(), q, v.zxy());
+            let lens = Mat4::from_cols(Vec4::X, Vec4::Y, Vec4::new(0.0, 0.0, 1.0, 0.25), Vec4::W);
+            let points = (
+                model.transform_point3(v),
+                model.transform_vector3(v),
+                lens.project_point3(v),
+                model.mul_vec4(v.extend(2.0)),
+            );
+            let moves = (
+                Mat4::from_translation(v),
+                Mat4::from_scale(v),
+                Mat4::from_rotation_translation(q, v),
+                Mat4::from_quat(q),
+            );
+            let turns = (
+                Mat3::from_rotation_x(v.x),
+                Mat4::from_rotation_y(v.y),
+                Mat3A::from_rotation_z(v.z),
+                Mat3::from_axis_angle(v.normalize(), v.y),
+            );
+            let flat =
+                Mat3::from_translation(v.xy()) * Mat3::from_angle(v.z) * Mat3::from_scale(v.yz());
+            let corners = (
+                Mat3::from_mat4(model),
+                Mat4::from_mat3(flat),
+                Mat2::from_angle(v.x),
+                Mat3::from_diagonal(v),
+            );
+            (
+                model,
+                points,
+                moves,
+                turns,
+                flat.transform_point2(v.xz()),
+                flat.transform_vector2(v.xz()),
+                corners,
+            )
+        }),
+        |a, b| is_near(a, b, FUNCTIONS),
+    );
 }
 
 #[test]
 fn a_vector_of_them_has_glams_own_bytes() {
     fn bytes<T: Element>() -> usize {
-        let impel::__private::Layout::Aligned { size, .. } = T::LAYOUT else { panic!("it is repacked") };
+        let impel::__private::Layout::Aligned { size, .. } = T::LAYOUT else {
+            panic!("it is repacked")
+        };
         size
     }
-    assert_eq!([bytes::<Vec3>(), bytes::<Vec3A>(), bytes::<Mat3A>(), bytes::<DVec3>()], [12, 16, 48, 24]);
+    assert_eq!(
+        [bytes::<Vec3>(), bytes::<Vec3A>(), bytes::<Mat3A>(), bytes::<DVec3>()],
+        [12, 16, 48, 24]
+    );
 
     let gpu = gpu();
-    let all: Vec<_> = (0..50).map(|n| (Mat3A::from_scale(Vec2::splat(n as f32)), Quat::IDENTITY, BVec4A::splat(n < 9))).collect();
+    let all: Vec<_> = (0..50)
+        .map(|n| (Mat3A::from_scale(Vec2::splat(n as f32)), Quat::IDENTITY, BVec4A::splat(n < 9)))
+        .collect();
     assert_eq!(items(&gpu, gpu.upload(&all).unwrap().rev().rev(), 50), all);
 }

@@ -191,7 +191,9 @@ fn pong(n: u32) -> u32 {
 
 #[test]
 fn a_cycle_of_calls_is_refused_by_name() {
-    let Err(Error::InvalidArgument(why)) = gpu().collect(counter(0, 1).transform(ping)) else { panic!() };
+    let Err(Error::InvalidArgument(why)) = gpu().collect(counter(0, 1).transform(ping)) else {
+        panic!()
+    };
     assert!(why.contains("recursion, and `ping` calls `pong` calls `ping`"), "{why}");
 }
 
@@ -211,5 +213,8 @@ doublings!(triple f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12);
 #[test]
 fn a_functor_that_inlines_to_too_much_code_is_refused() {
     let refusal = gpu().collect(counter(0, 1).transform(f12)).err();
-    assert!(matches!(refusal, Some(Error::TooLarge { what: "instructions in one functor", .. })), "{refusal:?}");
+    assert!(
+        matches!(refusal, Some(Error::TooLarge { what: "instructions in one functor", .. })),
+        "{refusal:?}"
+    );
 }

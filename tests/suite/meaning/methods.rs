@@ -244,7 +244,11 @@ impl<T: Integer> Pair<T> {
 
 #[test]
 fn generic_code_casts() {
-    let f = functor!(|x: i8| (mean::<i8, f32>(x, 4), mean::<u64, f32>(1 << 40, 0), Pair::new(x, x).widened()));
+    let f = functor!(|x: i8| (
+        mean::<i8, f32>(x, 4),
+        mean::<u64, f32>(1 << 40, 0),
+        Pair::new(x, x).widened()
+    ));
     let expected = (-1.25, 2f32.powi(39), -7000 + 44);
     assert_eq!(f.call(-7), expected);
     assert_eq!(items(&gpu(), constant(-7, 1).transform(f), 1), [expected]);

@@ -150,7 +150,9 @@ macro_rules! element {
 
 /// `$T`, once for each use.
 macro_rules! each {
-    ($_:literal $T:ty) => { $T };
+    ($_:literal $T:ty) => {
+        $T
+    };
 }
 
 macro_rules! vectors {

@@ -1,14 +1,14 @@
 //! Atomic operations, and the faults that are raised with them.
 
 use cubecl::ir::{
-    AtomicOp, BinaryOperator, CompareAndSwapOperator, NonSemantic, StorageType, Type, UnaryOperator,
-    Variable,
+    AtomicOp, BinaryOperator, CompareAndSwapOperator, NonSemantic, StorageType, Type,
+    UnaryOperator, Variable,
 };
 
 use super::flow::{Var, repeat, when};
 use super::ir;
 use super::leaf::Leaf;
-use super::topology::unit;
+use super::topology::{unit, unknown_zero};
 use super::tracer::{BindingSource, capabilities, launch_word, require, with};
 use super::val::{Val, lit};
 use super::value::{Traced, Value};
@@ -32,7 +32,11 @@ pub const FENCE: &str = "fence";
 pub fn fence() {
     require(|device| device.fences, "a fence, by which one unit publishes data to another");
     with(|tracer| tracer.has_fence = true);
-    ir::statement(NonSemantic::Comment { content: FENCE.into() });
+    // Lavapipe takes a memory barrier for one that all units reach. Its atomics are sequentially consistent.
+    match capabilities().is_lavapipe() {
+        true => _ = fault_word(Fault::Interrupted).fetch_add(unknown_zero()),
+        false => ir::statement(NonSemantic::Comment { content: FENCE.into() }),
+    }
 }
 
 /// The word of the call's fault record that stands for `fault`.

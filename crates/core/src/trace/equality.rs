@@ -53,11 +53,13 @@ fn compare(Field { layout, equals, .. }: Field, a: Value, b: Value) -> Val<bool>
         _ if is_built_in(layout) => a.compare(Comparison::Eq, b),
         (_, Layout::Enum(variants)) => {
             let [variant, other] = [a, b].map(|value| variant_of(variants, value));
-            let with_fields = (0..variants.fields.len()).filter(|&n| !variants.fields[n].is_empty());
+            let with_fields =
+                (0..variants.fields.len()).filter(|&n| !variants.fields[n].is_empty());
             with_fields.fold(variant.eq(other), |so_far, n| {
                 let is_this = variant.eq(n as u32);
                 let parts = Part::all_of(variants, n).into_iter();
-                compare_fields(is_this & so_far, variants.fields[n], parts, [a, b]) | (!is_this & so_far)
+                compare_fields(is_this & so_far, variants.fields[n], parts, [a, b])
+                    | (!is_this & so_far)
             })
         }
         _ => {
@@ -144,7 +146,9 @@ fn field_probes(fields: &[Field]) -> Vec<Probe> {
     let mut start = 0;
     for (position, &field) in fields.iter().enumerate() {
         for probe in probes(field) {
-            if !probe.is_equal && fields.get(position + 1).is_some_and(|it| it.layout == field.layout) {
+            if !probe.is_equal
+                && fields.get(position + 1).is_some_and(|it| it.layout == field.layout)
+            {
                 let [a, b] = &probe.operands;
                 let swapped = [[&a[..], b].concat(), [&b[..], a].concat()];
                 all.push(Probe { operands: swapped, is_equal: false }.within(start, words));

@@ -10,7 +10,7 @@ use super::ir;
 use super::leaf::Leaf;
 use super::private::Words;
 use super::topology::unknown_zero;
-use super::tracer::with;
+use super::tracer::{capabilities, with};
 use super::val::{Val, lit};
 use super::value::{Traced, Value};
 use crate::{Fault, Kind};
@@ -211,7 +211,14 @@ pub const ROLLED: &str = "rolled";
 
 /// `loop { body(exit) }`.
 pub fn repeat(body: impl FnOnce(Label)) {
-    emit_loop(false, body);
+    emit_loop(false, |exit| {
+        // If a loop's only exit is in its middle, lavapipe 22 goes on computing the values that leave by
+        // it, for units that have left while others have not. A second exit makes it keep them.
+        if capabilities().is_lavapipe() {
+            exit.leave_if(unknown_zero().ne(0));
+        }
+        body(exit);
+    });
 }
 
 fn emit_loop(is_rolled: bool, body: impl FnOnce(Label)) {
@@ -233,7 +240,7 @@ fn emit_loop(is_rolled: bool, body: impl FnOnce(Label)) {
 
 /// `'exit: { body(exit) }`.
 pub fn block(body: impl FnOnce(Label)) {
-    repeat(|exit| {
+    emit_loop(false, |exit| {
         body(exit);
         exit.leave();
     });

@@ -10,7 +10,7 @@ use std::mem::take;
 
 use cubecl::ir::{Branch, If, Instruction, NonSemantic, Variable};
 
-use super::flow::inside_apart;
+use super::flow::{for_short_range, inside_apart};
 use super::private::{Words, local_array};
 use super::topology::unknown_zero;
 use super::tracer::{capabilities, with};
@@ -35,6 +35,8 @@ pub(super) struct Calls {
     large: Vec<FunctorKey>,
     /// The frames of the functions so far.
     frames: Vec<(FunctorKey, Variable)>,
+    /// How many calls of functions there are so far.
+    count: usize,
     /// The code of the functions so far, each after those that it calls.
     pub definitions: Vec<Instruction>,
     /// The names of the helpers and methods that are being inlined, the outermost first.
@@ -66,8 +68,12 @@ pub fn inline<R: Element>(name: &'static str, body: impl FnOnce() -> Val<R>) -> 
             "a functor cannot use recursion, and `{cycle}` calls `{name}`: use a loop with an array as its stack"
         )));
     }
-    Error::check_limit("instructions in one functor", instructions as u64, MOST_INSTRUCTIONS as u64)
-        .unwrap_or_else(reject);
+    Error::check_limit(
+        "instructions in one functor",
+        instructions as u64,
+        MOST_INSTRUCTIONS as u64,
+    )
+    .unwrap_or_else(reject);
     if with(|tracer| tracer.is_rejected()) {
         return lit(R::zeroed());
     }
@@ -118,7 +124,31 @@ fn call(
     // A function has no built-in variables, so it is given the zero that comes from one.
     Words::of(frame).store(Value::join([unknown_zero().value(), argument]));
     with(|tracer| tracer.scope().register(comment(format!("{CALL}{}", number(frame)))));
+    with(|tracer| tracer.calls.count += 1);
     Words::of(frame).load(output)
+}
+
+/// `f` of each of `inputs`, which have one type. If `f` calls a function, that is done in a loop, since most
+/// shader compilers inline every call.
+pub fn map_each<I: Traced, O: Traced>(inputs: &[I], f: impl Fn(I) -> O) -> Vec<O> {
+    let calls = || with(|tracer| tracer.calls.count);
+    let calls_before = calls();
+    // Only a kernel that has functions is worth a trial, whose code is dropped.
+    let is_tried = inputs.len() > 1 && with(|tracer| !tracer.calls.outlined.is_empty());
+    let try_first = || inside_apart(with(|tracer| tracer.scope().child()), || f(inputs[0])).1;
+    let Some(tried) = is_tried.then(try_first).filter(|_| calls() > calls_before) else {
+        return inputs.iter().map(|&input| f(input)).collect();
+    };
+    let input = inputs[0].value().kinds();
+    let output = tried.value().kinds();
+    let stride = Kind::total_words(&input).max(Kind::total_words(&output)) as u32;
+    let slots = Words::of(local_array(stride as usize * inputs.len()));
+    let slot = |n: Val<u32>| slots.after(n * stride);
+    (0..).zip(inputs).for_each(|(n, it)| slot(lit(n)).store(it.value()));
+    for_short_range(lit(0), unknown_zero() + inputs.len() as u32, 1, |n| {
+        slot(n).store(f(I::from_value(slot(n).load(&input))).value())
+    });
+    (0..inputs.len() as u32).map(|n| O::from_value(slot(lit(n)).load(&output))).collect()
 }
 
 /// Emits a function, and returns its frame.
@@ -173,7 +203,8 @@ pub fn cut_functions(text: &mut String) -> Vec<FunctionText> {
     let mut functions = Vec::new();
     while let Some((before, rest)) = text.split_once(&format!("// {BEGIN}")) {
         let (number, rest) = rest.split_once('\n').expect("a comment ends its line");
-        let (body, after) = rest.split_once(&format!("// {END}{number}\n")).expect("a function ends");
+        let (body, after) =
+            rest.split_once(&format!("// {END}{number}\n")).expect("a function ends");
         let number = number.parse().expect("it was written as a number");
         functions.push(FunctionText { number, body: body.into() });
         *text = [before, after].concat();

@@ -97,7 +97,11 @@ fn blanks<T: Element>() -> impl Iterator<Item = T> {
 /// The number of the variant that an enum's value has.
 pub(super) fn variant_of(variants: &Variants, whole: Value) -> Val<u32> {
     let Some(tag) = variants.tag().map(|_| whole.range(0..1).words()[0]) else { return lit(0) };
-    if tag.leaf().constant().is_some() { tag } else { tag.min(lit(variants.fields.len() as u32 - 1)) }
+    if tag.leaf().constant().is_some() {
+        tag
+    } else {
+        tag.min(lit(variants.fields.len() as u32 - 1))
+    }
 }
 
 impl<T: Element> Val<T> {
@@ -131,7 +135,11 @@ impl<T: Element> Val<T> {
 
     /// The number of the value's variant, which is zero if it is no enum.
     pub fn variant(self) -> Val<u32> {
-        if let Layout::Enum(variants) = T::LAYOUT { variant_of(variants, self.value()) } else { lit(0) }
+        if let Layout::Enum(variants) = T::LAYOUT {
+            variant_of(variants, self.value())
+        } else {
+            lit(0)
+        }
     }
 }
 

@@ -84,7 +84,9 @@ impl Storage {
     fn set_if(&self, condition: Val<bool>, value: Value) {
         match self {
             Self::Fixed(_) => unreachable!("Rust does not let it be assigned"),
-            Self::Registers(variable) if condition.leaf().constant() == Some(1) => variable.set(value),
+            Self::Registers(variable) if condition.leaf().constant() == Some(1) => {
+                variable.set(value)
+            }
             Self::Registers(variable) => variable.set(select(condition, value, variable.get())),
             Self::Memory(words, _) => when(condition, || words.store(value)),
             Self::Joined(parts) => {
@@ -98,7 +100,9 @@ impl Storage {
             Self::Chosen(options) => {
                 options.iter().for_each(|(flag, it)| it.set_if(*flag & condition, value));
             }
-            Self::Outside(location, leaves) => when(condition, || location.set(leaves.start, value)),
+            Self::Outside(location, leaves) => {
+                when(condition, || location.set(leaves.start, value))
+            }
         }
     }
 
@@ -152,7 +156,8 @@ impl Storage {
             (Self::Fixed(value), _) if is_long => in_memory(Words::copy_of(*value)),
             (Self::Chosen(options), _) => Self::each_of(options, |it| it.item(index, len, kinds)),
             (Self::Outside(location, leaves), _) => {
-                let item = OutsideItem { location: location.clone(), leaves: leaves.clone(), index, len };
+                let item =
+                    OutsideItem { location: location.clone(), leaves: leaves.clone(), index, len };
                 Self::Outside(Rc::new(item), 0..kinds.len())
             }
             _ => Self::Chosen((0..len).map(|n| (index.eq(n as u32), nth(n))).collect()),
@@ -296,7 +301,11 @@ impl<T: Element> Place<T> {
 
     fn at_part<U: Element>(&self, part: Part) -> Place<U> {
         let leaves = self.0.range(part.leaves.clone());
-        if part.as_words.is_some() { Place::outside(PayloadField(leaves, part)) } else { Place::new(leaves) }
+        if part.as_words.is_some() {
+            Place::outside(PayloadField(leaves, part))
+        } else {
+            Place::new(leaves)
+        }
     }
 
     /// The same leaves as another type.

@@ -112,9 +112,12 @@ impl Words {
     /// Writes an element to a local array.
     pub fn store(self, value: Value) {
         let array = self.local.expect("a constant table is not written");
-        let store = |at: Variable, word: Val<u32>| ir::index_assign(array, at, word.leaf().native());
+        let store =
+            |at: Variable, word: Val<u32>| ir::index_assign(array, at, word.leaf().native());
         match value.constant_words() {
-            Some(words) if words.len() > MOST_UNROLLED_STORES && words.iter().all(|&it| it == words[0]) => {
+            Some(words)
+                if words.len() > MOST_UNROLLED_STORES && words.iter().all(|&it| it == words[0]) =>
+            {
                 for_range(lit(0), lit(words.len() as u32), 1, |offset| {
                     store(self.after(offset).position(0), lit(words[0]));
                 });

@@ -59,11 +59,12 @@ impl Device {
     }
 
     /// Runs `procedure` once for each item, in no set order. It writes through its `&mut` captures:
-    /// `out: &mut [T]` is a vector or any sink, and `counts: &mut [Atomic<T>]` a vector of `u32`,
-    /// `i32` or `f32` with the relaxed operations of `std`'s atomics.
+    /// `out: &mut [T]` is a vector or any sink, and `counts: &mut [Atomic<T>]` a vector of numbers
+    /// of 32 or 64 bits with the relaxed operations of `std`'s atomics.
     ///
     /// If one item's run writes a position that another's reads or writes, and that is not atomic,
-    /// the value is unspecified, unless all write the same.
+    /// the value is unspecified, unless all write the same, or `std::sync::atomic::fence` and an atomic
+    /// put them in order.
     ///
     /// ```
     /// # use impel::prelude::*;

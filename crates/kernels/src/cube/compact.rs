@@ -7,7 +7,7 @@
 use impel_core::Kind;
 use impel_core::trace::{
     Index, Packets, SharedItems, Traced, Val, Value, Var, ballot, choose, for_range,
-    for_short_range, lane, lit, plane_width, select, shuffle, unit, when, when_else,
+    for_short_range, lane, lit, map_each, plane_width, select, shuffle, unit, when, when_else,
 };
 use impel_views::Port;
 
@@ -180,7 +180,7 @@ impl CompactedTile {
             for_short_range(lit(0), live, width * batch_rows, |first| {
                 let offsets: Vec<Val<u32>> =
                     (0..batch_rows).map(|row| first + row * width).collect();
-                let read_if_live = |&offset: &Val<u32>| {
+                let read_if_live = |offset: Val<u32>| {
                     let at = offset + lane();
                     let read_item = || {
                         let starts = vec![(tile.start + start + at).opaque()];
@@ -188,10 +188,12 @@ impl CompactedTile {
                         Value::join([flag.value(), item])
                     };
                     let absent = || Value::zero(&[&[Kind::Bool], kinds].concat());
-                    let (flag, item) = choose(at.lt(live), read_item, absent).split(1);
-                    (Val::from_value(flag), item)
+                    choose(at.lt(live), read_item, absent)
                 };
-                compact(&offsets, &offsets.iter().map(read_if_live).collect::<Vec<_>>());
+                let split = |pair: Value| (Val::from_value(pair.split(1).0), pair.split(1).1);
+                let loaded: Vec<_> =
+                    map_each(&offsets, read_if_live).into_iter().map(split).collect();
+                compact(&offsets, &loaded);
             })
         };
         when_else(tile.live.eq(tile.shape.tile()), full_tile, partial_tile);

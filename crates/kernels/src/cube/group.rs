@@ -215,8 +215,8 @@ impl<'a> Walk<'a> {
     /// The fold of the run at `start`, cut to `len` items. It is undefined if there are none.
     fn fold_run(&self, start: Index, len: Val<u32>) -> Value {
         let partial = || {
-            let item = |n: u32| self.items.read(start + (len - 1).min(lit(n)));
-            let items: Vec<Value> = (0..self.run - 1).map(item).collect();
+            let starts = (0..self.run - 1).map(|n| start + (len - 1).min(lit(n))).collect();
+            let items = self.items.read_packets(&Packets { starts, items: 1 });
             let step = |fold, (n, &item): (u32, &Value)| {
                 choose(len.gt(n), || (self.op)(fold, item), || fold)
             };

@@ -2,7 +2,7 @@
 
 use impel_core::trace::{
     Index, Packets, SharedItems, Traced, Val, Value, Var, choose, cube_position, for_range,
-    for_short_range, lit, repeat, select, sync_cube, unit, when, when_else,
+    for_short_range, lit, map_each, repeat, select, sync_cube, unit, when, when_else,
 };
 use impel_core::{Kind, Shape};
 use impel_views::Port;
@@ -133,7 +133,7 @@ impl Tile {
         let full = self.live.eq(self.shape.tile());
         let full_tile = || {
             let positions = striped(self.shape);
-            let items: Vec<Value> = positions.iter().map(|&at| read(self.start + at)).collect();
+            let items = map_each(&positions, |at| read(self.start + at));
             positions.into_iter().zip(items).for_each(|(at, item)| visit(at, item));
         };
         let partial_tile = || {

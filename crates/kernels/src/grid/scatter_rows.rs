@@ -1,4 +1,5 @@
-//! A scatter-reduce of whole rows, whose numbers have been sorted by their targets.
+//! A scatter-reduce of whole rows, whose numbers have been sorted by their targets. It also reduces wide
+//! items by key.
 //!
 //! The sorted entries are cut into chunks, and a unit folds one [`Band`] of one chunk, so neighbouring
 //! units read neighbouring items. A run of equal targets that lies strictly inside a chunk is
@@ -11,9 +12,9 @@ use impel_core::trace::{
     when, when_else,
 };
 use impel_core::{Fault, Length, Shape};
-use impel_views::{FunctorPlan, OpenFunctor, Plan, Port};
+use impel_views::{Plan, Port};
 
-use crate::unit::Band;
+use crate::unit::{Band, Maybe, Operator};
 
 /// Folds level number `level`, where level 0 has `len` entries.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -37,7 +38,10 @@ pub struct ScatterRows {
     /// The columns in a band, at most `width`.
     pub band: u32,
     /// The operator.
-    pub op: FunctorPlan,
+    pub op: Operator,
+    /// Whether a run's fold replaces its target's row, and is dropped if there is no such row. If not, the fold
+    /// starts from that row, which must exist.
+    pub overwrites: bool,
     /// The rows that are folded into.
     pub inout: Plan,
     /// Its length is the number of rows of `inout`.
@@ -71,6 +75,7 @@ impl ScatterRows {
             entries: self.entries.open(),
             items: self.items.open(),
             op: self.op.open(),
+            overwrites: self.overwrites,
             inout: self.inout.open(),
             inout_rows: self.inout_rows.open().len,
             next_targets: self.next_targets.open(),
@@ -104,7 +109,8 @@ struct Chunk {
     is_only: Val<bool>,
     entries: Port,
     items: Port,
-    op: OpenFunctor,
+    op: Box<dyn Fn(Value, Value) -> Value>,
+    overwrites: bool,
     inout: Port,
     inout_rows: Index,
     next_targets: Port,
@@ -118,9 +124,9 @@ struct Entry {
     target: Index,
     item: Value,
     starts_run: Val<bool>,
-    /// Whether it starts a complete run, whose fold then starts from `old`, the target's item.
-    has_old: Val<bool>,
-    old: Value,
+    /// The target's item, if this entry starts a complete run, whose fold starts from that item. It is `None` if
+    /// folds overwrite.
+    old: Option<Maybe>,
 }
 
 impl Chunk {
@@ -134,7 +140,6 @@ impl Chunk {
             |target: Index| self.is_only | !(target.eq(first_target) | target.eq(last_target));
         let run_target = Var::new(first_target);
         let zero = self.band.repeated(Value::zero(&self.items.kinds));
-        let op = |a, b| (self.op)(Value::join([a, b]));
         let run_total = Var::new(zero);
         let end_run = |slot: Val<u32>| {
             let target = run_target.get();
@@ -156,18 +161,26 @@ impl Chunk {
                 // The next level takes two entries from a chunk, so a chunk of one run splits it.
                 let splits = at.eq(last) & target.eq(first_target) & !self.is_only;
                 let starts_run = at.eq(0) | !target.eq(previous) | splits;
-                let has_old = starts_run & is_complete(target) & target.lt(self.inout_rows);
-                let read_old = || self.band.read(&self.inout, &[target * self.width])[0];
-                let old = choose(has_old, read_old, || zero);
-                entries.push(Entry { at, target, item, starts_run, has_old, old });
+                let old = (!self.overwrites).then(|| {
+                    let present = starts_run & is_complete(target) & target.lt(self.inout_rows);
+                    let read = || self.band.read(&self.inout, &[target * self.width])[0];
+                    Maybe { present, value: choose(present, read, || zero) }
+                });
+                entries.push(Entry { at, target, item, starts_run, old });
                 previous = target;
             }
-            for Entry { at, target, item, starts_run, has_old, old } in entries {
+            for Entry { at, target, item, starts_run, old } in entries {
                 when(at.lt(live), || {
                     when(starts_run & at.ne(0), || end_run(lit(0)));
-                    let earlier = select(has_old, old, run_total.get());
-                    let folded = || self.band.combine(&op, earlier, item);
-                    run_total.set(choose(has_old | !starts_run, folded, || item));
+                    let (has_earlier, earlier) = match old {
+                        Some(old) => (
+                            old.present | !starts_run,
+                            select(old.present, old.value, run_total.get()),
+                        ),
+                        None => (!starts_run, run_total.get()),
+                    };
+                    let folded = || self.band.combine(&self.op, earlier, item);
+                    run_total.set(choose(has_earlier, folded, || item));
                     run_target.set(target);
                 });
             }
@@ -183,7 +196,9 @@ impl Chunk {
 
     fn store(&self, target: Index, total: Value) {
         let is_inside = target.lt(self.inout_rows);
-        raise(Fault::OutOfBounds, !is_inside);
+        if !self.overwrites {
+            raise(Fault::OutOfBounds, !is_inside);
+        }
         when(is_inside, || self.band.write(&self.inout, target * self.width, total));
     }
 

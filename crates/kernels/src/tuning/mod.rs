@@ -181,6 +181,8 @@ pub struct Tuning {
     pub scatter_rounds: usize,
     /// The sorted rows that one unit of a scatter of rows folds. It is at least 3.
     pub scatter_chunk: u32,
+    /// A reduction by key of values with more words than this folds them as a scatter of rows does.
+    pub widest_scanned_run_words: usize,
     /// The most passes of a sort that one launch makes digit histograms for.
     pub histogram_passes: usize,
     /// A top-k selection first prunes whole tiles, if that leaves at most one item in this many.

@@ -17,7 +17,8 @@ impl Tuning {
 
     /// Gives every kernel tiles of 64 items, or words of items, so that a small input has thousands of
     /// them, for tests. Every search then builds an index, all but the first ranks are selected by
-    /// sampling, a sort is hybrid even if its keys do not suit that, and a bounded wait ends at once.
+    /// sampling, a sort is hybrid even if its keys do not suit that, three words make a wide value, and a bounded
+    /// wait ends at once.
     pub fn use_tiny_tiles(&mut self) {
         self.use_methods_of_long_inputs();
         self.rows().into_iter().for_each(|(_, own)| *own = row(64, 1, 1, 1).prefetching(3));
@@ -31,6 +32,7 @@ impl Tuning {
             *retries = 0;
         }
         self.summary_ratio = 1;
+        self.widest_scanned_run_words = 2;
         self.bucket_fill = 100.0;
         self.crowding_tolerance = 100.0;
     }

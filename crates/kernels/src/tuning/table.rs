@@ -105,6 +105,7 @@ impl Tuning {
             histogram_rounds: 256,
             scatter_rounds: if device.runs_on_cpu { 8 } else { 256 },
             scatter_chunk: 32,
+            widest_scanned_run_words: 8,
             histogram_passes: 8,
             pruning_ratio: 4,
             pruned_len: 1 << 24,

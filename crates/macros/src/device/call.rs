@@ -61,14 +61,19 @@ impl Lowering {
             _ if self.is_atomics(expr) => root(target).to_token_stream(),
             _ if self.is_list(expr) => self.slice(expr)?,
             _ if let Expr::Closure(closure) = target => self.closure(closure)?,
-            _ if matches!(self.named(target), Some(Local::Closure | Local::Functor)) => quote!(&#target),
+            _ if matches!(self.named(target), Some(Local::Closure | Local::Functor)) => {
+                quote!(&#target)
+            }
             _ if self.named(expr) == Some(Local::Exclusive) => quote!(#expr.clone()),
             Expr::Reference(it) if it.mutability.is_some() => self.locate(target)?.exclusive(),
             _ => self.expr(expr)?,
         })
     }
 
-    fn arguments<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
+    fn arguments<'a>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'a Expr>,
+    ) -> Result<Vec<TokenStream>> {
         exprs.into_iter().map(|expr| self.argument(expr)).collect()
     }
 
@@ -92,23 +97,33 @@ impl Lowering {
         if let Some(code) = self.special_method(call)? {
             return Ok(code);
         }
-        if matches!(&self.own, Own::Method(own) if own == method) && name_of(receiver) == Some(&this()) {
+        if matches!(&self.own, Own::Method(own) if own == method)
+            && name_of(receiver) == Some(&this())
+        {
             return unsupported(method, RECURSION);
         }
         let may_change = |argument: &Expr| {
-            has_effects(argument) && root(receiver).is_some_and(|name| mentions(argument.to_token_stream(), name))
+            has_effects(argument)
+                && root(receiver).is_some_and(|name| mentions(argument.to_token_stream(), name))
         };
         let subject = match () {
             () if self.is_list(receiver) => self.slice(receiver)?,
             () if self.named(receiver) == Some(Local::Object) => quote!(#receiver.clone()),
             () => match self.locate(receiver)? {
-                Located::Mutable(place) if call.args.iter().any(may_change) => quote!(__impel::Snapshot::of(#place)),
+                Located::Mutable(place) if call.args.iter().any(may_change) => {
+                    quote!(__impel::Snapshot::of(#place))
+                }
                 located => located.into_argument(),
             },
         };
         let name = hidden("receiver");
         let arguments = [vec![quote!(#name)], self.arguments(&call.args)?].concat();
-        let call = self.call_twin(quote!(__impel::Receiver::witness(&#name)), method, &call.turbofish, &arguments);
+        let call = self.call_twin(
+            quote!(__impel::Receiver::witness(&#name)),
+            method,
+            &call.turbofish,
+            &arguments,
+        );
         Ok(quote!(({ let #name = #subject; #call })))
     }
 
@@ -122,7 +137,9 @@ impl Lowering {
                 return unsupported(method, "an iterator except in the head of a `for` loop");
             }
             _ if method == "len" && self.is_atomics(receiver) => quote!(#receiver.length()),
-            _ if method == "len" && self.named(receiver) == Some(Local::Sink) => quote!(#receiver.length()),
+            _ if method == "len" && self.named(receiver) == Some(Local::Sink) => {
+                quote!(#receiver.length())
+            }
             _ if method == "into" && call.args.is_empty() => {
                 let counterpart = in_functors("From", span);
                 let source = self.expr(receiver)?;
@@ -136,11 +153,16 @@ impl Lowering {
             }
             Expr::Range(range) if method == "contains" && call.args.len() == 1 => {
                 let [start, end, item] = ["start", "end", "item"].map(hidden);
-                let below = if matches!(range.limits, RangeLimits::Closed(_)) { quote!(le) } else { quote!(lt) };
+                let below = if matches!(range.limits, RangeLimits::Closed(_)) {
+                    quote!(le)
+                } else {
+                    quote!(lt)
+                };
                 let start_value = self.exprs(range.start.as_deref())?;
                 let end_value = self.exprs(range.end.as_deref())?;
                 let item_value = self.expr(&call.args[0])?;
-                let after_start = range.start.as_ref().map(|_| quote!(& __impel::le(#start, #item)));
+                let after_start =
+                    range.start.as_ref().map(|_| quote!(& __impel::le(#start, #item)));
                 let before_end = range.end.as_ref().map(|_| quote!(& __impel::#below(#item, #end)));
                 quote!(({
                     #(let #start = #start_value;)*
@@ -164,11 +186,19 @@ impl Lowering {
             return Ok(quote_spanned!(span=> #name(#(#args),*)));
         }
         let Some(callee) = Callee::of(call) else {
-            return unsupported(&call.func, "this function; it can call those marked `#[functor]`, by their paths");
+            return unsupported(
+                &call.func,
+                "this function; it can call those marked `#[functor]`, by their paths",
+            );
         };
         Ok(match callee {
             Callee::Constant => quote_spanned!(span=> __impel::lit(#call)),
-            Callee::Fence => quote!(({ __impel::fence(); __impel::lit(()) })),
+            Callee::Fence => quote!(
+                ({
+                    __impel::fence();
+                    __impel::lit(())
+                })
+            ),
             Callee::Swap => {
                 let args = self.arguments(&call.args)?;
                 quote_spanned!(span=> __impel::swap(#(#args),*))
@@ -192,8 +222,7 @@ impl Lowering {
                 let args = self.arguments(&call.args)?;
                 self.call_twin(quote!(#witness()), function, split_arguments(&path.path).1, &args)
             }
-            Callee::Functor(path) | Callee::Library { path, .. }
-                if matches!(&self.own, Own::Function(own) if path.is_ident(own)) =>
+            Callee::Functor(path) | Callee::Library { path, .. } if matches!(&self.own, Own::Function(own) if path.is_ident(own)) =>
             {
                 return unsupported(path, RECURSION);
             }
@@ -207,7 +236,12 @@ impl Lowering {
     }
 
     /// A search takes a slice, a needle and an order. The other functions take what helpers take.
-    fn library_call(&mut self, call: &ExprCall, path: &Path, searches: bool) -> Result<TokenStream> {
+    fn library_call(
+        &mut self,
+        call: &ExprCall,
+        path: &Path,
+        searches: bool,
+    ) -> Result<TokenStream> {
         let args = match call.args.iter().collect::<Vec<_>>()[..] {
             [items, needle, order] if searches && let Some(order) = self.order(order)? => {
                 let items = self.argument(items)?;
@@ -225,7 +259,10 @@ impl Lowering {
             (Some(constructor), _) => Ok(Some(quote!(&__impel::OrderPlan::#constructor().open()))),
             _ if self.named(expr) == Some(Local::Order) => Ok(Some(quote!(&#expr))),
             (_, Expr::MethodCall(call)) if !matches!(self.order(&call.receiver), Ok(None)) => {
-                unsupported(expr, "this order; capture it, as in `functor!([order: impl Order<u32>] |..| ..)`")
+                unsupported(
+                    expr,
+                    "this order; capture it, as in `functor!([order: impl Order<u32>] |..| ..)`",
+                )
             }
             _ => Ok(None),
         }

@@ -3,7 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Error, Expr, ExprBinary, ExprCast, ExprStruct, Ident, Member, Path, Result, UnOp};
+use syn::{
+    BinOp, Error, Expr, ExprBinary, ExprCast, ExprStruct, Ident, Member, Path, Result, UnOp,
+};
 
 use super::pattern::picker;
 use super::{Local, Lowering, unsupported};
@@ -11,7 +13,10 @@ use crate::host;
 use crate::syntax::{bare, hidden, in_functors, is_literal, name_of, operator, ranged};
 
 impl Lowering {
-    pub(super) fn exprs<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<TokenStream>> {
+    pub(super) fn exprs<'a>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'a Expr>,
+    ) -> Result<Vec<TokenStream>> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
@@ -73,7 +78,10 @@ impl Lowering {
                 quote_spanned!(span=> __impel::Val::array([#item; #len]))
             }
             Expr::Range(_) => {
-                return unsupported(expr, "a range except in a `for`, in a subscript or with `.contains(&x)`");
+                return unsupported(
+                    expr,
+                    "a range except in a `for`, in a subscript or with `.contains(&x)`",
+                );
             }
             _ => {
                 let flow = self.flow(expr)?;
@@ -90,10 +98,14 @@ impl Lowering {
             Some(Local::Exclusive) => unsupported(name, EXCLUSIVE_AS_VALUE),
             Some(Local::Order) => unsupported(name, "a captured order except in a search"),
             Some(Local::Closure | Local::Functor) => unsupported(name, CLOSURE_AS_VALUE),
-            Some(Local::Slice | Local::Table | Local::Sink | Local::Atomics) => unsupported(name, SLICE_AS_VALUE),
+            Some(Local::Slice | Local::Table | Local::Sink | Local::Atomics) => {
+                unsupported(name, SLICE_AS_VALUE)
+            }
             None => Err(Error::new_spanned(
                 name,
-                format!("`{name}` is not captured; list it first, as in `functor!([{name}: f32] |..| ..)`"),
+                format!(
+                    "`{name}` is not captured; list it first, as in `functor!([{name}: f32] |..| ..)`"
+                ),
             )),
         }
     }
@@ -138,7 +150,9 @@ impl Lowering {
             BinOp::Gt(_) => quote_spanned!(span=> __impel::gt(#left, #right)),
             BinOp::Ge(_) => quote_spanned!(span=> __impel::ge(#left, #right)),
             _ => {
-                let Some((name, _)) = operator(&binary.op) else { return unsupported(binary.op, "this operator") };
+                let Some((name, _)) = operator(&binary.op) else {
+                    return unsupported(binary.op, "this operator");
+                };
                 let counterpart = in_functors(&name, span);
                 quote_spanned!(span=> #counterpart::on_device(#left, #right))
             }
@@ -153,14 +167,23 @@ impl Lowering {
     }
 }
 
-const SLICE_AS_VALUE: &str = "a slice as a value; index it, loop over it, pass it, or name it with `let`";
-const EXCLUSIVE_AS_VALUE: &str = "a `&mut` as a value; read it with `*`, pass it, match on it, or name it with `let`";
+const SLICE_AS_VALUE: &str =
+    "a slice as a value; index it, loop over it, pass it, or name it with `let`";
+const EXCLUSIVE_AS_VALUE: &str =
+    "a `&mut` as a value; read it with `*`, pass it, match on it, or name it with `let`";
 const CLOSURE_AS_VALUE: &str = "a closure as a value; call it, pass it, or name it with `let`";
 
 /// The struct or the variant at `path`, with these members, and the others from `rest`.
-pub fn construct(path: &Path, members: Vec<Member>, values: Vec<TokenStream>, rest: Option<TokenStream>) -> TokenStream {
+pub fn construct(
+    path: &Path,
+    members: Vec<Member>,
+    values: Vec<TokenStream>,
+    rest: Option<TokenStream>,
+) -> TokenStream {
     let names: Vec<Ident> = (0..members.len()).map(|n| hidden(&format!("field{n}"))).collect();
-    let start = rest.unwrap_or_else(|| quote!(__impel::lit(#path { #(#members: __impel::stand_in(#names)),* })));
+    let start = rest.unwrap_or_else(
+        || quote!(__impel::lit(#path { #(#members: __impel::stand_in(#names)),* })),
+    );
     let pickers = members.iter().map(|member| picker(|part| quote!(#path { #member: #part, .. })));
     quote!(({
         let (#(#names,)*) = (#(#values,)*);

@@ -33,7 +33,10 @@ fn continue_exit(depth: usize) -> Ident {
 /// that it really does jump.
 fn may_jump(expr: &Expr) -> bool {
     use Expr::{Block, Break, Continue, If, Loop, Macro, Match, Return};
-    matches!(expr, Return(_) | Break(_) | Continue(_) | Loop(_) | If(_) | Match(_) | Block(_) | Macro(_))
+    matches!(
+        expr,
+        Return(_) | Break(_) | Continue(_) | Loop(_) | If(_) | Match(_) | Block(_) | Macro(_)
+    )
 }
 
 impl Lowering {
@@ -109,7 +112,10 @@ impl Lowering {
     fn panic(&mut self, call: &Macro) -> Result<TokenStream> {
         let name = &call.path.segments.last().expect("a path has a segment").ident;
         if !is_among(name, "panic unreachable todo unimplemented") {
-            return unsupported(&call.path, "this macro; it has `matches!`, `panic!`, `unreachable!` and the assertions");
+            return unsupported(
+                &call.path,
+                "this macro; it has `matches!`, `panic!`, `unreachable!` and the assertions",
+            );
         }
         let leave = self.leave_function(quote!(__impel::never()));
         Ok(quote!({ __impel::panic(); #leave }))
@@ -142,14 +148,24 @@ impl Lowering {
                 let ty = if may_jump(expr) { quote!(()) } else { quote!(_) };
                 self.expr(expr).map(|value| quote!(let _: __impel::Val<#ty> = #value;))
             }
-            Stmt::Item(item @ (Item::Const(_) | Item::Static(_) | Item::Use(_))) => Ok(quote!(#item)),
-            Stmt::Item(item) => unsupported(item, "items other than `const`, `static` and `use`; move it out of the body"),
+            Stmt::Item(item @ (Item::Const(_) | Item::Static(_) | Item::Use(_))) => {
+                Ok(quote!(#item))
+            }
+            Stmt::Item(item) => unsupported(
+                item,
+                "items other than `const`, `static` and `use`; move it out of the body",
+            ),
             Stmt::Macro(call) => self.panic(&call.mac),
         }
     }
 
     /// The body of a loop or a labelled block.
-    fn jump_target(&mut self, label: &Option<Label>, is_loop: bool, body: &Block) -> Result<TokenStream> {
+    fn jump_target(
+        &mut self,
+        label: &Option<Label>,
+        is_loop: bool,
+        body: &Block,
+    ) -> Result<TokenStream> {
         let exit = continue_exit(self.targets.len());
         let label = label.as_ref().map(|label| label.name.ident.clone());
         self.targets.push(JumpTarget { label, is_loop, continued: false });

@@ -39,28 +39,40 @@ impl Lowering {
                     RangeLimits::Closed(_) => quote!(__impel::Steps::inclusive(#start, #end)),
                 })
             }
-            _ => unsupported(expr, "this iterator; a range is `a..b` or `a..=b`, with any `.rev()` and `.step_by(n)`"),
+            _ => unsupported(
+                expr,
+                "this iterator; a range is `a..b` or `a..=b`, with any `.rev()` and `.step_by(n)`",
+            ),
         }
     }
 
     fn items(&mut self, expr: &Expr) -> Result<TokenStream> {
         let by_position = "a loop over `&mut` items; loop over their positions";
         let list = match bare(expr) {
-            Expr::MethodCall(call) if is_among(&call.method, "copied cloned") => return self.items(&call.receiver),
+            Expr::MethodCall(call) if is_among(&call.method, "copied cloned") => {
+                return self.items(&call.receiver);
+            }
             Expr::MethodCall(call) if is_among(&call.method, "rev enumerate zip") => {
                 let method = &call.method;
                 let items = self.items(&call.receiver)?;
-                let others: Vec<_> = call.args.iter().map(|it| self.items(it)).collect::<Result<_>>()?;
+                let others: Vec<_> =
+                    call.args.iter().map(|it| self.items(it)).collect::<Result<_>>()?;
                 return Ok(quote!(#items.#method(#(#others),*)));
             }
-            Expr::MethodCall(call) if call.method == "iter_mut" => return unsupported(&call.method, by_position),
-            Expr::MethodCall(call) if call.method == "into_iter" => return self.items(&call.receiver),
+            Expr::MethodCall(call) if call.method == "iter_mut" => {
+                return unsupported(&call.method, by_position);
+            }
+            Expr::MethodCall(call) if call.method == "into_iter" => {
+                return self.items(&call.receiver);
+            }
             Expr::MethodCall(call) if call.method == "iter" => match self.is_list(&call.receiver) {
                 true => self.list(&call.receiver)?,
                 false => self.locate(&call.receiver)?.into_argument(),
             },
             Expr::Reference(it) if it.mutability.is_some() => return unsupported(it, by_position),
-            _ if self.named(expr) == Some(Local::Exclusive) => return unsupported(expr, by_position),
+            _ if self.named(expr) == Some(Local::Exclusive) => {
+                return unsupported(expr, by_position);
+            }
             _ if is_range(expr) => return unsupported(expr, "a range in `zip`; use `enumerate`"),
             _ if self.is_list(expr) => self.list(expr)?,
             Expr::Reference(_) => self.locate(expr)?.into_argument(),

@@ -35,7 +35,9 @@ struct Branch {
 /// The terms of `a && b && c`.
 fn terms(condition: &Expr) -> Vec<&Expr> {
     match condition {
-        Expr::Binary(it) if matches!(it.op, BinOp::And(_)) => [terms(&it.left), terms(&it.right)].concat(),
+        Expr::Binary(it) if matches!(it.op, BinOp::And(_)) => {
+            [terms(&it.left), terms(&it.right)].concat()
+        }
         _ => vec![condition],
     }
 }
@@ -58,12 +60,19 @@ fn first_of(branches: Vec<Branch>) -> TokenStream {
     // rustc checks in the host body that the arms are exhaustive, so the last needs no test. The test is
     // still emitted, in a closure that never runs, because its pattern may decide a type.
     let last = quote!({ let _ = || #test; #body });
-    branches.fold(last, |rest, Branch { test, body, .. }| quote!(__impel::choose(#test, || #body, || #rest)))
+    branches.fold(
+        last,
+        |rest, Branch { test, body, .. }| quote!(__impel::choose(#test, || #body, || #rest)),
+    )
 }
 
 impl Lowering {
     /// Translates `expr` as the subject of these `patterns`.
-    fn subject<'a>(&mut self, expr: &Expr, mut patterns: impl Iterator<Item = &'a Pat>) -> Result<Subject> {
+    fn subject<'a>(
+        &mut self,
+        expr: &Expr,
+        mut patterns: impl Iterator<Item = &'a Pat>,
+    ) -> Result<Subject> {
         let is_borrowed = matches!(bare(expr), Expr::Reference(it) if it.mutability.is_some())
             || self.named(expr) == Some(Local::Exclusive);
         let [name, value] = ["subject", "matched"].map(hidden);
@@ -78,10 +87,19 @@ impl Lowering {
             }
             () => {
                 let argument = self.locate(expr)?.into_argument();
-                (argument, Source::Value(value.clone()), quote!(__impel::Argument::value(#name.clone())))
+                (
+                    argument,
+                    Source::Value(value.clone()),
+                    quote!(__impel::Argument::value(#name.clone())),
+                )
             }
         };
-        Ok(Subject { setup: quote!(let #name = #start;), source, read: quote!(let #value = #reading;), value })
+        Ok(Subject {
+            setup: quote!(let #name = #start;),
+            source,
+            read: quote!(let #value = #reading;),
+            value,
+        })
     }
 
     pub(super) fn choice(&mut self, choice: &ExprMatch) -> Result<TokenStream> {
@@ -91,9 +109,14 @@ impl Lowering {
         for arm in &choice.arms {
             // A guard, and a mutable reference, must know which side of a `|` a name came from.
             let needs_sides = arm.guard.is_some() || matches!(subject.source, Source::Place { .. });
-            let patterns = if needs_sides && binds_in_choice(&arm.pat) { alternatives(&arm.pat) } else { vec![arm.pat.clone()] };
+            let patterns = if needs_sides && binds_in_choice(&arm.pat) {
+                alternatives(&arm.pat)
+            } else {
+                vec![arm.pat.clone()]
+            };
             for pattern in patterns {
-                branches.push(self.scoped(|this| this.arm(arm, &pattern, &subject, may_have_changed))?);
+                branches
+                    .push(self.scoped(|this| this.arm(arm, &pattern, &subject, may_have_changed))?);
                 may_have_changed |= arm.guard.as_ref().is_some_and(|guard| has_effects(&guard.1));
             }
         }
@@ -103,7 +126,13 @@ impl Lowering {
     }
 
     /// An arm, with one `pattern`. If the subject `may_have_changed`, it is read again.
-    fn arm(&mut self, arm: &Arm, pattern: &Pat, subject: &Subject, may_have_changed: bool) -> Result<Branch> {
+    fn arm(
+        &mut self,
+        arm: &Arm,
+        pattern: &Pat,
+        subject: &Subject,
+        may_have_changed: bool,
+    ) -> Result<Branch> {
         let read_again = may_have_changed.then_some(&subject.read);
         let mut condition = test(pattern, &subject.value)?;
         let names = self.bind(pattern, subject.source.clone(), true)?;
@@ -113,7 +142,10 @@ impl Lowering {
             }
             // Rust runs a guard for each alternative that matches, until it holds.
             let tests = match has_effects(guard) {
-                true => alternatives(pattern).iter().map(|it| test(it, &subject.value)).collect::<Result<_>>()?,
+                true => alternatives(pattern)
+                    .iter()
+                    .map(|it| test(it, &subject.value))
+                    .collect::<Result<_>>()?,
                 false => vec![condition],
             };
             let guard = self.expr(guard)?;
@@ -140,13 +172,23 @@ impl Lowering {
                 break self.branch_with_let(branch)?;
             }
             let test = self.expr(&branch.cond)?;
-            branches.push(Branch { test, is_pure: false, body: self.block(&branch.then_branch)?, is_constant: false });
+            branches.push(Branch {
+                test,
+                is_pure: false,
+                body: self.block(&branch.then_branch)?,
+                is_constant: false,
+            });
             match branch.else_branch.as_ref().map(|other| &*other.1) {
                 Some(Expr::If(next)) => branch = next,
                 other => break self.optional(other)?,
             }
         };
-        branches.push(Branch { test: quote!(__impel::lit(true)), is_pure: true, body: last, is_constant: false });
+        branches.push(Branch {
+            test: quote!(__impel::lit(true)),
+            is_pure: true,
+            body: last,
+            is_constant: false,
+        });
         Ok(first_of(branches))
     }
 
@@ -198,13 +240,19 @@ impl Lowering {
             None => value,
         };
         let Some(LocalInit { expr, diverge, .. }) = &local.init else {
-            return self.bind(&assigned_later(pattern)?, Source::Value(typed(quote!(__impel::never()))), false);
+            return self.bind(
+                &assigned_later(pattern)?,
+                Source::Value(typed(quote!(__impel::never()))),
+                false,
+            );
         };
         if let Some((_, otherwise)) = diverge {
             // The block must not see the pattern's names.
             let otherwise = self.expr(otherwise)?;
             let [setup, test, names] = self.refutable(pattern, expr)?;
-            return Ok(quote!(#setup __impel::when(!#test, || { let _: __impel::Val<()> = #otherwise; }); #names));
+            return Ok(
+                quote!(#setup __impel::when(!#test, || { let _: __impel::Val<()> = #otherwise; }); #names),
+            );
         }
         match bare(expr) {
             Expr::Closure(closure) => {
@@ -220,9 +268,14 @@ impl Lowering {
                 self.bind_name(pattern, Local::Slice, slice)
             }
             _ => {
-                let Subject { setup, source, read, .. } = self.subject(expr, [pattern].into_iter())?;
+                let Subject { setup, source, read, .. } =
+                    self.subject(expr, [pattern].into_iter())?;
                 match source {
-                    Source::Value(value) => self.bind(pattern, Source::Value(typed(quote!({ #setup #read #value }))), false),
+                    Source::Value(value) => self.bind(
+                        pattern,
+                        Source::Value(typed(quote!({ #setup #read #value }))),
+                        false,
+                    ),
                     place => self.bind(pattern, place, false).map(|names| quote!(#setup #names)),
                 }
             }
@@ -233,7 +286,9 @@ impl Lowering {
 /// The pattern of `let name;`, made `mut`, because on the device a later assignment needs a variable.
 fn assigned_later(pattern: &Pat) -> Result<Pat> {
     let mut pattern = pattern.clone();
-    let Pat::Ident(name) = &mut pattern else { return unsupported(pattern, "this pattern with no value") };
+    let Pat::Ident(name) = &mut pattern else {
+        return unsupported(pattern, "this pattern with no value");
+    };
     name.mutability = Some(Default::default());
     Ok(pattern)
 }

@@ -133,15 +133,22 @@ impl Lowering {
     }
 
     /// The block of a whole `functor!`, whose `parameters` are given by the names `values`.
-    pub fn outermost(&mut self, parameters: &[Parameter], values: &[Ident], body: &Expr) -> Result<TokenStream> {
+    pub fn outermost(
+        &mut self,
+        parameters: &[Parameter],
+        values: &[Ident],
+        body: &Expr,
+    ) -> Result<TokenStream> {
         let body = self.body(parameters, values, body)?;
         let lower = lower();
         let twins = self.twins.iter();
-        let fallbacks = (!self.twins.is_empty()).then(|| quote! {
-            trait __Fallbacks {
-                #(fn #twins<__A>(&self, _: __A) -> __impel::Unmarked { __impel::Unmarked })*
+        let fallbacks = (!self.twins.is_empty()).then(|| {
+            quote! {
+                trait __Fallbacks {
+                    #(fn #twins<__A>(&self, _: __A) -> __impel::Unmarked { __impel::Unmarked })*
+                }
+                impl<__T> __Fallbacks for __T {}
             }
-            impl<__T> __Fallbacks for __T {}
         });
         Ok(quote!({
             use #lower as __impel;

@@ -65,7 +65,12 @@ fn shape(pattern: &Pat, chosen: Option<(usize, TokenStream)>) -> TokenStream {
         _ => quote!(_),
     };
     let listed = |parts: &Punctuated<Pat, Token![,]>| -> TokenStream {
-        parts.iter().enumerate().map(|(position, part)| nth(position, part)).flat_map(|it| quote!(#it,)).collect()
+        parts
+            .iter()
+            .enumerate()
+            .map(|(position, part)| nth(position, part))
+            .flat_map(|it| quote!(#it,))
+            .collect()
     };
     match pattern {
         Pat::Tuple(tuple) => {
@@ -82,7 +87,8 @@ fn shape(pattern: &Pat, chosen: Option<(usize, TokenStream)>) -> TokenStream {
         }
         Pat::Struct(syn::PatStruct { path, fields, .. }) => {
             let members = fields.iter().map(|field| &field.member);
-            let parts = fields.iter().enumerate().map(|(position, field)| nth(position, &field.pat));
+            let parts =
+                fields.iter().enumerate().map(|(position, field)| nth(position, &field.pat));
             quote!(#path { #(#members: #parts,)* .. })
         }
         _ => unreachable!("it has no parts"),
@@ -110,7 +116,10 @@ fn parts<'a>(pattern: &'a Pat, whole: &TokenStream) -> Option<Vec<(TokenStream, 
 /// Whether a name in a refutable pattern is a constant, judged by its capital letter. A wrong guess
 /// causes a compile error, and never wrong code.
 fn is_constant(name: &PatIdent) -> bool {
-    is_capitalised(&name.ident) && name.subpat.is_none() && name.mutability.is_none() && name.by_ref.is_none()
+    is_capitalised(&name.ident)
+        && name.subpat.is_none()
+        && name.mutability.is_none()
+        && name.by_ref.is_none()
 }
 
 /// A name that a pattern binds.
@@ -123,23 +132,32 @@ struct Binding {
 
 fn bindings(pattern: &Pat, source: &Source, refutable: bool) -> Result<Vec<Binding>> {
     if let Some(parts) = parts(pattern, source.code()) {
-        let each = parts.into_iter().map(|(code, part)| bindings(part, &source.with_code(code), refutable));
+        let each = parts
+            .into_iter()
+            .map(|(code, part)| bindings(part, &source.with_code(code), refutable));
         return Ok(each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
     }
     match pattern {
         Pat::Ident(name) if refutable && is_constant(name) => Ok(Vec::new()),
         Pat::Ident(PatIdent { by_ref, mutability, ident, subpat, .. }) => {
             let (local, code) = match (source, by_ref.is_some(), mutability.is_some()) {
-                (Source::Place { place, .. }, true, true) | (Source::Place { place, is_borrowed: true }, false, false) => {
+                (Source::Place { place, .. }, true, true)
+                | (Source::Place { place, is_borrowed: true }, false, false) => {
                     (Local::Exclusive, quote!(#place.clone()))
                 }
-                (Source::Place { is_borrowed: true, .. }, false, true) | (Source::Value(_), true, true) => {
-                    return unsupported(pattern, "this sort of `&mut`; bind it by a plain name, from `&mut place`");
+                (Source::Place { is_borrowed: true, .. }, false, true)
+                | (Source::Value(_), true, true) => {
+                    return unsupported(
+                        pattern,
+                        "this sort of `&mut`; bind it by a plain name, from `&mut place`",
+                    );
                 }
                 (_, false, true) => (Local::Variable, source.read()),
                 _ => (Local::Value, source.read()),
             };
-            let mut all = subpat.as_ref().map_or(Ok(Vec::new()), |inner| bindings(&inner.1, source, refutable))?;
+            let mut all = subpat
+                .as_ref()
+                .map_or(Ok(Vec::new()), |inner| bindings(&inner.1, source, refutable))?;
             all.push(Binding { name: ident.clone(), local, code });
             Ok(all)
         }
@@ -152,7 +170,10 @@ fn bindings(pattern: &Pat, source: &Source, refutable: bool) -> Result<Vec<Bindi
                 let matches = test(case, &source.read())?;
                 for Binding { name, local, code } in bindings(case, source, refutable)? {
                     if local == Local::Exclusive {
-                        return unsupported(case, "a `&mut` name inside a `|` pattern here; use a `match`");
+                        return unsupported(
+                            case,
+                            "a `&mut` name inside a `|` pattern here; use a `match`",
+                        );
                     }
                     for later in all.iter_mut().filter(|later| later.name == name) {
                         let otherwise = &later.code;
@@ -169,14 +190,21 @@ fn bindings(pattern: &Pat, source: &Source, refutable: bool) -> Result<Vec<Bindi
 
 impl Lowering {
     /// The statements that evaluate `source`, and bind the names in `pattern` to its parts.
-    pub(super) fn bind(&mut self, pattern: &Pat, source: Source, refutable: bool) -> Result<TokenStream> {
+    pub(super) fn bind(
+        &mut self,
+        pattern: &Pat,
+        source: Source,
+        refutable: bool,
+    ) -> Result<TokenStream> {
         let whole = hidden("whole");
         let start = source.code();
         let mut statements = match source {
             Source::Value(_) => quote!(let #whole = #start;),
             Source::Place { .. } => quote!(let #whole = &#start;),
         };
-        for Binding { name, local, code } in bindings(pattern, &source.with_code(quote!(#whole)), refutable)? {
+        for Binding { name, local, code } in
+            bindings(pattern, &source.with_code(quote!(#whole)), refutable)?
+        {
             self.declare(&name, local);
             statements.extend(match local {
                 Local::Variable => quote!(let #name = __impel::Place::variable(#code);),
@@ -204,13 +232,17 @@ fn contains(pattern: &Pat, is_wanted: fn(&Pat) -> bool) -> bool {
 }
 
 pub fn has_ref_mut(pattern: &Pat) -> bool {
-    contains(pattern, |it| matches!(it, Pat::Ident(name) if name.by_ref.is_some() && name.mutability.is_some()))
+    contains(
+        pattern,
+        |it| matches!(it, Pat::Ident(name) if name.by_ref.is_some() && name.mutability.is_some()),
+    )
 }
 
 /// Whether `pattern` binds a name inside a `|`.
 pub fn binds_in_choice(pattern: &Pat) -> bool {
     contains(pattern, |it| {
-        matches!(it, Pat::Or(_)) && contains(it, |inner| matches!(inner, Pat::Ident(name) if !is_constant(name)))
+        matches!(it, Pat::Or(_))
+            && contains(it, |inner| matches!(inner, Pat::Ident(name) if !is_constant(name)))
     })
 }
 
@@ -270,12 +302,15 @@ pub fn test(pattern: &Pat, value: &TokenStream) -> Result<TokenStream> {
                 RangeLimits::Closed(_) => parse_quote!(le),
                 RangeLimits::HalfOpen(_) => parse_quote!(lt),
             };
-            let start = range.start.iter().map(|start| quote!(__impel::ge(#value, __impel::lit(#start))));
-            let end = range.end.iter().map(|end| quote!(__impel::#below(#value, __impel::lit(#end))));
+            let start =
+                range.start.iter().map(|start| quote!(__impel::ge(#value, __impel::lit(#start))));
+            let end =
+                range.end.iter().map(|end| quote!(__impel::#below(#value, __impel::lit(#end))));
             all(start.chain(end).collect())
         }
         Pat::Or(or) => {
-            let cases = or.cases.iter().map(|case| test(case, value)).collect::<Result<Vec<_>>>()?;
+            let cases =
+                or.cases.iter().map(|case| test(case, value)).collect::<Result<Vec<_>>>()?;
             quote!((#(#cases)|*))
         }
         _ => return unsupported(pattern.to_token_stream(), "this pattern"),

@@ -79,14 +79,17 @@ impl Lowering {
     /// Whether `expr` is a slice, a captured view or sink, or a range of anything.
     pub(super) fn is_list(&self, expr: &Expr) -> bool {
         let expr = unborrowed(expr);
-        ranged(expr).is_some() || matches!(self.named(expr), Some(Local::Slice | Local::Table | Local::Sink))
+        ranged(expr).is_some()
+            || matches!(self.named(expr), Some(Local::Slice | Local::Table | Local::Sink))
     }
 
     /// Whether `expr` is a whole vector of atomics.
     pub(super) fn is_atomics(&self, expr: &Expr) -> bool {
         let expr = unborrowed(expr);
         match ranged(expr) {
-            Some((whole, range)) => range.start.is_none() && range.end.is_none() && self.is_atomics(whole),
+            Some((whole, range)) => {
+                range.start.is_none() && range.end.is_none() && self.is_atomics(whole)
+            }
             None => self.named(expr) == Some(Local::Atomics),
         }
     }
@@ -94,14 +97,22 @@ impl Lowering {
     pub(super) fn locate(&mut self, expr: &Expr) -> Result<Located> {
         let expr = bare(expr);
         Ok(match expr {
-            Expr::Path(_) if self.is_constant(expr) => Located::Fixed(quote!(#expr.__impel_place())),
-            Expr::Path(_) if self.named(expr) == Some(Local::Shared) => Located::Fixed(quote!(#expr.clone())),
-            Expr::Path(_) if matches!(self.named(expr), Some(Local::Variable | Local::Exclusive)) => {
+            Expr::Path(_) if self.is_constant(expr) => {
+                Located::Fixed(quote!(#expr.__impel_place()))
+            }
+            Expr::Path(_) if self.named(expr) == Some(Local::Shared) => {
+                Located::Fixed(quote!(#expr.clone()))
+            }
+            Expr::Path(_)
+                if matches!(self.named(expr), Some(Local::Variable | Local::Exclusive)) =>
+            {
                 Located::Mutable(quote!(#expr.clone()))
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.locate(&unary.expr)?,
             Expr::Reference(reference) => self.locate(&reference.expr)?,
-            Expr::Field(access) => self.locate(&access.base)?.map(|whole| field(whole, &access.member)),
+            Expr::Field(access) => {
+                self.locate(&access.base)?.map(|whole| field(whole, &access.member))
+            }
             Expr::Index(index) if ranged(expr).is_none() => self.subscript(index)?,
             _ => Located::Value(self.expr(expr)?),
         })
@@ -113,13 +124,21 @@ impl Lowering {
         if self.is_atomics(base) {
             return unsupported(index, "an atomic except by a method such as `.load()`");
         }
-        if let Some(name) = name_of(base).filter(|name| self.local(name).is_none() && !is_capitalised(name)) {
-            let why = format!("`{name}` is not captured; list it first, as in `functor!([{name}: [u32]] |..| ..)`");
+        if let Some(name) =
+            name_of(base).filter(|name| self.local(name).is_none() && !is_capitalised(name))
+        {
+            let why = format!(
+                "`{name}` is not captured; list it first, as in `functor!([{name}: [u32]] |..| ..)`"
+            );
             return Err(Error::new_spanned(name, why));
         }
         if self.is_list(base) || self.is_constant(base) {
-            let is_mutable = matches!(root(base).and_then(|name| self.local(name)), Some(Local::Slice | Local::Sink | Local::Variable | Local::Exclusive));
-            let list = if self.is_list(base) { self.list(base)? } else { quote!(#base.__impel_place()) };
+            let is_mutable = matches!(
+                root(base).and_then(|name| self.local(name)),
+                Some(Local::Slice | Local::Sink | Local::Variable | Local::Exclusive)
+            );
+            let list =
+                if self.is_list(base) { self.list(base)? } else { quote!(#base.__impel_place()) };
             let position = self.expr(&index.index)?;
             let item = quote_spanned!(span=> #list.at(#position));
             return Ok(if is_mutable { Located::Mutable(item) } else { Located::Fixed(item) });
@@ -158,7 +177,8 @@ impl Lowering {
             return Ok(whole);
         }
         let view = hidden("view");
-        let start = range.start.as_ref().map_or(Ok(quote!(__impel::lit(0usize))), |it| self.expr(it))?;
+        let start =
+            range.start.as_ref().map_or(Ok(quote!(__impel::lit(0usize))), |it| self.expr(it))?;
         let end = range.end.as_ref().map_or(Ok(quote!(#view.length())), |it| self.expr(it))?;
         Ok(quote!(({ let #view = #whole; #view.part(#start, #end) })))
     }
@@ -184,11 +204,18 @@ impl Lowering {
     /// The `Place` that an assignment to `target` may read too.
     pub(super) fn updated(&mut self, target: &Expr) -> Result<TokenStream> {
         if self.named(target) == Some(Local::Exclusive) {
-            return unsupported(target, "a reference that is pointed elsewhere; to write through it, add `*`");
+            return unsupported(
+                target,
+                "a reference that is pointed elsewhere; to write through it, add `*`",
+            );
         }
         match self.locate(target) {
             Ok(Located::Mutable(place)) => Ok(place),
-            Err(error) if !root(target).is_some_and(|name| self.local(name) == Some(Local::Atomics)) => Err(error),
+            Err(error)
+                if !root(target).is_some_and(|name| self.local(name) == Some(Local::Atomics)) =>
+            {
+                Err(error)
+            }
             _ => Err(Error::new_spanned(
                 target,
                 "a functor can assign only to its own `mut` variables, through `&mut`, and to the items of a capture such as `out: &mut [u32]`",

@@ -41,12 +41,11 @@ pub fn spirv(wgsl: &str, bounds_loops: bool) -> Result<Vec<u32>> {
     }
     // A buffer's aliases have its binding, which WGSL forbids, and units need not reach a fence together.
     let unchecked = ValidationFlags::BINDINGS | ValidationFlags::CONTROL_FLOW_UNIFORMITY;
-    let info =
-        Validator::new(ValidationFlags::all() - unchecked, Capabilities::all())
-            .subgroup_stages(ShaderStages::COMPUTE)
-            .subgroup_operations(SubgroupOperationSet::all())
-            .validate(&module)
-            .map_err(failed)?;
+    let info = Validator::new(ValidationFlags::all() - unchecked, Capabilities::all())
+        .subgroup_stages(ShaderStages::COMPUTE)
+        .subgroup_operations(SubgroupOperationSet::all())
+        .validate(&module)
+        .map_err(failed)?;
     let options = spv::Options {
         lang_version: (1, 3),
         // The amendments find variables by their names.

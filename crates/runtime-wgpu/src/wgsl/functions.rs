@@ -15,10 +15,15 @@ pub fn define_functions(mut text: String) -> String {
     let arrays: BTreeMap<String, String> = text.lines().filter_map(declaration).collect();
     for FunctionText { number, body } in &functions {
         let frame = format!("a_{number}");
-        let is_own = |(name, _): &(&String, &String)| **name != frame && body.contains(&format!("{name}["));
-        let own_arrays: String = arrays.iter().filter(is_own).map(|(name, ty)| format!("var {name}: {ty};\n")).collect();
+        let is_own =
+            |(name, _): &(&String, &String)| **name != frame && body.contains(&format!("{name}["));
+        let own_arrays: String =
+            arrays.iter().filter(is_own).map(|(name, ty)| format!("var {name}: {ty};\n")).collect();
         let body = body.replace(&format!("{frame}["), "(*frame)[");
-        text += &format!("fn function_{number}(frame: ptr<function, {}>) {{\n{own_arrays}{body}}}\n", arrays[&frame]);
+        text += &format!(
+            "fn function_{number}(frame: ptr<function, {}>) {{\n{own_arrays}{body}}}\n",
+            arrays[&frame]
+        );
     }
     functions.iter().fold(text, |text, FunctionText { number, .. }| {
         text.replace(&call_marker(*number), &format!("function_{number}(&a_{number});\n"))

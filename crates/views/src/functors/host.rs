@@ -126,7 +126,9 @@ pub trait NameFallback: Copy {
 impl<T: Copy> NameFallback for T {}
 
 /// A function that takes the `A`, or its parts if it is a tuple. Rustc infers `Arity`.
-#[diagnostic::on_unimplemented(message = "a functor cannot call this: put `#[impel::functor]` on a function")]
+#[diagnostic::on_unimplemented(
+    message = "a functor cannot call this: put `#[impel::functor]` on a function"
+)]
 pub trait PlainFunction<A, Arity> {
     /// What it returns.
     type Output;

@@ -156,7 +156,12 @@ impl Location for Item {
         if written.len() == sink.kinds.len() {
             return sink.write_checked(*index, part);
         }
-        let wanted: Vec<_> = (0..sink.kinds.len()).map(|leaf| lit(written.contains(&leaf))).collect();
-        sink.write_leaves_checked(*index, Value::zero(&sink.kinds).with_leaves(first, part), &wanted);
+        let wanted: Vec<_> =
+            (0..sink.kinds.len()).map(|leaf| lit(written.contains(&leaf))).collect();
+        sink.write_leaves_checked(
+            *index,
+            Value::zero(&sink.kinds).with_leaves(first, part),
+            &wanted,
+        );
     }
 }

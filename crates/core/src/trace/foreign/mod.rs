@@ -37,7 +37,8 @@ pub fn in_foreign_scope<R>(scope: &mut Scope, body: impl FnOnce() -> R) -> R {
     let stand_in = scope.child();
     if TRACER.with_borrow(Option::is_none) {
         // CubeCL itself is building this kernel, and checks its types against its device.
-        let capabilities = Capabilities { int64: true, float64: true, functions: false, ..Capabilities::BASELINE };
+        let capabilities =
+            Capabilities { int64: true, float64: true, functions: false, ..Capabilities::BASELINE };
         let target = Target::new(capabilities, 1);
         TRACER.set(Some(Tracer::new(target, stand_in, true)));
         let _remove_tracer = RemoveTracer;

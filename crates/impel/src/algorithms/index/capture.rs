@@ -6,8 +6,8 @@ use impel_core::trace::{Pack, Traced, Val};
 use impel_core::{Element, Kind, Result};
 use impel_kernels::unit::SortedKeys;
 use impel_kernels::{Haystack, SearchKind};
-use impel_primitives::check_haystack;
 use impel_macros::device_methods;
+use impel_primitives::check_haystack;
 use impel_views::lower::Receiver;
 use impel_views::{AnyObject, Object, OpenObject, Opened, Order, OrderPlan, View, constant};
 
@@ -99,7 +99,8 @@ impl<T: Element> TracedIndex<T> {
     }
 
     fn equal_range(index: Self, needle: Val<T>) -> Val<(u32, u32)> {
-        (index.0.lower_bound(needle.value()).low(), index.0.upper_bound(needle.value()).low()).pack()
+        (index.0.lower_bound(needle.value()).low(), index.0.upper_bound(needle.value()).low())
+            .pack()
     }
 
     fn binary_search(index: Self, needle: Val<T>) -> Val<bool> {

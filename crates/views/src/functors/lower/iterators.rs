@@ -82,7 +82,10 @@ impl<T: Element> Items<T> {
 
     /// `.enumerate()`.
     pub fn enumerate(self) -> Items<(usize, T)> {
-        Items { len: self.len, item: Rc::new(move |index| (index.to_usize(), (self.item)(index)).pack()) }
+        Items {
+            len: self.len,
+            item: Rc::new(move |index| (index.to_usize(), (self.item)(index)).pack()),
+        }
     }
 
     /// `.zip(other)`.

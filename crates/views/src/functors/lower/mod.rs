@@ -32,6 +32,7 @@ pub use crate::OrderPlan;
 
 /// The traits whose methods generated code calls. It imports them all, and none by name.
 pub mod traits {
+    pub use super::calls::ElementMethods as _;
     pub use super::calls::{Constant as _, NameFallback as _, Subscript as _, Witness as _};
     pub use super::checked::CheckedMethods as _;
     #[cfg(feature = "glam")]
@@ -39,7 +40,6 @@ pub mod traits {
     pub use super::numbers::{FloatMethods as _, IntegerMethods as _, NumberMethods as _};
     pub use super::option::{BoolMethods as _, NestedOptionMethods as _, OptionMethods as _};
     pub use super::slice::ArrayMethods as _;
-    pub use super::calls::ElementMethods as _;
 }
 
 macro_rules! comparisons {

@@ -79,7 +79,11 @@ impl<T: Element> Option<T> {
         either(this, |item| some(f(item)), || lit(None))
     }
 
-    fn map_or<U: Element>(this: Val<Option<T>>, default: Val<U>, f: impl Fn(Val<T>) -> Val<U>) -> Val<U> {
+    fn map_or<U: Element>(
+        this: Val<Option<T>>,
+        default: Val<U>,
+        f: impl Fn(Val<T>) -> Val<U>,
+    ) -> Val<U> {
         either(this, f, || default)
     }
 
@@ -95,7 +99,10 @@ impl<T: Element> Option<T> {
         select(this.open().0, other, lit(None))
     }
 
-    fn and_then<U: Element>(this: Val<Option<T>>, f: impl Fn(Val<T>) -> Val<Option<U>>) -> Val<Option<U>> {
+    fn and_then<U: Element>(
+        this: Val<Option<T>>,
+        f: impl Fn(Val<T>) -> Val<Option<U>>,
+    ) -> Val<Option<U>> {
         either(this, f, || lit(None))
     }
 

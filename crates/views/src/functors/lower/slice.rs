@@ -92,7 +92,11 @@ impl<T: Element, const N: usize> SliceArgument<T> for Val<[T; N]> {
 
 fn get<T: Element>(slice: &Slice<T>, index: Index) -> Val<Option<T>> {
     let port = &slice.0.0;
-    choose(index.lt(port.len), || Val::some_if(lit(true), Val::from_value(port.read(index))), || lit(None))
+    choose(
+        index.lt(port.len),
+        || Val::some_if(lit(true), Val::from_value(port.read(index))),
+        || lit(None),
+    )
 }
 
 /// Defines the methods that slices and arrays share, with `$own` beside them.

@@ -57,7 +57,9 @@ fn column<M: Matrix>(matrix: Val<M>, index: Val<usize>) -> Val<M::Column> {
     let index = Index::saturating_from(Traced::value(index));
     raise(Fault::OutOfBounds, !index.lt(M::SIDE as u32));
     let columns = (0..).zip(Traced::value(matrix).parts(M::SIDE));
-    columns.fold(crate::lower::never(), |other, (n, column)| select(index.eq(n), join([column]), other))
+    columns.fold(crate::lower::never(), |other, (n, column)| {
+        select(index.eq(n), join([column]), other)
+    })
 }
 
 /// The signed determinant of what is left of a square matrix without one `column` and one `row`.

@@ -16,7 +16,9 @@ use super::{Argument, Bundle};
 pub mod traits {
     pub use super::matrices::MatrixMethods as _;
     pub use super::quaternions::QuaternionMethods as _;
-    pub use super::vectors::{FloatVectorMethods as _, IntegerVectorMethods as _, VectorMethods as _};
+    pub use super::vectors::{
+        FloatVectorMethods as _, IntegerVectorMethods as _, VectorMethods as _,
+    };
     pub use super::{ComponentMethods as _, FloatComponentMethods as _, MaskMethods as _};
 }
 

@@ -47,7 +47,8 @@ impl<Q: Quaternion> Q {
 
     fn from_scaled_axis(vector: Val<Q::Three>) -> Val<Q> {
         let angle = length(vector);
-        let axis = select(angle.eq(number(0.0)), lit(Q::Three::zeroed()), map(vector, |it| it / angle));
+        let axis =
+            select(angle.eq(number(0.0)), lit(Q::Three::zeroed()), map(vector, |it| it / angle));
         join(rotation(&scalars(axis), angle))
     }
 
