@@ -31,7 +31,7 @@ const UNTRANSLATABLE: [&str; 14] = [
     "unmarked(x)",
     "x.isqrt()",
     "[x; 3].iter().sum::<u32>()",
-    "Plain(x).0",
+    "x as f32 * p",
     "x + outside",
     "{ let f = 1.5f32; f.total_cmp(&p.0) }",
 ];
@@ -41,7 +41,7 @@ const ITEMS: &str = "
     use impel::prelude::*;
     use std::ops::*;
     #[derive(Clone, Copy, PartialEq, PartialOrd, Element)] pub struct Point(f32);
-    #[derive(Clone, Copy)] pub struct Plain(u32);
+    impl Mul<Point> for f32 { type Output = Point; fn mul(self, p: Point) -> Point { p } }
     impl Point { fn new(x: f32) -> Self { Self(x) } fn length(self) -> f32 { self.0 } }
     impl Add for Point { type Output = Self; fn add(self, _: Self) -> Self { self } }
     impl AddAssign for Point { fn add_assign(&mut self, _: Self) {} }
@@ -107,22 +107,23 @@ fn type_errors_say_what_is_wrong() {
 }
 
 #[test]
-fn an_untranslatable_body_gets_one_error_at_its_token_that_names_nothing_private() {
+fn an_untranslatable_body_gets_one_error_at_its_token() {
     let report = |body: &str| {
         let errors = errors(&format!("functor!(|x: u32, p: Point| {body})"));
         let rendered: String = errors.iter().map(|it| it["rendered"].as_str().unwrap()).collect();
-        if std::env::var("SHOW").is_ok() {
-            println!("{rendered}");
-            return String::new();
-        }
-        assert!(errors.len() == 1 && !rendered.contains("__"), "{rendered}");
+        assert_eq!(errors.len(), 1, "{rendered}");
+        // Only rustc's own line about a missing trait may name an item of Impel's.
+        let mut lines = rendered.lines().filter(|line| !line.contains("is not implemented for"));
+        assert!(lines.all(|line| !line.contains("__") && !line.contains("impel_")), "{rendered}");
         let spans = errors[0]["spans"].as_array().unwrap();
         let place = spans.iter().find(|span| span["is_primary"] == true).unwrap();
         let line = &place["text"][0];
         let [start, end] =
             ["highlight_start", "highlight_end"].map(|it| line[it].as_u64().unwrap());
         let token = &line["text"].as_str().unwrap()[start as usize - 1..end as usize - 1];
-        format!("{body}\n  at `{token}`:{}", &complaint(&errors[0])[1..])
+        let advice = place["label"].as_str().filter(|label| !label.contains("trait"));
+        let advice = advice.map_or(String::new(), |label| format!("  {label}\n"));
+        format!("{body}\n  at `{token}`:{}{advice}", &complaint(&errors[0])[1..])
     };
     insta::assert_snapshot!(UNTRANSLATABLE.map(report).concat());
 }

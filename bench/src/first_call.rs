@@ -1,5 +1,6 @@
-//! The first sort of a new process, which compiles or loads its kernels.
+//! The first calls of a new process, which compile or load their kernels.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
@@ -7,22 +8,33 @@ use impel::prelude::*;
 
 use crate::Result;
 
-/// Runs [`one_sort`] in two processes. The drivers' own caches start empty too.
-pub fn run() -> Result<()> {
-    let folder = tempfile::tempdir()?;
+/// What a new process prints in this `mode`, with its kernel cache and the drivers' own in `folder`.
+fn output_of(mode: &str, folder: &Path) -> Result<String> {
     let caches =
         ["IMPEL_CACHE", "CUDA_CACHE_PATH", "__GL_SHADER_DISK_CACHE_PATH", "MESA_SHADER_CACHE_DIR"];
+    let child = Command::new(std::env::current_exe()?)
+        .arg(mode)
+        .envs(caches.map(|name| (name, folder)))
+        .output()?;
+    if !child.status.success() {
+        return Err(String::from_utf8_lossy(&child.stderr).into());
+    }
+    Ok(String::from_utf8(child.stdout)?)
+}
+
+/// Runs [`one_sort`] in two processes, of which the first has empty caches.
+pub fn run() -> Result<()> {
+    let folder = tempfile::tempdir()?;
     println!("cache,open_ms,sort_ms");
     for state in ["cold", "warm"] {
-        let child = Command::new(std::env::current_exe()?)
-            .arg("one-sort")
-            .envs(caches.map(|name| (name, folder.path())))
-            .output()?;
-        if !child.status.success() {
-            return Err(String::from_utf8_lossy(&child.stderr).into());
-        }
-        print!("{state},{}", String::from_utf8(child.stdout)?);
+        print!("{state},{}", output_of("one-sort", folder.path())?);
     }
+    Ok(())
+}
+
+/// Runs [`crate::compile::cases`] with empty caches.
+pub fn large_functors() -> Result<()> {
+    print!("{}", output_of("compile-cases", tempfile::tempdir()?.path())?);
     Ok(())
 }
 

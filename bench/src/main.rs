@@ -2,6 +2,7 @@
 
 mod cases;
 mod compare;
+mod compile;
 mod data;
 mod everyday;
 mod first_call;
@@ -49,6 +50,10 @@ enum Mode {
     FirstCall,
     #[command(hide = true)]
     OneSort,
+    /// Time the first calls with large functors, with a cold kernel cache
+    Compile,
+    #[command(hide = true)]
+    CompileCases,
     /// Measure the scratch memory of the main algorithms
     Scratch,
 }
@@ -73,6 +78,8 @@ fn main() -> ExitCode {
         Some(Mode::Rayon) => host::run(),
         Some(Mode::FirstCall) => first_call::run(),
         Some(Mode::OneSort) => first_call::one_sort(),
+        Some(Mode::Compile) => first_call::large_functors(),
+        Some(Mode::CompileCases) => compile::cases(),
         Some(Mode::Scratch) => scratch::run(),
     };
     if let Err(error) = result {

@@ -1,19 +1,41 @@
 //! Rust's operators and conversions, as functors have them: each with its meaning on the host, where
 //! integers wrap, and its code on the device. `#[functor]` on an `impl Add` implements [`AddInFunctors`].
+//!
+//! A body calls each through a second trait, such as [`AddOperands`], that has the result as a parameter.
+//! If the `impl` is missing, rustc then reports that once, and not again for the associated type.
 #![expect(missing_docs, reason = "each item is named after the one in `std` that it stands for")]
 
 use std::ops;
 
-use crate::trace::{Place, Val};
-use crate::{Arithmetic, Bits, Element, Integer, Number, Primitive, Widest};
+use crate::trace::{Comparison, Place, Traced, Val};
+use crate::{Arithmetic, Bits, Element, Integer, Key, Number, Primitive, Widest};
 
 macro_rules! binary {
-    ($($Trait:ident $message:literal $note:literal, $Assign:ident $assign_message:literal $assign_note:literal;)*) => {$(
+    ($($Trait:ident $Operands:ident $message:literal $note:literal,
+        $Assign:ident $assign_message:literal $assign_note:literal;)*) => {$(
         #[diagnostic::on_unimplemented(message = $message, note = $note)]
         pub trait $Trait<Rhs = Self>: Sized {
             type Output: Element;
             fn on_host(left: Self, right: Rhs) -> Self::Output;
             fn on_device(left: Val<Self>, right: Val<Rhs>) -> Val<Self::Output>;
+        }
+
+        #[diagnostic::on_unimplemented(message = $message, note = $note)]
+        pub trait $Operands<Rhs, Output>: Sized {
+            fn on_host(left: Self, right: Rhs) -> Output;
+            fn on_device(left: Val<Self>, right: Val<Rhs>) -> Val<Output>;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: $Trait<Rhs, Output = Output>, Rhs, Output> $Operands<Rhs, Output> for T {
+            #[inline]
+            fn on_host(left: T, right: Rhs) -> Output {
+                <T as $Trait<Rhs>>::on_host(left, right)
+            }
+
+            fn on_device(left: Val<T>, right: Val<Rhs>) -> Val<Output> {
+                <T as $Trait<Rhs>>::on_device(left, right)
+            }
         }
 
         /// Its functions return what is assigned.
@@ -26,42 +48,60 @@ macro_rules! binary {
 }
 
 binary! {
-    AddInFunctors "a functor cannot use `{Self} + {Rhs}`" "put `#[impel::functor]` on its `impl Add`",
+    AddInFunctors AddOperands "a functor cannot use `{Self} + {Rhs}`" "put `#[impel::functor]` on its `impl Add`",
     AddAssignInFunctors "a functor cannot use `{Self} += {Rhs}`" "put `#[impel::functor]` on its `impl AddAssign`";
-    SubInFunctors "a functor cannot use `{Self} - {Rhs}`" "put `#[impel::functor]` on its `impl Sub`",
+    SubInFunctors SubOperands "a functor cannot use `{Self} - {Rhs}`" "put `#[impel::functor]` on its `impl Sub`",
     SubAssignInFunctors "a functor cannot use `{Self} -= {Rhs}`" "put `#[impel::functor]` on its `impl SubAssign`";
-    MulInFunctors "a functor cannot use `{Self} * {Rhs}`" "put `#[impel::functor]` on its `impl Mul`",
+    MulInFunctors MulOperands "a functor cannot use `{Self} * {Rhs}`" "put `#[impel::functor]` on its `impl Mul`",
     MulAssignInFunctors "a functor cannot use `{Self} *= {Rhs}`" "put `#[impel::functor]` on its `impl MulAssign`";
-    DivInFunctors "a functor cannot use `{Self} / {Rhs}`" "put `#[impel::functor]` on its `impl Div`",
+    DivInFunctors DivOperands "a functor cannot use `{Self} / {Rhs}`" "put `#[impel::functor]` on its `impl Div`",
     DivAssignInFunctors "a functor cannot use `{Self} /= {Rhs}`" "put `#[impel::functor]` on its `impl DivAssign`";
-    RemInFunctors "a functor cannot use `{Self} % {Rhs}`" "put `#[impel::functor]` on its `impl Rem`",
+    RemInFunctors RemOperands "a functor cannot use `{Self} % {Rhs}`" "put `#[impel::functor]` on its `impl Rem`",
     RemAssignInFunctors "a functor cannot use `{Self} %= {Rhs}`" "put `#[impel::functor]` on its `impl RemAssign`";
-    ShlInFunctors "a functor cannot use `{Self} << {Rhs}`" "put `#[impel::functor]` on its `impl Shl`",
+    ShlInFunctors ShlOperands "a functor cannot use `{Self} << {Rhs}`" "put `#[impel::functor]` on its `impl Shl`",
     ShlAssignInFunctors "a functor cannot use `{Self} <<= {Rhs}`" "put `#[impel::functor]` on its `impl ShlAssign`";
-    ShrInFunctors "a functor cannot use `{Self} >> {Rhs}`" "put `#[impel::functor]` on its `impl Shr`",
+    ShrInFunctors ShrOperands "a functor cannot use `{Self} >> {Rhs}`" "put `#[impel::functor]` on its `impl Shr`",
     ShrAssignInFunctors "a functor cannot use `{Self} >>= {Rhs}`" "put `#[impel::functor]` on its `impl ShrAssign`";
-    BitAndInFunctors "a functor cannot use `{Self} & {Rhs}`" "put `#[impel::functor]` on its `impl BitAnd`",
+    BitAndInFunctors BitAndOperands "a functor cannot use `{Self} & {Rhs}`" "put `#[impel::functor]` on its `impl BitAnd`",
     BitAndAssignInFunctors "a functor cannot use `{Self} &= {Rhs}`" "put `#[impel::functor]` on its `impl BitAndAssign`";
-    BitOrInFunctors "a functor cannot use `{Self} | {Rhs}`" "put `#[impel::functor]` on its `impl BitOr`",
+    BitOrInFunctors BitOrOperands "a functor cannot use `{Self} | {Rhs}`" "put `#[impel::functor]` on its `impl BitOr`",
     BitOrAssignInFunctors "a functor cannot use `{Self} |= {Rhs}`" "put `#[impel::functor]` on its `impl BitOrAssign`";
-    BitXorInFunctors "a functor cannot use `{Self} ^ {Rhs}`" "put `#[impel::functor]` on its `impl BitXor`",
+    BitXorInFunctors BitXorOperands "a functor cannot use `{Self} ^ {Rhs}`" "put `#[impel::functor]` on its `impl BitXor`",
     BitXorAssignInFunctors "a functor cannot use `{Self} ^= {Rhs}`" "put `#[impel::functor]` on its `impl BitXorAssign`";
 }
 
 macro_rules! unary {
-    ($($Trait:ident $message:literal $note:literal;)*) => {$(
+    ($($Trait:ident $Operands:ident $message:literal $note:literal;)*) => {$(
         #[diagnostic::on_unimplemented(message = $message, note = $note)]
         pub trait $Trait: Sized {
             type Output: Element;
             fn on_host(operand: Self) -> Self::Output;
             fn on_device(operand: Val<Self>) -> Val<Self::Output>;
         }
+
+        #[diagnostic::on_unimplemented(message = $message, note = $note)]
+        pub trait $Operands<Output>: Sized {
+            fn on_host(operand: Self) -> Output;
+            fn on_device(operand: Val<Self>) -> Val<Output>;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: $Trait<Output = Output>, Output> $Operands<Output> for T {
+            #[inline]
+            fn on_host(operand: T) -> Output {
+                <T as $Trait>::on_host(operand)
+            }
+
+            fn on_device(operand: Val<T>) -> Val<Output> {
+                <T as $Trait>::on_device(operand)
+            }
+        }
     )*};
 }
 
 unary! {
-    NegInFunctors "a functor cannot use `-{Self}`" "put `#[impel::functor]` on its `impl Neg`";
-    NotInFunctors "a functor cannot use `!{Self}`" "put `#[impel::functor]` on its `impl Not`";
+    NegInFunctors NegOperands "a functor cannot use `-{Self}`" "put `#[impel::functor]` on its `impl Neg`";
+    NotInFunctors NotOperands "a functor cannot use `!{Self}`" "put `#[impel::functor]` on its `impl Not`";
 }
 
 #[diagnostic::on_unimplemented(
@@ -71,6 +111,43 @@ unary! {
 pub trait IndexInFunctors<I>: Sized {
     type Output: Element;
     fn on_device(whole: Place<Self>, index: Val<I>) -> Place<Self::Output>;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a functor cannot index `{Self}` by `{I}`",
+    note = "an array takes a `usize`; for a type of your own, put `#[impel::functor]` on its `impl Index`"
+)]
+pub trait IndexOperands<I, Output>: Sized {
+    fn on_device(whole: Place<Self>, index: Val<I>) -> Place<Output>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: IndexInFunctors<I, Output = Output>, I, Output> IndexOperands<I, Output> for T {
+    fn on_device(whole: Place<T>, index: Val<I>) -> Place<Output> {
+        <T as IndexInFunctors<I>>::on_device(whole, index)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a functor cannot compare `{Self}` by order",
+    note = "it can order numbers, `bool`, and tuples and arrays of them; compare a struct's fields"
+)]
+pub trait OrderOperands: Sized {
+    fn on_device(comparison: Comparison, left: Val<Self>, right: Val<Self>) -> Val<bool>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Key> OrderOperands for T {
+    fn on_device(comparison: Comparison, left: Val<T>, right: Val<T>) -> Val<bool> {
+        left.value().compare(comparison, right.value())
+    }
+}
+
+/// Returns `operand`. rustc reports a missing `impl` at an operand, and a call of this gives each the place of its
+/// operator in the source.
+#[inline]
+pub fn at_operator<T>(operand: T) -> T {
+    operand
 }
 
 #[diagnostic::on_unimplemented(

@@ -12,8 +12,8 @@ use syn::{
 
 use crate::device::{Local, Lowering};
 use crate::syntax::{
-    Callee, NUMBERS, bare, bare_type, bundle, direction, hidden, in_functors, is_among, is_literal,
-    name_of, operator, ranged, split_arguments, unborrowed,
+    Callee, NUMBERS, apply, bare, bare_type, bundle, direction, hidden, in_functors, is_among,
+    is_literal, name_of, operator, ranged, split_arguments, unborrowed,
 };
 
 /// The methods of numbers that `impel_views::host` replaces.
@@ -139,9 +139,8 @@ impl<'a> Translation<'a> {
             _ if !self.wraps => return None,
             Expr::Binary(binary) => arithmetic(binary)?,
             Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
-                let negation = in_functors("Neg", unary.op.span());
-                let operand = operand(&unary.expr);
-                parse_quote_spanned!(unary.op.span()=> #negation::on_host(#operand))
+                let negation = apply("Neg", "on_host", unary.op.span(), &[operand(&unary.expr)]);
+                parse_quote!(#negation)
             }
             Expr::MethodCall(call) if is_among(&call.method, REPLACED) => {
                 let receiver = operand(&call.receiver);
@@ -217,15 +216,14 @@ fn operand(expr: &Expr) -> TokenStream {
 fn arithmetic(binary: &ExprBinary) -> Option<Expr> {
     let (name, assigns) = operator(&binary.op).filter(|(name, _)| !name.starts_with("Bit"))?;
     let span = binary.op.span();
-    let counterpart = in_functors(&name, span);
     let right = operand(&binary.right);
     if !assigns {
-        let left = operand(&binary.left);
-        return Some(parse_quote_spanned!(span=> #counterpart::on_host(#left, #right)));
+        let result = apply(&name, "on_host", span, &[operand(&binary.left), right]);
+        return Some(parse_quote!(#result));
     }
     let left = bare(&binary.left);
     let value = hidden("operand");
-    let result = quote_spanned!(span=> #counterpart::on_host(#left, #value));
+    let result = apply(&name, "on_host", span, &[quote!(#left), quote!(#value)]);
     Some(parse_quote!({ let #value = #right; #left = #result; }))
 }
 

@@ -1,7 +1,7 @@
 //! Questions about syntax that the host and the device translation must answer alike.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Expr, ExprCall, ExprPath, ExprRange, Ident, Path, PathArguments, Type, UnOp};
 
@@ -114,7 +114,17 @@ pub fn is_operator_trait(name: &Ident) -> bool {
 /// The path of the trait that stands in functors for the trait of `std` that has this `name`.
 pub fn in_functors(name: &str, span: Span) -> TokenStream {
     let name = format_ident!("{name}InFunctors", span = span);
-    quote::quote_spanned!(span=> ::impel::__private::lower::#name)
+    quote_spanned!(span=> ::impel::__private::lower::#name)
+}
+
+/// A call of the function `side`, `on_host` or `on_device`, of the operator that has this trait `name` in `std`.
+/// rustc reports a missing `impl` at `span`, and alike for both sides, so only once.
+pub fn apply(name: &str, side: &str, span: Span, operands: &[TokenStream]) -> TokenStream {
+    let suffix = if name.ends_with("Assign") { "InFunctors" } else { "Operands" };
+    let counterpart = format_ident!("{name}{suffix}", span = span);
+    let side = Ident::new(side, span);
+    let lower = quote_spanned!(span=> ::impel::__private::lower);
+    quote_spanned!(span=> #lower::#counterpart::#side(#(#lower::at_operator(#operands)),*))
 }
 
 /// Whether `expr` may have a side effect: it assigns, or it calls something, which may take `&mut`.

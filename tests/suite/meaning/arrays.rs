@@ -10,7 +10,7 @@ twice! {
     {
         #[derive(Clone, Copy, Element)]
         pub struct Stack {
-            items: [(u16, i64); 40],
+            items: [(u16, i64); 24],
             len: usize,
         }
 
@@ -33,7 +33,7 @@ twice! {
     marked {
         impl Stack {
             pub fn new() -> Self {
-                Self { items: [(0, 0); 40], len: 0 }
+                Self { items: [(0, 0); 24], len: 0 }
             }
 
             pub fn push(&mut self, item: (u16, i64)) {
@@ -169,7 +169,7 @@ fn a_kernel_has_a_large_functor_once_and_no_table() {
 
 #[test]
 fn a_large_comparator_and_a_large_operator_work_as_functions() {
-    let gpu = gpu();
+    let gpu = gpu_with_tiny_tiles();
     let mut keys = gpu.collect(counter(0u32, 1500)).unwrap();
     gpu.sort(&mut keys, By(functor!(|a: u32, b: u32| visits(a) < visits(b)))).unwrap();
     let mut expected: Vec<u32> = (0..1500).collect();

@@ -3,9 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, Ident, Lit, Member, Path, RangeLimits, Result};
+use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, Ident, Lit, Member, Path, Result};
 
-use super::expr::construct;
+use super::expr::{construct, is_within_end, reaches_start};
 use super::place::{Located, root};
 use super::{Local, Lowering, Own, unsupported};
 use crate::signature::this;
@@ -153,22 +153,22 @@ impl Lowering {
             }
             Expr::Range(range) if method == "contains" && call.args.len() == 1 => {
                 let [start, end, item] = ["start", "end", "item"].map(hidden);
-                let below = if matches!(range.limits, RangeLimits::Closed(_)) {
-                    quote!(le)
-                } else {
-                    quote!(lt)
-                };
                 let start_value = self.exprs(range.start.as_deref())?;
                 let end_value = self.exprs(range.end.as_deref())?;
                 let item_value = self.expr(&call.args[0])?;
-                let after_start =
-                    range.start.as_ref().map(|_| quote!(& __impel::le(#start, #item)));
-                let before_end = range.end.as_ref().map(|_| quote!(& __impel::#below(#item, #end)));
+                let after_start = range
+                    .start
+                    .iter()
+                    .map(|_| reaches_start(quote!(#item), range.limits, quote!(#start)));
+                let before_end = range
+                    .end
+                    .iter()
+                    .map(|_| is_within_end(quote!(#item), range.limits, quote!(#end)));
                 quote!(({
                     #(let #start = #start_value;)*
                     #(let #end = #end_value;)*
                     let #item = #item_value;
-                    __impel::lit(true) #after_start #before_end
+                    __impel::lit(true) #(& #after_start)* #(& #before_end)*
                 }))
             }
             _ => return Ok(None),

@@ -1,16 +1,17 @@
 //! Expressions that do not jump.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    BinOp, Error, Expr, ExprBinary, ExprCast, ExprStruct, Ident, Member, Path, Result, UnOp,
+    BinOp, Error, Expr, ExprBinary, ExprCast, ExprStruct, Ident, Member, Path, RangeLimits, Result,
+    UnOp,
 };
 
 use super::pattern::picker;
 use super::{Local, Lowering, unsupported};
 use crate::host;
-use crate::syntax::{bare, hidden, in_functors, is_literal, name_of, operator, ranged};
+use crate::syntax::{apply, bare, hidden, in_functors, is_literal, name_of, operator, ranged};
 
 impl Lowering {
     pub(super) fn exprs<'a>(
@@ -35,9 +36,7 @@ impl Lowering {
                     UnOp::Not(_) => "Not",
                     _ => return Ok(self.locate(expr)?.read()),
                 };
-                let counterpart = in_functors(name, unary.op.span());
-                let operand = self.expr(&unary.expr)?;
-                quote_spanned!(unary.op.span()=> #counterpart::on_device(#operand))
+                apply(name, "on_device", unary.op.span(), &[self.expr(&unary.expr)?])
             }
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
@@ -129,8 +128,7 @@ impl Lowering {
             let [operand, place] = ["operand", "updated"].map(hidden);
             let right = self.expr(&binary.right)?;
             let target = self.updated(&binary.left)?;
-            let counterpart = in_functors(&name, span);
-            let result = quote_spanned!(span=> #counterpart::on_device(#place.get(), #operand));
+            let result = apply(&name, "on_device", span, &[quote!(#place.get()), quote!(#operand)]);
             return Ok(quote!(({
                 let #operand = #right;
                 let #place = #target;
@@ -145,16 +143,15 @@ impl Lowering {
             BinOp::Or(_) => quote!(__impel::choose(#left, || __impel::lit(true), || #right)),
             BinOp::Eq(_) => quote_spanned!(span=> __impel::equal(#left, #right)),
             BinOp::Ne(_) => quote_spanned!(span=> (!__impel::equal(#left, #right))),
-            BinOp::Lt(_) => quote_spanned!(span=> __impel::lt(#left, #right)),
-            BinOp::Le(_) => quote_spanned!(span=> __impel::le(#left, #right)),
-            BinOp::Gt(_) => quote_spanned!(span=> __impel::gt(#left, #right)),
-            BinOp::Ge(_) => quote_spanned!(span=> __impel::ge(#left, #right)),
+            BinOp::Lt(_) => compare(quote!(Lt), span, left, right),
+            BinOp::Le(_) => compare(quote!(Le), span, left, right),
+            BinOp::Gt(_) => compare(quote!(Gt), span, left, right),
+            BinOp::Ge(_) => compare(quote!(Ge), span, left, right),
             _ => {
                 let Some((name, _)) = operator(&binary.op) else {
                     return unsupported(binary.op, "this operator");
                 };
-                let counterpart = in_functors(&name, span);
-                quote_spanned!(span=> #counterpart::on_device(#left, #right))
+                apply(&name, "on_device", span, &[left, right])
             }
         })
     }
@@ -165,6 +162,30 @@ impl Lowering {
         let rest = literal.rest.as_ref().map(|rest| self.expr(rest)).transpose()?;
         Ok(construct(&literal.path, members, values, rest))
     }
+}
+
+/// `left < right`, or another `comparison` by order.
+fn compare(
+    comparison: TokenStream,
+    span: Span,
+    left: TokenStream,
+    right: TokenStream,
+) -> TokenStream {
+    apply("Order", "on_device", span, &[quote!(__impel::Comparison::#comparison), left, right])
+}
+
+/// Whether `item` is not before the `start` of a range that has these `limits`.
+pub fn reaches_start(item: TokenStream, limits: RangeLimits, start: TokenStream) -> TokenStream {
+    compare(quote!(Ge), limits.span(), item, start)
+}
+
+/// Whether `item` is not past the `end` of a range that has these `limits`.
+pub fn is_within_end(item: TokenStream, limits: RangeLimits, end: TokenStream) -> TokenStream {
+    let comparison = match limits {
+        RangeLimits::Closed(_) => quote!(Le),
+        RangeLimits::HalfOpen(_) => quote!(Lt),
+    };
+    compare(comparison, limits.span(), item, end)
 }
 
 const SLICE_AS_VALUE: &str =

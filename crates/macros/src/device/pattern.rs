@@ -4,8 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Ident, Pat, PatIdent, RangeLimits, Result, Token, parse_quote};
+use syn::{Ident, Pat, PatIdent, Result, Token};
 
+use super::expr::{is_within_end, reaches_start};
 use super::{Local, Lowering, unsupported};
 use crate::syntax::{hidden, is_capitalised};
 
@@ -298,14 +299,14 @@ pub fn test(pattern: &Pat, value: &TokenStream) -> Result<TokenStream> {
         Pat::Paren(inner) => test(&inner.pat, value)?,
         Pat::Reference(inner) => test(&inner.pat, value)?,
         Pat::Range(range) => {
-            let below: Ident = match range.limits {
-                RangeLimits::Closed(_) => parse_quote!(le),
-                RangeLimits::HalfOpen(_) => parse_quote!(lt),
-            };
-            let start =
-                range.start.iter().map(|start| quote!(__impel::ge(#value, __impel::lit(#start))));
-            let end =
-                range.end.iter().map(|end| quote!(__impel::#below(#value, __impel::lit(#end))));
+            let start = range
+                .start
+                .iter()
+                .map(|it| reaches_start(quote!(#value), range.limits, quote!(__impel::lit(#it))));
+            let end = range
+                .end
+                .iter()
+                .map(|it| is_within_end(quote!(#value), range.limits, quote!(__impel::lit(#it))));
             all(start.chain(end).collect())
         }
         Pat::Or(or) => {

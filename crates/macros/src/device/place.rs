@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprIndex, Ident, Member, RangeLimits, Result, UnOp};
 
 use super::{Local, Lowering, unsupported};
-use crate::syntax::{bare, hidden, in_functors, is_capitalised, name_of, ranged, unborrowed};
+use crate::syntax::{apply, bare, hidden, is_capitalised, name_of, ranged, unborrowed};
 
 /// A field of a `Val` or of a `Place`.
 pub fn field(whole: TokenStream, member: &Member) -> TokenStream {
@@ -148,8 +148,9 @@ impl Lowering {
             place => place,
         };
         let position = self.expr(&index.index)?;
-        let counterpart = in_functors("Index", span);
-        Ok(whole.map(|whole| quote_spanned!(span=> #counterpart::on_device(#whole, #position))))
+        Ok(whole.map(|whole| {
+            apply("Index", "on_device", index.bracket_token.span.join(), &[whole, position])
+        }))
     }
 
     /// The `Slice` or the `TracedView` for an `expr` that [is a list](Self::is_list).

@@ -239,7 +239,7 @@ checks! {
     /// The result of a method that has a twin.
     #[diagnostic::on_unimplemented(
         message = "a functor cannot call this method",
-        label = "put `#[impel::functor]` on the `impl` that has it",
+        label = "if it is your own, put `#[impel::functor]` on its `impl` block",
         note = "the manual's page on functors lists the methods of numbers, `Option` and glam that work"
     )]
     MethodInFunctors

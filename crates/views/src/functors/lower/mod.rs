@@ -16,13 +16,13 @@ mod slice;
 
 pub use calls::*;
 pub use flow::{Arm, Exit, Taken, block, choose_among, first_or, panic, repeat};
+use impel_core::Element;
 pub use impel_core::operators::*;
 use impel_core::trace::Index;
 pub use impel_core::trace::{
-    Equals, Pack, Place, Traced, Val, choose, equal, fence, inline, lit, matches_constant, select,
-    when,
+    Comparison, Equals, Pack, Place, Traced, Val, choose, equal, fence, inline, lit,
+    matches_constant, select, when,
 };
-use impel_core::{Element, Key};
 pub use impel_core::{Primitive, Widest};
 pub use iterators::{Items, Steps};
 pub use slice::{Slice, SliceArgument};
@@ -41,16 +41,6 @@ pub mod traits {
     pub use super::option::{BoolMethods as _, NestedOptionMethods as _, OptionMethods as _};
     pub use super::slice::ArrayMethods as _;
 }
-
-macro_rules! comparisons {
-    ($($name:ident),*) => {$(
-        #[doc = concat!("Rust's `", stringify!($name), "`.")]
-        pub fn $name<T: Key>(a: Val<T>, b: Val<T>) -> Val<bool> {
-            a.$name(b)
-        }
-    )*};
-}
-comparisons!(lt, le, gt, ge);
 
 /// The value of an expression that never finishes.
 pub fn never<T: Element>() -> Val<T> {
