@@ -287,7 +287,10 @@ impl Port {
             Some(write) if packets.items > 1 => write(packets, items),
             _ => {
                 let pairs = packets.positions().into_iter().zip(items.iter().copied());
-                map_pairs(pairs, |i, item| self.write(i, item).value());
+                map_pairs(pairs, |i, item| {
+                    self.write(i, item);
+                    ().value()
+                });
             }
         }
     }
