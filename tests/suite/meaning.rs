@@ -1,5 +1,11 @@
 //! A functor or a kernel means on the device what it means on the host.
 
+#[expect(
+    clippy::blocks_in_conditions,
+    clippy::match_overlapping_arm,
+    clippy::needless_range_loop,
+    reason = "the forms under test"
+)]
 mod arrays;
 mod enums;
 mod floats;

@@ -83,7 +83,7 @@ twice! {
 
 as_in_rust! {
     fn enums_are_built_and_compared(x) {
-        let either = if x % 3 == 0 { Either::Left(x as f32) } else { Either::Right((x as u8, true)) };
+        let either = if x.is_multiple_of(3) { Either::Left(x as f32) } else { Either::Right((x as u8, true)) };
         let level = holder(x).4;
         (holder(x), either, shape(x) == shape(x % 10), either != Either::Left(6.0), level as i32, level as u8)
     }
@@ -138,11 +138,12 @@ as_in_rust! {
     }
 
     fn the_methods_of_option(x) {
-        let (a, b) = ((x % 2 == 0).then_some(x), (x % 3 == 0).then(|| x + 1));
+        let (a, b) = (x.is_multiple_of(2).then_some(x), x.is_multiple_of(3).then(|| x + 1));
         let tests = (a.is_some(), a.is_none(), a.is_some_and(|n| n > 9), a.is_none_or(|n| n > 9));
         let defaults = (a.unwrap_or(7), a.unwrap_or_else(|| 60 / x), a.unwrap_or_default(), b.map_or(1, |n| n * 2));
-        let maps = (a.map(shape), a.and_then(line_width), b.filter(|&n| n > 9), b.map_or_else(|| 60 / x, |n| n));
-        let pairs = (a.and(b), a.or(b), a.or_else(|| b.map(|n| n * n)), a.xor(b), a.zip(b), b.map(Some).flatten());
+        let maps = (a.map(shape), a.and_then(line_width), b.filter(|&n| n > 9), b.map_or_else(|| 60 / x, |n| n + 2));
+        let nested = b.map(|_| a);
+        let pairs = (a.and(b), a.or(b), a.or_else(|| b.map(|n| n * n)), a.xor(b), a.zip(b), nested.flatten());
         let (mut c, mut d) = (a, b);
         let moves = (c.take(), d.replace(5), c, d.unwrap(), d.expect("it was just set"));
         (tests, defaults, maps, pairs, moves)

@@ -137,6 +137,7 @@ fn captured_views_and_functors_are_passed() {
 }
 
 #[test]
+#[expect(clippy::no_effect, reason = "clippy takes the call of a unit struct for a constructor")]
 fn helpers_are_called_on_the_host() {
     let mut tally = Tally { sum: 0, seen: [0; 3] };
     note(&mut tally, &4);

@@ -9,7 +9,7 @@ use super::{PackedTile, Tile, striped};
 /// The parts of a tile.
 pub enum Parts {
     /// One part, which stays in shared memory.
-    Whole(PackedTile),
+    Whole(Box<PackedTile>),
     /// Several, each with this unit's striped items. They take turns in the same shared memory.
     Held(Vec<(PackedTile, Vec<Value>)>),
 }
@@ -19,7 +19,7 @@ impl Parts {
     /// several, no items may share a word.
     pub fn load(tile: &Tile, count: u32, input: &Port, operand: &[Kind]) -> Self {
         if count == 1 {
-            return Self::Whole(PackedTile::load(tile, input, operand));
+            return Self::Whole(Box::new(PackedTile::load(tile, input, operand)));
         }
         let positions = striped(tile.shape);
         let read = || {

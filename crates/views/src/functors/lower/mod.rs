@@ -2,7 +2,7 @@
 //! becomes a `Val` of the type that it has on the host, so rustc infers the same types for both.
 //!
 //! A shared reference is its value. A variable and a mutable reference are each a [`Place`], and a
-//! slice is a [`Slice`]. [`calls`] says how methods are found.
+//! slice is a [`Slice`]. The module `calls` says how methods are found.
 
 mod calls;
 mod checked;
