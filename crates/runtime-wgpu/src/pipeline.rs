@@ -1,7 +1,7 @@
 //! A compute pipeline from a traced kernel.
 
-use impel_core::Result;
 use impel_core::trace::Trace;
+use impel_core::{Error, Result};
 use impel_runtime::Program;
 
 use crate::values::{self, Passing, declared_bytes};
@@ -70,10 +70,15 @@ fn buffers_layout(device: &wgpu::Device, written: &[bool]) -> wgpu::BindGroupLay
 
 fn module(device: &wgpu::Device, trace: Trace, passing: Passing) -> Result<wgpu::ShaderModule> {
     let name = trace.definition.options.kernel_name.clone();
+    let units = trace.definition.cube_dim.num_elems();
     // A driver may assume that every loop ends, and drop the checks around one that does not.
     let bounds_loops = trace.has_open_loops;
     let text = wgsl::generate(trace, passing)?;
     if vulkan::takes_spirv(device.adapter_info().backend, device.features()) {
+        // wgpu checks nothing of a module that it passes through.
+        if units > device.limits().max_compute_invocations_per_workgroup {
+            return Err(Error::Backend(format!("a cube cannot have {units} units")));
+        }
         let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
             label: Some(&name),
             spirv: Some(vulkan::spirv(&text, bounds_loops)?.into()),
