@@ -18,12 +18,12 @@ demo:
 doctor:
     @cargo run --quiet --example doctor
 
-# Run the tests on a backend (cuda or wgpu; the best if left out), or those that match a filter
+# Run the tests on a backend (cuda, wgpu or cpu; the best if left out), or those that match a filter
 test backend=env("IMPEL_BACKEND", "") *filter:
-    IMPEL_BACKEND={{ backend }} cargo test -- {{ filter }}
+    scripts/test "{{ backend }}" {{ filter }}
 
 # On lavapipe, test the paths that other devices take
-test-paths:
+test-paths: _lavapipe
     scripts/test-webgpu
     IMPEL_BACKEND=wgpu IMPEL_TEST_AS=webgpu cargo test --test model
     IMPEL_TEST_AS=weak just _suite families::as_opened the_operator_need_not segmented::any merge::any
@@ -33,7 +33,7 @@ test-paths:
     cargo test --test cubecl
 
 # On lavapipe, test the algorithms that pass prefixes between cubes while other processes load the CPU
-test-loaded:
+test-loaded: _lavapipe
     #!/usr/bin/env bash
     set -euo pipefail
     cargo test --test suite --test model --no-run
@@ -44,7 +44,7 @@ test-loaded:
     IMPEL_BACKEND=wgpu LP_NUM_THREADS=4 cargo test --test model -- --ignored --test-threads 1 overlap::
 
 # On lavapipe, test the look-back with cubes that really overlap
-test-overlap:
+test-overlap: _lavapipe
     IMPEL_BACKEND=wgpu IMPEL_TEST_AS=unbounded-waits LP_NUM_THREADS=2 cargo test --test model -- --ignored --nocapture --test-threads 1 overlap::
 
 # Compare thousands of seeded calls with host models; docs/testing.md has the settings
@@ -53,6 +53,7 @@ test-model *cargo_options:
 
 # Run the slow tests: those for any device, and with cuda those that need a large GPU
 test-huge backend="wgpu":
+    {{ if backend == "wgpu" { "scripts/install-lavapipe" } else { "" } }}
     IMPEL_BACKEND={{ backend }} cargo test --test suite -- --ignored --test-threads 1 huge::{{ if backend == "cuda" { "" } else { "anywhere" } }}
 
 # Run every kernel family under compute-sanitizer (needs an NVIDIA GPU and the CUDA toolkit)
@@ -60,6 +61,9 @@ sanitize: bundle
     bundle/sanitize
 
 _look_back: (_suite "compact:: counts:: families::as_opened hybrid_sort::buckets_too hybrid_sort::floats large::every segmented::any segmented::long scan:: sort::digits sort::lopsided sort::thousands")
+
+_lavapipe:
+    @scripts/install-lavapipe
 
 _suite *filter:
     IMPEL_BACKEND=wgpu cargo test --test suite -- {{ filter }}
@@ -70,11 +74,11 @@ nvrtc:
     LD_LIBRARY_PATH="{{ nvrtc_dir }}/nvidia/cu13/lib" cargo test --test nvrtc
 
 # Build and run the sample in a crate of its own, from the packages and from git
-test-package:
+test-package: _lavapipe
     scripts/test-package
 
 # Build and run the last release's examples against the current library
-test-release-examples:
+test-release-examples: _lavapipe
     scripts/test-release-examples
 
 # Check formatting, lints and docs
@@ -95,7 +99,7 @@ lint-massively:
     cargo fmt --check --manifest-path bench/massively/Cargo.toml
     cargo clippy --locked --manifest-path bench/massively/Cargo.toml -- -D warnings
 
-# Time Impel beside CUB and Thrust, and print CSV (needs an NVIDIA GPU and nvcc), or with `everyday` beside PyTorch; see --help
+# Time Impel beside CUB and Thrust, and print CSV (needs an NVIDIA GPU and nvcc), with `everyday` beside PyTorch, or with `cpu` beside rayon; see --help
 bench *arguments: _cccl
     @IMPEL_BENCH_CCCL="{{ cccl_dir }}/nvidia/cu13/include/cccl" cargo run --quiet --release --bin impel-bench -- {{ arguments }}
 

@@ -18,11 +18,12 @@ fn examine(info: &DeviceInfo) -> impel::Result<()> {
         can.max_units,
         can.max_shared_bytes >> 10
     );
+    let is_like_a_gpu = !can.serial_cubes;
     let lacks = [
-        (info.is_software(), "a GPU: it runs on the CPU, and is slow"),
-        (can.plane_width.is_none(), "planes, so scans and small sorts are slower"),
+        (info.is_software() && is_like_a_gpu, "a GPU: it runs on the CPU, and is slow"),
+        (can.plane_width.is_none() && is_like_a_gpu, "planes, so scans and small sorts are slower"),
         (
-            !can.cubes_may_wait,
+            !can.cubes_may_wait && is_like_a_gpu,
             "cubes that wait for each other, so scans and sorts take more passes",
         ),
         (!can.int64, "64-bit integers, so they are emulated and slower"),

@@ -3,6 +3,7 @@
 mod cases;
 mod compare;
 mod compile;
+mod cpu;
 mod data;
 mod everyday;
 mod first_call;
@@ -42,6 +43,11 @@ enum Mode {
         /// CASE, or CASE:KERNEL=SHAPE [default: all]
         cases: Vec<String>,
     },
+    /// Time the CPU device beside rayon
+    Cpu {
+        /// [default: all]
+        cases: Vec<String>,
+    },
     /// Time the host's work for each launch, alone and in a batch
     Launch,
     /// Time a sort of the host's memory, transfers included, beside rayon's
@@ -74,6 +80,7 @@ fn main() -> ExitCode {
         None => compare::run(arguments.comparison),
         Some(Mode::Everyday(options)) => everyday::run(options),
         Some(Mode::Narrow { cases }) => narrow::run(&cases),
+        Some(Mode::Cpu { cases }) => cpu::run(&cases),
         Some(Mode::Launch) => launch::run(),
         Some(Mode::Rayon) => host::run(),
         Some(Mode::FirstCall) => first_call::run(),

@@ -29,7 +29,7 @@ fn a_call_of_many_launches_is_one_submission() -> Result<()> {
     let costs = [
         cost(&gpu, || gpu.sort(&mut x, Ascending)),
         cost(&gpu, || gpu.top_k(&y, 10_000, Descending)),
-        cost(&gpu, || gpu.segmented_sort(&mut y, rows(10_000), Ascending)),
+        cost(&gpu, || gpu.segmented_sort(&mut y, rows(25_000), Ascending)),
     ];
     for (submissions, launches) in costs {
         assert!(submissions == 1 && launches > 2, "{costs:?}");

@@ -54,6 +54,20 @@ pub fn gpu_with_tiny_tiles() -> Device {
     gpu().retuned(Tuning::use_tiny_tiles)
 }
 
+/// The same device, which runs a GPU's kernels even if it is the CPU.
+pub fn with_gpu_kernels(gpu: Device) -> Device {
+    gpu.retuned(|tuning| tuning.chunks = None)
+}
+
+/// How often a kernel's `source` has `constant`. Cranelift's IR has it in hexadecimal, or else with a sign.
+pub fn copies_of(constant: u32, source: &str) -> usize {
+    let in_cranelift = match constant.cast_signed() {
+        negative @ ..0 => negative.to_string(),
+        _ => format!("0x{:04x}_{:04x}", constant >> 16, constant & 0xffff),
+    };
+    source.matches(&constant.to_string()).count() + source.matches(&in_cranelift).count()
+}
+
 /// The same device, on which a search for however few needles builds a guide and an index.
 pub fn aiding_every_search(gpu: &Device) -> Device {
     gpu.clone().retuned(|tuning| (tuning.indexed_needles, tuning.guided_keys) = (1, 1))

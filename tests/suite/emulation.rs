@@ -12,7 +12,7 @@ use crate::common::*;
 /// On wgpu, a device that was asked for no features, and so rejects a shader that uses one.
 fn plain_gpu() -> Device {
     let info = gpu().info();
-    if info.backend() == "cuda" {
+    if info.backend() != "wgpu" {
         return info.open_within(&Capabilities::BASELINE).unwrap();
     }
     let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();

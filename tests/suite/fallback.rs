@@ -11,7 +11,7 @@ use crate::common::*;
 const LEN: usize = 64 * 2 * 70 + 5;
 
 fn backwards() -> Device {
-    gpu_with_tiny_tiles().retuned(|tuning| {
+    with_gpu_kernels(gpu_with_tiny_tiles()).retuned(|tuning| {
         tuning.waiting = Waiting::Bounded { retries: 0, is_backwards: true };
         tuning.hybrid_work = usize::MAX;
     })

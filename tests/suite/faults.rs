@@ -156,7 +156,7 @@ fn a_long_loop_gives_the_right_value_or_an_error() {
 #[test]
 fn a_kernel_that_the_backend_rejects_is_an_error_and_writes_nothing() {
     let boastful = gpu().info().open_adjusted(|device| device.max_units = 4_096).unwrap();
-    let gpu = boastful.retuned(|tuning| tuning.map.units = 4_096);
+    let gpu = with_gpu_kernels(boastful).retuned(|tuning| tuning.map.units = 4_096);
     let mut x = gpu.upload(&[1u32, 2]).unwrap();
     assert!(matches!(gpu.fill(9, &mut x), Err(Error::Backend(_))));
     assert_eq!((x.to_vec(), gpu.reduce(&x, 0, Plus).unwrap().read()), (Ok(vec![1, 2]), Ok(3)));

@@ -11,7 +11,7 @@ const LEN: usize = 60_000;
 
 /// A device on which a short sort may be hybrid, and one that also takes buckets which do not suit it.
 fn gpus() -> [Device; 2] {
-    let choosy = gpu().retuned(|tuning| {
+    let choosy = with_gpu_kernels(gpu()).retuned(|tuning| {
         tuning.few_launches_len = 0;
         tuning.hybrid_work = 0;
         tuning.hybrid_digits = 4;

@@ -46,7 +46,9 @@ fn a_profile_has_the_kernels_of_its_own_calls_alone() {
     assert!(profile.kernels.iter().all(|run| !run.time.is_zero()));
     let (table, whole) = (format!("{profile}"), format!("{profile:#}"));
     assert!(
-        table.lines().count() == 3 && !table.contains("123456789") && whole.contains("123456789"),
+        table.lines().count() == 3
+            && copies_of(123_456_789, &table) == 0
+            && copies_of(123_456_789, &whole) > 0,
         "{table}"
     );
 }

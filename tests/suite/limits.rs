@@ -97,7 +97,8 @@ fn large_elements_work_up_to_a_stated_size() {
     );
     gpu.sort(&mut fits, Ascending).unwrap();
     assert_eq!(fits.to_vec().unwrap(), [[1; 24], [2; 24]]);
-    let (what, size, limit) = past(gpu.inclusive_scan_in_place(&mut large, Plus));
+    let (what, size, limit) =
+        past(with_gpu_kernels(gpu.clone()).inclusive_scan_in_place(&mut large, Plus));
     assert!(what == "bytes of shared memory" && size > limit && limit == 16 << 10);
     assert_eq!(gpu.collect(large.rev()).unwrap().to_vec().unwrap(), [[1; 200], [2; 200]]);
 

@@ -10,6 +10,7 @@ mod commands;
 mod common;
 mod compact;
 mod counts;
+mod cpu;
 mod default_device;
 mod device;
 mod distribution;

@@ -211,7 +211,8 @@ fn scatter<T: Narrow>(gpu: &Device, address: bool) -> Result<()> {
     let ((), profile) = gpu.profile(|gpu| gpu.copy(&x, (&mut out).permute(places)))?;
     let scattered = out.to_vec()?;
     assert_same(&Vec::from_iter((0..LEN).map(|i| scattered[place.call(i)])), &host);
-    assert_eq!(profile.kernels[0].source.contains("atomicOr"), !address);
+    let source = &profile.kernels[0].source;
+    assert_eq!(source.contains("atomicOr") || source.contains("atomic_rmw"), !address);
 
     gpu.copy(x.slice(3..).rev(), out.slice_mut(1..LEN - 2))?;
     let reversed = Vec::from_iter(host[3..].iter().rev().copied());

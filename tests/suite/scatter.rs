@@ -88,7 +88,7 @@ fn built_in_operators_of_words_take_one_launch() -> Result<()> {
 }
 
 #[test]
-fn floats_are_added_in_one_launch() -> Result<()> {
+fn a_gpu_adds_floats_in_one_launch() -> Result<()> {
     for gpu in [gpu(), gpu_with_tiny_tiles()] {
         for (len, bins, used) in SPREADS {
             let items = random(len, 1, small_float);
@@ -97,7 +97,8 @@ fn floats_are_added_in_one_launch() -> Result<()> {
             let on_device = (gpu.upload(&items)?, gpu.upload(&indices)?);
             let mut sums = gpu.upload(&start)?;
             let call = || gpu.scatter_add(&on_device.0, &on_device.1, &mut sums);
-            assert_eq!(launches(&gpu, call)?, 1);
+            // The CPU sorts them, so that the sums do not depend on its threads.
+            assert_eq!(launches(&gpu, call)? == 1, !gpu.capabilities().serial_cubes);
             assert_same(&sums.to_vec()?, &folded(&items, 1, &indices, |a, b| a + b, start));
         }
     }

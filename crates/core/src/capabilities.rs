@@ -60,6 +60,9 @@ pub struct Capabilities {
     pub reports_dropped_work: bool,
     /// Whether kernels run on the CPU, where short ones compile much sooner.
     pub runs_on_cpu: bool,
+    /// Whether one thread runs all the units of a cube in turn, as on the CPU backend. The main primitives
+    /// then have cubes of one unit, which walks consecutive items.
+    pub serial_cubes: bool,
     /// The most units in a cube.
     pub max_units: u32,
     /// The most cubes along one axis of a launch.
@@ -112,6 +115,7 @@ impl Capabilities {
         indirect_launches: true,
         reports_dropped_work: true,
         runs_on_cpu: false,
+        serial_cubes: false,
         max_units: 256,
         max_cubes_per_axis: 65_535,
         max_shared_bytes: 16 << 10,
@@ -173,6 +177,7 @@ impl Capabilities {
             indirect_launches: self.indirect_launches && limits.indirect_launches,
             reports_dropped_work: self.reports_dropped_work && limits.reports_dropped_work,
             runs_on_cpu: self.runs_on_cpu,
+            serial_cubes: self.serial_cubes,
             max_units: self.max_units.min(limits.max_units),
             max_cubes_per_axis: self.max_cubes_per_axis.min(limits.max_cubes_per_axis),
             max_shared_bytes: self.max_shared_bytes.min(limits.max_shared_bytes),

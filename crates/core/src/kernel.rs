@@ -16,7 +16,7 @@ pub trait Kernel: CacheKey {
 /// How a kernel divides its work among cubes and units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
-    /// Units in a cube: a multiple of 32.
+    /// Units in a cube: a multiple of 32, or one on a CPU.
     pub units: u32,
     /// Items for each unit.
     pub items: u32,

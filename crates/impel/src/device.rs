@@ -10,7 +10,7 @@ use impel_runtime::{Context, DeviceVec, Profile, Scalar, Statistics};
 
 use crate::DeviceInfo;
 
-/// An open GPU, whose methods are the algorithms. It is cheap to clone, and threads can share it.
+/// An open GPU or CPU, whose methods are the algorithms. It is cheap to clone, and threads can share it.
 ///
 /// Calls queue their work and return. Only reads wait ([`DeviceVec::to_vec`], `read`,
 /// [`Self::sync`]), and plain calls whose result's length is known only on the device.

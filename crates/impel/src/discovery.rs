@@ -7,12 +7,14 @@ use crate::Device;
 
 type FindAdapters = fn() -> Result<Vec<Adapter>>;
 
-/// The backends of this build, the most wanted first.
+/// The backends of this build, the most wanted first. A GPU's driver that runs on the CPU comes after them all.
 const BACKENDS: &[(&str, FindAdapters)] = &[
     #[cfg(feature = "cuda")]
     (impel_runtime_cuda::NAME, impel_runtime_cuda::adapters),
     #[cfg(feature = "wgpu")]
     (impel_runtime_wgpu::NAME, impel_runtime_wgpu::adapters),
+    #[cfg(feature = "cpu")]
+    (impel_runtime_cpu::NAME, impel_runtime_cpu::adapters),
 ];
 
 /// A device that can be opened. One GPU may show once for each backend.
@@ -25,14 +27,14 @@ impl DeviceInfo {
         &self.0.name
     }
 
-    /// Its backend: `"cuda"` or `"wgpu"`, or `"cubecl"` for an application's own client.
+    /// Its backend: `"cuda"`, `"wgpu"` or `"cpu"`, or `"cubecl"` for an application's own client.
     pub fn backend(&self) -> &'static str {
         self.0.backend
     }
 
-    /// Whether it runs on the CPU, as Mesa's lavapipe does.
+    /// Whether it runs on the CPU, as Impel's own `cpu` backend and Mesa's lavapipe do.
     pub fn is_software(&self) -> bool {
-        self.0.class == Class::Software
+        self.0.class >= Class::Cpu
     }
 
     /// Opens it.
@@ -61,30 +63,41 @@ fn best_first(find: FindAdapters) -> Result<Vec<DeviceInfo>> {
     Ok(adapters.into_iter().map(DeviceInfo).collect())
 }
 
-/// Opens the first of `devices` that works, or gives the error of the best.
-fn open_first(devices: &[DeviceInfo]) -> Result<Device> {
-    let fallback = |error| devices[1..].iter().find_map(|info| info.open().ok()).ok_or(error);
-    devices[0].open().or_else(fallback)
+/// Opens the first of `devices` that works. If none does, it adds the error of the best to `reasons`.
+fn open_first(devices: &[DeviceInfo], reasons: &mut Vec<Error>) -> Option<Device> {
+    let (best, others) = devices.split_first()?;
+    let device = best.open().map_err(|error| reasons.push(error)).ok();
+    device.or_else(|| others.iter().find_map(|info| info.open().ok()))
 }
 
 impl Device {
-    /// Opens the best device: a CUDA GPU if one can compile and load a kernel, and else wgpu's best.
-    /// After a device is lost, this opens a new one.
+    /// Opens the best device: a CUDA GPU if one can compile and load a kernel, else wgpu's best GPU, else the
+    /// CPU, and last a software driver such as lavapipe. After a device is lost, this opens a new one.
     ///
-    /// The environment variable `IMPEL_BACKEND`, set to `cuda` or `wgpu`, allows only that backend.
+    /// The environment variable `IMPEL_BACKEND`, set to `cuda`, `wgpu` or `cpu`, allows only that backend.
     /// Each call gives a separate `Device`, whose vectors the others reject; clone one to share it.
     pub fn open() -> Result<Self> {
         let wanted = std::env::var_os("IMPEL_BACKEND").filter(|name| !name.is_empty());
         let allowed =
             BACKENDS.iter().filter(|(name, _)| wanted.as_ref().is_none_or(|wanted| wanted == name));
-        let mut reasons = Vec::new();
+        let mut errors = Vec::new();
+        let mut last_resorts = Vec::new();
         for (_, find) in allowed {
-            match best_first(*find).and_then(|devices| open_first(&devices)) {
-                Ok(device) => return Ok(device),
-                Err(Error::NoDevice(reason)) => reasons.push(reason),
-                Err(error) => reasons.push(error.to_string()),
+            let mut devices =
+                best_first(*find).map_err(|error| errors.push(error)).unwrap_or_default();
+            last_resorts.extend(devices.extract_if(.., |info| info.0.class == Class::Software));
+            if let Some(device) = open_first(&devices, &mut errors) {
+                return Ok(device);
             }
         }
+        if let Some(device) = open_first(&last_resorts, &mut errors) {
+            return Ok(device);
+        }
+        let reason = |error| match error {
+            Error::NoDevice(reason) => reason,
+            other => other.to_string(),
+        };
+        let mut reasons: Vec<String> = errors.into_iter().map(reason).collect();
         if reasons.is_empty() {
             let built: Vec<&str> = BACKENDS.iter().map(|backend| backend.0).collect();
             let asked = wanted.map(|name| format!("IMPEL_BACKEND is {name:?}, but "));
@@ -111,6 +124,9 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     pub fn list() -> Vec<DeviceInfo> {
-        BACKENDS.iter().flat_map(|(_, find)| best_first(*find).unwrap_or_default()).collect()
+        let mut devices: Vec<DeviceInfo> =
+            BACKENDS.iter().flat_map(|(_, find)| best_first(*find).unwrap_or_default()).collect();
+        devices.sort_by_key(|info| info.0.class == Class::Software);
+        devices
     }
 }

@@ -1,6 +1,6 @@
 //! Impel's device code, in four layers: `unit`, `plane`, `cube` and `grid`. Each uses only the
-//! layers before it. `views` has the lazy views that algorithms fuse into the kernels. Depend on
-//! `impel`, not on this crate.
+//! layers before it. `serial` has the kernels that a CPU runs in place of some of `grid`'s, and `views` the
+//! lazy views that algorithms fuse into the kernels. Depend on `impel`, not on this crate.
 //!
 //! A unit is CUDA's thread, a plane its warp and a cube its block. The code here runs once for each
 //! kernel, to build it: see [`impel_core::trace`].
@@ -17,11 +17,12 @@ mod __private {
 pub mod cube;
 mod grid;
 pub mod plane;
+pub mod serial;
 mod tuning;
 pub mod unit;
 pub mod views;
 
 pub use grid::*;
-pub use tuning::{Row, Tuning};
+pub use tuning::{Chunks, Row, Tuning};
 pub use unit::Operator;
 pub use views::{Haystack, IndexLayout, SearchKind};

@@ -1,8 +1,8 @@
 //! Reductions of all the items, or of ranges of them.
 
-use impel_core::{Kind, Result, Shape};
+use impel_core::{Args, Kind, Result, Shape};
 use impel_kernels::unit::Summaries;
-use impel_kernels::{Operator, Reduce};
+use impel_kernels::{Chunks, Operator, Reduce, serial};
 use impel_runtime::Count;
 use impel_views::{AnyFunctor, AnyView, Binder};
 
@@ -115,15 +115,29 @@ impl RangeFold<'_> {
     ) -> Result<()> {
         let shape = device.fold_shape(self.fold);
         let groups = shape.units as usize / members;
+        let summaries = |args: &mut Args| {
+            summaries.map(|(folds, block)| Summaries {
+                entries: folds.bind(args),
+                block: args.length(block),
+            })
+        };
+        if device.tuning.chunks.is_some() {
+            return device.launch_ranges(ranges, groups, |args, ranges| serial::Reduce {
+                shape: Chunks::ONE_UNIT,
+                ranges,
+                input: self.input.bind(args),
+                summaries: summaries(args),
+                op: self.fold.op.bind(args),
+                init: self.init.map(|init| init.bind(args)),
+                output: self.output.bind(args),
+            });
+        }
         device.launch_over(&ranges.item_count(), groups, shape, |args| Reduce {
             shape,
             members: args.length(members),
             ranges: ranges.bind(args),
             input: self.input.bind(args),
-            summaries: summaries.map(|(folds, block)| Summaries {
-                entries: folds.bind(args),
-                block: args.length(block),
-            }),
+            summaries: summaries(args),
             op: self.fold.op.bind(args),
             init: self.init.map(|init| init.bind(args)),
             output: self.output.bind(args),

@@ -3,10 +3,12 @@
 use std::hash::Hash;
 
 use impel_core::{Args, Extent, Kernel, Kind, Result, Shape};
-use impel_kernels::{LiveCubes, SizeGrid, Striding};
+use impel_kernels::serial::Ranges;
+use impel_kernels::{Chunks, LiveCubes, SizeGrid, Striding};
 use impel_runtime::Column;
+use impel_views::AnyView;
 
-use crate::{ItemCount, Primitives};
+use crate::{InnerViews, ItemCount, Primitives};
 
 impl Primitives {
     /// Launches the kernel that `bind` makes, which has this `shape`, with a cube for every `per_cube`
@@ -46,6 +48,19 @@ impl Primitives {
             grid: grid.view().bind(args),
         })?;
         self.context.launch_indirect(most_cubes, &grid, bind)
+    }
+
+    /// Launches the serial kernel that `bind` makes, with a cube for every `per_cube` of `ranges`.
+    pub(crate) fn launch_ranges<K: Kernel + Eq + Hash>(
+        &self,
+        ranges: &AnyView,
+        per_cube: usize,
+        bind: impl FnOnce(&mut Args, Ranges) -> K,
+    ) -> Result<()> {
+        self.launch_over(&ranges.item_count(), per_cube, Chunks::ONE_UNIT, |args| {
+            let ranges = Ranges { ranges: ranges.bind(args), per_cube: args.length(per_cube) };
+            bind(args, ranges)
+        })
     }
 
     /// [`Self::launch_over`] with a cube for each tile.

@@ -31,7 +31,8 @@ impl Primitives {
         let device = self.context.capabilities();
         let adds_floats =
             device.float_atomics && device.shared_float_atomics || device.compare_and_swap;
-        let may_round = operands == Operands::InAnyOrder && adds_floats;
+        // On a CPU, no result may depend on how many threads there are.
+        let may_round = operands == Operands::InAnyOrder && adds_floats && !device.serial_cubes;
         let atomic = op.update().and_then(|update| AtomicOperator::new(op.output(), update));
         match (atomic.filter(|op| may_round || !op.rounds()), inout.plain_words()) {
             (Some(op), Some(words)) if counter_kind(inout.bound()) == Kind::U32 => {

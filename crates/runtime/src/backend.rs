@@ -104,6 +104,11 @@ pub trait Backend: Any + Send + Sync {
     /// Queues an empty read, which completes when all earlier work has.
     fn fence(&self) -> Result<Arc<dyn Readback>>;
 
+    /// Whether work may still be running when the call that queued it has returned.
+    fn has_queue(&self) -> bool {
+        true
+    }
+
     /// Whether an application's memory starts on a multiple of 16 bytes.
     fn is_aligned(&self, _memory: &Memory) -> bool {
         true
@@ -147,7 +152,9 @@ pub enum Class {
     Discrete,
     /// Any other GPU.
     Integrated,
-    /// A driver that runs on the CPU.
+    /// The CPU, by Impel's own backend.
+    Cpu,
+    /// A GPU's driver that runs on the CPU.
     Software,
 }
 

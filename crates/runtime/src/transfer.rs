@@ -1,10 +1,12 @@
 //! Moving a column's items to and from the host.
 
+use std::sync::Arc;
+
 use impel_core::{Element, Packing, Result, pack, unpack};
 
 use crate::faults::FaultScope;
 use crate::patch::patch;
-use crate::{Column, Place};
+use crate::{Column, Place, Readback};
 
 /// Items that need repacking are transferred in pieces of this many, to bound the host's temporary
 /// copy.
@@ -16,6 +18,12 @@ const PIECE: usize = 1 << 18;
 unsafe fn bytes_of<T>(items: &mut [T]) -> &mut [u8] {
     // SAFETY: a verbatim element has no padding, and any bytes are a value of it.
     unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), size_of_val(items)) }
+}
+
+/// The items of an asynchronous read. A device with no queue gives them at once, which saves a copy.
+enum PendingRead<T> {
+    Queued(Arc<dyn Readback>),
+    Done(Vec<T>),
 }
 
 impl Column {
@@ -112,20 +120,31 @@ impl Column {
         let start = || {
             self.block.check_source()?;
             let mut wait = context.begin_wait(FaultScope::Block(self.block.id()))?;
-            let readback = match size {
-                0 => context.backend().fence()?,
-                _ => context.backend().read(self.at(0), size)?,
+            let pending = if context.backend().has_queue() {
+                let readback = match size {
+                    0 => context.backend().fence()?,
+                    _ => context.backend().read(self.at(0), size)?,
+                };
+                wait.readbacks.push(readback.clone());
+                PendingRead::Queued(readback)
+            } else {
+                let mut items = vec![T::zeroed(); len];
+                self.peek(0, &mut items)?;
+                PendingRead::Done(items)
             };
-            wait.readbacks.push(readback.clone());
             let arrival =
                 context.shared_backend().watcher.watch(std::mem::take(&mut wait.readbacks))?;
-            Result::<_>::Ok((wait, readback, arrival))
+            Result::<_>::Ok((wait, pending, arrival))
         };
         let started = start();
         async move {
-            let (wait, readback, arrival) = started?;
+            let (wait, pending, arrival) = started?;
             arrival.await?;
             context.journal().end_wait(&context, &wait)?;
+            let readback = match pending {
+                PendingRead::Queued(readback) => readback,
+                PendingRead::Done(items) => return Ok(items),
+            };
             let mut items = vec![T::zeroed(); len];
             if is_direct {
                 // SAFETY: the element is verbatim.

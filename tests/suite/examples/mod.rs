@@ -59,7 +59,7 @@ fn an_unknown_backend_is_an_error_that_lists_the_known_ones() {
     let error = one_line_error(example("demo").env("IMPEL_BACKEND", "metal"));
     assert_eq!(
         error,
-        "demo: no usable device: IMPEL_BACKEND is \"metal\", but this build has the backends [\"cuda\", \"wgpu\"]\n"
+        "demo: no usable device: IMPEL_BACKEND is \"metal\", but this build has the backends [\"cuda\", \"wgpu\", \"cpu\"]\n"
     );
 }
 
@@ -77,16 +77,19 @@ fn splat_binning_neither_waits_nor_allocates_after_its_first_frame() {
     assert_eq!(printed(&mut example("splat_binning")), expected);
 }
 
+const NO_DRIVERS: [(&str, &str); 3] =
+    [("CUDA_VISIBLE_DEVICES", ""), ("VK_DRIVER_FILES", "/none"), ("VK_ICD_FILENAMES", "/none")];
+
 #[test]
-fn no_driver_at_all_gives_one_line_that_says_what_to_install() {
-    let hidden = [
-        ("IMPEL_BACKEND", ""),
-        ("CUDA_VISIBLE_DEVICES", ""),
-        ("VK_DRIVER_FILES", "/none"),
-        ("VK_ICD_FILENAMES", "/none"),
-    ];
-    let error = one_line_error(example("demo").envs(hidden));
-    assert!(error.contains("CUDA") && error.contains("mesa-vulkan-drivers"), "{error}");
+fn with_no_driver_at_all_the_cpu_runs_it() {
+    let output = printed(example("demo").envs(NO_DRIVERS).env("IMPEL_BACKEND", ""));
+    assert!(output.contains(" on cpu, ") && output.matches("matches std").count() == 3, "{output}");
+}
+
+#[test]
+fn wgpu_with_no_driver_gives_one_line_that_says_what_to_install() {
+    let error = one_line_error(example("demo").envs(NO_DRIVERS).env("IMPEL_BACKEND", "wgpu"));
+    assert!(error.contains("mesa-vulkan-drivers"), "{error}");
 }
 
 #[test]
@@ -101,16 +104,24 @@ fn each_short_example_passes_its_own_checks() {
         "weld",
         "breadth_first",
         "bvh",
-        "cubecl_top_k",
     ] {
         assert_eq!(printed(&mut example(name)).lines().count(), 1, "{name}");
     }
 }
 
-#[test]
-fn the_depth_sort_runs_wherever_wgpu_has_an_adapter() {
-    let has_adapter = impel::Device::list().iter().any(|info| info.backend() == "wgpu");
-    assert_eq!(example("wgpu_depth_sort").output().unwrap().status.success(), has_adapter);
+mod interop {
+    use super::*;
+
+    #[test]
+    fn the_top_k_of_a_cubecl_tensor_passes_its_own_check() {
+        assert_eq!(printed(&mut example("cubecl_top_k")).lines().count(), 1);
+    }
+
+    #[test]
+    fn the_depth_sort_runs_wherever_wgpu_has_an_adapter() {
+        let has_adapter = impel::Device::list().iter().any(|info| info.backend() == "wgpu");
+        assert_eq!(example("wgpu_depth_sort").output().unwrap().status.success(), has_adapter);
+    }
 }
 
 #[test]

@@ -160,11 +160,9 @@ fn a_kernel_has_a_large_functor_once_and_no_table() {
     let expected: Vec<u32> = (0..3000).filter(|&x| salted(x) != salted(x * x)).collect();
     assert_same(&kept.to_vec().unwrap(), &expected);
 
-    let multiplier = 0x9e37_79b9u32.to_string();
-    let copies = profile.kernels.iter().map(|kernel| kernel.source.matches(&multiplier).count());
+    let copies = profile.kernels.iter().map(|kernel| copies_of(0x9e37_79b9, &kernel.source));
     assert_eq!(copies.max(), Some(1));
-    let largest_square = SQUARES[65_535].to_string();
-    assert!(profile.kernels.iter().all(|kernel| !kernel.source.contains(&largest_square)));
+    assert!(profile.kernels.iter().all(|kernel| copies_of(SQUARES[65_535], &kernel.source) == 0));
 }
 
 #[test]

@@ -185,6 +185,22 @@ const BEGIN: &str = "function ";
 const END: &str = "end of function ";
 const CALL: &str = "call of function ";
 
+/// A comment of the IR that concerns the function with this number.
+pub enum FunctionMarker {
+    /// The next instruction is an `If` whose scope is the function's code, and one more comment follows.
+    Begin(u32),
+    /// A call.
+    Call(u32),
+}
+
+impl FunctionMarker {
+    /// The marker that `comment` is, if any.
+    pub fn parse(comment: &str) -> Option<Self> {
+        let number = |marker: &str| comment.strip_prefix(marker)?.parse().ok();
+        number(BEGIN).map(Self::Begin).or_else(|| number(CALL).map(Self::Call))
+    }
+}
+
 /// A function in a kernel's generated text.
 pub struct FunctionText {
     /// Its number, which its frame has too.

@@ -36,7 +36,9 @@ pub use flow::{
     Label, ROLLED, Var, block, choose, for_range, for_short_range, repeat, select, when, when_else,
 };
 pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
-pub use function::{FunctionText, call_marker, call_once_emitted, cut_functions, inline, map_each};
+pub use function::{
+    FunctionMarker, FunctionText, call_marker, call_once_emitted, cut_functions, inline, map_each,
+};
 pub use index::Index;
 pub use leaf::{Comparison, HALF_CONVERSIONS};
 pub use memory::PREFETCH;

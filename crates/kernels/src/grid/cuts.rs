@@ -8,7 +8,7 @@ use impel_core::{Length, Shape, Slot};
 use impel_views::{OrderPlan, Plan, Port};
 
 use crate::cube::{Staged, Tile, prefetch};
-use crate::unit::MergePath;
+use crate::unit::{Interval, MergePath};
 
 /// The sorted runs that a launch merges.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -95,6 +95,38 @@ impl Runs {
         });
     }
 
+    /// How many items of each run of `merge` come before `tile`, and how many before its end.
+    fn cuts_around(&self, merge: &TileMerge, cuts: &Port, tile: Val<u32>) -> [[Index; 2]; 2] {
+        let TileMerge { a, b, diagonals, .. } = merge;
+        let crossed = self.crossed().map_or(lit(false), |word| word.load().ne(0));
+        [0, 1].map(|next| {
+            let diagonal = diagonals[next as usize];
+            let cut = cuts.read((tile + next).into()).parts(2);
+            let in_order = crossed | diagonal.eq(a.len + b.len);
+            let concatenated = [diagonal.min(a.len), diagonal.saturating_sub(a.len)];
+            [0, 1].map(|side| select(in_order, concatenated[side], Index::from_value(cut[side])))
+        })
+    }
+
+    /// Both runs, each with its part of the first `len` items of a `tile` of `size`. The parts have `len` items
+    /// together, even if unsorted runs have given arbitrary cuts.
+    pub(crate) fn parts(
+        &self,
+        cuts: &Port,
+        tile: Val<u32>,
+        size: u32,
+        len: Index,
+    ) -> [(Port, Interval); 2] {
+        let merge = self.tile_merge(tile, size);
+        let [[a_start, b_start], [a_end, _]] = self.cuts_around(&merge, cuts, tile);
+        let TileMerge { a, b, .. } = merge;
+        let least_from_a = len.saturating_sub(b.len - b_start);
+        let from_a = a_end.saturating_sub(a_start).min(len).max(least_from_a);
+        let in_a = Interval { start: a_start, len: from_a };
+        let in_b = Interval { start: b_start, len: len - from_a };
+        [(a, in_a), (b, in_b)]
+    }
+
     /// The parts of both runs that lie between `tile`'s cuts. They are not loaded yet.
     pub(super) fn window(
         &self,
@@ -103,15 +135,9 @@ impl Runs {
         shape: Shape,
         is_balanced: bool,
     ) -> Window {
-        let TileMerge { a, b, diagonals, read } = self.tile_merge(tile, shape.tile());
-        let crossed = self.crossed().map_or(lit(false), |word| word.load().ne(0));
-        let [[a_start, b_start], [a_end, b_end]] = [0, 1].map(|next| {
-            let diagonal = diagonals[next as usize];
-            let cut = cuts.read((tile + next).into()).parts(2);
-            let in_order = crossed | diagonal.eq(a.len + b.len);
-            let concatenated = [diagonal.min(a.len), diagonal.saturating_sub(a.len)];
-            [0, 1].map(|side| select(in_order, concatenated[side], Index::from_value(cut[side])))
-        });
+        let merge = self.tile_merge(tile, shape.tile());
+        let [[a_start, b_start], [a_end, b_end]] = self.cuts_around(&merge, cuts, tile);
+        let TileMerge { a, diagonals, read, .. } = merge;
         // Unsorted runs can give arbitrary cuts, so the parts are clamped to the tile's capacity.
         let room = diagonals[1] - diagonals[0] + u32::from(is_balanced);
         let middle = a_end.saturating_sub(a_start).min(room);

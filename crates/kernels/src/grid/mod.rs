@@ -55,12 +55,13 @@ pub use digit_table::DigitTable;
 pub use find::{Find, FindState, Finding, First};
 pub use leftover_sort::LeftoverSort;
 pub use look_back::LookBack;
+pub(crate) use map::write_count;
 pub use map::{Map, Measure};
 pub use merge::{Merge, SortTiles};
 pub use owned_blocks::OwnedBlocks;
 pub use radix_pass::{DigitOffsets, RadixPass};
 pub use reduce::Reduce;
-use reduce::finish;
+pub(crate) use reduce::{finish, operands};
 pub use reduce_by_key::ReduceByKey;
 pub use row_scan::{PieceFolds, RowScan};
 pub use row_sort::RowSort;
@@ -98,4 +99,4 @@ macro_rules! kernel {
         }
     };
 }
-use kernel;
+pub(crate) use kernel;

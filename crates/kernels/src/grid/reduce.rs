@@ -39,37 +39,35 @@ impl Reduce {
             let number = first + (unit() >> shift);
             // A group past the last range repeats that range, since it must take part in shuffles.
             let range = Interval::between(ranges.read(number.min(ranges.len - 1)));
-            let total = group.fold(&self.operands(range), &self.op, self.shape);
+            let operands = operands(&self.input, self.summaries.as_ref(), range);
+            let total = group.fold(&operands, &self.op, self.shape);
             when(group.member.eq(0) & number.lt(ranges.len), || {
                 output.write_if_room(number, finish(total, self.init.as_ref(), &self.op));
             });
         });
     }
+}
 
-    fn operands(&self, range: Interval) -> Port {
-        let input = self.input.open();
-        let Some(summaries) = &self.summaries else { return input.slice(range.start, range.len) };
-        let Cover { head, blocks, tail } = Cover::new(range, Some(summaries));
-        let folds = summaries.entries.open();
-        Port::new(head.len + blocks.len + tail.len, input.kinds.clone()).reading(move |i| {
-            let in_head = i.lt(head.len);
-            let after_head = i - head.len;
-            let item = || {
-                let in_tail = tail.start + (after_head - blocks.len);
-                input.read(select(in_head, head.start + i, in_tail))
-            };
-            choose(
-                !in_head & after_head.lt(blocks.len),
-                || folds.read(blocks.start + after_head),
-                item,
-            )
-        })
-    }
+/// The items of `input` in `range`, or with `summaries` its [`Cover`].
+pub(crate) fn operands(input: &Plan, summaries: Option<&Summaries>, range: Interval) -> Port {
+    let input = input.open();
+    let Some(summaries) = summaries else { return input.slice(range.start, range.len) };
+    let Cover { head, blocks, tail } = Cover::new(range, Some(summaries));
+    let folds = summaries.entries.open();
+    Port::new(head.len + blocks.len + tail.len, input.kinds.clone()).reading(move |i| {
+        let in_head = i.lt(head.len);
+        let after_head = i - head.len;
+        let item = || {
+            let in_tail = tail.start + (after_head - blocks.len);
+            input.read(select(in_head, head.start + i, in_tail))
+        };
+        choose(!in_head & after_head.lt(blocks.len), || folds.read(blocks.start + after_head), item)
+    })
 }
 
 /// The result of a segment whose items fold to `total`: the single item of `init` and then `total`.
 /// With neither, it is zero.
-pub(super) fn finish(total: Maybe, init: Option<&Plan>, op: &Operator) -> Value {
+pub(crate) fn finish(total: Maybe, init: Option<&Plan>, op: &Operator) -> Value {
     match init {
         Some(init) => Maybe::some(init.open().read(0.into())).then(total, &op.open()).value,
         None => total.or_zero(),

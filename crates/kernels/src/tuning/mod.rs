@@ -1,11 +1,13 @@
 //! Every tile shape and threshold. This file says what each means, `table` gives their values by what a device
 //! can do, and `shapes` fits the rows to an element type.
 
+mod chunks;
 mod multiprocessor;
 mod overrides;
 mod shapes;
 mod table;
 
+pub use chunks::Chunks;
 use impel_core::Shape;
 use multiprocessor::Multiprocessor;
 
@@ -197,6 +199,8 @@ pub struct Tuning {
     pub schedule: Shape,
     /// The shape of a kernel in which one unit does all the work.
     pub single: Shape,
+    /// On a CPU, the sizes of chunks. Where a serial kernel exists, it then runs in place of the one that has a row.
+    pub chunks: Option<Chunks>,
     multiprocessor: Multiprocessor,
     plane_width: u32,
     byte_access: bool,

@@ -35,6 +35,9 @@ impl Tuning {
         self.widest_scanned_run_words = 2;
         self.bucket_fill = 100.0;
         self.crowding_tolerance = 100.0;
+        if let Some(chunks) = &mut self.chunks {
+            (chunks.items, chunks.least_radix_items, chunks.sort_words) = (64, 64, 64);
+        }
     }
 
     /// Lets an input of any length be pruned before a selection, and sorted by radix or by the hybrid sort.

@@ -3,7 +3,7 @@
 use impel_core::{Capabilities, Shape};
 
 use super::multiprocessor::{Multiprocessor, cubes_to_fill};
-use super::{Tuning, row};
+use super::{Chunks, Tuning, row};
 use crate::unit::DIGITS;
 use crate::{DigitLookBack, Waiting};
 
@@ -56,7 +56,7 @@ impl Tuning {
             binned_len: 128,
             binned_segments_len: 1 << 22,
             segmented_onesweep_len: DigitLookBack::ONE_WORD_LEN,
-            few_launches_len: 1 << 18,
+            few_launches_len: if device.serial_cubes { 0 } else { 1 << 18 },
             many_launches_ratio: if device.cubes_may_wait { 2 } else { 1 },
             short_segment_len: 512,
             short_select_len: 4096,
@@ -113,6 +113,7 @@ impl Tuning {
             cut: one_item_each(64),
             schedule: one_item_each(DIGITS),
             single: one_item_each(32),
+            chunks: device.serial_cubes.then(|| Chunks::new(device)),
             multiprocessor: Multiprocessor::of(device),
             plane_width: device.plane_width.map_or(1, |width| width.min(32)),
             byte_access: device.byte_access,

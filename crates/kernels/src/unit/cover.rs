@@ -31,6 +31,11 @@ impl Interval {
         let start = Index::from_value(start);
         Self { start, len: Index::from_value(end) - start }
     }
+
+    /// The position after the last.
+    pub fn end(self) -> Index {
+        self.start + self.len
+    }
 }
 
 /// The three parts of a segment.
@@ -55,7 +60,7 @@ impl Cover {
 
     /// Divides `segment` at blocks of `block` items.
     pub fn with_blocks(segment: Interval, block: Index) -> Self {
-        let end = segment.start + segment.len;
+        let end = segment.end();
         let first = segment.start.div_ceil(block);
         let blocks = end.div_rem(block).0.saturating_sub(first);
         let head_end = select(blocks.eq(0), end, first * block);

@@ -1,7 +1,7 @@
 //! Scans of segments.
 
 use impel_core::{Packing, Result};
-use impel_kernels::{PieceFolds, RowScan};
+use impel_kernels::{Chunks, PieceFolds, RowScan, serial};
 use impel_views::{AnyFunctor, AnyView};
 
 use super::columns::Columns;
@@ -58,6 +58,20 @@ pub(super) fn scan_rows(
     output: &AnyView,
 ) -> Result<()> {
     let tuning = &device.tuning;
+    if let Some(chunks) =
+        tuning.chunks.filter(|chunks| chunks.takes_whole_rows(rows.slabs.bound(), rows.len))
+    {
+        let [input, output] = [input, output].map(|view| view.cast(&fold.kinds));
+        let per_cube = (chunks.items as usize / rows.len).max(1);
+        return device.launch_ranges(&rows.ranges(), per_cube, |args, rows| serial::RowScan {
+            shape: Chunks::ONE_UNIT,
+            rows,
+            input: input.bind(args),
+            op: fold.op.bind(args),
+            init: init.map(|init| init.bind(args)),
+            output: output.bind(args),
+        });
+    }
     let shape = tuning.packed(tuning.row_scan, input.kinds());
     let tile = shape.tile() as usize;
     let least_tiles = tuning.piece_tiles.div_ceil(Packing::of(input.kinds()).word_items() as usize);

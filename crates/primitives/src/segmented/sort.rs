@@ -8,7 +8,7 @@ use impel_views::{AnyFunctor, AnyOrder, AnyView};
 use super::partition::Partition;
 use super::sort_by_class::{merge_sort_long, sort_by_class};
 use super::{Axis, Segmentation};
-use crate::sort::{RadixSort, Route};
+use crate::sort::{RadixSort, RangeSort, Route};
 use crate::views::{positions, zero};
 use crate::{InnerViews, ItemCount, Primitives};
 
@@ -22,6 +22,9 @@ pub fn sort(
         return sort_partition(device, items, &Partition::new(device, segments, items)?, order);
     };
     let rows = axis.as_rows(items);
+    if let Some(outcome) = sort_rows_in_cache(device, axis, &rows, order, &rows) {
+        return outcome;
+    }
     if let Some(sort) = ShortRows::new(device, &rows, axis, order) {
         return sort.sort_in_place();
     }
@@ -48,13 +51,35 @@ pub fn argsort(
         Segmentation::Equal(axis) => (axis.items(), axis.as_rows(&output)),
         _ => (items.item_count(), output),
     };
-    if let Segmentation::Equal(axis) = segments
-        && let Some(sort) = ShortRows::new(device, &axis.as_rows(items), axis, order)
-    {
-        return sort.argsort(&output);
+    if let Segmentation::Equal(axis) = segments {
+        let rows = axis.as_rows(items);
+        if device.tuning.chunks.is_some() {
+            let columns = positions(kind, axis.len).cycle(len.bound())?;
+            let numbered = AnyView::zip([&rows.clip(len.view()), &columns])?;
+            let order = order.clone().on_first(items.kinds().len());
+            if let Some(outcome) = sort_rows_in_cache(device, axis, &numbered, &order, &output) {
+                return outcome;
+            }
+        }
+        if let Some(sort) = ShortRows::new(device, &rows, axis, order) {
+            return sort.argsort(&output);
+        }
     }
     let (_, sources) = sorted_copy(device, items, segments, order, kind)?;
     device.map(&len, &sources, &output)
+}
+
+/// Sorts the segments of `axis`, which are the rows of `input`, if the device is a CPU and a row fits one chunk.
+fn sort_rows_in_cache(
+    device: &Primitives,
+    axis: &Axis,
+    input: &AnyView,
+    order: &AnyOrder,
+    output: &AnyView,
+) -> Option<Result<()>> {
+    let chunks = device.tuning.chunks.filter(|it| it.sort(input.words()).tiles(axis.len) == 1)?;
+    let sort = RangeSort { ranges: &axis.ranges(), longest: axis.len, input, order, output };
+    Some(sort.launch(device, &chunks))
 }
 
 /// A copy of [`Segmentation::as_ranges`] with each segment sorted, and the position that each of its
@@ -140,7 +165,8 @@ impl<'a> ShortRows<'a> {
     ) -> Option<Self> {
         let Extent::Exact(len @ 1..) = len.view().extent() else { return None };
         let row = Axis { slabs: ItemCount::exact(1), len, stride: 1 };
-        Self::new(device, items, &row, order).filter(|sort| sort.by_bins)
+        Self::new(device, items, &row, order)
+            .filter(|sort| sort.by_bins && device.tuning.chunks.is_none())
     }
 
     pub fn sort_in_place(&self) -> Result<()> {

@@ -2,15 +2,17 @@
 
 use impel_core::{Result, Shape};
 use impel_kernels::{Runs, SortTiles};
-use impel_views::{AnyOrder, Binder};
+use impel_views::{AnyOrder, AnyView, Binder};
 
-use super::Route;
+use super::{RangeSort, Route};
 use crate::merge::Merging;
+use crate::views::piece_ranges;
 use crate::{ItemCount, Primitives};
 
 /// The shape and the number of merging passes of a sort of `len` items of `words` words.
 fn plan(device: &Primitives, len: usize, words: usize) -> (Shape, usize) {
-    let shape = device.tuning.merge_sort(words);
+    let in_chunks = device.tuning.chunks.map(|chunks| chunks.sort(words));
+    let shape = in_chunks.unwrap_or_else(|| device.tuning.merge_sort(words));
     (shape, shape.tiles(len).next_power_of_two().ilog2() as usize)
 }
 
@@ -36,13 +38,7 @@ pub fn merge_sort(
         left if left % 2 == 1 => &scratch,
         _ => route.spare,
     };
-    device.launch_tiles(len, shape, |args| SortTiles {
-        shape,
-        len: len.bind(args),
-        input: route.from.bind(args),
-        order: order.bind(args),
-        output: before(0).bind(args),
-    })?;
+    sort_tiles(device, shape, len, route.from, order, before(0))?;
     for pass in 0..passes {
         let items = before(pass).clone();
         let count = len.clone();
@@ -56,4 +52,26 @@ pub fn merge_sort(
         Merging { len, runs, order, shape }.merge(device, before(pass + 1))?;
     }
     Ok(())
+}
+
+fn sort_tiles(
+    device: &Primitives,
+    shape: Shape,
+    len: &ItemCount,
+    input: &AnyView,
+    order: &AnyOrder,
+    output: &AnyView,
+) -> Result<()> {
+    if let Some(chunks) = &device.tuning.chunks {
+        let longest = shape.tile() as usize;
+        let ranges = &piece_ranges(len, longest);
+        return RangeSort { ranges, longest, input, order, output }.launch(device, chunks);
+    }
+    device.launch_tiles(len, shape, |args| SortTiles {
+        shape,
+        len: len.bind(args),
+        input: input.bind(args),
+        order: order.bind(args),
+        output: output.bind(args),
+    })
 }

@@ -1,13 +1,14 @@
 //! Sorts, and the choice of their method: one cube for a few items, a merge sort for a comparator or for
 //! a short input of wide keys, and otherwise a radix sort, which for a long input may be hybrid.
 
+mod by_chunks;
 mod digit_table;
 mod hybrid;
 mod merge_sort;
 mod onesweep;
 mod radix;
 
-use hybrid::radix_sort;
+pub(crate) use by_chunks::RangeSort;
 use impel_core::{Kind, Result, Shape};
 use impel_kernels::SmallSort;
 use impel_views::{AnyOrder, AnyView};
@@ -15,7 +16,7 @@ use merge_sort::merge_sort;
 pub(crate) use radix::RadixSort;
 
 use crate::segmented::ShortRows;
-use crate::views::positions;
+use crate::views::{positions, row_ranges};
 use crate::{InnerViews, ItemCount, Primitives};
 
 /// The buffers of a sort that takes several passes, like CUB's `DoubleBuffer`. The sort allocates
@@ -59,6 +60,14 @@ pub fn sort(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Result<()
     match radix.filter(|radix| !merging_saves_launches(radix)) {
         Some(radix) => radix_sort(radix, order, route),
         None => merge_sort(device, &len, order, route),
+    }
+}
+
+/// `order` is the caller's, whose keys `sort` may have in another form.
+fn radix_sort(sort: RadixSort, order: &AnyOrder, route: Route) -> Result<()> {
+    match &sort.device.tuning.chunks {
+        Some(chunks) => by_chunks::radix_sort(&sort, chunks, route),
+        None => hybrid::radix_sort(sort, order, route),
     }
 }
 
@@ -125,7 +134,9 @@ fn small_sort_shape(
     order: &AnyOrder,
 ) -> Option<Shape> {
     let key_words = Kind::total_words(order.key_kinds());
-    let shape = device.tuning.small_sort(items.words(), key_words, len.bound());
+    let in_chunks = device.tuning.chunks.map(|chunks| chunks.sort(items.words()));
+    let shape = in_chunks
+        .unwrap_or_else(|| device.tuning.small_sort(items.words(), key_words, len.bound()));
     (shape.tiles(len.bound()) == 1).then_some(shape)
 }
 
@@ -139,6 +150,11 @@ fn small_sort(
     order: &AnyOrder,
     output: &AnyView,
 ) -> Result<()> {
+    if let Some(chunks) = &device.tuning.chunks {
+        let ranges = &row_ranges(&ItemCount::exact(1), len, None);
+        return RangeSort { ranges, longest: len.bound(), input, order, output }
+            .launch(device, chunks);
+    }
     device.context.launch(1, |args| SmallSort {
         shape,
         len: len.bind(args),

@@ -1,0 +1,110 @@
+//! Scans, of all the items and of rows. An item is read before its position is written, so they may be in place.
+
+use impel_core::Shape;
+use impel_core::trace::{Value, Var};
+use impel_views::{Plan, Port};
+
+use super::Ranges;
+use super::chunk::{walk, walk_runs, with_carry};
+use super::fold::fold;
+use crate::Carry;
+use crate::unit::{Combine, Interval, Maybe, Operator};
+
+/// Floats are scanned in runs of this many, each from nothing, which limits their rounding.
+const FLOAT_RUN_ITEMS: u32 = 64;
+
+/// The views and the operator of a scan, which is exclusive if it has an `init`.
+struct Scanner<'a> {
+    input: Port,
+    op: Combine<'a>,
+    init: Option<Value>,
+    output: Port,
+}
+
+impl<'a> Scanner<'a> {
+    fn open(input: &Plan, op: Combine<'a>, init: Option<&Plan>, output: &Plan) -> Self {
+        let init = init.map(|init| init.open().read(0.into()));
+        Self { input: input.open(), op, init, output: output.open() }
+    }
+
+    fn nothing(&self) -> Maybe {
+        Maybe::none(Value::zero(&self.input.kinds))
+    }
+
+    /// Scans `interval`, whose earlier items fold to `prefix`.
+    fn scan(&self, interval: Interval, prefix: Maybe) {
+        let seed = self.init.map_or(prefix, |init| Maybe::some(init).then(prefix, self.op));
+        if !self.input.kinds.iter().any(|kind| kind.is_float()) {
+            self.scan_run(interval, self.nothing(), seed);
+            return;
+        }
+        let earlier_runs = Var::new(self.nothing());
+        walk_runs(interval, FLOAT_RUN_ITEMS, |run| {
+            let base = seed.then(earlier_runs.get(), self.op);
+            let of_run = self.scan_run(run, base, self.nothing());
+            earlier_runs.set(earlier_runs.get().then(of_run, self.op));
+        });
+    }
+
+    /// Scans `run` from `start`, and writes `base` and then each result. Returns the last inclusive result.
+    fn scan_run(&self, run: Interval, base: Maybe, start: Maybe) -> Maybe {
+        let running = Var::new(start);
+        walk(run, |i| {
+            let before = running.get();
+            let through = before.then(Maybe::some(self.input.read(i)), self.op);
+            running.set(through);
+            let result = if self.init.is_some() { before } else { through };
+            self.output.write(i, base.then(result, self.op).value);
+        });
+        running.get()
+    }
+}
+
+/// [`crate::Scan`] by chunks. The views have the operands' leaves.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Scan {
+    pub shape: Shape,
+    pub carry: Carry,
+    pub len: Plan,
+    pub input: Plan,
+    pub op: Operator,
+    pub init: Option<Plan>,
+    pub output: Plan,
+}
+super::kernel!(Scan, "scan");
+
+impl Scan {
+    fn run(&self) {
+        let op = self.op.open();
+        let scanner = Scanner::open(&self.input, &op, self.init.as_ref(), &self.output);
+        with_carry(
+            &self.carry,
+            (self.len.open().len, self.shape.items),
+            scanner.nothing().value,
+            |chunk| fold(&scanner.input, chunk, &op).value,
+            |chunk, prefix, _| scanner.scan(chunk, prefix),
+        );
+    }
+}
+
+/// [`Scan`] of each of `rows` alone.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct RowScan {
+    pub shape: Shape,
+    pub rows: Ranges,
+    pub input: Plan,
+    pub op: Operator,
+    pub init: Option<Plan>,
+    pub output: Plan,
+}
+super::kernel!(RowScan, "row_scan");
+
+impl RowScan {
+    fn run(&self) {
+        let op = self.op.open();
+        let scanner = Scanner::open(&self.input, &op, self.init.as_ref(), &self.output);
+        self.rows.for_each(|_, row| scanner.scan(row, scanner.nothing()));
+    }
+}

@@ -1,0 +1,155 @@
+//! Sorts of short ranges in shared memory, which here is a part of the cache.
+
+use impel_core::trace::{
+    Index, SharedItems, Val, Value, Var, choose, for_range, lit, repeat, select,
+};
+use impel_core::{Kind, Length, Shape};
+use impel_views::{Comparer, OrderPlan, Plan, Port};
+
+use super::Ranges;
+use super::chunk::{walk, walk_runs};
+use super::merge::merge;
+use super::radix::DigitCounters;
+use crate::unit::{DIGIT_BITS, DIGITS, Interval};
+
+/// A merge sort starts from runs of this many items, which it sorts in registers.
+const FIRST_RUN_ITEMS: u32 = 4;
+
+/// The bits of a radix key to sort by.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "they are the ends of a range")]
+pub struct Digits {
+    pub start: Length,
+    pub end: Length,
+}
+
+/// Sorts each of `ranges` of `input`, which has at most a chunk of items, stably to the same range of `output`.
+/// The two may be the same memory. It is a radix sort by the `digits`, or without them a merge sort. The first
+/// `dropped` leaves of an item are not written.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct Sort {
+    pub shape: Shape,
+    pub ranges: Ranges,
+    pub input: Plan,
+    pub order: OrderPlan,
+    pub digits: Option<Digits>,
+    pub dropped: usize,
+    pub output: Plan,
+}
+super::kernel!(Sort, "sort_ranges");
+
+impl Sort {
+    fn run(&self) {
+        let input = self.input.open();
+        let order = self.order.open();
+        let output = self.output.open();
+        let capacity = self.shape.items;
+        let memory = SharedItems::new(2 * capacity, Kind::total_words(&input.kinds));
+        self.ranges.for_each(|_, range| {
+            let all = Interval { start: 0.into(), len: range.len };
+            let buffers = DoubleBuffer {
+                memory,
+                kinds: input.kinds.clone(),
+                capacity,
+                all,
+                current: Var::new(lit(0)),
+            };
+            walk(all, |i| memory.set(i.low(), input.read(range.start + i)));
+            match &self.digits {
+                Some(digits) => buffers.radix_sort(&order, digits),
+                None => buffers.merge_sort(&order),
+            }
+            let sorted = buffers.source();
+            walk(all, |i| output.write(range.start + i, sorted.read(i).split(self.dropped).1));
+        });
+    }
+}
+
+/// Items in one half of `memory`, which each pass moves to the other.
+struct DoubleBuffer {
+    memory: SharedItems,
+    kinds: Vec<Kind>,
+    /// The items that a half has room for.
+    capacity: u32,
+    /// The positions of the items.
+    all: Interval,
+    /// The start of the half that has them.
+    current: Var<Val<u32>>,
+}
+
+impl DoubleBuffer {
+    fn source(&self) -> Port {
+        let Self { memory, all, .. } = *self;
+        let start = self.current.get();
+        let kinds = self.kinds.clone();
+        Port::new(all.len, kinds.clone()).reading(move |i| memory.get(&kinds, start + i.low()))
+    }
+
+    /// Runs `pass` with the items and a function that writes to the other half, which then has them.
+    fn pass(&self, pass: impl FnOnce(&Port, &dyn Fn(Index, Value))) {
+        let other = lit(self.capacity) - self.current.get();
+        pass(&self.source(), &|position, item| self.memory.set(other + position.low(), item));
+        self.current.set(other);
+    }
+
+    fn radix_sort(&self, order: &Comparer, digits: &Digits) {
+        let offsets = DigitCounters::new(Kind::U32);
+        for_range(digits.start.get().low(), digits.end.get().low(), DIGIT_BITS, |first_bit| {
+            let digit = |item| order.radix(order.key(item)).bits_from(first_bit) & (DIGITS - 1);
+            self.pass(|items, write| {
+                offsets.clear();
+                walk(self.all, |i| _ = offsets.step(digit(items.read(i))));
+                let before = Var::new(Index::from(0));
+                DigitCounters::for_each_digit(|digit| {
+                    let count = offsets.get(digit);
+                    offsets.set(digit, before.get());
+                    before.set(before.get() + count);
+                });
+                walk(self.all, |i| {
+                    let item = items.read(i);
+                    // A key that has changed since it was counted could pass the end.
+                    write(offsets.step(digit(item)).min(self.all.len - 1), item);
+                });
+            });
+        });
+    }
+
+    fn merge_sort(&self, order: &Comparer) {
+        self.pass(|items, write| {
+            walk_runs(self.all, FIRST_RUN_ITEMS, |run| sort_in_registers(items, run, order, write));
+        });
+        let width = Var::new(Index::from(FIRST_RUN_ITEMS));
+        repeat(|exit| {
+            let run_len = width.get();
+            exit.leave_if(!run_len.lt(self.all.len));
+            self.pass(|items, write| {
+                walk_runs(self.all, run_len * 2, |pair| {
+                    let a = Interval { start: pair.start, len: pair.len.min(run_len) };
+                    let b = Interval { start: a.end(), len: pair.len - a.len };
+                    merge([(items, a), (items, b)], order, pair.start, write);
+                });
+            });
+            width.set(run_len * 2);
+        });
+    }
+}
+
+/// Sorts a `run` of up to [`FIRST_RUN_ITEMS`] by odd-even transposition, and writes it to the same positions.
+fn sort_in_registers(items: &Port, run: Interval, order: &Comparer, write: &dyn Fn(Index, Value)) {
+    let position = |n: u32| run.start + Index::from(n).min(run.len - 1);
+    let slots: Vec<Var<Value>> =
+        (0..FIRST_RUN_ITEMS).map(|n| Var::new(items.read(position(n)))).collect();
+    for_range(lit(0), lit(FIRST_RUN_ITEMS), 2, |_| {
+        for high in (1..FIRST_RUN_ITEMS).step_by(2).chain((2..FIRST_RUN_ITEMS).step_by(2)) {
+            let [low_slot, high_slot] = [slots[high as usize - 1], slots[high as usize]];
+            let [a, b] = [low_slot.get(), high_slot.get()];
+            let descends = || order.before(order.form(b), order.form(a));
+            let swaps = choose(Index::from(high).lt(run.len), descends, || lit(false));
+            low_slot.set(select(swaps, b, a));
+            high_slot.set(select(swaps, a, b));
+        }
+    });
+    // Slots past the run's end share its last position, so they are written first.
+    (0..FIRST_RUN_ITEMS).rev().for_each(|n| write(position(n), slots[n as usize].get()));
+}

@@ -1,0 +1,71 @@
+//! The sizes of chunks, on a device that runs the [serial](crate::serial) kernels.
+
+use impel_core::{Capabilities, Shape};
+
+use crate::unit::DIGITS;
+
+/// How a CPU's threads share items.
+#[derive(Clone, Copy, Debug)]
+pub struct Chunks {
+    /// The items of a chunk of a map, a scan, a compaction or a merge. One is worth waking a thread for, and
+    /// fits the second-level cache.
+    pub items: u32,
+    /// The fewest items of a chunk of a radix sort, so that each digit's items fill some cache lines.
+    pub least_radix_items: usize,
+    /// The most chunks of a radix sort, which keeps its table of counts small.
+    pub most_radix_chunks: usize,
+    /// The most words of items that one cube sorts. It has room for twice as many.
+    pub sort_words: u32,
+    max_shared_words: u32,
+}
+
+impl Chunks {
+    /// The shape of a kernel whose code does not depend on the size of a chunk.
+    pub const ONE_UNIT: Shape = Self::of_items(1);
+
+    pub(super) fn new(device: &Capabilities) -> Self {
+        Self {
+            items: 4096,
+            least_radix_items: 16 << 10,
+            most_radix_chunks: 256,
+            sort_words: 16 << 10,
+            max_shared_words: device.max_shared_bytes / 4,
+        }
+    }
+
+    const fn of_items(items: u32) -> Shape {
+        Shape { units: 1, items, residents: 1, ahead: 0 }
+    }
+
+    /// The shape of a map, a scan or a merge.
+    pub fn shape(&self) -> Shape {
+        Self::of_items(self.items)
+    }
+
+    /// The shape of a compaction, which has two lists of positions in shared memory.
+    pub fn compact(&self) -> Shape {
+        Self::of_items(self.items.min(self.max_shared_words / 2))
+    }
+
+    /// The shape of a sort in one cube, of items of `words` words.
+    pub fn sort(&self, words: usize) -> Shape {
+        let room = self.sort_words.min((self.max_shared_words - DIGITS) / 2);
+        Self::of_items((room / words.max(1) as u32).max(1))
+    }
+
+    /// Whether each of this many `rows` of `width` items is scanned by one cube, and not in pieces.
+    pub fn takes_whole_rows(&self, rows: usize, width: usize) -> bool {
+        width <= self.items as usize * rows.clamp(4, 64)
+    }
+
+    /// The items of a chunk of a radix sort of `len` items.
+    pub fn radix_items(&self, len: usize) -> usize {
+        len.div_ceil(self.most_radix_chunks).max(self.least_radix_items)
+    }
+
+    /// Whether one cube sorts `len` items by this many `digits` sooner than by merging. A pass costs about as much
+    /// for each item as a level of merges does, and half of that again for each counter.
+    pub fn radix_pays(len: usize, digits: usize) -> bool {
+        digits * (len + DIGITS as usize / 2) < len * len.max(1).ilog2() as usize
+    }
+}

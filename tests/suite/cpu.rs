@@ -1,0 +1,135 @@
+//! What is particular to the CPU device. These tests open it whichever backend is asked for.
+
+use std::sync::mpsc::channel;
+
+use impel::Error;
+use impel::prelude::*;
+use rayon::prelude::*;
+
+use crate::common::*;
+
+fn cpu() -> Device {
+    Device::list().into_iter().find(|info| info.backend() == "cpu").unwrap().open().unwrap()
+}
+
+fn pool(threads: usize) -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
+}
+
+#[test]
+fn it_is_listed_after_every_gpu_and_before_software_drivers() {
+    let devices = Device::list();
+    let position = devices.iter().position(|info| info.backend() == "cpu").unwrap();
+    assert!(devices[..position].iter().all(|info| !info.is_software()));
+    assert!(devices[position..].iter().all(|info| info.is_software()));
+}
+
+#[test]
+fn float_results_have_the_same_bits_with_any_number_of_threads() {
+    let results = || -> impel::Result<Vec<Vec<u32>>> {
+        let gpu = cpu();
+        let x = gpu.collect(normal(0.0f32, 1.0, 1_000_000, 1))?;
+        let bins = gpu.collect(uniform(0..100u32, x.len(), 2))?;
+        let mut sums = gpu.zeros::<f32>(100)?;
+        gpu.scatter_add(&x, &bins, &mut sums)?;
+        let runs = counter(0u32, x.len()).transform(functor!(|i: u32| i / 30_000));
+        let results = [
+            vec![gpu.reduce(&x, 0.0, Plus)?.read()?],
+            gpu.inclusive_scan(&x, Plus)?.to_vec()?,
+            gpu.segmented_reduce(&x, rows(100_000), 0.0, Plus)?.to_vec()?,
+            gpu.segmented_reduce(&x, along(&[100_000, 10], 0), 0.0, Plus)?.to_vec()?,
+            gpu.reduce_by_key(runs, &x, Plus)?.1.to_vec()?,
+            sums.to_vec()?,
+        ];
+        Ok(results.iter().map(|floats| bits(floats)).collect())
+    };
+    let alone = pool(1).install(results).unwrap();
+    for threads in [2, 3, 16] {
+        assert!(pool(threads).install(results).unwrap() == alone, "with {threads} threads");
+    }
+}
+
+#[test]
+fn float_sums_and_scans_round_far_less_than_a_plain_loop() {
+    let gpu = cpu();
+    let tenths = constant(0.1f32, 1 << 24);
+    let error =
+        |sum: f32, len: usize| (f64::from(sum) / (f64::from(0.1f32) * len as f64) - 1.0).abs();
+    assert!(error(gpu.reduce(tenths, 0.0, Plus).unwrap().read().unwrap(), 1 << 24) < 3e-6);
+    let sums = gpu.inclusive_scan(tenths, Plus).unwrap().to_vec().unwrap();
+    assert!((1..).zip(sums).all(|(len, sum)| error(sum, len) < 3e-6));
+}
+
+/// Each of two cubes waits until the other has started, or gives up.
+#[test]
+fn the_threads_of_the_current_pool_run_cubes_at_the_same_time() {
+    let met = |turns: u32| {
+        let gpu = cpu().retuned(|tuning| tuning.chunks.as_mut().unwrap().items = 1);
+        let mut arrivals = gpu.zeros::<u32>(1).unwrap();
+        let mut seen = gpu.zeros::<u32>(2).unwrap();
+        let meet = functor!([arrivals: &mut [Atomic<u32>], seen: &mut [u32], turns: u32] |cube: usize| {
+            arrivals[0].fetch_add(1);
+            let mut turn = 0;
+            while turn < turns && arrivals[0].load() < 2 {
+                turn += 1;
+            }
+            seen[cube] = arrivals[0].load();
+        });
+        gpu.for_each(counter(0usize, 2), meet).unwrap();
+        seen.to_vec().unwrap()
+    };
+    assert_eq!(pool(2).install(|| met(u32::MAX)), [2, 2]);
+    assert_eq!(pool(1).install(|| met(100_000_000)), [1, 2]);
+}
+
+#[test]
+fn a_call_ends_while_every_other_thread_of_the_pool_is_busy() {
+    let pool = pool(2);
+    let (release, released) = channel::<()>();
+    let (start, started) = channel();
+    pool.spawn(move || {
+        start.send(()).unwrap();
+        _ = released.recv();
+    });
+    started.recv().unwrap();
+    let sum = pool.install(|| cpu().reduce(counter(0u64, 1 << 20), 0, Plus)?.read());
+    assert_eq!(sum, Ok((1 << 19) * ((1 << 20) - 1)));
+    drop(release);
+}
+
+#[test]
+fn rayons_own_jobs_can_share_one_device() {
+    let gpu = cpu();
+    let sort = |seed: u64| {
+        let mut keys = random(100_000, seed, |x| x as u32);
+        let sorted = gpu.sorted(&gpu.upload(&keys).unwrap(), Ascending).unwrap();
+        keys.sort_unstable();
+        assert_same(&sorted.to_vec().unwrap(), &keys);
+    };
+    pool(4).install(|| (0..32).into_par_iter().for_each(sort));
+}
+
+#[test]
+fn a_vector_may_be_larger_than_any_binding_and_running_out_is_an_error() {
+    let gpu = cpu();
+    let all_memory = gpu.capabilities().max_buffer_bytes as usize;
+    assert!(matches!(gpu.zeros::<u8>(all_memory), Err(Error::OutOfMemory { .. })));
+    assert!(matches!(gpu.zeros::<u8>(all_memory + 4), Err(Error::TooLarge { .. })));
+    let large = gpu.collect(counter(0u32, 40 << 20)).unwrap();
+    assert_eq!(large.get((40 << 20) - 1), Ok((40 << 20) - 1));
+}
+
+#[test]
+fn a_functors_loop_has_no_limit() {
+    let steps = functor!(|turns: u32| {
+        let mut x = 1u32;
+        for _ in 0..turns {
+            x = x * 3 + 1;
+        }
+        x
+    });
+    assert_eq!(
+        items(&cpu(), constant(1_000_000, 2).transform(steps), 2),
+        [steps.call(1_000_000); 2]
+    );
+}
