@@ -36,6 +36,15 @@ const UNTRANSLATABLE: [&str; 14] = [
     "{ let f = 1.5f32; f.total_cmp(&p.0) }",
 ];
 
+/// Marked items that a functor cannot use, each with a use of it.
+const UNSUITABLE: [&str; 5] = [
+    "#[impel::functor] fn f(n: u32) -> u32 { f(n) } functor!(|x: u32| f(x))",
+    "#[impel::functor] const fn f(n: u32) -> u32 { n } functor!(|x: u32| f(x))",
+    "#[impel::functor] fn f(n: u32) -> u32 { dbg!(n) } functor!(|x: u32| f(x))",
+    "#[impel::functor] impl Point { fn f(self) -> f32 { self.f() } } functor!(|p: Point| p.f())",
+    "trait Long { fn length(self) -> f32; } #[impel::functor] impl Long for Point { fn length(self) -> f32 { 9.0 } }",
+];
+
 /// What the mistakes are made with. Nothing has `#[impel::functor]`.
 const ITEMS: &str = "
     use impel::prelude::*;
@@ -106,24 +115,33 @@ fn type_errors_say_what_is_wrong() {
     insta::assert_snapshot!(MISTAKES.map(first_error).concat());
 }
 
+/// The one error that `source` gives, with its token and its advice.
+fn only_error(source: &str) -> String {
+    let errors = errors(source);
+    let rendered: String = errors.iter().map(|it| it["rendered"].as_str().unwrap()).collect();
+    assert_eq!(errors.len(), 1, "{rendered}");
+    // Only rustc's own line about a missing trait may name an item of Impel's.
+    let mut lines = rendered.lines().filter(|line| !line.contains("is not implemented for"));
+    assert!(lines.all(|line| !line.contains("__") && !line.contains("impel_")), "{rendered}");
+    let spans = errors[0]["spans"].as_array().unwrap();
+    let place = spans.iter().find(|span| span["is_primary"] == true).unwrap();
+    let line = &place["text"][0];
+    let [start, end] = ["highlight_start", "highlight_end"].map(|it| line[it].as_u64().unwrap());
+    let token = &line["text"].as_str().unwrap()[start as usize - 1..end as usize - 1];
+    let advice = place["label"].as_str().filter(|label| !label.contains("trait"));
+    let advice = advice.map_or(String::new(), |label| format!("  {label}\n"));
+    format!("  at `{token}`:{}{advice}", &complaint(&errors[0])[1..])
+}
+
+#[test]
+fn an_unsuitable_item_gets_one_error_however_it_is_used() {
+    let report = |source| format!("{source}\n{}", only_error(&format!("{{ {source} }}")));
+    insta::assert_snapshot!(UNSUITABLE.map(report).concat());
+}
+
 #[test]
 fn an_untranslatable_body_gets_one_error_at_its_token() {
-    let report = |body: &str| {
-        let errors = errors(&format!("functor!(|x: u32, p: Point| {body})"));
-        let rendered: String = errors.iter().map(|it| it["rendered"].as_str().unwrap()).collect();
-        assert_eq!(errors.len(), 1, "{rendered}");
-        // Only rustc's own line about a missing trait may name an item of Impel's.
-        let mut lines = rendered.lines().filter(|line| !line.contains("is not implemented for"));
-        assert!(lines.all(|line| !line.contains("__") && !line.contains("impel_")), "{rendered}");
-        let spans = errors[0]["spans"].as_array().unwrap();
-        let place = spans.iter().find(|span| span["is_primary"] == true).unwrap();
-        let line = &place["text"][0];
-        let [start, end] =
-            ["highlight_start", "highlight_end"].map(|it| line[it].as_u64().unwrap());
-        let token = &line["text"].as_str().unwrap()[start as usize - 1..end as usize - 1];
-        let advice = place["label"].as_str().filter(|label| !label.contains("trait"));
-        let advice = advice.map_or(String::new(), |label| format!("  {label}\n"));
-        format!("{body}\n  at `{token}`:{}{advice}", &complaint(&errors[0])[1..])
-    };
+    let report =
+        |body| format!("{body}\n{}", only_error(&format!("functor!(|x: u32, p: Point| {body})")));
     insta::assert_snapshot!(UNTRANSLATABLE.map(report).concat());
 }

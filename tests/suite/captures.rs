@@ -77,5 +77,11 @@ fn any_capture_may_be_an_expression() -> impel::Result<()> {
     ] |i: u32| out[i] = total + step * all[i] + tail[i]);
     gpu.for_each(counter(0, 2), fill)?;
     assert_eq!(scene.out.to_vec()?, [112, 123]);
+    let bump = functor!([
+        tail: &mut [u32] = scene.out.slice_mut(1..),
+        counts: &mut [Atomic<u32>] = &mut scene.table,
+    ] |i: u32| tail[i] += counts[2].fetch_add(4));
+    gpu.for_each(counter(0, 1), bump)?;
+    assert_eq!((scene.out.to_vec()?, scene.table.to_vec()?), (vec![112, 126], vec![1, 2, 7]));
     Ok(())
 }

@@ -7,7 +7,7 @@ use syn::{Error, Expr, Ident, Path, PathArguments, Result, Token, Type, TypePara
 
 use crate::device::Local;
 use crate::signature::{self, atomic_item, function_bound};
-use crate::syntax::{bundle, hidden, lower};
+use crate::syntax::{bare, bundle, hidden, lower};
 
 /// `name: Type`, or `name: Type = source`.
 pub struct Capture {
@@ -19,6 +19,8 @@ pub struct Capture {
     ty: TokenStream,
     /// The expression that is captured, which is the name itself unless another is written.
     source: TokenStream,
+    /// Whether `source` makes a value, as `v.slice_mut(1..)` does, and names no place.
+    is_temporary: bool,
     /// For a functor, the types of its parameters. `ty` is then what it returns.
     inputs: Vec<Type>,
 }
@@ -68,6 +70,10 @@ fn classify(ty: &Type) -> Result<(Local, TokenStream)> {
     }
 }
 
+fn is_place(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Unary(_))
+}
+
 impl Parse for Capture {
     fn parse(input: ParseStream) -> Result<Self> {
         let name: Ident = input.parse()?;
@@ -79,15 +85,22 @@ impl Parse for Capture {
         }
         let written: Type = input.parse()?;
         let (local, ty) = classify(&written)?;
-        let source = match input.parse::<Option<Token![=]>>()? {
-            Some(_) => input.parse::<Expr>().map(|source| quote!((#source)))?,
-            None => name.to_token_stream(),
-        };
+        let expr =
+            input.parse::<Option<Token![=]>>()?.map(|_| input.parse::<Expr>()).transpose()?;
+        let is_temporary = expr.as_ref().is_some_and(|expr| !is_place(expr));
+        let source = expr.map_or(name.to_token_stream(), |expr| quote!((#expr)));
         let inputs = match &written {
             Type::ImplTrait(it) if let Some((inputs, _)) = function_bound(&it.bounds) => inputs,
             _ => Vec::new(),
         };
-        Ok(Self { name, local, ty, source, inputs: inputs.into_iter().cloned().collect() })
+        Ok(Self {
+            name,
+            local,
+            ty,
+            source,
+            is_temporary,
+            inputs: inputs.into_iter().cloned().collect(),
+        })
     }
 }
 
@@ -99,7 +112,10 @@ impl Capture {
         let private = quote!(::impel::__private);
         // A method call borrows a vector or an object, and copies or reborrows a reference or a view.
         let borrowed = quote!({ use #private::Table as _; #source.as_table() });
-        let lent = quote!({ use #private::AsSink as _; #source.as_sink() });
+        let lent = match self.is_temporary {
+            true => source.clone(),
+            false => quote!({ use #private::AsSink as _; #source.as_sink() }),
+        };
         match self.local {
             Local::Table => {
                 quote!(#private::ByView::<#ty, _>(#borrowed, ::core::marker::PhantomData))

@@ -13,7 +13,7 @@ use crate::desugar::desugar;
 use crate::device::{self, Lowering};
 use crate::host::Translation;
 use crate::signature::{DeviceSignature, Passing, device_generics, with_host_atomics};
-use crate::syntax::{bundle, hidden, is_library, lower, mentions};
+use crate::syntax::{bundle, hidden, is_library, lower, mentions, type_arguments};
 
 /// What the parts of the expansion share.
 struct Function {
@@ -287,14 +287,4 @@ impl Function {
             }
         })
     }
-}
-
-/// `::<T, N>`, which passes on the type and constant parameters of `generics`.
-fn type_arguments(generics: &Generics) -> TokenStream {
-    let names = generics.params.iter().filter_map(|parameter| match parameter {
-        GenericParam::Type(it) => Some(&it.ident),
-        GenericParam::Const(it) => Some(&it.ident),
-        GenericParam::Lifetime(_) => None,
-    });
-    quote!(::<#(#names),*>)
 }

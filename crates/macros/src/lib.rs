@@ -16,6 +16,7 @@ mod host;
 mod methods;
 mod places;
 mod signature;
+mod stand_in;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -36,9 +37,10 @@ pub fn functor(input: TokenStream) -> TokenStream {
 #[expect(missing_docs, reason = "`impel` documents it")]
 pub fn named_functor(options: TokenStream, item: TokenStream) -> TokenStream {
     let expansion = expand_attribute(options.into(), item.clone().into());
-    // The item stays as it is written, so that its uses add no errors of their own.
-    let with_item =
-        |error: syn::Error| [error.into_compile_error(), item.into()].into_iter().collect();
+    let with_item = |error: syn::Error| {
+        let stand_in = stand_in::expand(item.clone().into()).unwrap_or_else(|_| item.into());
+        [error.into_compile_error(), stand_in].into_iter().collect()
+    };
     expansion.unwrap_or_else(with_item).into()
 }
 

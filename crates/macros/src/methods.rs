@@ -2,12 +2,12 @@
 //! twins, or for an operator, the trait that stands for it in functors.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Error, Expr, FnArg, Generics, Ident, ImplItem, ImplItemFn, ItemImpl, PathSegment, Result, Type,
-    parse_quote,
+    Error, Expr, FnArg, Generics, Ident, ImplItem, ImplItemFn, ItemImpl, PatType, PathSegment,
+    Receiver, Result, Signature, Type, parse_quote,
 };
 
 use crate::desugar::desugar;
@@ -15,7 +15,8 @@ use crate::device::{self, Lowering};
 use crate::host::Translation;
 use crate::signature::{self, DeviceSignature, device_generics, with_host_atomics};
 use crate::syntax::{
-    NUMBERS, bare_type, bundle, hidden, in_functors, is_among, is_operator_trait, lower, twin,
+    NUMBERS, bare_type, bundle, hidden, in_functors, is_among, is_operator_trait, lower,
+    split_arguments, twin, type_arguments,
 };
 
 /// A method's device code.
@@ -119,6 +120,34 @@ impl VisitMut for Renamer {
     }
 }
 
+/// A function that compiles only if the name of this method of the trait at `path` means that method. The host
+/// would call an inherent method of that name, and the device the trait's twin.
+fn unshadowed(path: &syn::Path, method: &Signature) -> TokenStream {
+    let name = &method.ident;
+    let check = format_ident!("__impel_is_unshadowed_{name}");
+    let type_of = |input: &FnArg| {
+        let (FnArg::Receiver(Receiver { ty, .. }) | FnArg::Typed(PatType { ty, .. })) = input;
+        let mut ty = (**ty).clone();
+        with_host_atomics(&mut ty);
+        ty
+    };
+    let types = method.inputs.iter().map(type_of);
+    let values: Vec<Ident> = (0..types.len()).map(|n| hidden(&format!("value{n}"))).collect();
+    let (generics, _, bounds) = method.generics.split_for_impl();
+    let arguments = type_arguments(&method.generics);
+    let import = split_arguments(path).0;
+    let counterpart = in_functors("Unshadowed", name.span());
+    let pair = Ident::new("__impel_pair", name.span());
+    let same = quote_spanned!(name.span()=> #counterpart::same(#pair));
+    quote! {
+        fn #check #generics(#(#values: #types),*) #bounds {
+            use #import as _;
+            let #pair = (Self::#name, <Self as #path>::#name #arguments);
+            let _ = #same(#(#values),*);
+        }
+    }
+}
+
 struct DeviceBlock<'a> {
     block: &'a ItemImpl,
     generics: Generics,
@@ -170,9 +199,13 @@ impl DeviceBlock<'_> {
             let [values, types] = [bundle(values), bundle(&signature.types)];
             let (generics, _, bounds) = signature.generics.split_for_impl();
             let output = &signature.output;
+            let check = self.block.trait_.iter().map(|(_, path, _)| unshadowed(path, &function.sig));
+            let conditions = quote!(#(#conditions)*);
             quote! {
-                #(#conditions)*
+                #conditions
                 #visibility fn #name #generics(self, #values: #types) -> #lower::Val<#output> #bounds { #body }
+
+                #(#conditions #check)*
             }
         });
         self.inherent(twins.collect())

@@ -3,7 +3,10 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprCall, ExprPath, ExprRange, Ident, Path, PathArguments, Type, UnOp};
+use syn::{
+    BinOp, Expr, ExprCall, ExprPath, ExprRange, GenericParam, Generics, Ident, Path, PathArguments,
+    Type, UnOp,
+};
 
 /// A hygienic identifier, which the user's code cannot see.
 pub fn hidden(name: &str) -> Ident {
@@ -173,7 +176,6 @@ impl<'a> Callee<'a> {
         let owner = owners.last().copied();
         let of_number = owner.is_some_and(|owner| is_among(owner, NUMBERS));
         let of_type = of_number || path.qself.is_some() || owner.is_some_and(is_capitalised);
-        let is_ordering = |argument: &Expr| matches!(argument, Expr::Path(it) if it.path.segments.last().is_some_and(|last| is_among(&last.ident, ORDERINGS)));
         Some(match () {
             () if of_type && call.args.is_empty() && is_among(last, "zero one default") => {
                 Self::Constant
@@ -193,7 +195,13 @@ impl<'a> Callee<'a> {
 
 pub const NUMBERS: &str = "u8 i8 u16 i16 u32 i32 u64 i64 usize f16 bf16 f32 f64";
 
-const ORDERINGS: &str = "Acquire Release AcqRel SeqCst";
+/// Whether `expr` names one of `std`'s memory orderings.
+pub fn is_ordering(expr: &Expr) -> bool {
+    let Expr::Path(it) = expr else { return false };
+    it.path.segments.last().is_some_and(|last| is_among(&last.ident, ORDERINGS))
+}
+
+const ORDERINGS: &str = "Relaxed Acquire Release AcqRel SeqCst";
 
 const SEARCHES: &str =
     "lower_bound upper_bound binary_search equal_range eytzinger_lower_bound eytzinger_upper_bound";
@@ -244,4 +252,14 @@ pub fn ranged(expr: &Expr) -> Option<(&Expr, &ExprRange)> {
     let Expr::Index(index) = bare(expr) else { return None };
     let Expr::Range(range) = bare(&index.index) else { return None };
     Some((&index.expr, range))
+}
+
+/// `::<T, N>`, which passes on the type and constant parameters of `generics`.
+pub fn type_arguments(generics: &Generics) -> TokenStream {
+    let names = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(it) => Some(&it.ident),
+        GenericParam::Const(it) => Some(&it.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(::<#(#names),*>)
 }

@@ -37,6 +37,8 @@ fn untranslatable_closures_are_errors_at_the_token() {
         "[n: &mut u32] |x: u32| x",
         "[counts: &mut [Atomic<u32>]] |x: u32| counts[x] + 1",
         "[counts: &mut [Atomic<u32>]] |x: u32| { counts[x] = 1; }",
+        "[counts: &mut [Atomic<u32>]] |x: u32| counts[x].fetch_add(1, Ordering::Relaxed)",
+        "[table: [u32]] |x: u32| match table { [first, ..] => *first, _ => x }",
     ];
     insta::assert_snapshot!(sources.map(|source| report(source, crate::closure::expand)).concat());
 }

@@ -270,3 +270,20 @@ fn a_vector_of_them_has_glams_own_bytes() {
         .collect();
     assert_eq!(items(&gpu, gpu.upload(&all).unwrap().rev().rev(), 50), all);
 }
+
+#[test]
+fn constructor_functions_are_glams_unless_they_are_the_users() {
+    #[impel::functor]
+    fn ivec2(x: i32, y: i32) -> IVec2 {
+        IVec2::new(y, x)
+    }
+
+    let make = functor!(|x: f32| {
+        let floats =
+            (::glam::vec2(x, 1.0), ::glam::vec3a(1.0, 2.0, x), ::glam::vec4(x, 0.0, -x, 4.0).w);
+        (floats, uvec3(1, x as u32, 3), ivec2(1, 2))
+    });
+    let floats = (Vec2::new(5.0, 1.0), Vec3A::new(1.0, 2.0, 5.0), 4.0);
+    let expected = (floats, UVec3::new(1, 5, 3), IVec2::new(2, 1));
+    assert_eq!(items(&gpu(), counter(5.0, 1).transform(make), 1), [expected]);
+}

@@ -36,6 +36,7 @@ twice! {
 
         pub trait Area {
             fn area(&self) -> i32;
+            fn weighed<W: Number>(self, weigh: impl Fn(i32) -> W) -> W;
         }
     }
     marked {
@@ -137,6 +138,10 @@ twice! {
             fn area(&self) -> i32 {
                 self.x * self.y
             }
+
+            fn weighed<W: Number>(self, weigh: impl Fn(i32) -> W) -> W {
+                weigh(self.area())
+            }
         }
 
         impl BitOr for Flags {
@@ -198,7 +203,7 @@ as_in_rust! {
         let q: Pair<i32> = (x * 7).into();
         let halves = p.map(|part| part as f32 / 2.0);
         let by_path = Pair::dot(&p, &Pair::UNIT) + Pair::<i32>::abs(q).x;
-        (p.dot(&q), p.min(q).abs(), halves, by_path, p.area(), Pair::<u8>::default(), p.x.min(q.y).abs())
+        (p.dot(&q), p.min(q).abs(), halves, by_path, p.area(), p.weighed(|area| area as f32 * 0.5), Pair::<u8>::default(), p.x.min(q.y).abs())
     }
 
     fn operators(x) {

@@ -10,8 +10,8 @@ use super::place::{Located, root};
 use super::{Local, Lowering, Own, unsupported};
 use crate::signature::this;
 use crate::syntax::{
-    Callee, bare, bundle, direction, has_effects, hidden, in_functors, is_among, mentions, name_of,
-    sibling, split_arguments, twin, unborrowed,
+    Callee, bare, bundle, direction, has_effects, hidden, in_functors, is_among, is_ordering,
+    mentions, name_of, sibling, split_arguments, twin, unborrowed,
 };
 
 const RECURSION: &str = "recursion; use a loop with an array as its stack";
@@ -25,6 +25,15 @@ fn checked(sort: &str, span: Span, code: TokenStream) -> TokenStream {
     let result = Ident::new("__impel_result", span);
     let checked = quote_spanned!(span=> #check::checked(#result));
     quote!(({ let #result = #code; #checked }))
+}
+
+/// The callee for a `path` that has the name of a function such as `glam::vec3`, and may be that function.
+fn glam_constructor(path: &Path) -> Option<TokenStream> {
+    const NAMES: &str =
+        "vec2 vec3 vec3a vec4 dvec2 dvec3 dvec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4";
+    let name = &path.segments.last()?.ident;
+    let may_be_glams = cfg!(feature = "glam") && is_among(name, NAMES);
+    may_be_glams.then(|| quote!(__impel::Namesake(__impel::glam_functions::#name, #path).callee()))
 }
 
 impl Lowering {
@@ -146,6 +155,12 @@ impl Lowering {
                 quote_spanned!(span=> #counterpart::on_device(#source))
             }
             Expr::Index(index) if self.is_atomics(&index.expr) => {
+                if let Some(ordering) = call.args.iter().find(|argument| is_ordering(argument)) {
+                    return unsupported(
+                        ordering,
+                        "an ordering; its atomics are relaxed, so leave it out",
+                    );
+                }
                 let atomics = root(&index.expr);
                 let position = self.expr(&index.index)?;
                 let args = self.exprs(&call.args)?;
@@ -230,7 +245,8 @@ impl Lowering {
             Callee::Functor(path) => {
                 let (path, generics) = split_arguments(path);
                 let argument = bundle(&self.arguments(&call.args)?);
-                checked("Function", span, quote!(#path.__impel_device #generics(#argument)))
+                let callee = glam_constructor(&path).unwrap_or(quote!(#path));
+                checked("Function", span, quote!(#callee.__impel_device #generics(#argument)))
             }
         })
     }

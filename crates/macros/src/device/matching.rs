@@ -78,11 +78,14 @@ impl Lowering {
         let [name, value] = ["subject", "matched"].map(hidden);
         let value = quote!(#value);
         let (start, source, reading) = match () {
+            () if self.is_list(expr) => {
+                return unsupported(expr, "a pattern on a slice; test its `len()`, and index it");
+            }
             () if is_borrowed || patterns.any(has_ref_mut) => {
                 let place = self.locate(expr)?.exclusive();
                 (place, Source::Place { place: quote!(#name), is_borrowed }, quote!(#name.get()))
             }
-            () if self.is_constant(expr) || self.is_list(expr) => {
+            () if self.is_constant(expr) => {
                 (self.expr(expr)?, Source::Value(value.clone()), quote!(#name))
             }
             () => {

@@ -247,7 +247,7 @@ checks! {
     /// The result of a `#[functor]`.
     #[diagnostic::on_unimplemented(
         message = "a functor cannot call this function",
-        label = "put `#[impel::functor]` on it"
+        label = "if it is your own, put `#[impel::functor]` on it"
     )]
     FunctionInFunctors
 }
@@ -273,5 +273,26 @@ impl<F> NameInFunctors for Named<F> {
 
     fn checked(named: Self) -> F {
         named.0
+    }
+}
+
+/// A pair of what a name means on a type, and of a trait's method of that name, if the two are one function.
+#[diagnostic::on_unimplemented(
+    message = "a functor cannot tell this method from the type's own method of that name",
+    label = "rename one of them"
+)]
+pub trait UnshadowedInFunctors {
+    /// That function.
+    type Output;
+    /// Returns it.
+    fn same(pair: Self) -> Self::Output;
+}
+
+#[diagnostic::do_not_recommend]
+impl<M> UnshadowedInFunctors for (M, M) {
+    type Output = M;
+
+    fn same(pair: Self) -> M {
+        pair.1
     }
 }

@@ -16,6 +16,8 @@ mod slice;
 
 pub use calls::*;
 pub use flow::{Arm, Exit, Taken, block, choose_among, first_or, panic, repeat};
+#[cfg(feature = "glam")]
+pub use glam::constructors::*;
 use impel_core::Element;
 pub use impel_core::operators::*;
 use impel_core::trace::Index;

@@ -1,6 +1,7 @@
 //! The methods of glam's types. A method that glam gives only some of them is here for all, since the
 //! host body has rustc check that.
 
+pub mod constructors;
 mod matrices;
 mod quaternions;
 mod vectors;
@@ -14,6 +15,7 @@ use super::{Argument, Bundle};
 
 /// The traits of those methods.
 pub mod traits {
+    pub use super::constructors::OtherNamesake as _;
     pub use super::matrices::MatrixMethods as _;
     pub use super::quaternions::QuaternionMethods as _;
     pub use super::vectors::{
