@@ -3,7 +3,7 @@
 use impel::prelude::*;
 
 fn main() -> impel::Result<()> {
-    let gpu = Device::open()?; // CUDA if present, else wgpu
+    let gpu = Device::open()?; // CUDA if present, else wgpu, else the CPU
     let x = gpu.upload(&[3.0f32, 1.0, 2.0])?; // DeviceVec<f32>
     let y = gpu.upload(&[1.0f32, 1.0, 1.0])?;
 

@@ -62,8 +62,8 @@ pub fn with_gpu_kernels(gpu: Device) -> Device {
 /// How often a kernel's `source` has `constant`. Cranelift's IR has it in hexadecimal, or else with a sign.
 pub fn copies_of(constant: u32, source: &str) -> usize {
     let in_cranelift = match constant.cast_signed() {
-        negative @ ..0 => negative.to_string(),
-        _ => format!("0x{:04x}_{:04x}", constant >> 16, constant & 0xffff),
+        negative @ ..0 => format!("iconst.i32 {negative}"),
+        _ => format!("iconst.i32 0x{:04x}_{:04x}", constant >> 16, constant & 0xffff),
     };
     source.matches(&constant.to_string()).count() + source.matches(&in_cranelift).count()
 }

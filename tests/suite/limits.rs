@@ -61,6 +61,7 @@ fn absurd_lengths_fail_before_anything_is_allocated() {
         past(gpu.histogram(x.slice(..1), even_bins(.., len)));
         past(gpu.segmented_reduce_into(x, rows(1), 0, Plus, discard()));
         past(gpu.segmented_reduce_into(x, offsets(counter(0, 2)), 0, Plus, discard()));
+        past(gpu.segmented_reduce_into(x, spans(counter(0, 1), counter(1, 1)), 0, Plus, discard()));
         past(gpu.expand_into(x, discard::<u64>(), discard()));
         past(gpu.sample_weighted(x.slice(..1), len, 0));
         past(gpu.search_index(x, Ascending));

@@ -1,7 +1,7 @@
 //! Stream compaction: keeping the flagged items, in their order.
 
 use impel_core::Result;
-use impel_kernels::{Compact, serial};
+use impel_kernels::Compact;
 use impel_runtime::Count;
 use impel_views::AnyView;
 
@@ -35,27 +35,6 @@ pub fn compact(
 ) -> Result<Count> {
     let counter = counter_kind(input.len.bound());
     let count = Count::undefined(&device.context)?;
-    if let Some(chunks) = device.tuning.chunks {
-        let shape = chunks.compact();
-        device.launch_carrying_with(
-            None,
-            &input.len,
-            shape,
-            &Fold::sum(counter),
-            |args, carry| serial::Compact {
-                shape,
-                carry,
-                counter,
-                len: input.len.bind(args),
-                input: input.items.bind(args),
-                flags: input.flags.bind(args),
-                output: output.bind(args),
-                rejected: rejected.map(|rejected| rejected.bind(args)),
-                count: count.any_view().bind(args),
-            },
-        )?;
-        return Ok(count);
-    }
     // Narrow items are stored as whole words, which only shared memory can put together.
     let held = device
         .tuning

@@ -1,28 +1,14 @@
 //! Element-wise copies. Any computation is in the views that are read and written.
 
 use impel_core::{Extent, Result, Shape};
-use impel_kernels::{Map, Measure, serial};
+use impel_kernels::{Map, Measure};
 use impel_runtime::Count;
 use impel_views::AnyView;
 
 use crate::{ItemCount, Primitives};
 
 pub fn map(device: &Primitives, len: &ItemCount, input: &AnyView, output: &AnyView) -> Result<()> {
-    let Some(chunks) = device.tuning.chunks else {
-        return device.launch_map(
-            device.tuning.map(input.kinds(), len.bound()),
-            len,
-            input,
-            output,
-        );
-    };
-    let shape = chunks.shape();
-    device.launch_tiles(len, shape, |args| serial::Map {
-        shape,
-        len: len.bind(args),
-        input: input.bind(args),
-        output: output.bind(args),
-    })
+    device.launch_map(device.tuning.map(input.kinds(), len.bound()), len, input, output)
 }
 
 impl Primitives {

@@ -2,7 +2,7 @@
 //! each tile.
 
 use impel_core::{Result, Shape};
-use impel_kernels::{Cut, Keep, Merge, Runs, SetOperation, serial};
+use impel_kernels::{Cut, Keep, Merge, Runs, SetOperation};
 use impel_runtime::Count;
 use impel_views::{AnyOrder, AnyView, Binder};
 
@@ -14,7 +14,6 @@ pub(crate) struct Merging<'a> {
     pub len: &'a ItemCount,
     pub runs: Binder<Runs>,
     pub order: &'a AnyOrder,
-    /// A shape of one unit is that of a chunk.
     pub shape: Shape,
 }
 
@@ -37,8 +36,7 @@ pub fn merge(
 ) -> Result<()> {
     let total = a.item_count().plus(&b.item_count())?;
     let len = ItemCount::common([total.view(), output])?;
-    let in_chunks = device.tuning.chunks.map(|chunks| chunks.shape());
-    let shape = in_chunks.unwrap_or_else(|| device.tuning.staged(device.tuning.merge, a.words()));
+    let shape = device.tuning.merging(device.tuning.merge, a.words());
     Merging { len: &len, runs: two_runs(a, b), order, shape }.merge(device, output)
 }
 
@@ -51,7 +49,7 @@ pub fn set_operation(
     output: &AnyView,
 ) -> Result<Count> {
     let len = a.item_count().plus(&b.item_count())?;
-    let shape = device.tuning.staged(device.tuning.set_operation, a.words());
+    let shape = device.tuning.merging(device.tuning.set_operation, a.words());
     let merging = Merging { len: &len, runs: two_runs(a, b), order, shape };
     let cuts = merging.cut(device, true)?;
     let counter = counter_kind(len.bound());
@@ -74,16 +72,6 @@ pub fn set_operation(
 impl Merging<'_> {
     pub fn merge(&self, device: &Primitives, output: &AnyView) -> Result<()> {
         let cuts = self.cut(device, false)?;
-        if self.shape.units == 1 {
-            return device.launch_tiles(self.len, self.shape, |args| serial::Merge {
-                shape: self.shape,
-                len: self.len.bind(args),
-                runs: self.runs.bind(args),
-                order: self.order.bind(args),
-                cuts: cuts.bind(args),
-                output: output.bind(args),
-            });
-        }
         device.launch_tiles(self.len, self.shape, |args| Merge {
             shape: self.shape,
             len: self.len.bind(args),

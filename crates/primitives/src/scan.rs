@@ -1,8 +1,8 @@
 //! Scans: of all the items, and of each run.
 
 use impel_core::{Kind, Result, Shape};
+use impel_kernels::Scan;
 use impel_kernels::views::Restarts;
-use impel_kernels::{Scan, serial};
 use impel_views::{AnyFunctor, AnyView, Plan};
 
 use crate::{Fold, InnerViews, ItemCount, Primitives};
@@ -15,19 +15,6 @@ pub fn scan(
     fold: &Fold,
     output: &AnyView,
 ) -> Result<()> {
-    if let Some(chunks) = device.tuning.chunks {
-        let shape = chunks.shape();
-        let [input, output] = [input, output].map(|view| view.cast(&fold.kinds));
-        return device.launch_carrying_with(None, len, shape, fold, |args, carry| serial::Scan {
-            shape,
-            carry,
-            len: len.bind(args),
-            input: input.bind(args),
-            op: fold.op.bind(args),
-            init: init.map(|init| init.bind(args)),
-            output: output.bind(args),
-        });
-    }
     let width = device.look_back_width_between(input, output);
     let part = device.tuning.scan(input.kinds(), len.bound());
     let looks_back = width.is_some() && part.tiles(len.bound()) > 1;
@@ -96,9 +83,8 @@ impl Primitives {
         let fold = Fold::by(op);
         let len = input.item_count();
         let totals = self.scratch(input.kinds(), len.bound())?;
-        let in_chunks = self.tuning.chunks.map(|chunks| chunks.shape());
-        let shape = in_chunks.unwrap_or_else(|| self.tuning.scan(input.kinds(), len.bound()));
-        if shape.tiles(len.bound()) == 1 || self.look_back_width().is_some() {
+        let tiles = self.tuning.scan(input.kinds(), len.bound()).tiles(len.bound());
+        if tiles == 1 || self.look_back_width().is_some() {
             self.scan(&len, input, None, &fold, &totals)?;
         } else {
             self.map(&len, input, &totals)?;

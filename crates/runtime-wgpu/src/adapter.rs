@@ -138,11 +138,10 @@ const NVIDIA: u32 = 0x10de;
 ///
 /// For every Metal device wgpu reports widths from 4 to 64. Apple's GPUs have 32. Other GPUs may
 /// have 64, and Metal's ballot then covers only the first 32 units.
-fn plane_widths(info: &wgpu::AdapterInfo) -> Option<(u32, u32)> {
-    match info.backend {
-        wgpu::Backend::Metal => info.name.starts_with("Apple").then_some((32, 32)),
-        _ => (info.subgroup_min_size >= 4)
-            .then_some((info.subgroup_min_size, info.subgroup_max_size)),
+fn plane_widths(backend: wgpu::Backend, name: &str, reported: (u32, u32)) -> Option<(u32, u32)> {
+    match backend {
+        wgpu::Backend::Metal => name.starts_with("Apple").then_some((32, 32)),
+        _ => (reported.0 >= 4).then_some(reported),
     }
 }
 
@@ -155,7 +154,9 @@ pub(crate) fn capabilities(
     let has = |feature| features.contains(feature);
     let is_metal = info.backend == wgpu::Backend::Metal;
     let mut capabilities = Capabilities::BASELINE;
-    let widths = plane_widths(info).filter(|_| has(Features::SUBGROUP));
+    let widths =
+        plane_widths(info.backend, &info.name, (info.subgroup_min_size, info.subgroup_max_size))
+            .filter(|_| has(Features::SUBGROUP));
     (capabilities.plane_width, capabilities.widest_plane) = widths.unzip();
     let takes_spirv = vulkan::takes_spirv(info.backend, features);
     // Metal's plane barrier orders shared memory, and SPIR-V's is amended to. naga's HLSL has none.
@@ -194,11 +195,8 @@ mod tests {
 
     #[test]
     fn planes_on_metal_are_apples_or_none() {
-        let real = super::ADAPTERS[0].get_info();
-        let width = |backend, name: &str, subgroup_min_size| {
-            let info =
-                wgpu::AdapterInfo { backend, name: name.into(), subgroup_min_size, ..real.clone() };
-            super::plane_widths(&info).map(|widths| widths.0)
+        let width = |backend, name, least| {
+            super::plane_widths(backend, name, (least, 64)).map(|widths| widths.0)
         };
         assert_eq!(width(Metal, "Apple M2", 4), Some(32));
         assert_eq!(width(Metal, "AMD Radeon Pro 5500M", 4), None);

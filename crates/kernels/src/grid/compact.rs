@@ -31,7 +31,7 @@ pub struct Compact {
     pub rejected: Option<Plan>,
     pub count: Plan,
 }
-super::kernel!(Compact, "compact");
+super::kernel!(Compact, "compact", or serially);
 
 impl Compact {
     fn run(&self) {

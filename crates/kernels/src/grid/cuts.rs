@@ -127,6 +127,34 @@ impl Runs {
         [(a, in_a), (b, in_b)]
     }
 
+    /// The parts of both runs of `merge` that lie between `tile`'s cuts. Unsorted runs can give arbitrary cuts,
+    /// so the parts are clamped to the tile's capacity.
+    fn between_cuts(
+        &self,
+        merge: &TileMerge,
+        cuts: &Port,
+        tile: Val<u32>,
+        is_balanced: bool,
+    ) -> [Interval; 2] {
+        let [[a_start, b_start], [a_end, b_end]] = self.cuts_around(merge, cuts, tile);
+        let room = merge.diagonals[1] - merge.diagonals[0] + u32::from(is_balanced);
+        let from_a = a_end.saturating_sub(a_start).min(room);
+        let from_b = b_end.saturating_sub(b_start).min(room - from_a);
+        [Interval { start: a_start, len: from_a }, Interval { start: b_start, len: from_b }]
+    }
+
+    /// Both runs, each with its part between the balanced cuts of a `tile` of `size`.
+    pub(crate) fn balanced_parts(
+        &self,
+        cuts: &Port,
+        tile: Val<u32>,
+        size: u32,
+    ) -> [(Port, Interval); 2] {
+        let merge = self.tile_merge(tile, size);
+        let [in_a, in_b] = self.between_cuts(&merge, cuts, tile, true);
+        [(merge.a, in_a), (merge.b, in_b)]
+    }
+
     /// The parts of both runs that lie between `tile`'s cuts. They are not loaded yet.
     pub(super) fn window(
         &self,
@@ -136,16 +164,13 @@ impl Runs {
         is_balanced: bool,
     ) -> Window {
         let merge = self.tile_merge(tile, shape.tile());
-        let [[a_start, b_start], [a_end, b_end]] = self.cuts_around(&merge, cuts, tile);
-        let TileMerge { a, diagonals, read, .. } = merge;
-        // Unsorted runs can give arbitrary cuts, so the parts are clamped to the tile's capacity.
-        let room = diagonals[1] - diagonals[0] + u32::from(is_balanced);
-        let middle = a_end.saturating_sub(a_start).min(room);
-        let len = middle + b_end.saturating_sub(b_start).min(room - middle);
-        let middle = middle.low();
+        let [in_a, in_b] = self.between_cuts(&merge, cuts, tile, is_balanced);
+        let TileMerge { a, read, .. } = merge;
+        let len = in_a.len + in_b.len;
+        let middle = in_a.len.low();
         let tile = Tile { live: len.low(), ..Tile::new(lit(0), len, shape) };
         let read = Box::new(move |at: Val<u32>| {
-            read(at.lt(middle), a_start + at, b_start + (at - middle))
+            read(at.lt(middle), in_a.start + at, in_b.start + (at - middle))
         });
         Window { items: Staged::empty(tile, a.kinds), middle, read }
     }

@@ -16,7 +16,7 @@ pub struct Map {
     pub input: Plan,
     pub output: Plan,
 }
-super::kernel!(Map, "map");
+super::kernel!(Map, "map", or serially);
 
 impl Map {
     fn run(&self) {

@@ -20,7 +20,7 @@ pub struct Merge {
     pub output: Plan,
 }
 
-super::kernel!(Merge, "merge");
+super::kernel!(Merge, "merge", or serially);
 
 impl Merge {
     fn run(&self) {

@@ -81,9 +81,16 @@ pub use waiting::Waiting;
 
 pub use crate::unit::{DIGIT_BITS, DIGITS};
 
-/// Implements `Kernel` for a type with a `shape` field and a `run` method.
+/// Implements `Kernel` for a type with a `shape` field and a `run` method. With `or serially`, a cube of one unit
+/// has the code of `run_serially`: see [`crate::serial`].
 macro_rules! kernel {
     ($Kernel:ident, $name:literal) => {
+        $crate::grid::kernel!($Kernel, $name, run);
+    };
+    ($Kernel:ident, $name:literal, or serially) => {
+        $crate::grid::kernel!($Kernel, $name, run_serially);
+    };
+    ($Kernel:ident, $name:literal, $run_alone:ident) => {
         impl impel_core::Kernel for $Kernel {
             fn name(&self) -> &'static str {
                 $name
@@ -94,7 +101,7 @@ macro_rules! kernel {
             }
 
             fn emit(&self) {
-                self.run();
+                if self.shape.units == 1 { self.$run_alone() } else { self.run() }
             }
         }
     };

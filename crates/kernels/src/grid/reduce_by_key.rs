@@ -31,7 +31,7 @@ pub struct ReduceByKey {
     pub run_values: Plan,
     pub count: Plan,
 }
-super::kernel!(ReduceByKey, "reduce_by_key");
+super::kernel!(ReduceByKey, "reduce_by_key", or serially);
 
 impl ReduceByKey {
     fn run(&self) {

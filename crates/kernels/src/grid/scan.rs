@@ -25,7 +25,7 @@ pub struct Scan {
     pub init: Option<Plan>,
     pub output: Plan,
 }
-super::kernel!(Scan, "scan");
+super::kernel!(Scan, "scan", or serially);
 
 impl Scan {
     fn run(&self) {

@@ -42,7 +42,7 @@ pub struct SetOperation {
     pub count: Plan,
 }
 
-super::kernel!(SetOperation, "set_operation");
+super::kernel!(SetOperation, "set_operation", or serially);
 
 impl SetOperation {
     fn run(&self) {

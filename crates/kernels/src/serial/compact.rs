@@ -1,33 +1,17 @@
 //! Stream compaction and partition.
 
 use impel_core::trace::{Index, SharedItems, Traced, Val, Value, Var, lit, when};
-use impel_core::{Kind, Shape};
-use impel_views::{Plan, Port};
+use impel_views::Port;
 
 use super::chunk::{walk, with_carry};
-use crate::Carry;
+use crate::Compact;
 use crate::grid::write_count;
 use crate::unit::Interval;
 
-/// [`crate::Compact`] by chunks. A branch on each flag would often be mispredicted. So a cube first lists the
-/// positions of its flagged items with no branch, and then copies those items.
-#[derive(Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the struct's docs name them")]
-pub struct Compact {
-    pub shape: Shape,
-    pub carry: Carry,
-    pub counter: Kind,
-    pub len: Plan,
-    pub input: Plan,
-    pub flags: Plan,
-    pub output: Plan,
-    pub rejected: Option<Plan>,
-    pub count: Plan,
-}
-super::kernel!(Compact, "compact");
-
 impl Compact {
-    fn run(&self) {
+    /// A branch on each flag would often be mispredicted. So a cube first lists the positions of its flagged items
+    /// with no branch, and then copies those items.
+    pub(crate) fn run_serially(&self) {
         with_carry(
             &self.carry,
             (self.len.open().len, self.shape.items),

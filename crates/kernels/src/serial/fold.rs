@@ -29,9 +29,7 @@ pub fn fold(input: &Port, interval: Interval, op: Combine) -> Maybe {
             append(fold_tree(input, first, op));
             next.set(first + TREE_ITEMS);
         });
-        walk(Interval { start: next.get(), len: run.end() - next.get() }, |i| {
-            append(input.read(i))
-        });
+        walk(run.rest_from(next.get()), |i| append(input.read(i)));
         total.set(total.get().then(of_run.get(), op));
     });
     total.get()

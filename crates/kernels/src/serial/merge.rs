@@ -1,11 +1,10 @@
 //! Merges.
 
-use impel_core::Shape;
 use impel_core::trace::{Index, Value, Var, cube_position, repeat, select, when};
-use impel_views::{Comparer, OrderPlan, Plan, Port};
+use impel_views::{Comparer, Port};
 
 use super::chunk::{own_chunk, walk};
-use crate::Runs;
+use crate::Merge;
 use crate::unit::Interval;
 
 /// Merges two runs stably, each an interval of a port, and calls `write` with positions from `first` on. It
@@ -29,26 +28,12 @@ pub fn merge(
         next_a.set(select(from_b, i, i + 1));
         next_b.set(select(from_b, j + 1, j));
     });
-    let rest = |start: Index, run: Interval| Interval { start, len: run.end() - start };
-    walk(rest(next_a.get(), in_a), |i| write(to_output + i + in_b.end(), a.read(i)));
-    walk(rest(next_b.get(), in_b), |j| write(to_output + in_a.end() + j, b.read(j)));
+    walk(in_a.rest_from(next_a.get()), |i| write(to_output + i + in_b.end(), a.read(i)));
+    walk(in_b.rest_from(next_b.get()), |j| write(to_output + in_a.end() + j, b.read(j)));
 }
-
-/// [`crate::Merge`] by chunks.
-#[derive(Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the struct's docs name them")]
-pub struct Merge {
-    pub shape: Shape,
-    pub len: Plan,
-    pub runs: Runs,
-    pub cuts: Plan,
-    pub order: OrderPlan,
-    pub output: Plan,
-}
-super::kernel!(Merge, "merge");
 
 impl Merge {
-    fn run(&self) {
+    pub(crate) fn run_serially(&self) {
         let chunk = own_chunk(self.len.open().len, self.shape.items);
         let output = self.output.open();
         when(!chunk.len.eq(0), || {

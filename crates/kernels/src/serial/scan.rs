@@ -1,13 +1,13 @@
 //! Scans, of all the items and of rows. An item is read before its position is written, so they may be in place.
 
 use impel_core::Shape;
-use impel_core::trace::{Value, Var};
+use impel_core::trace::{Index, Value, Var, when};
 use impel_views::{Plan, Port};
 
 use super::Ranges;
 use super::chunk::{walk, walk_runs, with_carry};
 use super::fold::fold;
-use crate::Carry;
+use crate::Scan;
 use crate::unit::{Combine, Interval, Maybe, Operator};
 
 /// Floats are scanned in runs of this many, each from nothing, which limits their rounding.
@@ -22,9 +22,9 @@ struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    fn open(input: &Plan, op: Combine<'a>, init: Option<&Plan>, output: &Plan) -> Self {
+    fn new(input: Port, op: Combine<'a>, init: Option<&Plan>, output: Port) -> Self {
         let init = init.map(|init| init.open().read(0.into()));
-        Self { input: input.open(), op, init, output: output.open() }
+        Self { input, op, init, output }
     }
 
     fn nothing(&self) -> Maybe {
@@ -49,35 +49,32 @@ impl<'a> Scanner<'a> {
     /// Scans `run` from `start`, and writes `base` and then each result. Returns the last inclusive result.
     fn scan_run(&self, run: Interval, base: Maybe, start: Maybe) -> Maybe {
         let running = Var::new(start);
-        walk(run, |i| {
-            let before = running.get();
+        let step = |i: Index, before: Maybe| {
             let through = before.then(Maybe::some(self.input.read(i)), self.op);
-            running.set(through);
             let result = if self.init.is_some() { before } else { through };
             self.output.write(i, base.then(result, self.op).value);
+            running.set(through);
+        };
+        // Only the first item may have nothing before it, which the loop then need not test.
+        when(!run.len.eq(0), || {
+            step(run.start, start);
+            walk(run.rest_from(run.start + 1), |i| step(i, Maybe::some(running.get().value)));
         });
         running.get()
     }
 }
 
-/// [`crate::Scan`] by chunks. The views have the operands' leaves.
-#[derive(Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the struct's docs name them")]
-pub struct Scan {
-    pub shape: Shape,
-    pub carry: Carry,
-    pub len: Plan,
-    pub input: Plan,
-    pub op: Operator,
-    pub init: Option<Plan>,
-    pub output: Plan,
-}
-super::kernel!(Scan, "scan");
-
 impl Scan {
-    fn run(&self) {
+    pub(crate) fn run_serially(&self) {
         let op = self.op.open();
-        let scanner = Scanner::open(&self.input, &op, self.init.as_ref(), &self.output);
+        let [stored, output] = [&self.input, &self.output].map(Plan::open);
+        let operand = self.operand.clone();
+        let input = Port::new(stored.len, operand.clone())
+            .reading_from(&stored, move |_, item| item.cast_leaves(&operand));
+        let result = output.kinds.clone();
+        let output = Port::new(output.len, self.operand.clone())
+            .writing_to(&output, move |fold| fold.cast_leaves(&result));
+        let scanner = Scanner::new(input, &op, self.init.as_ref(), output);
         with_carry(
             &self.carry,
             (self.len.open().len, self.shape.items),
@@ -88,7 +85,7 @@ impl Scan {
     }
 }
 
-/// [`Scan`] of each of `rows` alone.
+/// [`Scan`] of each of `rows` alone. The views have the operands' leaves.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct RowScan {
@@ -104,7 +101,7 @@ super::kernel!(RowScan, "row_scan");
 impl RowScan {
     fn run(&self) {
         let op = self.op.open();
-        let scanner = Scanner::open(&self.input, &op, self.init.as_ref(), &self.output);
+        let scanner = Scanner::new(self.input.open(), &op, self.init.as_ref(), self.output.open());
         self.rows.for_each(|_, row| scanner.scan(row, scanner.nothing()));
     }
 }

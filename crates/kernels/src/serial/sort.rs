@@ -4,7 +4,7 @@ use impel_core::trace::{
     Index, SharedItems, Val, Value, Var, choose, for_range, lit, repeat, select,
 };
 use impel_core::{Kind, Length, Shape};
-use impel_views::{Comparer, OrderPlan, Plan, Port};
+use impel_views::{Comparer, OrderPlan, Plan, Port, Radix};
 
 use super::Ranges;
 use super::chunk::{walk, walk_runs};
@@ -94,22 +94,29 @@ impl DoubleBuffer {
     }
 
     fn radix_sort(&self, order: &Comparer, digits: &Digits) {
-        let offsets = DigitCounters::new(Kind::U32);
-        for_range(digits.start.get().low(), digits.end.get().low(), DIGIT_BITS, |first_bit| {
-            let digit = |item| order.radix(order.key(item)).bits_from(first_bit) & (DIGITS - 1);
+        let [start, end] = [digits.start, digits.end].map(|bit| bit.get().low());
+        let [counts, offsets] = [(); 2].map(|()| DigitCounters::new(Kind::U32));
+        let digit = |radix: &Radix, first_bit: Val<u32>| radix.bits_from(first_bit) & (DIGITS - 1);
+        let radix = |item: Value| order.radix(order.key(item));
+        counts.clear();
+        let items = self.source();
+        walk(self.all, |i| _ = counts.step(digit(&radix(items.read(i)), start)));
+        for_range(start, end, DIGIT_BITS, |first_bit| {
+            let before = Var::new(Index::from(0));
+            DigitCounters::for_each_digit(|digit| {
+                offsets.set(digit, before.get());
+                before.set(before.get() + counts.get(digit));
+                counts.set(digit, 0.into());
+            });
+            // A pass also counts the next one's digits.
             self.pass(|items, write| {
-                offsets.clear();
-                walk(self.all, |i| _ = offsets.step(digit(items.read(i))));
-                let before = Var::new(Index::from(0));
-                DigitCounters::for_each_digit(|digit| {
-                    let count = offsets.get(digit);
-                    offsets.set(digit, before.get());
-                    before.set(before.get() + count);
-                });
                 walk(self.all, |i| {
                     let item = items.read(i);
+                    let radix = radix(item);
+                    let place = offsets.step(digit(&radix, first_bit));
                     // A key that has changed since it was counted could pass the end.
-                    write(offsets.step(digit(item)).min(self.all.len - 1), item);
+                    write(place.min(self.all.len - 1), item);
+                    counts.step(digit(&radix, first_bit + DIGIT_BITS));
                 });
             });
         });

@@ -37,7 +37,7 @@ impl Chunks {
         Shape { units: 1, items, residents: 1, ahead: 0 }
     }
 
-    /// The shape of a map, a scan or a merge.
+    /// The shape of a map, a scan, a merge and the like.
     pub fn shape(&self) -> Shape {
         Self::of_items(self.items)
     }
@@ -49,7 +49,7 @@ impl Chunks {
 
     /// The shape of a sort in one cube, of items of `words` words.
     pub fn sort(&self, words: usize) -> Shape {
-        let room = self.sort_words.min((self.max_shared_words - DIGITS) / 2);
+        let room = self.sort_words.min((self.max_shared_words - 2 * DIGITS) / 2);
         Self::of_items((room / words.max(1) as u32).max(1))
     }
 

@@ -49,9 +49,17 @@ impl Tuning {
         self.taking(shape, tile_words + (shape.units + 8) * (1 + words))
     }
 
+    /// The shape of a merge or a set operation, whose `row` this is, of items of `words` words.
+    pub fn merging(&self, row: Row, words: usize) -> Shape {
+        self.chunks.map_or_else(|| self.staged(row, words), |chunks| chunks.shape())
+    }
+
     /// The shape of a merge sort of items of `words` words. Its guard against an inconsistent comparator
     /// takes a word of shared memory for each unit.
     pub fn merge_sort(&self, words: usize) -> Shape {
+        if let Some(chunks) = &self.chunks {
+            return chunks.sort(words);
+        }
         let shape = self.staged(self.merge_sort, words);
         self.taking(shape, (shape.tile() + 1) * words as u32 + shape.units + 1)
     }
@@ -64,6 +72,9 @@ impl Tuning {
 
     /// The shape of a copy of `len` items with these leaves.
     pub fn map(&self, kinds: &[Kind], len: usize) -> Shape {
+        if let Some(chunks) = &self.chunks {
+            return chunks.shape();
+        }
         let is_narrow = len >= self.narrow_map_len && (1..4).contains(&Packing::of(kinds).bytes);
         self.in_registers(
             if is_narrow { self.narrow_map } else { self.map },
@@ -92,6 +103,9 @@ impl Tuning {
     /// The shape of a scan of `len` items with these leaves. Floats keep one shape, so that their
     /// rounding does not depend on how many items follow.
     pub fn scan(&self, kinds: &[Kind], len: usize) -> Shape {
+        if let Some(chunks) = &self.chunks {
+            return chunks.shape();
+        }
         self.packed(if self.is_short_scan(kinds, len) { self.short_scan } else { self.scan }, kinds)
     }
 
@@ -116,6 +130,9 @@ impl Tuning {
     /// The shape of a reduction by key, whose keys and values have `words` words together. A unit's
     /// items are whole words of keys, of which `word_items` fill one.
     pub fn reduce_by_key(&self, words: usize, word_items: u32) -> Shape {
+        if let Some(chunks) = &self.chunks {
+            return chunks.shape();
+        }
         let shape = self.staged(self.reduce_by_key, words);
         match shape.items / word_items {
             0 => shape,
@@ -133,6 +150,9 @@ impl Tuning {
 
     /// The shape of a compaction of `len` items with these leaves.
     pub fn compact(&self, kinds: &[Kind], len: usize) -> Shape {
+        if let Some(chunks) = &self.chunks {
+            return chunks.compact();
+        }
         let is_short = len < self.short_len;
         let row = if is_short { self.short_compact } else { self.compact };
         let word_items =
@@ -184,6 +204,9 @@ impl Tuning {
 
     /// The shape of a sort in one cube, of `len` items of `words` words with keys of `key_words`.
     pub fn small_sort(&self, words: usize, key_words: usize, len: usize) -> Shape {
+        if let Some(chunks) = &self.chunks {
+            return chunks.sort(words);
+        }
         let full = self.network(self.small_sort, words + key_words + 1);
         let half = Shape { units: full.units / 2, ..full };
         if half.units >= self.small_sort_least_units && half.tiles(len) == 1 { half } else { full }

@@ -36,6 +36,11 @@ impl Interval {
     pub fn end(self) -> Index {
         self.start + self.len
     }
+
+    /// The positions from `start` on, which is at most the end.
+    pub fn rest_from(self, start: Index) -> Self {
+        Self { start, len: self.end() - start }
+    }
 }
 
 /// The three parts of a segment.

@@ -1,6 +1,6 @@
 //! Reductions of segments.
 
-use impel_core::{Kind, Result};
+use impel_core::{Error, Kind, Result};
 use impel_kernels::{OffsetCuts, SegmentFold, Straddlers};
 use impel_views::{AnyView, Plan};
 
@@ -29,6 +29,10 @@ pub fn fold(
         }
         Segmentation::Equal(axis) => {
             Columns::new(device, operands, axis, fold).fold(operands, init, output)
+        }
+        // One thread folds a short segment sooner than a cube can share out its items.
+        Segmentation::Offsets { ranges, .. } if device.tuning.chunks.is_some() => {
+            fold_spans(device, ranges, arguments)
         }
         Segmentation::Offsets { offsets, .. } => {
             fold_consecutive(device, offsets, RangeFold { input, ..arguments })
@@ -100,6 +104,8 @@ fn fold_consecutive(
 fn fold_spans(device: &Primitives, spans: &AnyView, arguments: RangeFold) -> Result<()> {
     let items = arguments.input.item_count();
     let shape = device.fold_shape(arguments.fold);
+    // The limit of a `reduce`, which a grid of tiles sets.
+    Error::check_limit("items in one call", items.bound() as u64, u64::from(shape.tile()) << 31)?;
     let block = items.bound().isqrt().next_power_of_two().max(shape.tile() as usize);
     let typical = items.bound() / spans.bound().max(1);
     let members =

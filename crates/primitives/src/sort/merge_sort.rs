@@ -11,8 +11,7 @@ use crate::{ItemCount, Primitives};
 
 /// The shape and the number of merging passes of a sort of `len` items of `words` words.
 fn plan(device: &Primitives, len: usize, words: usize) -> (Shape, usize) {
-    let in_chunks = device.tuning.chunks.map(|chunks| chunks.sort(words));
-    let shape = in_chunks.unwrap_or_else(|| device.tuning.merge_sort(words));
+    let shape = device.tuning.merge_sort(words);
     (shape, shape.tiles(len).next_power_of_two().ilog2() as usize)
 }
 

@@ -134,9 +134,7 @@ fn small_sort_shape(
     order: &AnyOrder,
 ) -> Option<Shape> {
     let key_words = Kind::total_words(order.key_kinds());
-    let in_chunks = device.tuning.chunks.map(|chunks| chunks.sort(items.words()));
-    let shape = in_chunks
-        .unwrap_or_else(|| device.tuning.small_sort(items.words(), key_words, len.bound()));
+    let shape = device.tuning.small_sort(items.words(), key_words, len.bound());
     (shape.tiles(len.bound()) == 1).then_some(shape)
 }
 
