@@ -12,7 +12,8 @@ use proptest::test_runner::{Config, RngSeed};
 
 /// A new device of the chosen backend. `IMPEL_TEST_AS` makes it take other paths:
 ///
-/// - `webgpu`: a device with WebGPU's default limits, no planes and no 64-bit types.
+/// - `webgpu`: a device with WebGPU's default limits, no planes and no 64-bit types. The CPU then runs
+///   a GPU's kernels.
 /// - `weak`: the paths of that one, but with 64-bit types and all of the device's bindings.
 /// - `unreliable`: kernels count their cubes, as they do on Metal.
 /// - `full-tiles`: short inputs get the tiles of long ones.
@@ -23,7 +24,7 @@ pub fn gpu() -> Device {
     let info = Device::open().unwrap().info();
     let mode = std::env::var("IMPEL_TEST_AS");
     if mode.as_deref() == Ok("webgpu") {
-        return info.open_within(&Capabilities::BASELINE).unwrap();
+        return with_gpu_kernels(info.open_within(&Capabilities::BASELINE).unwrap());
     }
     if mode.as_deref() == Ok("full-tiles") {
         return info.open().unwrap().retuned(Tuning::treat_all_inputs_as_long);
