@@ -156,3 +156,24 @@ fn terminating_does_not_hide_loops_that_were_cut_short() -> Result<()> {
     }
     Ok(())
 }
+
+#[cube]
+fn compare_vectors(out: &mut Output<u32>, component: usize) {
+    let threes = Vector::<u32, Const<4>>::new(3u32);
+    let mut changed = Vector::<u32, Const<4>>::new(3u32);
+    changed[component] = 9;
+    if changed == threes {
+        out[0] = 1;
+    }
+}
+
+#[test]
+fn a_branch_on_vectors_is_refused() {
+    let gpu = gpu();
+    let mut out = zeros::<u32>(&gpu, 1);
+    let refusal = gpu.launch(1, 32, compare_vectors::expand, (&mut out, 2usize));
+    assert!(
+        matches!(&refusal, Err(Error::InvalidArgument(why)) if why.contains("comparison of vectors")),
+        "{refusal:?}"
+    );
+}

@@ -285,6 +285,14 @@ impl Tuning {
         Some(Shape { residents: self.multiprocessor.residents(row, shared), ..shape })
     }
 
+    /// The row of a kernel whose cube takes one short segment, and has work for `busy_units`. A CPU pays for
+    /// each idle unit.
+    pub fn short_segments(&self, busy_units: usize) -> Row {
+        let row = self.short_top_k;
+        let units = busy_units.clamp(1, row.units as usize).next_power_of_two() as u32;
+        if self.chunks.is_some() { Row { units, ..row } } else { row }
+    }
+
     /// The shape of a top-`k` of `cubes` segments of about `len` items, whose keys have forms of `words`
     /// words, and that of its queue. It is `None` if no queue fits the device.
     pub fn top_k(
@@ -302,7 +310,7 @@ impl Tuning {
         let is_shallow =
             k <= self.shallow_top_k.units as usize / 2 && 2 * cubes >= self.cubes_to_fill_device;
         let row = if is_short {
-            self.short_top_k
+            self.short_segments((2 * k).div_ceil(most_items as usize))
         } else if is_shallow {
             self.shallow_top_k
         } else {

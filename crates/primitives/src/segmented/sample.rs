@@ -28,7 +28,7 @@ pub fn sample(
     let tuning = &device.tuning;
     let ranges = segments.ranges();
     let is_short = weights.bound() / ranges.bound().max(1) <= tuning.short_segment_len;
-    let row = if is_short { tuning.short_top_k } else { tuning.segment_sample };
+    let row = if is_short { tuning.short_segments(count) } else { tuning.segment_sample };
     let shape = tuning.staged(row, Kind::U64.words());
     if count == 0 {
         return Ok(());

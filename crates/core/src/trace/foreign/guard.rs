@@ -34,6 +34,14 @@ fn refuse(what: &str) {
     reject(Error::InvalidArgument(why));
 }
 
+/// CubeCL gives a comparison of vectors the type `bool`, though it has a flag for each component.
+fn check_condition(condition: Variable) {
+    if condition.ty.vector_size() > 1 {
+        let why = "a kernel cannot branch on a comparison of vectors; compare their components";
+        reject(Error::InvalidArgument(why.into()));
+    }
+}
+
 fn keep(instruction: Instruction) {
     with(|tracer| tracer.scope().instructions.push(instruction));
 }
@@ -171,10 +179,14 @@ impl Guard {
             Branch::Switch(switch) if is_emulated(switch.value) => {
                 return self.emulated_switch(switch);
             }
-            Branch::If(branch) => self.scope(&mut branch.scope),
+            Branch::If(branch) => {
+                check_condition(branch.cond);
+                self.scope(&mut branch.scope);
+            }
             Branch::Loop(branch) => self.scope(&mut branch.scope),
             Branch::RangeLoop(branch) => self.scope(&mut branch.scope),
             Branch::IfElse(branch) => {
+                check_condition(branch.cond);
                 self.scope(&mut branch.scope_if);
                 self.scope(&mut branch.scope_else);
             }
