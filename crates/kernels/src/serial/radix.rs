@@ -101,10 +101,12 @@ impl CountDigits {
 }
 
 /// Moves each item to its place in `output`, by the exclusive scan of the counts in the pass's table.
+/// With `buffer_items`, each digit's items wait in a write-combining buffer, and are stored together.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Scatter {
     pub shape: Shape,
+    pub buffer_items: Option<u32>,
     pub pass: Pass,
     pub output: Plan,
 }
@@ -116,12 +118,32 @@ impl Scatter {
         let output = self.output.open();
         // A key that has changed since it was counted could pass the end.
         let last = self.pass.len.open().len - 1;
+        let write = |position: Index, item: Value| output.write(position.min(last), item);
         let offsets = DigitCounters::new(Index::kind());
         self.pass.with_chunk(|chunk, place| {
             DigitCounters::for_each_digit(|digit| {
                 offsets.set(digit, Index::from_value(table.read(place(digit))));
             });
-            self.pass.walk(chunk, |item, digit| output.write(offsets.step(digit).min(last), item));
+            let Some(capacity) = self.buffer_items else {
+                return self.pass.walk(chunk, |item, digit| write(offsets.step(digit), item));
+            };
+            let buffers = SharedItems::new(DIGITS * capacity, Kind::total_words(&output.kinds));
+            let fills = DigitCounters::new(Kind::U32);
+            let flush = |digit: Val<u32>, len: Index| {
+                let start = offsets.get(digit);
+                walk(Interval { start: 0.into(), len }, |slot| {
+                    write(start + slot, buffers.get(&output.kinds, digit * capacity + slot.low()));
+                });
+                offsets.set(digit, start + len);
+                fills.set(digit, 0.into());
+            };
+            fills.clear();
+            self.pass.walk(chunk, |item, digit| {
+                let slot = fills.step(digit).low();
+                buffers.set(digit * capacity + slot, item);
+                when(slot.eq(capacity - 1), || flush(digit, capacity.into()));
+            });
+            DigitCounters::for_each_digit(|digit| flush(digit, fills.get(digit)));
         });
     }
 }

@@ -14,6 +14,10 @@ pub struct Chunks {
     pub least_radix_items: usize,
     /// The most chunks of a radix sort, which keeps its table of counts small.
     pub most_radix_chunks: usize,
+    /// The fewest words of items for which a radix pass has write-combining buffers. Fewer stay in the cache.
+    pub least_buffered_words: usize,
+    /// The most items in such a buffer. An odd number spreads the buffers over the cache's sets.
+    pub buffer_items: u32,
     /// The most words of items that one cube sorts. It has room for twice as many.
     pub sort_words: u32,
     max_shared_words: u32,
@@ -28,6 +32,8 @@ impl Chunks {
             items: 4096,
             least_radix_items: 16 << 10,
             most_radix_chunks: 256,
+            least_buffered_words: 8 << 20,
+            buffer_items: 121,
             sort_words: 16 << 10,
             max_shared_words: device.max_shared_bytes / 4,
         }
@@ -61,6 +67,14 @@ impl Chunks {
     /// The items of a chunk of a radix sort of `len` items.
     pub fn radix_items(&self, len: usize) -> usize {
         len.div_ceil(self.most_radix_chunks).max(self.least_radix_items)
+    }
+
+    /// The items in each write-combining buffer of a radix pass over `len` items of `words` words, if it has any.
+    pub fn radix_buffer(&self, len: usize, words: usize) -> Option<u32> {
+        // A digit's counters take up to three words.
+        let room = (self.max_shared_words / DIGITS - 3) / words.max(1) as u32;
+        let pays = len.saturating_mul(words) >= self.least_buffered_words && room >= 16;
+        pays.then(|| self.buffer_items.min((room - 1) | 1))
     }
 
     /// Whether one cube sorts `len` items by this many `digits` sooner than by merging. A pass costs about as much

@@ -37,6 +37,7 @@ impl Tuning {
         self.crowding_tolerance = 100.0;
         if let Some(chunks) = &mut self.chunks {
             (chunks.items, chunks.least_radix_items, chunks.sort_words) = (64, 64, 64);
+            (chunks.least_buffered_words, chunks.buffer_items) = (1024, 3);
         }
     }
 

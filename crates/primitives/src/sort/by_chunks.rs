@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use impel_core::{Args, Result};
+use impel_core::{Args, Kind, Result};
 use impel_kernels::serial::{CountDigits, Digits, Pass, Scatter, Sort};
 use impel_kernels::{Chunks, DIGIT_BITS, DIGITS};
 use impel_views::{AnyOrder, AnyView};
@@ -53,6 +53,7 @@ pub(super) fn radix_sort(sort: &RadixSort, chunks: &Chunks, route: Route) -> Res
     let RadixSort { device, len, .. } = &sort;
     let shape = Chunks::ONE_UNIT;
     let chunk_items = chunks.radix_items(len.bound());
+    let buffer_items = chunks.radix_buffer(len.bound(), Kind::total_words(sort.kinds));
     let entries = len.div_ceil(chunk_items)?.times(DIGITS as usize);
     let counter = counter_kind(len.bound());
     let table = device.scratch(&[counter], entries.bound())?;
@@ -73,6 +74,7 @@ pub(super) fn radix_sort(sort: &RadixSort, chunks: &Chunks, route: Route) -> Res
         device.scan(&entries, &table, Some(&zero(&[counter])), &Fold::sum(counter), &table)?;
         device.launch_over(len, chunk_items, shape, |args| Scatter {
             shape,
+            buffer_items,
             pass: pass(args),
             output: output.bind(args),
         })
