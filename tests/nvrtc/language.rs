@@ -60,7 +60,7 @@ fn functions_local_arrays_and_tables() {
     compiles(|gpu, _| {
         let links = gpu.collect(counter(0u32, 99))?;
         let finds = functor!([links: [u32]] |start: u32| search(links, start).is_some());
-        gpu.copy_if(&links, finds).map(drop)
+        gpu.copy_if_into(&links, links.transform(finds), discard()).map(drop)
     });
 }
 

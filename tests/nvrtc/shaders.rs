@@ -26,7 +26,10 @@ pub fn translate(calls: impl Fn(&Device, usize) -> Result<()>) {
             }
         }
         assert!(!sources.is_empty() || !gpu.capabilities().float64);
-        sources.iter().for_each(|source| write(info.name(), source));
+        // A Vulkan stand-in has validated each kernel itself, as it wrote the SPIR-V.
+        if !info.name().ends_with("Vulkan") {
+            sources.iter().for_each(|source| write(info.name(), source));
+        }
     }
 }
 
@@ -43,7 +46,7 @@ fn write(name: &str, wgsl: &str) {
         let (_, written) =
             msl::write_string(&module, &info, &options, &Default::default()).unwrap();
         assert!(written.entry_point_names[0].is_ok(), "{:?}", written.entry_point_names);
-    } else if name.ends_with("DirectX") {
+    } else {
         let options = hlsl::Options {
             shader_model: hlsl::ShaderModel::V6_0,
             immediates_target: Some(Default::default()),

@@ -1,5 +1,5 @@
 //! Stand-ins for GPUs that the tests cannot run on. Each reports what wgpu does for a real one, gives the
-//! WGSL of its kernels to a profile, and runs nothing. Every read from it gives zeros.
+//! WGSL of its kernels to a profile, and runs nothing. Those of Vulkan also make its SPIR-V. Every read from it gives zeros.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use wgpu::Features;
 
 use crate::adapter::{ALL_FEATURES, FEATURES, capabilities};
 use crate::values::Passing;
-use crate::wgsl;
+use crate::{vulkan, wgsl};
 
 /// What a driver reports. For Metal and DirectX the numbers are constants of wgpu's backends, but for
 /// DirectX's plane widths and buffers. Those, and Vulkan's, are the drivers'.
@@ -139,7 +139,10 @@ impl Backend for Offline {
         wgsl::generate(trace, passing)
     }
 
-    fn compile(&self, _: Trace, _: Shape, _: Retrace) -> Result<Program> {
+    fn compile(&self, trace: Trace, shape: Shape, _: Retrace) -> Result<Program> {
+        if vulkan::takes_spirv(self.0.backend, self.0.features) {
+            vulkan::spirv(&self.source(trace, shape)?, false)?;
+        }
         Ok(Box::new(()))
     }
 
