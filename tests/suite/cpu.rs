@@ -133,3 +133,12 @@ fn a_functors_loop_has_no_limit() {
         [steps.call(1_000_000); 2]
     );
 }
+
+#[test]
+fn one_draw_from_a_short_segment_reaches_every_narrow_weight() {
+    let gpu = cpu();
+    // Segment `n` has seven weights, of which only number `n` is not zero.
+    let weights = gpu.upload(&(0..49).map(|i| u8::from(i % 8 == 0)).collect::<Vec<_>>()).unwrap();
+    let drawn = gpu.segmented_sample_weighted(&weights, rows(7), 1, 0).unwrap();
+    assert_eq!(drawn.to_vec().unwrap(), [0, 1, 2, 3, 4, 5, 6]);
+}

@@ -168,6 +168,7 @@ impl Tile {
         if items == 1 {
             return self.read_then(|i| input.read(i), visit);
         }
+        assert!(items <= self.shape.units, "each item of a partial packet needs a unit");
         let in_packets = self.live & !(items - 1);
         when(in_packets.ne(0), || {
             // A unit that has no packet in a row reads the last again, so that no load has a branch.

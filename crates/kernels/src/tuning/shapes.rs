@@ -3,7 +3,7 @@
 use impel_core::{Kind, Packing, Shape};
 
 use super::{Row, Tuning};
-use crate::cube::{BinSorter, Ranker};
+use crate::cube::{BinSorter, Ranker, STAGED_PACKET_ITEMS};
 use crate::unit::{CELL_BITS, DIGITS};
 use crate::views::IndexLayout;
 
@@ -289,7 +289,9 @@ impl Tuning {
     /// each idle unit.
     pub fn short_segments(&self, busy_units: usize) -> Row {
         let row = self.short_top_k;
-        let units = busy_units.clamp(1, row.units as usize).next_power_of_two() as u32;
+        let units = busy_units
+            .clamp(STAGED_PACKET_ITEMS as usize, row.units as usize)
+            .next_power_of_two() as u32;
         if self.chunks.is_some() { Row { units, ..row } } else { row }
     }
 

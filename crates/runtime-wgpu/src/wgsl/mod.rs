@@ -38,6 +38,7 @@ pub fn generate(mut trace: Trace, passing: Passing) -> Result<String> {
             _ => read_only_declaration(line, &trace.bindings)
                 .or_else(|| wide_atomics_declaration(line, &wide_atomics))
                 .or_else(|| value_load(line))
+                .or_else(|| eager_logic(line))
                 .or_else(|| strong_exchange(line, number)),
         };
         text += edited.as_deref().unwrap_or(line);
@@ -77,6 +78,17 @@ fn read_only_declaration(line: &str, bindings: &[Binding]) -> Option<String> {
     let rest = line.strip_prefix("var<storage, read_write> buffer_")?;
     let number: usize = rest.split_once("_global: ")?.0.parse().ok()?;
     (!bindings[number].written).then(|| format!("var<storage, read> buffer_{rest}"))
+}
+
+/// Turns `&&` into `&`, and `||` into `|`, between two values that are computed already. Naga makes a branch
+/// of each short-circuit operator, which a driver then takes long to remove.
+fn eager_logic(line: &str) -> Option<String> {
+    let (result, expression) = line.split_once(" = ")?;
+    match expression.split(' ').collect::<Vec<_>>()[..] {
+        [left, "&&", right] => Some(format!("{result} = {left} & {right}")),
+        [left, "||", right] => Some(format!("{result} = {left} | {right}")),
+        _ => None,
+    }
 }
 
 /// Wraps a compare-and-swap in a retry loop. WGSL's compare-and-swap may fail spuriously, and
@@ -132,6 +144,18 @@ mod tests {
         let text = super::generate(trace, super::Passing::Immediates).unwrap();
         let counts = ["subgroupBarrier", "workgroupBarrier"].map(|it| text.matches(it).count());
         assert_eq!(counts, [2, 1], "{text}");
+    }
+
+    #[test]
+    fn logic_on_flags_has_no_short_circuit() {
+        let body = || {
+            let word = Slot(0).load(&[Kind::U32], 0.into()).words()[0];
+            let flag = word.gt(3) & word.lt(9) | word.eq(20);
+            Slot(1).store(0.into(), flag.cast::<u32>().value());
+        };
+        let trace = trace("probe", &Target::new(Capabilities::BASELINE, 64), body).unwrap();
+        let text = super::generate(trace, super::Passing::Uniform).unwrap();
+        assert!(!text.contains("&&") && !text.contains("||") && text.contains(" | "), "{text}");
     }
 
     #[test]

@@ -94,20 +94,32 @@ pub struct Arm<'a, T> {
 /// this finds the arm's number, and then goes to it by bisection. If the bodies `are_constants`, it looks
 /// the value up in a table.
 pub fn choose_among<T: Element>(arms: &[Arm<T>], are_constants: bool) -> Val<T> {
+    let number = number_of_first(arms);
+    if are_constants {
+        let values: Vec<T> = arms.iter().map(|arm| (arm.body)().constant()).collect();
+        return Place::constant_item(&values, Index::from(number)).get();
+    }
+    bisect(number, 0, arms)
+}
+
+/// The number of the first arm that applies.
+fn number_of_first<T>(arms: &[Arm<T>]) -> Val<u32> {
     let last = arms.len() as u32 - 1;
-    let number = (0..last).zip(arms).fold(lit(last), |number, (candidate, arm)| {
+    let candidates = (0..last).zip(arms);
+    if arms.iter().all(|arm| arm.is_pure) {
+        // An earlier arm overrides a later one, so no test waits for another.
+        let overridden =
+            |number, (candidate, arm): (u32, &Arm<T>)| select((arm.test)(), lit(candidate), number);
+        return candidates.rfold(lit(last), overridden);
+    }
+    candidates.fold(lit(last), |number, (candidate, arm)| {
         let is_open = number.eq(last);
         let applies = match arm.is_pure {
             true => (arm.test)() & is_open,
             false => choose(is_open, arm.test, || lit(false)),
         };
         select(applies, lit(candidate), number)
-    });
-    if are_constants {
-        let values: Vec<T> = arms.iter().map(|arm| (arm.body)().constant()).collect();
-        return Place::constant_item(&values, Index::from(number)).get();
-    }
-    bisect(number, 0, arms)
+    })
 }
 
 /// The value of the arm that has this `number`, among `arms` that are numbered from `first`.
