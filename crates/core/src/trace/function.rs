@@ -49,6 +49,13 @@ fn comment(content: String) -> Instruction {
     Instruction::no_out(NonSemantic::Comment { content })
 }
 
+/// Runs `emit`, and returns how many instructions it has added to the kernel.
+pub fn instructions_in(emit: impl FnOnce()) -> usize {
+    let before = with(|tracer| tracer.instructions);
+    emit();
+    with(|tracer| tracer.instructions) - before
+}
+
 /// Emits the `body` of the helper or the method that has this `name`. It fails the kernel if that calls
 /// itself, or makes too much code.
 pub fn inline<R: Element>(name: &'static str, body: impl FnOnce() -> Val<R>) -> Val<R> {

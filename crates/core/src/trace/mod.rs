@@ -37,7 +37,8 @@ pub use flow::{
 };
 pub use foreign::{ForeignArray, in_foreign_scope, run_foreign};
 pub use function::{
-    FunctionMarker, FunctionText, call_marker, call_once_emitted, cut_functions, inline, map_each,
+    FunctionMarker, FunctionText, call_marker, call_once_emitted, cut_functions, inline,
+    instructions_in, map_each,
 };
 pub use index::Index;
 pub use leaf::{Comparison, HALF_CONVERSIONS};

@@ -1,11 +1,17 @@
 //! A cube's chunk, and loops over positions.
 
 use impel_core::Length;
-use impel_core::trace::{Index, Val, Value, Var, choose, cube_position, repeat, when};
+use impel_core::trace::{
+    Index, Val, Value, Var, choose, cube_position, instructions_in, repeat, when,
+};
 use impel_views::Plan;
 
 use crate::Carry;
 use crate::unit::{Interval, Maybe};
+
+/// The items in one turn of an unrolled loop, and the most instructions in a loop that is worth unrolling.
+const TURN_ITEMS: u32 = 8;
+const MOST_UNROLLED_INSTRUCTIONS: usize = 40;
 
 /// This cube's chunk of `len` items, where a whole chunk has `size`. Past the last chunk it is empty.
 pub fn own_chunk(len: Index, size: impl Into<Index>) -> Interval {
@@ -26,6 +32,19 @@ pub fn walk(interval: Interval, body: impl FnOnce(Index)) {
             next.set(position + 1);
             exit.leave_if(!next.get().lt(end));
         });
+    });
+}
+
+/// [`walk`] that unrolls a short `body`, so that the loop's branch costs less.
+pub fn walk_unrolled(interval: Interval, body: impl Fn(Index)) {
+    let turns = interval.len >> TURN_ITEMS.ilog2();
+    let head = Interval { len: interval.len - turns * TURN_ITEMS, ..interval };
+    if instructions_in(|| walk(head, &body)) > MOST_UNROLLED_INSTRUCTIONS {
+        return walk(interval.rest_from(head.end()), body);
+    }
+    walk(Interval { start: 0.into(), len: turns }, |turn| {
+        let first = head.end() + turn * TURN_ITEMS;
+        (0..TURN_ITEMS).for_each(|n| body(first + n));
     });
 }
 

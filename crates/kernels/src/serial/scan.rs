@@ -5,7 +5,7 @@ use impel_core::trace::{Index, Value, Var, when};
 use impel_views::{Plan, Port};
 
 use super::Ranges;
-use super::chunk::{walk, walk_runs, with_carry};
+use super::chunk::{walk_runs, walk_unrolled, with_carry};
 use super::fold::fold;
 use crate::Scan;
 use crate::unit::{Combine, Interval, Maybe, Operator};
@@ -58,7 +58,9 @@ impl<'a> Scanner<'a> {
         // Only the first item may have nothing before it, which the loop then need not test.
         when(!run.len.eq(0), || {
             step(run.start, start);
-            walk(run.rest_from(run.start + 1), |i| step(i, Maybe::some(running.get().value)));
+            walk_unrolled(run.rest_from(run.start + 1), |i| {
+                step(i, Maybe::some(running.get().value))
+            });
         });
         running.get()
     }
