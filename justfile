@@ -32,6 +32,10 @@ test-paths: _lavapipe
     for bits in 128 256 512; do LP_NATIVE_VECTOR_WIDTH=$bits just _suite blocks::bitonic blocks::collective families::as_opened || exit; done
     cargo test --test cubecl
 
+# Test an application's device and every kernel family on each later version of wgpu
+test-wgpu-versions: _lavapipe
+    for version in wgpu30 wgpu31; do IMPEL_BACKEND=$version cargo test --features wgpu-versions --test wgpu_versions -- $version:: families:: || exit; done
+
 # On lavapipe, test the algorithms that pass prefixes between cubes while other processes load the CPU
 test-loaded: _lavapipe
     #!/usr/bin/env bash

@@ -5,7 +5,6 @@ use std::fmt::Debug;
 
 use impel::__private::{Kind, Tuning};
 use impel::Capabilities;
-use impel::kernel::cubecl::future::block_on;
 use impel::kernel::{CubeValue, cubecl, prelude::CubeType};
 use impel::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -42,12 +41,6 @@ pub fn gpu() -> Device {
         Ok(other) => panic!("IMPEL_TEST_AS is `{other}`"),
     });
     opened.unwrap()
-}
-
-/// An application's wgpu device, as wgpu gives it when nothing is asked for.
-pub fn default_wgpu_device() -> (wgpu::Device, wgpu::Queue) {
-    let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
-    block_on(adapter.request_device(&Default::default())).unwrap()
 }
 
 /// A device with tiles of 64 items, so that a small input has thousands of them.

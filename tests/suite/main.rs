@@ -1,6 +1,7 @@
 //! The one suite that every backend runs. `IMPEL_BACKEND` picks the backend, and a missing one fails
 //! every test. See `common::gpu` for running it as a weaker device.
 
+mod application;
 mod basics;
 mod batch;
 mod blocks;
@@ -11,7 +12,6 @@ mod common;
 mod compact;
 mod counts;
 mod cpu;
-mod default_device;
 mod device;
 mod distribution;
 mod elements;
@@ -23,7 +23,6 @@ mod fallback;
 mod families;
 mod faults;
 mod find;
-mod frames;
 mod generated;
 mod histogram;
 mod huge;
@@ -60,3 +59,7 @@ mod vectors;
 mod views;
 mod waits;
 mod writing;
+
+use impel::interop::wgpu as borrowed;
+
+const WGPU_BACKEND: &str = "wgpu";

@@ -12,7 +12,11 @@ const BACKENDS: &[(&str, FindAdapters)] = &[
     #[cfg(feature = "cuda")]
     (impel_runtime_cuda::NAME, impel_runtime_cuda::adapters),
     #[cfg(feature = "wgpu")]
-    (impel_runtime_wgpu::NAME, impel_runtime_wgpu::adapters),
+    (impel_runtime_wgpu::v29::NAME, impel_runtime_wgpu::v29::adapters),
+    #[cfg(feature = "wgpu-30")]
+    (impel_runtime_wgpu::v30::NAME, impel_runtime_wgpu::v30::adapters),
+    #[cfg(feature = "wgpu-31")]
+    (impel_runtime_wgpu::v31::NAME, impel_runtime_wgpu::v31::adapters),
     #[cfg(feature = "cpu")]
     (impel_runtime_cpu::NAME, impel_runtime_cpu::adapters),
 ];
@@ -27,7 +31,8 @@ impl DeviceInfo {
         &self.0.name
     }
 
-    /// Its backend: `"cuda"`, `"wgpu"` or `"cpu"`, or `"cubecl"` for an application's own client.
+    /// Its backend: `"cuda"`, `"wgpu"` or `"cpu"`; `"wgpu30"` or `"wgpu31"` for those versions of wgpu; or `"cubecl"` for an
+    /// application's own client.
     pub fn backend(&self) -> &'static str {
         self.0.backend
     }
@@ -74,7 +79,7 @@ impl Device {
     /// Opens the best device: a CUDA GPU if one can compile and load a kernel, else wgpu's best GPU, else the
     /// CPU, and last a software driver such as lavapipe. After a device is lost, this opens a new one.
     ///
-    /// The environment variable `IMPEL_BACKEND`, set to `cuda`, `wgpu` or `cpu`, allows only that backend.
+    /// The environment variable `IMPEL_BACKEND`, set to a [backend's name](DeviceInfo::backend), allows only that backend.
     /// Each call gives a separate `Device`, whose vectors the others reject; clone one to share it.
     pub fn open() -> Result<Self> {
         let wanted = std::env::var_os("IMPEL_BACKEND").filter(|name| !name.is_empty());

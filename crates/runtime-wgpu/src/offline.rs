@@ -3,15 +3,15 @@
 
 use std::sync::Arc;
 
+use crate::v29::wgpu::Backend::{Dx12, Metal, Vulkan};
+use crate::v29::wgpu::Features;
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Result, Shape};
 use impel_runtime::{Adapter, Backend, Class, Command, Memory, Place, Program, Readback, Retrace};
-use wgpu::Backend::{Dx12, Metal, Vulkan};
-use wgpu::Features;
 
-use crate::adapter::{ALL_FEATURES, FEATURES, capabilities};
-use crate::values::Passing;
-use crate::{vulkan, wgsl};
+use crate::spirv;
+use crate::v29::{ALL_FEATURES, FEATURES, capabilities, takes_spirv, wgpu};
+use crate::wgsl::{self, Passing};
 
 /// What a driver reports. For Metal and DirectX the numbers are constants of wgpu's backends, but for
 /// DirectX's plane widths and buffers. Those, and Vulkan's, are the drivers'.
@@ -140,8 +140,8 @@ impl Backend for Offline {
     }
 
     fn compile(&self, trace: Trace, shape: Shape, _: Retrace) -> Result<Program> {
-        if vulkan::takes_spirv(self.0.backend, self.0.features) {
-            vulkan::spirv(&self.source(trace, shape)?, false)?;
+        if takes_spirv(self.0.backend, self.0.features) {
+            spirv::from_wgsl(&self.source(trace, shape)?, false)?;
         }
         Ok(Box::new(()))
     }

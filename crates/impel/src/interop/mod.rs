@@ -5,11 +5,45 @@
 //! four bytes, whichever is less. So numbers, arrays and most `#[repr(C)]` structs lie as on the host.
 //! A struct with a `repr(align)` always does, padding included.
 
+#![allow(clippy::duplicate_mod, reason = "each version of wgpu has its own copy of the calls")]
+
 pub mod cubecl;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+
+/// Running on an application's wgpu 29 device, and sharing its buffers.
+///
+/// Each call submits its work to the application's queue before it returns. So it comes after all that
+/// the application has submitted, and before all that it submits later. With [`encode`](wgpu::encode), calls go into the
+/// application's own encoder instead.
 #[cfg(feature = "wgpu")]
-pub mod wgpu;
+#[path = "."]
+pub mod wgpu {
+    #[path = "wgpu.rs"]
+    mod calls;
+    pub use calls::*;
+    use impel_runtime_wgpu::v29 as backend;
+}
+
+/// `interop::wgpu` for wgpu 30.
+#[cfg(feature = "wgpu-30")]
+#[path = "."]
+pub mod wgpu30 {
+    #[path = "wgpu.rs"]
+    mod calls;
+    pub use calls::*;
+    use impel_runtime_wgpu::v30 as backend;
+}
+
+/// `interop::wgpu` for wgpu 31.
+#[cfg(feature = "wgpu-31")]
+#[path = "."]
+pub mod wgpu31 {
+    #[path = "wgpu.rs"]
+    mod calls;
+    pub use calls::*;
+    use impel_runtime_wgpu::v31 as backend;
+}
 
 use impel_core::{Element, Error, Result};
 pub use impel_runtime::ReadOnly;
@@ -38,7 +72,7 @@ fn wrap<T: Element>(
 }
 
 /// The same vector, in memory that the application keeps using.
-#[cfg(any(feature = "cuda", feature = "wgpu"))]
+#[allow(dead_code, reason = "a build may have no backend that lends memory")]
 fn lent<T: Element>(vector: DeviceVec<T>) -> DeviceVec<T> {
     DeviceVec::from_column(vector.into_column().lent())
 }

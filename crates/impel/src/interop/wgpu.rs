@@ -1,26 +1,22 @@
-//! Running on an application's wgpu device, and sharing its buffers.
-//!
-//! Each call submits its work to the application's queue before it returns. So it comes after all that
-//! the application has submitted, and before all that it submits later. With [`encode`], calls go into the
-//! application's own encoder instead.
+//! The calls of `interop::wgpu`, for the version whose `backend` the parent module gives.
 
 use impel_core::{Element, Error, Result};
 use impel_runtime::DeviceVec;
-/// The version of wgpu that Impel uses.
-#[doc(no_inline)]
-pub use impel_runtime_wgpu::wgpu;
-use impel_runtime_wgpu::{NAME, Wgpu};
 
-use super::{ReadOnly, check_backend, lent, wrap};
+/// The version of wgpu that this module takes.
+#[doc(no_inline)]
+pub use super::backend::wgpu;
+use super::backend::{self, NAME, Wgpu};
 use crate::Device;
+use crate::interop::{ReadOnly, check_backend, lent, wrap};
 
 /// The optional features that give planes and 64-bit types. [`features`] has these and more.
-pub const FEATURES: wgpu::Features = impel_runtime_wgpu::FEATURES;
+pub const FEATURES: wgpu::Features = backend::FEATURES;
 
 /// The optional features of `adapter` that Impel can use. It is fastest on a device that has these and the
 /// adapter's own limits.
 pub fn features(adapter: &wgpu::Adapter) -> wgpu::Features {
-    adapter.features() & impel_runtime_wgpu::ALL_FEATURES
+    adapter.features() & backend::ALL_FEATURES
 }
 
 /// A device that runs on `device` and `queue`, within the features and limits that they have. It sets
@@ -29,14 +25,14 @@ pub fn features(adapter: &wgpu::Adapter) -> wgpu::Features {
 /// Each call gives a separate `Device`, with its own vectors. Impel keeps the last four wgpu devices that it
 /// was given alive, with their compiled kernels, so a second `Device` on one compiles nothing again.
 pub fn device(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Device> {
-    impel_runtime_wgpu::adopt(device.clone(), queue.clone()).map(Device::on)
+    backend::adopt(device.clone(), queue.clone()).map(Device::on)
 }
 
 /// The items of a whole buffer of that device, to read. It needs the usage `STORAGE` and a size that
 /// is a multiple of four, and `COPY_SRC` if it is to be cloned or read on the host.
 ///
-/// A call that uses a buffer of another device returns [`Error::WrongDevice`]. That device sees a
-/// validation error too, which is the only way that wgpu has to tell.
+/// A call that uses a buffer of another device returns [`Error::WrongDevice`]. Before wgpu 31 that
+/// device sees a validation error too, which is the only way that wgpu has to tell.
 pub fn import<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<ReadOnly<T>> {
     vector(gpu, buffer).map(ReadOnly::new)
 }
@@ -59,7 +55,7 @@ fn vector<T: Element>(gpu: &Device, buffer: &wgpu::Buffer) -> Result<DeviceVec<T
     match buffer.size() {
         // An empty buffer cannot be bound.
         0 => check_backend(gpu.context(), NAME).and_then(|()| gpu.scratch(0)),
-        bytes => wrap(gpu, NAME, impel_runtime_wgpu::imported(buffer.clone()), bytes),
+        bytes => wrap(gpu, NAME, backend::imported(buffer.clone()), bytes),
     }
 }
 
@@ -99,14 +95,14 @@ pub fn encode<R>(
 ) -> Result<R> {
     let context = gpu.context();
     check_backend(context, NAME)?;
-    let backend: &Wgpu = context.backend_as().expect("it has that name");
-    if !backend.is_adopted() {
+    let device: &Wgpu = context.backend_as().expect("it has that name");
+    if !device.is_adopted() {
         return Err(Error::WrongDevice);
     }
     context.record(
         || calls(gpu),
         // SAFETY: the commands are the runtime's, as those that it submits are.
-        |commands, record, bytes| unsafe { backend.record(encoder, commands, record, bytes) },
+        |commands, record, bytes| unsafe { device.record(encoder, commands, record, bytes) },
     )
 }
 
@@ -118,7 +114,7 @@ pub fn encode<R>(
 /// even if the buffer has been imported.
 pub fn buffer<T: Element>(vector: &DeviceVec<T>) -> Result<&wgpu::Buffer> {
     check_backend(vector.column().context(), NAME)
-        .map(|()| impel_runtime_wgpu::buffer(vector.column().memory().0))
+        .map(|()| backend::buffer(vector.column().memory().0))
 }
 
 /// wgpu's own handle to a device, so that tests can see its limits and destroy it.

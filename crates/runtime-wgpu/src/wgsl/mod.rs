@@ -1,6 +1,7 @@
 //! WGSL from a traced kernel.
 
 mod functions;
+mod passing;
 mod wide_atomics;
 
 use cubecl::ir::{ElemType, UIntKind};
@@ -10,9 +11,9 @@ use impel_core::Result;
 use impel_core::trace::{Binding, FENCE, HALF_CONVERSIONS, PLANE_BARRIER, Trace, UNIFORM_LOAD};
 
 use self::functions::define_functions;
+pub use self::passing::{Passing, VECTOR_WORDS, declared_bytes};
 use self::wide_atomics::{disguise_wide_atomics, wide_atomics_declaration};
 use crate::failed;
-use crate::values::{Passing, VECTOR_WORDS};
 
 /// The WGSL that CubeCL generates, edited to add what CubeCL's IR cannot express.
 pub fn generate(mut trace: Trace, passing: Passing) -> Result<String> {

@@ -4,8 +4,10 @@ use impel_core::trace::Trace;
 use impel_core::{Error, Result};
 use impel_runtime::Program;
 
-use crate::values::{self, Passing, declared_bytes};
-use crate::{vulkan, wgsl};
+use super::adapter::takes_spirv;
+use super::{api, values, wgpu};
+use crate::spirv;
+use crate::wgsl::{self, Passing, declared_bytes};
 
 pub struct Pipeline {
     pub pipeline: wgpu::ComputePipeline,
@@ -26,7 +28,7 @@ impl Pipeline {
         let name = trace.definition.options.kernel_name.clone();
         let written: Vec<bool> = trace.bindings.iter().map(|binding| binding.written).collect();
         let layout = buffers_layout(device, &written);
-        let passing = Passing::of(device, trace.words);
+        let passing = values::passing(device, trace.words);
         let values_layout = values::layout(device);
         let layouts = [Some(&layout), Some(&values_layout)];
         let (bind_group_layouts, immediate_size) = match passing {
@@ -74,15 +76,14 @@ fn module(device: &wgpu::Device, trace: Trace, passing: Passing) -> Result<wgpu:
     // A driver may assume that every loop ends, and drop the checks around one that does not.
     let bounds_loops = trace.has_open_loops;
     let text = wgsl::generate(trace, passing)?;
-    if vulkan::takes_spirv(device.adapter_info().backend, device.features()) {
+    if takes_spirv(device.adapter_info().backend, device.features()) {
         // wgpu checks nothing of a module that it passes through.
         if units > device.limits().max_compute_invocations_per_workgroup {
             return Err(Error::Backend(format!("a cube cannot have {units} units")));
         }
         let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
-            label: Some(&name),
-            spirv: Some(vulkan::spirv(&text, bounds_loops)?.into()),
-            ..Default::default()
+            spirv: Some(spirv::from_wgsl(&text, bounds_loops)?.into()),
+            ..api::passthrough(&name, units)
         };
         // SAFETY: as below, and the module needs only what the device's capabilities promise.
         return Ok(unsafe { device.create_shader_module_passthrough(descriptor) });

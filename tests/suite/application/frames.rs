@@ -1,11 +1,11 @@
 //! Calls in an application's own encoder, and on its own buffers.
 
-use impel::interop::wgpu::{self as interop, wgpu};
 use impel::prelude::*;
 use impel::{Error, Result};
-use wgpu::BufferUsages;
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
+use super::wgpu::BufferUsages;
+use super::wgpu::util::{BufferInitDescriptor, DeviceExt};
+use super::{borrowed as interop, *};
 use crate::common::*;
 
 const LEN: usize = 20_000;
@@ -261,7 +261,7 @@ fn a_device_that_impel_opened_has_no_encoder_of_the_application() {
     let opened = gpu();
     let result = interop::encode(&opened, &mut encoder, |_| Ok(()));
     match opened.info().backend() {
-        "wgpu" => assert_eq!(result, Err(Error::WrongDevice)),
+        WGPU_BACKEND => assert_eq!(result, Err(Error::WrongDevice)),
         _ => assert!(is_invalid(result)),
     }
 }

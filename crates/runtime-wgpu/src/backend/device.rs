@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::wgpu;
+use super::wgpu::BufferUsages;
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
 use impel_runtime::{Backend, Command, Copies, Memory, Place, Program, Readback, Retrace};
-use wgpu::BufferUsages;
 
-use crate::health::Guarded;
-use crate::memory::{Allocation, BindGroups, buffer};
-use crate::pipeline::Pipeline;
-use crate::readback::{Mapping, Staging};
-use crate::values::{FreeUniforms, Passing};
+use super::health::Guarded;
+use super::memory::{Allocation, BindGroups, buffer};
+use super::pipeline::Pipeline;
+use super::readback::{Mapping, Staging};
+use super::values::{self, FreeUniforms};
 use crate::wgsl;
 
 /// Uploads go in pieces of this size, and are submitted once they add up to it. That bounds the staging
@@ -21,22 +22,22 @@ const PIECE_BYTES: usize = 16 << 20;
 
 /// An open wgpu device.
 pub struct Wgpu {
-    pub(crate) gpu: Guarded,
-    pub(crate) queue: wgpu::Queue,
+    pub(super) gpu: Guarded,
+    pub(super) queue: wgpu::Queue,
     capabilities: Capabilities,
     /// The alignment of each launch's values in a uniform buffer, in words.
-    pub(crate) uniform_alignment: usize,
-    pub(crate) uniforms: FreeUniforms,
-    pub(crate) groups: Arc<BindGroups>,
-    pub(crate) staging: Staging,
+    pub(super) uniform_alignment: usize,
+    pub(super) uniforms: FreeUniforms,
+    pub(super) groups: Arc<BindGroups>,
+    pub(super) staging: Staging,
     /// The bytes of the uploads that wait for the next submission.
     uploaded_bytes: AtomicUsize,
     /// Whether the wgpu device is an application's, which can make encoders of it.
-    pub(crate) is_adopted: bool,
+    pub(super) is_adopted: bool,
 }
 
 impl Wgpu {
-    pub(crate) fn new(gpu: Guarded, queue: wgpu::Queue, capabilities: Capabilities) -> Self {
+    pub(super) fn new(gpu: Guarded, queue: wgpu::Queue, capabilities: Capabilities) -> Self {
         Self {
             uniform_alignment: gpu.device.limits().min_uniform_buffer_offset_alignment as usize / 4,
             gpu,
@@ -71,7 +72,7 @@ impl Wgpu {
     }
 
     /// Runs `encode`, and returns wgpu's errors.
-    pub(crate) fn checked_encoding<T>(&self, encode: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(super) fn checked_encoding<T>(&self, encode: impl FnOnce() -> Result<T>) -> Result<T> {
         self.gpu.checked(0, encode).inspect_err(|_| self.groups.clear())
     }
 
@@ -104,7 +105,7 @@ impl Backend for Wgpu {
     }
 
     fn source(&self, trace: Trace, _: Shape) -> Result<String> {
-        let passing = Passing::of(self.device(), trace.words);
+        let passing = values::passing(self.device(), trace.words);
         wgsl::generate(trace, passing)
     }
 

@@ -3,15 +3,17 @@
 use impel_core::Result;
 use impel_runtime::Command;
 
-use crate::Wgpu;
-use crate::memory::buffer;
-use crate::pipeline::Pipeline;
-use crate::values::{Passing, VECTOR_WORDS, Values};
+use super::Wgpu;
+use super::memory::buffer;
+use super::pipeline::Pipeline;
+use super::values::Values;
+use super::wgpu;
+use crate::wgsl::{Passing, VECTOR_WORDS};
 
 impl Wgpu {
     /// Adds `commands` to `encoder`. Consecutive launches share a compute pass. The result holds those of
     /// their values that are in a buffer. The caller must catch wgpu's errors.
-    pub(crate) fn encode(
+    pub(super) fn encode(
         &self,
         encoder: &mut wgpu::CommandEncoder,
         commands: &[Command],

@@ -1,11 +1,13 @@
 //! Opening a Vulkan device whose kernels can store single bytes, which is not among wgpu's features.
 
+use super::wgpu;
+use super::wgpu::Features;
+use super::wgpu::hal::api::Vulkan;
+use super::wgpu::hal::vulkan::{Adapter, CreateDeviceCallback};
 use ash::{khr, vk};
 use impel_core::Result;
-use wgpu::Features;
-use wgpu::hal::api::Vulkan;
-use wgpu::hal::vulkan::{Adapter, CreateDeviceCallback};
 
+use super::adapter::takes_spirv;
 use crate::failed;
 
 /// Opens the device that `descriptor` asks for, with 8- and 16-bit integers in buffers and in shared
@@ -20,8 +22,7 @@ pub fn open_with_bytes(
     // SAFETY: nothing that the adapter owns is destroyed.
     let raw = unsafe { adapter.as_hal::<Vulkan>() }?;
     let has_half_words = features.contains(Features::SHADER_F16 | Features::SHADER_I16);
-    if !super::takes_spirv(wgpu::Backend::Vulkan, *features) || !has_half_words || !has_bytes(&raw)
-    {
+    if !takes_spirv(wgpu::Backend::Vulkan, *features) || !has_half_words || !has_bytes(&raw) {
         return None;
     }
 

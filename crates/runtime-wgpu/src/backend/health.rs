@@ -4,10 +4,11 @@ use std::iter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
+use super::wgpu::wgc::device::queue::QueueSubmitError;
+use super::wgpu::{BufferTransition, BufferUsages, BufferUses, ErrorFilter, PollError, PollType};
+use super::{VERSION, wgpu};
 use cubecl::future::block_on;
 use impel_core::{Error, Result};
-use wgpu::wgc::device::queue::QueueSubmitError;
-use wgpu::{BufferTransition, BufferUsages, BufferUses, ErrorFilter, PollError, PollType};
 
 use crate::failed;
 
@@ -69,8 +70,8 @@ impl Guarded {
 
     /// Fails unless `buffer` is unmapped and belongs to this device.
     ///
-    /// wgpu identifies a buffer by a number, and another instance may use the same number for a
-    /// different buffer. But unmapping an unmapped buffer raises an error on the device that really
+    /// Before version 31, wgpu identifies a buffer by a number, and another instance may use the same number
+    /// for a different buffer. But unmapping an unmapped buffer raises an error on the device that really
     /// owns the buffer.
     pub fn check_usable(&self, queue: &wgpu::Queue, buffer: &wgpu::Buffer) -> Result<()> {
         // A barrier changes no data, and wgpu refuses it for a mapped buffer.
@@ -80,13 +81,15 @@ impl Guarded {
             encoder.transition_resources(iter::once(transition), iter::empty());
             queue.submit([encoder.finish()]);
         };
-        if self.objection(submit_barrier).is_some_and(|error| says_mapped(&error)) {
+        let objection = self.objection(submit_barrier);
+        if objection.as_ref().is_some_and(|error| says_mapped(error)) {
             return Err(Error::InvalidArgument("an imported buffer is still mapped".into()));
         }
-        match self.objection(|| buffer.unmap()) {
-            Some(_) => Ok(()),
-            None => self.probe().and(Err(Error::WrongDevice)),
-        }
+        let is_own = match VERSION {
+            ..31 => self.objection(|| buffer.unmap()).is_some(),
+            _ => !format!("{objection:?}").contains("DeviceMismatch"),
+        };
+        if is_own { Ok(()) } else { self.probe().and(Err(Error::WrongDevice)) }
     }
 
     pub fn create_buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {

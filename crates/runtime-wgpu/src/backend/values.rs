@@ -4,11 +4,13 @@
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
 
+use super::wgpu;
+use super::wgpu::BufferUsages;
 use impel_core::Result;
 use impel_runtime::lock;
-use wgpu::BufferUsages;
 
-use crate::health::Guarded;
+use super::health::Guarded;
+use crate::wgsl::Passing;
 
 /// The bytes of the uniform buffer that a kernel sees, which is enough for the values of any launch.
 const WINDOW_BYTES: u64 = 4 << 10;
@@ -19,32 +21,10 @@ const LEAST_BYTES: u64 = 32 << 10;
 /// The most buffers that are kept for reuse.
 const MOST_KEPT: usize = 16;
 
-/// A kernel declares its values as vectors of this many words.
-pub const VECTOR_WORDS: usize = 4;
-
-/// Where a kernel finds its values.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Passing {
-    Immediates,
-    Uniform,
-}
-
-impl Passing {
-    /// The best way for this many `words` on `device`.
-    pub fn of(device: &wgpu::Device, words: usize) -> Self {
-        let has_immediates = device.features().contains(wgpu::Features::IMMEDIATES);
-        Self::within(if has_immediates { device.limits().max_immediate_size } else { 0 }, words)
-    }
-
-    /// The same, on a device that has room for this many `immediate_bytes`.
-    pub fn within(immediate_bytes: u32, words: usize) -> Self {
-        if declared_bytes(words) <= immediate_bytes { Self::Immediates } else { Self::Uniform }
-    }
-}
-
-/// The size of the struct in which a kernel declares this many `words`.
-pub fn declared_bytes(words: usize) -> u32 {
-    4 * words.next_multiple_of(VECTOR_WORDS) as u32
+/// The best way to pass this many `words` on `device`.
+pub fn passing(device: &wgpu::Device, words: usize) -> Passing {
+    let has_immediates = device.features().contains(wgpu::Features::IMMEDIATES);
+    Passing::within(if has_immediates { device.limits().max_immediate_size } else { 0 }, words)
 }
 
 /// The layout of the bind group of the uniform buffer.

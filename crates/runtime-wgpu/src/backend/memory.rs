@@ -1,5 +1,6 @@
 //! Buffers, and the bind groups that are kept for them.
 
+use super::wgpu;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 

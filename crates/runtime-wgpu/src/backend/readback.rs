@@ -4,12 +4,13 @@ use std::sync::atomic::{Ordering::Acquire, fence};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use super::wgpu::{BufferUsages, PollType};
+use super::{api, wgpu};
 use impel_core::Result;
 use impel_runtime::{Readback, lock};
-use wgpu::{BufferUsages, PollType};
 
+use super::health::Guarded;
 use crate::failed;
-use crate::health::Guarded;
 
 /// The longest that a wait sleeps at once, since wgpu blocks other threads' submissions during the
 /// sleep.
@@ -96,7 +97,7 @@ impl Readback for Mapping {
         // Destroying a device destroys its mapped buffers, and wgpu panics on a read of one.
         self.gpu.probe()?;
         self.gpu.checked(0, || {
-            bytes.copy_from_slice(&buffer.get_mapped_range(..bytes.len() as u64));
+            bytes.copy_from_slice(&api::mapped(buffer, bytes.len() as u64)?);
             Ok(())
         })
     }

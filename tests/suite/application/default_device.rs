@@ -1,10 +1,10 @@
 //! An application's wgpu device for which nothing was asked, and the buffers that it lends.
 
-use impel::interop::wgpu::{self as borrowed, wgpu};
 use impel::prelude::*;
 use impel::{Capabilities, Error, Result};
-use wgpu::util::DeviceExt;
 
+use super::wgpu::util::DeviceExt;
+use super::*;
 use crate::common::*;
 
 fn adopted() -> (wgpu::Device, Device) {
@@ -21,7 +21,7 @@ fn storage(device: &wgpu::Device, contents: &[u8]) -> wgpu::Buffer {
 #[test]
 fn it_is_the_device_that_the_baseline_opens() -> Result<()> {
     let (device, gpu) = adopted();
-    let info = Device::list().into_iter().find(|info| info.backend() == "wgpu").unwrap();
+    let info = Device::list().into_iter().find(|info| info.backend() == WGPU_BACKEND).unwrap();
     let within = info.open_within(&Capabilities::BASELINE)?;
     let real = borrowed::raw_device(&within).unwrap();
     assert_eq!(real.features(), device.features());
@@ -106,7 +106,7 @@ fn a_mapped_buffer_is_refused_and_stays_mapped() -> Result<()> {
     });
     let items = borrowed::import::<u32>(&gpu, &buffer)?;
     assert!(matches!(gpu.collect(&items), Err(Error::InvalidArgument(_))));
-    buffer.get_mapped_range_mut(..).copy_from_slice(&7u32.to_le_bytes());
+    buffer.get_mapped_range_mut(..).unwrap().copy_from_slice(&7u32.to_le_bytes());
     buffer.unmap();
     assert_eq!(gpu.collect(&items)?.to_vec()?, [7]);
     Ok(())

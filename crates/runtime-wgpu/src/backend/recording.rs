@@ -3,10 +3,11 @@
 use impel_core::Result;
 use impel_runtime::{Command, Place, Readback, Recording};
 
-use crate::Wgpu;
-use crate::memory::buffer;
-use crate::readback::Mapping;
-use crate::values::Values;
+use super::Wgpu;
+use super::memory::buffer;
+use super::readback::Mapping;
+use super::values::Values;
+use super::wgpu;
 
 struct Recorded {
     record: Mapping,

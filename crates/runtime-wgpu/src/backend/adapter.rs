@@ -2,14 +2,16 @@
 
 use std::sync::LazyLock;
 
+use super::wgpu;
+use super::wgpu::Features;
 use cubecl::future::block_on;
 use impel_core::{Capabilities, Error, Result};
 use impel_runtime::{Adapter, Adoptions, Backend, Class, Context};
-use wgpu::Features;
 
-use crate::device::Wgpu;
-use crate::health::Guarded;
-use crate::{NAME, failed, vulkan};
+use super::device::Wgpu;
+use super::health::Guarded;
+use super::{NAME, open_with_bytes};
+use crate::failed;
 
 static ADAPTERS: LazyLock<Vec<wgpu::Adapter>> = LazyLock::new(|| {
     let backends = wgpu::Backends::PRIMARY;
@@ -85,7 +87,7 @@ fn open(index: usize, limits: Option<&Capabilities>) -> Result<Box<dyn Backend>>
         memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()
     };
-    let with_bytes = vulkan::open_with_bytes(adapter, &descriptor);
+    let with_bytes = open_with_bytes(adapter, &descriptor);
     let has_bytes = with_bytes.is_some();
     let request = || block_on(adapter.request_device(&descriptor)).map_err(failed);
     let (device, queue) = with_bytes.unwrap_or_else(request)?;
@@ -145,8 +147,14 @@ fn plane_widths(backend: wgpu::Backend, name: &str, reported: (u32, u32)) -> Opt
     }
 }
 
+/// Whether a device's kernels are SPIR-V. One with planes has Vulkan 1.1, and so SPIR-V 1.3.
+pub fn takes_spirv(backend: wgpu::Backend, features: Features) -> bool {
+    backend == wgpu::Backend::Vulkan
+        && features.contains(Features::PASSTHROUGH_SHADERS | Features::SUBGROUP)
+}
+
 /// What a device with these `features` and `limits` can do.
-pub(crate) fn capabilities(
+pub fn capabilities(
     info: &wgpu::AdapterInfo,
     features: Features,
     limits: &wgpu::Limits,
@@ -158,7 +166,7 @@ pub(crate) fn capabilities(
         plane_widths(info.backend, &info.name, (info.subgroup_min_size, info.subgroup_max_size))
             .filter(|_| has(Features::SUBGROUP));
     (capabilities.plane_width, capabilities.widest_plane) = widths.unzip();
-    let takes_spirv = vulkan::takes_spirv(info.backend, features);
+    let takes_spirv = takes_spirv(info.backend, features);
     // Metal's plane barrier orders shared memory, and SPIR-V's is amended to. naga's HLSL has none.
     capabilities.plane_barrier =
         widths.is_some() && has(Features::SUBGROUP_BARRIER) && (takes_spirv || is_metal);
@@ -191,7 +199,7 @@ pub(crate) fn capabilities(
 
 #[cfg(test)]
 mod tests {
-    use wgpu::Backend::{Metal, Vulkan};
+    use super::wgpu::Backend::{Metal, Vulkan};
 
     #[test]
     fn planes_on_metal_are_apples_or_none() {

@@ -3,36 +3,16 @@
 
 mod aliases;
 mod amend;
-#[cfg(any(windows, target_os = "linux", target_os = "android"))]
-mod byte_storage;
 
-#[cfg(any(windows, target_os = "linux", target_os = "android"))]
-pub use byte_storage::open_with_bytes;
 use impel_core::Result;
 use naga::back::spv;
 use naga::valid::{Capabilities, ShaderStages, SubgroupOperationSet, ValidationFlags, Validator};
 use naga::{Barrier, Block, Statement};
-use wgpu::Features;
 
 use crate::failed;
 
-/// Whether a device's kernels are SPIR-V. One with planes has Vulkan 1.1, and so SPIR-V 1.3.
-pub fn takes_spirv(backend: wgpu::Backend, features: Features) -> bool {
-    backend == wgpu::Backend::Vulkan
-        && features.contains(Features::PASSTHROUGH_SHADERS | Features::SUBGROUP)
-}
-
-/// wgpu has no Vulkan backend on this system.
-#[cfg(not(any(windows, target_os = "linux", target_os = "android")))]
-pub fn open_with_bytes(
-    _: &wgpu::Adapter,
-    _: &wgpu::DeviceDescriptor,
-) -> Option<Result<(wgpu::Device, wgpu::Queue)>> {
-    None
-}
-
 /// The SPIR-V of a kernel's WGSL. If `bounds_loops`, the driver is shown that every loop ends.
-pub fn spirv(wgsl: &str, bounds_loops: bool) -> Result<Vec<u32>> {
+pub fn from_wgsl(wgsl: &str, bounds_loops: bool) -> Result<Vec<u32>> {
     let (text, aliases) = aliases::declare(wgsl);
     let mut module = naga::front::wgsl::parse_str(&text).map_err(failed)?;
     let entry_points = module.entry_points.iter_mut().map(|it| &mut it.function);
@@ -93,7 +73,7 @@ mod tests {
         const SUBGROUP_SCOPE: u32 = 3;
         const WORKGROUP_MEMORY: u32 = 0x100;
         let text = "@compute @workgroup_size(64) fn main() { loop { if true { subgroupBarrier(); } break; } }";
-        let words = super::spirv(text, false).unwrap();
+        let words = super::from_wgsl(text, false).unwrap();
         let constant =
             |id| words.windows(4).find(|it| it[0] == OP_CONSTANT && it[2] == id).unwrap()[3];
         let barrier = words.windows(4).find(|it| it[0] == OP_CONTROL_BARRIER).unwrap();
