@@ -89,7 +89,7 @@ test-release-examples: _lavapipe
 lint: _lint-python
     cargo fmt --all --check
     cargo clippy --all-targets -- -D warnings
-    cargo clippy --test nvrtc --test cubecl -- -D warnings
+    cargo clippy --features wgpu-versions --test nvrtc --test cubecl --test wgpu_versions -- -D warnings
     RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --lib --examples
 
 _lint-python:
