@@ -56,7 +56,7 @@ impl Tuning {
             binned_len: 128,
             binned_segments_len: 1 << 22,
             segmented_onesweep_len: DigitLookBack::ONE_WORD_LEN,
-            few_launches_len: if device.serial_cubes { 0 } else { 1 << 18 },
+            few_launches_len: 1 << 18,
             many_launches_ratio: if device.cubes_may_wait { 2 } else { 1 },
             short_segment_len: 512,
             short_select_len: 4096,

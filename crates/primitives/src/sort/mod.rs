@@ -77,7 +77,9 @@ fn merging_saves_launches(radix: &RadixSort) -> bool {
     let len = radix.len.bound();
     let merging = merge_sort::launches(radix.device, len, Kind::total_words(radix.kinds));
     let tuning = &radix.device.tuning;
-    len <= tuning.few_launches_len && tuning.many_launches_ratio * merging <= radix.launches()
+    // A CPU's launches cost little.
+    let launches_matter = tuning.chunks.is_none() && len <= tuning.few_launches_len;
+    launches_matter && tuning.many_launches_ratio * merging <= radix.launches()
 }
 
 pub fn argsort(
