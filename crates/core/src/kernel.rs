@@ -16,7 +16,7 @@ pub trait Kernel: CacheKey {
 /// How a kernel divides its work among cubes and units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
-    /// Units in a cube: a multiple of 32, or one on a CPU.
+    /// Units in a cube: a multiple of 32, or on a CPU any power of two.
     pub units: u32,
     /// Items for each unit.
     pub items: u32,
@@ -28,6 +28,11 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// The items in the largest grid of tiles.
+    pub fn most_items(self) -> u64 {
+        u64::from(self.tile()) << 31
+    }
+
     /// Items for each cube.
     pub const fn tile(self) -> u32 {
         self.units * self.items

@@ -10,7 +10,7 @@ use crate::desugar::desugar;
 use crate::device::{self, Lowering};
 use crate::host::Translation;
 use crate::signature::{Parameter, Passing};
-use crate::syntax::{bundle, hidden};
+use crate::syntax::{bundle, hidden, value_names};
 
 struct Input {
     captures: Vec<Capture>,
@@ -62,7 +62,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
         passing: Passing::Value((*typed.ty).clone()),
     };
     let parameters: Vec<Parameter> = parameters.iter().map(by_value).collect();
-    let values: Vec<_> = (0..parameters.len()).map(|n| hidden(&format!("value{n}"))).collect();
+    let values = value_names(parameters.len());
     let parts = device::unpack(&argument, &values);
     let device_body = lowering.outermost(&parameters, &values, &body)?;
     let host_body = Translation::wrapping(&lowering).body(&body);

@@ -13,7 +13,7 @@ use crate::desugar::desugar;
 use crate::device::{self, Lowering};
 use crate::host::Translation;
 use crate::signature::{DeviceSignature, Passing, device_generics, with_host_atomics};
-use crate::syntax::{bundle, hidden, is_library, lower, mentions, type_arguments};
+use crate::syntax::{bundle, hidden, is_library, lower, mentions, type_arguments, value_names};
 
 /// What the parts of the expansion share.
 struct Function {
@@ -47,7 +47,7 @@ pub fn expand(item: ItemFn) -> Result<TokenStream> {
             syn::ReturnType::Type(_, ty) => (**ty).clone(),
         },
         generics: host_generics(&item.sig.generics)?,
-        values: (0..types.len()).map(|n| hidden(&format!("value{n}"))).collect(),
+        values: value_names(types.len()),
         types,
         item,
     };

@@ -2,7 +2,7 @@
 //! twins, or for an operator, the trait that stands for it in functors.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
@@ -15,8 +15,8 @@ use crate::device::{self, Lowering};
 use crate::host::Translation;
 use crate::signature::{self, DeviceSignature, device_generics, with_host_atomics};
 use crate::syntax::{
-    NUMBERS, bare_type, bundle, hidden, in_functors, is_among, is_operator_trait, lower,
-    split_arguments, twin, type_arguments,
+    NUMBERS, bare_type, bundle, checked, hidden, in_functors, is_among, is_operator_trait, lower,
+    split_arguments, twin, type_arguments, value_names,
 };
 
 /// A method's device code.
@@ -41,8 +41,7 @@ pub fn expand(mut block: ItemImpl) -> Result<TokenStream> {
         renamer.visit_expr_mut(&mut body);
         renamer.visit_signature_mut(&mut function.sig);
         let signature = DeviceSignature::of(&function.sig)?;
-        let values: Vec<Ident> =
-            (0..signature.types.len()).map(|n| hidden(&format!("value{n}"))).collect();
+        let values = value_names(signature.types.len());
         let name = &function.sig.ident;
         let mut lowering = Lowering::for_method(name);
         let body = lowering.function(format!("{type_name}::{name}"), &signature, &values, &body)?;
@@ -132,17 +131,15 @@ fn unshadowed(path: &syn::Path, method: &Signature) -> TokenStream {
         ty
     };
     let types = method.inputs.iter().map(type_of);
-    let values: Vec<Ident> = (0..types.len()).map(|n| hidden(&format!("value{n}"))).collect();
+    let values = value_names(types.len());
     let (generics, _, bounds) = method.generics.split_for_impl();
     let arguments = type_arguments(&method.generics);
     let import = split_arguments(path).0;
-    let counterpart = in_functors("Unshadowed", name.span());
-    let pair = Ident::new("__impel_pair", name.span());
-    let same = quote_spanned!(name.span()=> #counterpart::same(#pair));
+    let pair = quote!((Self::#name, <Self as #path>::#name #arguments));
+    let same = checked("Unshadowed", name.span(), pair);
     quote! {
         fn #check #generics(#(#values: #types),*) #bounds {
             use #import as _;
-            let #pair = (Self::#name, <Self as #path>::#name #arguments);
             let _ = #same(#(#values),*);
         }
     }

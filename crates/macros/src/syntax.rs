@@ -263,3 +263,16 @@ pub fn type_arguments(generics: &Generics) -> TokenStream {
     });
     quote!(::<#(#names),*>)
 }
+
+/// `code`, with a check that it found a callee of this `sort`. A failure is reported at `span`.
+pub fn checked(sort: &str, span: Span, code: TokenStream) -> TokenStream {
+    let check = in_functors(sort, span);
+    let result = Ident::new("__impel_result", span);
+    let checked = quote_spanned!(span=> #check::checked(#result));
+    quote!(({ let #result = #code; #checked }))
+}
+
+/// A hygienic name for each of `count` parameters.
+pub fn value_names(count: usize) -> Vec<Ident> {
+    (0..count).map(|n| hidden(&format!("value{n}"))).collect()
+}

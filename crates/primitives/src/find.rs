@@ -28,7 +28,7 @@ pub fn find(
     let tuning = &device.tuning;
     let shape = tuning.in_registers(tuning.find, 1);
     let most = len.bound();
-    Error::check_limit("items to search", most as u64, u64::from(shape.tile()) << 31)?;
+    Error::check_limit("items to search", most as u64, shape.most_items())?;
     let tiles = shape.tiles(most);
     let cubes = tiles.min(tuning.cubes_to_fill_device).max(tiles.div_ceil(tuning.find_rounds));
     let scratch = device.zeroed_words(1 + cubes)?;

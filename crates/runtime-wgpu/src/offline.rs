@@ -3,13 +3,13 @@
 
 use std::sync::Arc;
 
-use crate::v29::wgpu::Backend::{Dx12, Metal, Vulkan};
-use crate::v29::wgpu::Features;
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Result, Shape};
 use impel_runtime::{Adapter, Backend, Class, Command, Memory, Place, Program, Readback, Retrace};
 
 use crate::spirv;
+use crate::v29::wgpu::Backend::{Dx12, Metal, Vulkan};
+use crate::v29::wgpu::Features;
 use crate::v29::{ALL_FEATURES, FEATURES, capabilities, takes_spirv, wgpu};
 use crate::wgsl::{self, Passing};
 

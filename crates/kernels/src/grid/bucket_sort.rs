@@ -121,7 +121,7 @@ impl BucketSort {
                 choose(is_scratch, || from(scratch), || from(spare)).parts(positions.len())
             };
             if self.shape.ahead > 0 {
-                prefetch(range.start + range.len, self.shape, items.len, &[&items]);
+                prefetch(range.end(), self.shape, items.len, &[&items]);
             }
             let emit = |rank, _, item| output.write(range.start + rank, item);
             sorter.sort(range.len.low(), false, load, emit)

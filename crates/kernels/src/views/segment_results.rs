@@ -79,7 +79,7 @@ impl Node for Owners {
         let numbers = self.numbers.as_ref().map(Plan::open);
         Port::new(items.len, vec![Kind::U64]).counted(items.counted).reading(move |i| {
             let range = |n: Index| Interval::between(ranges.read(n));
-            let ends_before = |range: Interval| !i.lt(range.start + range.len);
+            let ends_before = |range: Interval| !i.lt(range.end());
             let found = partition_point(ranges.len, |n| ends_before(range(n)));
             let is_inside =
                 choose(found.lt(ranges.len), || !i.lt(range(found).start), || false.into());

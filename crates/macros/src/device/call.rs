@@ -1,6 +1,6 @@
 //! Calls of functions and methods. `impel_views::lower::calls` says how rustc finds their device code.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, Ident, Lit, Member, Path, Result};
@@ -10,22 +10,14 @@ use super::place::{Located, root};
 use super::{Local, Lowering, Own, unsupported};
 use crate::signature::this;
 use crate::syntax::{
-    Callee, bare, bundle, direction, has_effects, hidden, in_functors, is_among, is_ordering,
-    mentions, name_of, sibling, split_arguments, twin, unborrowed,
+    Callee, bare, bundle, checked, direction, has_effects, hidden, in_functors, is_among,
+    is_ordering, mentions, name_of, sibling, split_arguments, twin, unborrowed,
 };
 
 const RECURSION: &str = "recursion; use a loop with an array as its stack";
 
 /// The methods that make or use an iterator, which only the head of a `for` may have.
 const ITERATOR_METHODS: &str = "iter iter_mut into_iter";
-
-/// `code`, with a check that it found a callee of this `sort`. A failure is reported at `span`.
-fn checked(sort: &str, span: Span, code: TokenStream) -> TokenStream {
-    let check = in_functors(sort, span);
-    let result = Ident::new("__impel_result", span);
-    let checked = quote_spanned!(span=> #check::checked(#result));
-    quote!(({ let #result = #code; #checked }))
-}
 
 /// The callee for a `path` that has the name of a function such as `glam::vec3`, and may be that function.
 fn glam_constructor(path: &Path) -> Option<TokenStream> {

@@ -104,8 +104,7 @@ fn fold_consecutive(
 fn fold_spans(device: &Primitives, spans: &AnyView, arguments: RangeFold) -> Result<()> {
     let items = arguments.input.item_count();
     let shape = device.fold_shape(arguments.fold);
-    // The limit of a `reduce`, which a grid of tiles sets.
-    Error::check_limit("items in one call", items.bound() as u64, u64::from(shape.tile()) << 31)?;
+    Error::check_limit("items in one call", items.bound() as u64, shape.most_items())?;
     let block = items.bound().isqrt().next_power_of_two().max(shape.tile() as usize);
     let typical = items.bound() / spans.bound().max(1);
     let members =

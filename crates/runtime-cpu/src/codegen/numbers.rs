@@ -101,7 +101,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Rust's `as`. A number becomes `true` unless it is zero.
+    /// Rust's `as`, except that a float saturates to at least 32 bits. A number becomes `true` unless it is zero.
     pub fn convert(&mut self, number: Number, to: ElemType) -> Number {
         let Number { value, ty: from } = number;
         if from == to {

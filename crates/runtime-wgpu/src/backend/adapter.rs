@@ -2,14 +2,14 @@
 
 use std::sync::LazyLock;
 
-use super::wgpu;
-use super::wgpu::Features;
 use cubecl::future::block_on;
 use impel_core::{Capabilities, Error, Result};
 use impel_runtime::{Adapter, Adoptions, Backend, Class, Context};
 
 use super::device::Wgpu;
 use super::health::Guarded;
+use super::wgpu;
+use super::wgpu::Features;
 use super::{NAME, open_with_bytes};
 use crate::failed;
 

@@ -1,13 +1,13 @@
 //! Opening a Vulkan device whose kernels can store single bytes, which is not among wgpu's features.
 
-use super::wgpu;
-use super::wgpu::Features;
-use super::wgpu::hal::api::Vulkan;
-use super::wgpu::hal::vulkan::{Adapter, CreateDeviceCallback};
 use ash::{khr, vk};
 use impel_core::Result;
 
 use super::adapter::takes_spirv;
+use super::wgpu;
+use super::wgpu::Features;
+use super::wgpu::hal::api::Vulkan;
+use super::wgpu::hal::vulkan::{Adapter, CreateDeviceCallback};
 use crate::failed;
 
 /// Opens the device that `descriptor` asks for, with 8- and 16-bit integers in buffers and in shared

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::wgpu;
-use super::wgpu::BufferUsages;
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
 use impel_runtime::{Backend, Command, Copies, Memory, Place, Program, Readback, Retrace};
@@ -14,6 +12,8 @@ use super::memory::{Allocation, BindGroups, buffer};
 use super::pipeline::Pipeline;
 use super::readback::{Mapping, Staging};
 use super::values::{self, FreeUniforms};
+use super::wgpu;
+use super::wgpu::BufferUsages;
 use crate::wgsl;
 
 /// Uploads go in pieces of this size, and are submitted once they add up to it. That bounds the staging

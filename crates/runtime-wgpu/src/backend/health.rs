@@ -4,12 +4,12 @@ use std::iter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
-use super::wgpu::wgc::device::queue::QueueSubmitError;
-use super::wgpu::{BufferTransition, BufferUsages, BufferUses, ErrorFilter, PollError, PollType};
-use super::{VERSION, wgpu};
 use cubecl::future::block_on;
 use impel_core::{Error, Result};
 
+use super::wgpu::wgc::device::queue::QueueSubmitError;
+use super::wgpu::{BufferTransition, BufferUsages, BufferUses, ErrorFilter, PollError, PollType};
+use super::{VERSION, wgpu};
 use crate::failed;
 
 /// A wgpu device, and whether it is lost.

@@ -1,11 +1,12 @@
 //! Buffers, and the bind groups that are kept for them.
 
-use super::wgpu;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use foldhash::HashMap;
 use impel_runtime::{Memory, lock};
+
+use super::wgpu;
 
 /// The most bind groups that are kept. A program with more starts over.
 const MOST_GROUPS: usize = 4096;

@@ -4,12 +4,12 @@ use std::sync::atomic::{Ordering::Acquire, fence};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use super::wgpu::{BufferUsages, PollType};
-use super::{api, wgpu};
 use impel_core::Result;
 use impel_runtime::{Readback, lock};
 
 use super::health::Guarded;
+use super::wgpu::{BufferUsages, PollType};
+use super::{api, wgpu};
 use crate::failed;
 
 /// The longest that a wait sleeps at once, since wgpu blocks other threads' submissions during the

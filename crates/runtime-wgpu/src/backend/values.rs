@@ -4,12 +4,12 @@
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
 
-use super::wgpu;
-use super::wgpu::BufferUsages;
 use impel_core::Result;
 use impel_runtime::lock;
 
 use super::health::Guarded;
+use super::wgpu;
+use super::wgpu::BufferUsages;
 use crate::wgsl::Passing;
 
 /// The bytes of the uniform buffer that a kernel sees, which is enough for the values of any launch.

@@ -214,22 +214,27 @@ pub trait NameFallback {
 
 impl<T> NameFallback for T {}
 
+/// A `#[functor]` that is passed to a helper.
+pub struct Named<F>(pub F);
+
+/// Declares traits that only one type has, so that any other gets their message.
 macro_rules! checks {
-    ($($(#[$attribute:meta])* $Trait:ident)*) => {$(
+    ($($(#[$attribute:meta])* $Trait:ident: impl<$T:ident> $Passing:ty => $Output:ty = $unwrap:expr;)*) => {$(
         $(#[$attribute])*
         pub trait $Trait {
-            /// `Self`.
+            /// What the check gives.
             type Output;
-            /// Returns `result`.
-            fn checked(result: Self) -> Self::Output;
+            /// Passes the check.
+            fn checked(subject: Self) -> Self::Output;
         }
 
         #[diagnostic::do_not_recommend]
-        impl<T> $Trait for Val<T> {
-            type Output = Self;
+        impl<$T> $Trait for $Passing {
+            type Output = $Output;
 
-            fn checked(result: Self) -> Self {
-                result
+            fn checked(subject: Self) -> $Output {
+                let unwrap: fn(Self) -> $Output = $unwrap;
+                unwrap(subject)
             }
         }
     )*};
@@ -242,57 +247,26 @@ checks! {
         label = "if it is your own, put `#[impel::functor]` on its `impl` block",
         note = "the manual's page on functors lists the methods of numbers, `Option` and glam that work"
     )]
-    MethodInFunctors
+    MethodInFunctors: impl<T> Val<T> => Val<T> = |result| result;
 
     /// The result of a `#[functor]`.
     #[diagnostic::on_unimplemented(
         message = "a functor cannot call this function",
         label = "if it is your own, put `#[impel::functor]` on it"
     )]
-    FunctionInFunctors
-}
+    FunctionInFunctors: impl<T> Val<T> => Val<T> = |result| result;
 
-/// A `#[functor]` that is passed to a helper.
-pub struct Named<F>(pub F);
+    /// What a name gives that is passed, and is no local.
+    #[diagnostic::on_unimplemented(
+        message = "a functor cannot use this name, which it has not captured",
+        label = "list a variable first, as in `functor!([a: f32] |..| ..)`, or put `#[impel::functor]` on a function"
+    )]
+    NameInFunctors: impl<F> Named<F> => F = |named| named.0;
 
-/// What a name gives that is passed, and is no local.
-#[diagnostic::on_unimplemented(
-    message = "a functor cannot use this name, which it has not captured",
-    label = "list a variable first, as in `functor!([a: f32] |..| ..)`, or put `#[impel::functor]` on a function"
-)]
-pub trait NameInFunctors {
-    /// The functor's device code, as a function.
-    type Output;
-    /// Unwraps it.
-    fn checked(named: Self) -> Self::Output;
-}
-
-#[diagnostic::do_not_recommend]
-impl<F> NameInFunctors for Named<F> {
-    type Output = F;
-
-    fn checked(named: Self) -> F {
-        named.0
-    }
-}
-
-/// A pair of what a name means on a type, and of a trait's method of that name, if the two are one function.
-#[diagnostic::on_unimplemented(
-    message = "a functor cannot tell this method from the type's own method of that name",
-    label = "rename one of them"
-)]
-pub trait UnshadowedInFunctors {
-    /// That function.
-    type Output;
-    /// Returns it.
-    fn same(pair: Self) -> Self::Output;
-}
-
-#[diagnostic::do_not_recommend]
-impl<M> UnshadowedInFunctors for (M, M) {
-    type Output = M;
-
-    fn same(pair: Self) -> M {
-        pair.1
-    }
+    /// A pair of what a name means on a type, and of a trait's method of that name, if the two are one function.
+    #[diagnostic::on_unimplemented(
+        message = "a functor cannot tell this method from the type's own method of that name",
+        label = "rename one of them"
+    )]
+    UnshadowedInFunctors: impl<M> (M, M) => M = |pair| pair.1;
 }
