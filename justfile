@@ -36,6 +36,10 @@ test-paths: _lavapipe
 test-wgpu-versions: _lavapipe
     for version in wgpu30 wgpu31; do IMPEL_BACKEND=$version cargo test --features wgpu-versions --test wgpu_versions -- $version:: families:: || exit; done
 
+# Test impel-burn against Burn's own results, on Burn's wgpu backend
+test-burn: _lavapipe
+    cargo test -p impel-burn
+
 # On lavapipe, test the algorithms that pass prefixes between cubes while other processes load the CPU
 test-loaded: _lavapipe
     #!/usr/bin/env bash
@@ -115,6 +119,10 @@ _cccl:
 bench-massively log2="26":
     cargo build --quiet --release --locked --manifest-path bench/massively/Cargo.toml
     @just bench --log2 {{ log2 }} --peer bench/massively/target/release/massively-peer reduce scan sort sort_comparator lower_bound
+
+# Time impel-burn beside Burn's own calls, on Burn's best wgpu device
+bench-burn:
+    @cargo run --quiet --release -p impel-burn --example beside_burn
 
 # Draw a file of the benchmark's CSV as docs/performance.svg (needs gnuplot)
 chart csv:

@@ -49,11 +49,13 @@ impl DeviceInfo {
 }
 
 impl Device {
-    pub(crate) fn on(context: Context) -> Self {
+    #[doc(hidden)]
+    pub fn on(context: Context) -> Self {
         Self { primitives: Primitives::new(context) }
     }
 
-    pub(crate) fn context(&self) -> &Context {
+    #[doc(hidden)]
+    pub fn context(&self) -> &Context {
         &self.primitives.context
     }
 

@@ -5,12 +5,10 @@ use std::sync::{Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
 
 use cubecl::future::block_on;
-use cubecl::prelude::{ComputeClient, Runtime};
-use cubecl::server::Handle;
 use impel_core::Result;
 use impel_runtime::{Readback, lock};
 
-use crate::client::failed;
+use crate::Client;
 
 type Read = Pin<Box<dyn Future<Output = Result<Vec<u8>>> + Send>>;
 
@@ -20,14 +18,13 @@ pub struct Pending {
 }
 
 impl Pending {
-    /// Waits for the client's work, and then reads `snapshot`, which nothing else writes.
-    pub fn new<R: Runtime>(client: ComputeClient<R>, snapshot: Option<Handle>) -> Self {
+    /// Waits for the client's work, and then reads so many bytes of `snapshot`, which nothing else writes.
+    pub fn new<C: Client>(client: C, snapshot: Option<(C::Handle, u64)>) -> Self {
         let read = async move {
             // After a launch has failed, a read alone would give stale memory.
-            client.flush().map_err(failed)?;
-            client.sync().await.map_err(failed)?;
-            let Some(snapshot) = snapshot else { return Ok(Vec::new()) };
-            Ok(client.read_async(vec![snapshot]).await.map_err(failed)?[0].to_vec())
+            client.sync().await?;
+            let Some((snapshot, bytes)) = snapshot else { return Ok(Vec::new()) };
+            Ok(client.read(&snapshot, 0..bytes).await?.to_vec())
         };
         Self { read: Mutex::new(Box::pin(read)), result: OnceLock::new() }
     }

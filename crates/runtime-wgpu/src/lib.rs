@@ -10,6 +10,7 @@ mod spirv;
 mod wgsl;
 
 pub use offline::offline_adapters;
+pub use wgsl::{values_for_client, wgsl_for_client};
 
 /// The backend on wgpu 29.
 #[path = "."]

@@ -1,4 +1,4 @@
-//! Running on a CubeCL client, such as Burn's, and sharing its handles.
+//! Running on a client of CubeCL 0.10, and sharing its handles.
 //!
 //! Impel's work goes to the client's stream for the thread that called [`device`], so that thread's
 //! own work is in order with it. Before another thread's work uses a result, call [`Device::sync`].
@@ -7,7 +7,7 @@ use cubecl::prelude::{ComputeClient, Runtime};
 use cubecl::server::Handle;
 use impel_core::{Element, Error, Result};
 use impel_runtime::DeviceVec;
-use impel_runtime_cubecl::{NAME, adopt, handle};
+use impel_runtime_cubecl::v10::{NAME, adopt, handle};
 
 use super::{ReadOnly, check_backend, wrap};
 use crate::Device;

@@ -1,5 +1,6 @@
 //! WGSL from a traced kernel.
 
+mod client;
 mod functions;
 mod passing;
 mod wide_atomics;
@@ -10,13 +11,23 @@ use cubecl_wgpu::WgslCompiler;
 use impel_core::Result;
 use impel_core::trace::{Binding, FENCE, HALF_CONVERSIONS, PLANE_BARRIER, Trace, UNIFORM_LOAD};
 
+pub use self::client::{values_for_client, wgsl_for_client};
 use self::functions::define_functions;
 pub use self::passing::{Passing, VECTOR_WORDS, declared_bytes};
 use self::wide_atomics::{disguise_wide_atomics, wide_atomics_declaration};
 use crate::failed;
 
 /// The WGSL that CubeCL generates, edited to add what CubeCL's IR cannot express.
-pub fn generate(mut trace: Trace, passing: Passing) -> Result<String> {
+pub fn generate(trace: Trace, passing: Passing) -> Result<String> {
+    let variable = match passing {
+        Passing::Immediates => "var<immediate>",
+        Passing::Uniform => "@group(1) @binding(0) var<uniform>",
+    };
+    generate_with(trace, variable)
+}
+
+/// The same, where `variable` is the start of the declaration of the launch's values.
+fn generate_with(mut trace: Trace, variable: &str) -> Result<String> {
     let wide_atomics = disguise_wide_atomics(&mut trace.definition);
     let address = ElemType::UInt(UIntKind::U32).into();
     let options = Default::default();
@@ -26,7 +37,7 @@ pub fn generate(mut trace: Trace, passing: Passing) -> Result<String> {
         ExecutionMode::Unchecked,
         address,
     );
-    let generated = declare_values(&shader.map_err(failed)?.to_string(), trace.words, passing);
+    let generated = declare_values(&shader.map_err(failed)?.to_string(), trace.words, variable);
 
     let mut text = String::with_capacity(generated.len());
     let mut previous = "";
@@ -54,15 +65,11 @@ const FENCE_STAND_IN: &str = "textureBarrier();\n";
 
 /// Declares the launch's `words` in place of CubeCL's `info`, which is a storage buffer. They are vectors,
 /// because neither uniforms nor immediates can be arrays of words.
-fn declare_values(generated: &str, words: usize, passing: Passing) -> String {
+fn declare_values(generated: &str, words: usize, variable: &str) -> String {
     let (before, rest) = generated.split_once("struct info_st {").expect("a kernel has values");
     let (_, after) = rest.split_once(" info: info_st;").expect("they are declared");
     let vectors = (0..words.div_ceil(VECTOR_WORDS)).map(|n| format!("v{n}: vec4<u32>,\n"));
     let fields: String = vectors.collect();
-    let variable = match passing {
-        Passing::Immediates => "var<immediate>",
-        Passing::Uniform => "@group(1) @binding(0) var<uniform>",
-    };
     format!("{before}struct Values {{\n{fields}}}\n{variable} values: Values;{after}")
 }
 

@@ -1,0 +1,46 @@
+use burn::tensor::{DType, Device, Tensor};
+use impel_burn::{Ascending, Error, Result, Side};
+
+use crate::common::{device, distinct, numbers};
+
+#[track_caller]
+fn assert_says<T>(result: Result<T>, words: &str) {
+    let message = result.err().expect("an error").to_string();
+    assert!(message.contains(words), "{message}");
+}
+
+#[test]
+fn another_backend_is_refused() {
+    for device in [Device::flex(), Device::flex().autodiff()] {
+        assert_says(impel_burn::sort(distinct([3], &device), 0, Ascending), "this one is on Flex");
+        assert!(matches!(impel_burn::device(&device), Err(Error::NoDevice(_))));
+    }
+}
+
+#[test]
+fn bad_arguments_are_refused() {
+    let x = || distinct([2, 3], &device());
+    let empty = || Tensor::<2>::empty([2, 0], &device());
+    assert_says(impel_burn::cumsum(x(), 2), "rank 2 has no dimension 2");
+    assert_says(impel_burn::sort(x(), -3, Ascending), "no dimension -3");
+    assert_says(impel_burn::topk(x(), 4, 1), "size 3 has no top 4");
+    assert_says(impel_burn::median(empty(), 1), "no median");
+    assert_says(impel_burn::multinomial(empty(), 1, 1, 0), "nothing to draw");
+    assert_says(impel_burn::searchsorted(x(), x().transpose(), 1, Side::Left), "may differ only");
+    assert_says(impel_burn::searchsorted(x(), x().cast(DType::F16), 1, Side::Left), "dtypes");
+    assert_says(impel_burn::lend::<i32, _>(&x()), "F32 has no items of I32");
+
+    let gpu = impel_burn::device(&device()).unwrap();
+    assert_says(impel_burn::into_tensor(gpu.zeros::<f32>(5).unwrap(), [2, 3]), "5 items");
+    assert_says(impel_burn::into_tensor(gpu.zeros::<u8>(5).unwrap(), [5]), "U8");
+}
+
+#[test]
+fn bad_weights_are_an_error_of_their_own_call() {
+    let draw = |weights| {
+        impel_burn::multinomial(Tensor::<2>::from_data(weights, &device()), 2, 1, 0).map(numbers)
+    };
+    assert_eq!(draw([[1.0, 0.0], [0.0, 0.0]]), Err(Error::OutOfDomain));
+    assert_eq!(draw([[1.0, -1.0], [0.0, 1.0]]), Err(Error::OutOfDomain));
+    assert_eq!(draw([[1.0, 0.0], [0.0, 1.0]]), Ok(vec![0., 0., 1., 1.]));
+}
