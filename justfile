@@ -2,6 +2,7 @@
 export XDG_RUNTIME_DIR := env("XDG_RUNTIME_DIR", "/tmp")
 
 nvrtc_dir := justfile_directory() / "target/nvrtc"
+wasm_dir := "target/wasm32-unknown-unknown"
 cccl_version := "13.3.5.0.6"
 cccl_dir := justfile_directory() / "target/cccl-" + cccl_version
 python_tools := justfile_directory() / "target/ruff-0.17.5-mypy-2.4.1"
@@ -39,6 +40,23 @@ test-wgpu-versions: _lavapipe
 # Test impel-burn against Burn's own results, on Burn's wgpu backend
 test-burn: _lavapipe
     cargo test -p impel-burn
+
+# Test every kernel family and the quick model set in headless Chromium, or the tests that match a filter
+test-browser *filter: _chromium (_wasm "impel-browser-tests")
+    cargo run --quiet -p impel-browser-runner -- test {{ wasm_dir }}/debug/impel_browser_tests.wasm browser/tests/page {{ filter }}
+
+# Serve a page that sorts and draws a million points in every frame
+points: (_wasm "impel-browser-points" "--release")
+    cargo run --quiet -p impel-browser-runner -- serve {{ wasm_dir }}/release/impel_browser_points.wasm browser/points/page
+
+_wasm package *options: _wasm-target
+    cargo build --target wasm32-unknown-unknown -p {{ package }} {{ options }}
+
+_chromium:
+    @command -v "${CHROMIUM:-chromium}" >/dev/null || scripts/install-debian chromium
+
+_wasm-target:
+    @test -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" || rustup target add wasm32-unknown-unknown
 
 # On lavapipe, test the algorithms that pass prefixes between cubes while other processes load the CPU
 test-loaded: _lavapipe
@@ -84,6 +102,10 @@ nvrtc:
 # Build and run the sample in a crate of its own, from the packages and from git
 test-package: _lavapipe
     scripts/test-package
+
+# The same, and then for the later versions of wgpu, for Burn and for the browser
+test-package-all: _lavapipe _wasm-target _chromium
+    scripts/test-package --all
 
 # Build and run the last release's examples against the current library
 test-release-examples: _lavapipe

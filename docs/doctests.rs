@@ -8,4 +8,4 @@ macro_rules! pages {
     )*};
 }
 
-pages!(readme "../README.md", algorithms "algorithms.md", backends "backends.md", interop "interop.md", thrust "thrust.md", functors "functors.md", kernels "kernels.md", views "views.md");
+pages!(readme "../README.md", algorithms "algorithms.md", backends "backends.md", browser "browser.md", interop "interop.md", thrust "thrust.md", functors "functors.md", kernels "kernels.md", views "views.md");

@@ -87,7 +87,7 @@ impl Args {
     pub fn length(&mut self, len: usize) -> Length {
         self.reach(len);
         let first = self.words.len();
-        self.words.extend([len as u32, (len >> 32) as u32]);
+        self.words.extend([len as u32, (len as u64 >> 32) as u32]);
         Length { first }
     }
 

@@ -20,6 +20,9 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The kind of a `usize`, which is as wide on the device as on the host.
+    pub const USIZE: Self = if usize::BITS == 32 { Self::U32 } else { Self::U64 };
+
     /// How many bytes it takes in memory.
     pub const fn bytes(self) -> usize {
         match self {

@@ -155,7 +155,4 @@ impl Layout {
     }
 }
 
-const _: () = assert!(
-    cfg!(target_endian = "little") && usize::BITS == 64,
-    "Impel needs a 64-bit, little-endian host"
-);
+const _: () = assert!(cfg!(target_endian = "little"), "Impel needs a little-endian host");

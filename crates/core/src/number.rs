@@ -231,7 +231,7 @@ integer!(u32, Kind::U32, u32);
 integer!(i32, Kind::I32, u32);
 integer!(u64, Kind::U64, u64);
 integer!(i64, Kind::I64, u64);
-integer!(usize, Kind::U64, usize);
+integer!(usize, Kind::USIZE, usize);
 float!(f16, Kind::F16, u16, |number| Self::from_f32(number as f32));
 float!(bf16, Kind::BF16, u16, |number| Self::from_f32(number as f32));
 float!(f32, Kind::F32, u32, |number| number as Self);

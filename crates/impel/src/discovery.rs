@@ -9,7 +9,7 @@ type FindAdapters = fn() -> Result<Vec<Adapter>>;
 
 /// The backends of this build, the most wanted first. A GPU's driver that runs on the CPU comes after them all.
 const BACKENDS: &[(&str, FindAdapters)] = &[
-    #[cfg(feature = "cuda")]
+    #[cfg(all(feature = "cuda", not(target_family = "wasm")))]
     (impel_runtime_cuda::NAME, impel_runtime_cuda::adapters),
     #[cfg(feature = "wgpu")]
     (impel_runtime_wgpu::v29::NAME, impel_runtime_wgpu::v29::adapters),
@@ -17,7 +17,7 @@ const BACKENDS: &[(&str, FindAdapters)] = &[
     (impel_runtime_wgpu::v30::NAME, impel_runtime_wgpu::v30::adapters),
     #[cfg(feature = "wgpu-31")]
     (impel_runtime_wgpu::v31::NAME, impel_runtime_wgpu::v31::adapters),
-    #[cfg(feature = "cpu")]
+    #[cfg(all(feature = "cpu", not(target_family = "wasm")))]
     (impel_runtime_cpu::NAME, impel_runtime_cpu::adapters),
 ];
 
@@ -31,7 +31,7 @@ impl DeviceInfo {
         &self.0.name
     }
 
-    /// Its backend: `"cuda"`, `"wgpu"` or `"cpu"`; `"wgpu30"` or `"wgpu31"` for those versions of wgpu; or `"cubecl"` for an
+    /// Its backend: `"cuda"`, `"wgpu"` or `"cpu"`; `"wgpu30"` or `"wgpu31"` for those versions of wgpu; or `"cubecl"` or `"burn"` for an
     /// application's own client.
     pub fn backend(&self) -> &'static str {
         self.0.backend
@@ -48,7 +48,7 @@ impl DeviceInfo {
     }
 
     /// The stand-in that compiles CUDA kernels and runs nothing.
-    #[cfg(feature = "cuda")]
+    #[cfg(all(feature = "cuda", not(target_family = "wasm")))]
     #[doc(hidden)]
     pub fn offline_cuda(architecture: u32) -> Result<Self> {
         impel_runtime_cuda::offline_adapter(architecture).map(Self)
@@ -112,6 +112,32 @@ impl Device {
             ));
         }
         Err(Error::NoDevice(reasons.join("; ")))
+    }
+
+    /// [`Self::open`] that also works in a browser, where it opens WebGPU's device. Elsewhere it blocks as that does.
+    ///
+    /// ```
+    /// # use impel::kernel::cubecl::future::block_on;
+    /// # use impel::prelude::*;
+    /// # block_on(async {
+    /// let gpu = Device::open_async().await?;
+    /// let mut x = gpu.upload(&[3u32, 1, 2])?;
+    /// gpu.sort(&mut x, Ascending)?;
+    /// assert_eq!(x.to_vec_async().await?, [1, 2, 3]);
+    /// # Ok::<(), impel::Error>(())
+    /// # })?;
+    /// # Ok::<(), impel::Error>(())
+    /// ```
+    pub async fn open_async() -> Result<Self> {
+        // Only the first of `BACKENDS` is asked.
+        #[cfg(target_family = "wasm")]
+        cfg_select! {
+            feature = "wgpu" => { impel_runtime_wgpu::v29::request_device().await?; }
+            feature = "wgpu-30" => { impel_runtime_wgpu::v30::request_device().await?; }
+            feature = "wgpu-31" => { impel_runtime_wgpu::v31::request_device().await?; }
+            _ => {}
+        }
+        Self::open()
     }
 
     /// Why each backend of this build that has no device has none, and what to install.

@@ -222,6 +222,7 @@ pub mod __private {
     pub use impel_core::{Enum, Field, Kind, Layout, OneColumn, Variants};
     pub use impel_kernels::{Row, Tuning, Waiting};
     pub use impel_primitives::{Division, Fold, ItemCount, Kernels, Methods, Primitives};
+    pub use impel_runtime::SUSPEND;
     pub use impel_views::{
         AnyFunctor, AnyView, AsSink, ByAtomics, ByFunctor, ByObject, ByOrder, BySink, ByValue,
         ByView, Closure, Counts, Erase, HostAtomic, Inline, Object, Seal, Table, Unreachable, host,

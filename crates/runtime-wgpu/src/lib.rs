@@ -22,6 +22,7 @@ pub mod v29 {
     pub use wgpu29 as wgpu;
     /// The name that `IMPEL_BACKEND` takes.
     pub const NAME: &str = "wgpu";
+    #[cfg(not(target_family = "wasm"))]
     const VERSION: u32 = 29;
 }
 
@@ -36,6 +37,7 @@ pub mod v30 {
     pub use wgpu30 as wgpu;
     /// The name that `IMPEL_BACKEND` takes.
     pub const NAME: &str = "wgpu30";
+    #[cfg(not(target_family = "wasm"))]
     const VERSION: u32 = 30;
 }
 
@@ -50,6 +52,7 @@ pub mod v31 {
     pub use wgpu31 as wgpu;
     /// The name that `IMPEL_BACKEND` takes.
     pub const NAME: &str = "wgpu31";
+    #[cfg(not(target_family = "wasm"))]
     const VERSION: u32 = 31;
 }
 

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::task::Waker;
 
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
@@ -52,6 +53,10 @@ pub trait Readback: Send + Sync {
     fn is_done(&self) -> Result<bool>;
     /// Sleeps until the bytes arrive, or for a shorter time.
     fn sleep(&self) -> Result<()>;
+    /// Has `waker` woken when the bytes may have arrived. Only a backend that runs in a browser is asked to.
+    fn wake_later(&self, waker: &Waker) {
+        waker.wake_by_ref();
+    }
     /// Copies the bytes out. Call it only once they have arrived.
     fn copy_to(&self, bytes: &mut [u8]) -> Result<()>;
 }

@@ -40,7 +40,9 @@ struct ContextState {
 impl Drop for ContextState {
     /// Some drivers crash if the process ends while they run a kernel.
     fn drop(&mut self) {
-        let _ = self.shared_backend.backend.sync();
+        if !crate::IN_BROWSER {
+            let _ = self.shared_backend.backend.sync();
+        }
     }
 }
 
@@ -263,6 +265,7 @@ impl Context {
     /// Runs `calls`, waits for them, and returns a fault that they raised. Faults of other calls
     /// stay for later waits.
     pub fn run_alone(&self, calls: impl FnOnce() -> Result<()>) -> Result<()> {
+        crate::browser::check_may_block()?;
         self.flush(FaultScope::Since(0))?;
         let first = self.0.journal.next_call();
         calls()?;
@@ -278,6 +281,7 @@ impl Context {
 
     /// Waits for the calls that can raise a fault, and returns a fault that is in `scope`.
     pub(crate) fn take_fault(&self, scope: FaultScope) -> Result<()> {
+        crate::browser::check_may_block()?;
         let wait = self.begin_wait(scope)?;
         wait.readbacks.iter().try_for_each(|readback| blocking::wait(&**readback))?;
         self.0.journal.end_wait(self, &wait)

@@ -13,13 +13,13 @@ use crate::Scalar;
 ///
 /// A functor can capture `&Found<T>` with no wait, and call `is_some()`, `position()` and `item()`.
 /// If nothing was found, the last two are like an index out of range.
-pub struct Found<T>(Scalar<(usize, T)>);
+pub struct Found<T>(Scalar<(u64, T)>);
 
 impl<T: Element> Found<T> {
     /// Wraps a pair of the item's position plus one and the item. Zero means that nothing was
     /// found.
     #[doc(hidden)]
-    pub fn new(result: Scalar<(usize, T)>) -> Self {
+    pub fn new(result: Scalar<(u64, T)>) -> Self {
         Self(result)
     }
 
@@ -35,8 +35,8 @@ impl<T: Element> Found<T> {
     }
 }
 
-fn located<T>((ordinal, item): (usize, T)) -> Option<(usize, T)> {
-    Some((ordinal.checked_sub(1)?, item))
+fn located<T>((ordinal, item): (u64, T)) -> Option<(usize, T)> {
+    Some((ordinal.checked_sub(1)? as usize, item))
 }
 
 /// Waits for the device, and shows what it found.
@@ -59,7 +59,7 @@ impl<T: Element> Object for &Found<T> {
     }
 
     fn on_device(opened: &Opened) -> TracedFound<T> {
-        let result = <&Scalar<(usize, T)>>::on_device(opened);
+        let result = <&Scalar<(u64, T)>>::on_device(opened);
         TracedFound { ordinal: result.field(|pair| &pair.0), item: result.field(|pair| &pair.1) }
     }
 }
@@ -90,7 +90,7 @@ impl<T: Copy> HostFound<T> {
 #[derive(Clone, Copy)]
 pub struct TracedFound<T> {
     /// The position plus one, or zero if nothing was found.
-    ordinal: Val<usize>,
+    ordinal: Val<u64>,
     item: Val<T>,
 }
 
@@ -117,7 +117,7 @@ impl<T: Element> TracedFound<T> {
     }
 
     fn position(found: Self) -> Val<usize> {
-        found.or_fault(found.ordinal - 1)
+        found.or_fault((found.ordinal - 1).cast())
     }
 
     fn item(found: Self) -> Val<T> {

@@ -4,6 +4,7 @@
 mod adoptions;
 mod backend;
 mod blocking;
+mod browser;
 mod column;
 mod command_list;
 mod context;
@@ -25,12 +26,14 @@ mod taint;
 mod transfer;
 mod vec;
 mod vecs;
+mod watcher;
 
 pub use adoptions::Adoptions;
 pub use backend::{
     Adapter, Backend, Class, Command, Copies, Memory, Place, Program, Readback, Recording, Retrace,
     info_words,
 };
+pub use browser::{IN_BROWSER, SUSPEND};
 pub use column::Column;
 pub use command_list::Call;
 pub use context::{Context, Statistics};

@@ -6,11 +6,12 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use impel_core::{Error, Result};
+use web_time::Instant;
 
-use crate::{Backend, Copies, Memory, Place, lock};
+use crate::{Backend, Copies, IN_BROWSER, Memory, Place, lock};
 
 /// The pool may always keep this much spare memory, so that a program with a low peak does not
 /// allocate again and again.
@@ -164,7 +165,10 @@ impl Drop for Block {
         // Freeing the excess may wait for the device, which must not hold up other threads.
         drop(state);
         drop(excess);
-        if !was_swept {
+        if IN_BROWSER {
+            // There is no thread to sweep.
+            pool.sweep();
+        } else if !was_swept {
             sweep_later(Arc::downgrade(pool));
         }
     }

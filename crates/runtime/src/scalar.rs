@@ -3,8 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use impel_core::{Element, Integer, Result};
-use impel_views::{AnyEndpoint, AnyView, Counts, Endpoint, Seal, Sink};
+use impel_core::{Element, Error, Integer, Kind, Result};
+use impel_views::{AnyEndpoint, AnyView, Counts, Endpoint, Erase, Seal, Sequence, Sink, View};
 
 use crate::column::column_view;
 use crate::{Column, Context};
@@ -92,7 +92,7 @@ impl<T: Element + fmt::Debug> fmt::Debug for Scalar<T> {
 /// `slice(..&count)` gives it to the next call as a length, with no wait. If it is past the end of
 /// the view, the slice stops there and the next wait returns
 /// [`Error::OutOfBounds`](impel_core::Error::OutOfBounds). Like a [`Scalar`], it can be captured.
-pub struct Count(Scalar<usize>);
+pub struct Count(Scalar<u64>);
 
 impl Count {
     #[doc(hidden)]
@@ -107,16 +107,36 @@ impl Count {
 
     /// Waits for the device, and returns the number.
     pub fn read(&self) -> Result<usize> {
-        self.0.read()
+        self.0.read().and_then(host_count)
     }
 
     /// [`Self::read`] that does not block, and works with any executor.
     pub fn read_async(&self) -> impl Future<Output = Result<usize>> + Send + use<> {
-        self.0.read_async()
+        let count = self.0.read_async();
+        async { host_count(count.await?) }
     }
 }
 
-column_view!([] & Count, usize, |count| count.0.column);
+/// Kernels count in 64 bits, whatever the host's `usize` has.
+fn host_count(count: u64) -> Result<usize> {
+    Error::check_limit("items for this host", count, usize::MAX as u64).map(|()| count as usize)
+}
+
+impl Erase for &Count {
+    fn erase(&self, _: Counts) -> Result<AnyView> {
+        Ok(self.any_view().cast(&[Kind::USIZE]))
+    }
+}
+
+impl Sequence for &Count {
+    type Item = usize;
+}
+
+impl View for &Count {
+    fn fetch(&self, index: usize) -> Result<usize> {
+        self.0.column.peek_item(index).and_then(host_count)
+    }
+}
 
 impl Endpoint for &Count {
     fn erase_endpoint(self, counts: Counts) -> Result<AnyEndpoint> {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use impel_core::trace::{Binding, BindingSource, Target, trace};
 use impel_core::{Capabilities, Erased, Error, Kernel, Result};
 
-use crate::blocking::Watcher;
+use crate::watcher::Watcher;
 use crate::{Adapter, Backend, Memory, Place, Program, lock};
 
 pub struct SharedBackend {

@@ -1,10 +1,10 @@
 //! Handing a command list to the backend.
 
 use std::slice;
-use std::time::Instant;
 
 use impel_core::Result;
 use impel_core::trace::BindingSource;
+use web_time::Instant;
 
 use crate::command_list::{BlockNumber, CommandList, Launch, Step};
 use crate::faults::{FaultRecord, RECORD_WORDS};

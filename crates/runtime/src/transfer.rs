@@ -6,7 +6,7 @@ use impel_core::{Element, Packing, Result, pack, unpack};
 
 use crate::faults::FaultScope;
 use crate::patch::patch;
-use crate::{Column, Place, Readback};
+use crate::{Column, Place, Readback, browser};
 
 /// Items that need repacking are transferred in pieces of this many, to bound the host's temporary
 /// copy.
@@ -75,6 +75,7 @@ impl Column {
     pub(crate) fn peek<T: Element>(&self, first: usize, items: &mut [T]) -> Result<()> {
         assert!(first + items.len() <= self.len() && self.holds::<T>());
         self.block.check_source()?;
+        browser::check_may_block()?;
         self.context().flush(FaultScope::Block(self.block.id()))?;
         let backend = self.context().backend();
         // Backends copy only whole words. So whole words go straight to `items`, and the rest goes

@@ -36,8 +36,8 @@ impl<V: Erase + ?Sized> Erase for &mut V {
     }
 }
 
-/// A limit on lengths that no call could finish, and that keeps sums of lengths from overflowing.
-const MAX_LEN: u64 = 1 << 60;
+/// A limit on lengths that keeps their sums from overflowing. On a 64-bit host no call could reach it and finish.
+const MAX_LEN: u64 = if usize::BITS == 32 { 1 << 30 } else { 1 << 60 };
 
 /// Erases one of a call's views. A call does this once for each view, so that all its launches see
 /// the same snapshot.

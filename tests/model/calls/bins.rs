@@ -85,7 +85,8 @@ impl Expansion {
 }
 
 pub fn expand<T: IntegerItem, N: Nest>(trial: &mut Trial) -> Result<()> {
-    let expansion = Expansion::draw(trial, usize::MAX >> (65 - T::WIDTH));
+    let expansion =
+        Expansion::draw(trial, usize::try_from(u64::MAX >> (65 - T::WIDTH)).unwrap_or(usize::MAX));
     let counts = trial.input::<T>(&expansion.counts);
     let (sources, ranks) = trial.gpu.expand(N::read(&counts))?;
     assert_same(&u32::download(sources), &expansion.sources);

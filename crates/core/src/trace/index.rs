@@ -60,6 +60,11 @@ impl Index {
 
     /// The index as a `usize`, which is a functor's type for a position.
     pub fn to_usize(self) -> Val<usize> {
+        Val::from_value(self.0.cast(Kind::USIZE))
+    }
+
+    /// The index as a `u64`, which is how kernels store a position or a count on any host.
+    pub fn to_u64(self) -> Val<u64> {
         Val::from_value(self.0.cast(Kind::U64))
     }
 

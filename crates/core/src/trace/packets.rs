@@ -102,7 +102,7 @@ impl<'a> Access<'a> {
         if has_short_subscripts() {
             return address(first + offset);
         }
-        (first.to_usize() + offset.cast::<usize>()).leaf().native()
+        (first.to_u64() + offset.cast::<u64>()).leaf().native()
     }
 
     fn load_vector(&self, width: usize, first: Index, offset: Val<u32>) -> Vec<Val<u32>> {

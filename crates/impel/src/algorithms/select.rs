@@ -92,7 +92,7 @@ impl Device {
         if n >= items.bound() {
             return Err(Error::bad_range(n, n.saturating_add(1), items.bound()));
         }
-        let present = functor!(|ordinal: usize, item: V::Item| {
+        let present = functor!(|ordinal: u64, item: V::Item| {
             require_in_bounds(ordinal != 0);
             item
         });

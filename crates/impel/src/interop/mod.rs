@@ -1,4 +1,4 @@
-//! Sharing device memory with CubeCL and Burn, with wgpu and with CUDA libraries, with no copy through
+//! Sharing device memory with CubeCL, with wgpu and with CUDA libraries, with no copy through
 //! the host. `docs/interop.md` is the guide.
 //!
 //! Items lie one after another. Within one, its fields are in order, each aligned to its size or to
@@ -7,8 +7,9 @@
 
 #![allow(clippy::duplicate_mod, reason = "each version of wgpu has its own copy of the calls")]
 
+#[cfg(not(target_family = "wasm"))]
 pub mod cubecl;
-#[cfg(feature = "cuda")]
+#[cfg(all(feature = "cuda", not(target_family = "wasm")))]
 pub mod cuda;
 
 /// Running on an application's wgpu 29 device, and sharing its buffers.

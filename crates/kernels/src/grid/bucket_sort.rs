@@ -74,7 +74,7 @@ impl Node for BucketCuts {
                 let inside = gallop(limit, is_inside).max(1);
                 select(is_end, middle + inside, middle + 1 - inside)
             };
-            choose(middle.lt(items.len), search, || items.len).to_usize().value()
+            choose(middle.lt(items.len), search, || items.len).to_u64().value()
         })
     }
 }
@@ -148,7 +148,7 @@ impl BucketSort {
                 );
                 when(!is_done & unit().eq(0), || {
                     let number = self.buckets.state.leftovers().fetch_add(lit(1));
-                    let ends = [part_start, part_end].map(|end| end.to_usize().value());
+                    let ends = [part_start, part_end].map(|end| end.to_u64().value());
                     self.leftovers.open().write(number.into(), Value::join(ends));
                 });
             });

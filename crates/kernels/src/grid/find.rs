@@ -94,13 +94,11 @@ impl Node for First {
         let position = || Index::from(tile) * size + word(tile % cubes.max(lit(1)) + 1) % size;
         let result = match &self.1 {
             Finding::Verdict(if_any) => exists.eq(*if_any).value(),
-            Finding::Position(view) => {
-                select(exists, position(), view.open().len).to_usize().value()
-            }
+            Finding::Position(view) => select(exists, position(), view.open().len).to_u64().value(),
             Finding::Item(view) => {
                 let view = view.open();
                 let position = position();
-                let ordinal = select(exists, position + 1, 0.into()).to_usize().value();
+                let ordinal = select(exists, position + 1, 0.into()).to_u64().value();
                 Value::join([
                     ordinal,
                     choose(exists, || view.read(position), || Value::zero(&view.kinds)),

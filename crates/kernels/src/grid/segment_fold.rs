@@ -33,7 +33,7 @@ impl Node for OffsetCuts {
         let tile = self.tile;
         Port::new(Index::endless(), vec![Kind::U64]).reading(move |number| {
             let is_before = |n: Index| (Index::from_value(offsets.read(n)) + n).lt(number * tile);
-            partition_point(offsets.len, is_before).to_usize().value()
+            partition_point(offsets.len, is_before).to_u64().value()
         })
     }
 }

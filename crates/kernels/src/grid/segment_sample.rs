@@ -54,7 +54,7 @@ impl SegmentSample {
 
             let own_draw = batch * units + unit();
             let result = number * count + own_draw;
-            let arguments = [(total.max(lit(1)) - 1).value(), result.to_usize().value()];
+            let arguments = [(total.max(lit(1)) - 1).value(), result.to_u64().value()];
             let target = Val::from_value(self.draw.open()(Value::join(arguments)));
             let position = self.locate(&scaled, target);
             when(own_draw.lt(count), || self.output.open().write_checked(result, position.value()));

@@ -213,7 +213,7 @@ impl Survey {
         let limits = self.limits.get().words();
         let [largest_mean, tolerance] = [0, 1].map(|n| Val::<f32>::from_bits(limits[n]));
         let samples = self.samples.get().low().cast::<f32>();
-        let per_pair = len.to_usize().cast::<f32>() * 2.0 / samples / samples;
+        let per_pair = len.to_u64().cast::<f32>() * 2.0 / samples / samples;
         let group_size = |level: u32| {
             self.state.word(PAIRS + level).load().cast::<i32>().cast::<f32>() * per_pair
         };

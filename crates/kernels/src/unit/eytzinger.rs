@@ -90,7 +90,7 @@ pub fn partition_point(tree: &Port, is_before: &dyn Fn(Value) -> Val<bool>) -> I
     let len = tree.len;
     let height = match Index::kind() {
         Kind::U32 => highest_bit::lower(len.low()),
-        _ => highest_bit::lower(len.to_usize()),
+        _ => highest_bit::lower(len.to_u64()),
     };
     let position = Var::new(Index::from(0));
     for_range(lit(0), height, 1, |_| position.set(position.get() * 2 + 1 + step(position.get())));

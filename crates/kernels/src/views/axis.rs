@@ -45,7 +45,7 @@ impl Node for RowPieces {
                 let (row, number) = i.div_rem(pieces);
                 (row, number * piece, ((number + 1) * piece).min(width))
             });
-            Value::join([start, end].map(|column| (row * width + column).to_usize().value()))
+            Value::join([start, end].map(|column| (row * width + column).to_u64().value()))
         })
     }
 }

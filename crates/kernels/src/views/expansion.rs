@@ -39,7 +39,7 @@ impl Node for Expanded {
             let [first, last] = [0, 1]
                 .map(|next| Index::from_value(firsts.read((i >> Self::BLOCK.ilog2()) + next)));
             let segment = first + partition_point(last - first, |n| !i.lt(end(first + n)));
-            Value::join([segment, i - start(&end, segment)].map(|number| number.to_usize().value()))
+            Value::join([segment, i - start(&end, segment)].map(|number| number.to_u64().value()))
         })
     }
 }

@@ -97,7 +97,7 @@ impl Node for Narrowing {
             // A rank past the end takes the last digit each time, and so ends above every key.
             let is_last = (digit + 1).eq(counts.len);
             when(!rank.lt(before) & (rank.lt(through) | is_last), || {
-                let next_rank = (rank - before).to_usize().value();
+                let next_rank = (rank - before).to_u64().value();
                 let prefix = decided.extend(found, digit.low());
                 next_goal.write(0.into(), Value::join([next_rank, prefix]));
             });

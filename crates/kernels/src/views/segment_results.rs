@@ -54,7 +54,7 @@ impl Node for Winners {
             let position = Index::from_value(fold.split(1).0) - 1;
             let winner = || {
                 let rank = (position - Index::from_value(starts.read(i))).div_rem(stride).0;
-                Value::join([(rank + 1).to_usize().value(), items.read(position)])
+                Value::join([(rank + 1).to_u64().value(), items.read(position)])
             };
             output.write(i, choose(position.lt(items.len), winner, || Value::zero(&output.kinds)));
         })
@@ -84,7 +84,7 @@ impl Node for Owners {
             let is_inside =
                 choose(found.lt(ranges.len), || !i.lt(range(found).start), || false.into());
             let number = || numbers.as_ref().map_or(found, |it| Index::from_value(it.read(found)));
-            choose(is_inside, || number().to_usize(), || usize::MAX.into()).value()
+            choose(is_inside, || number().to_u64(), || u64::MAX.into()).value()
         })
     }
 }
@@ -121,7 +121,7 @@ impl Node for RanksInRanges {
                     if is_upper { !order.before(needle, key) } else { order.before(key, needle) }
                 })
             };
-            choose(owner.lt(ranges.len), search, || 0.into()).to_usize().value()
+            choose(owner.lt(ranges.len), search, || 0.into()).to_u64().value()
         })
     }
 }

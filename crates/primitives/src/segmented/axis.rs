@@ -102,11 +102,12 @@ impl Axis {
 
     /// The position in the tensor of each segment's first item, as a `u64`.
     pub(crate) fn starts(&self) -> Result<AnyView> {
-        let Self { len, stride, .. } = *self;
-        let numbers = AnyView::counter(0usize, self.count().bound());
+        let len = self.len as u64;
+        let stride = self.stride as u64;
+        let numbers = AnyView::counter(0u64, self.count().bound());
         match stride {
-            1 => numbers.transform(functor!([len: usize] |row: usize| row * len)),
-            _ => numbers.transform(functor!([len: usize, stride: usize] |column: usize| {
+            1 => numbers.transform(functor!([len: u64] |row: u64| row * len)),
+            _ => numbers.transform(functor!([len: u64, stride: u64] |column: u64| {
                 column / stride * len * stride + column % stride
             })),
         }
@@ -114,10 +115,9 @@ impl Axis {
 
     /// The segment that each of the first `items` positions of the tensor is in, as a `u64`.
     pub(crate) fn owners(&self, items: usize) -> Result<AnyView> {
-        let stride = self.stride;
-        let size = self.len * stride;
-        let owner =
-            functor!([size: usize, stride: usize] |i: usize| i / size * stride + i % stride);
-        AnyView::counter(0usize, items).transform(owner)
+        let stride = self.stride as u64;
+        let size = self.len as u64 * stride;
+        let owner = functor!([size: u64, stride: u64] |i: u64| i / size * stride + i % stride);
+        AnyView::counter(0u64, items).transform(owner)
     }
 }

@@ -39,15 +39,15 @@ impl Partition {
 
         let (sorted, numbers) = sorted_spans(device, &segments.ranges(), items.bound())?;
         let spans = sorted.typed::<(u64, u64)>();
-        let end_of = functor!([spans: [(u64, u64)]] |i: usize| {
+        let end_of = functor!([spans: [(u64, u64)]] |i: u64| {
             if i % 2 == 0 { spans[i / 2].0 } else { spans[i / 2].1 }
         });
         let len = sorted.item_count().times(2);
-        let ends = AnyView::counter(0usize, len.bound()).clip(len.view()).transform(end_of)?;
+        let ends = AnyView::counter(0u64, len.bound()).clip(len.view()).transform(end_of)?;
         let offsets = ascending(&checked_offsets(&ends, &items)?)?;
         let stored = offsets.typed::<u64>();
-        let range = functor!([stored: [u64]] |n: usize| (stored[2 * n], stored[2 * n + 1]));
-        let ranges = AnyView::counter(0usize, sorted.bound()).clip(&sorted).transform(range)?;
+        let range = functor!([stored: [u64]] |n: u64| (stored[2 * n], stored[2 * n + 1]));
+        let ranges = AnyView::counter(0u64, sorted.bound()).clip(&sorted).transform(range)?;
         Ok(Self { items, offsets, ranges, numbers: Some(numbers) })
     }
 

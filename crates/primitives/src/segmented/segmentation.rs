@@ -144,10 +144,10 @@ impl Segmentation {
 /// The `u64` offsets in `given`, cut to the number of `items`. An offset that decreases or passes that
 /// number raises a fault.
 pub(super) fn checked_offsets(given: &AnyView, items: &ItemCount) -> Result<AnyView> {
-    let numbered = AnyView::zip([&AnyView::counter(0usize, given.bound()), given])?;
+    let numbered = AnyView::zip([&AnyView::counter(0u64, given.bound()), given])?;
     let offsets = given.typed::<u64>();
     let items = items.view().typed::<()>();
-    numbered.transform(functor!([offsets: [u64], items: [()]] |i: usize, offset: u64| {
+    numbered.transform(functor!([offsets: [u64], items: [()]] |i: u64, offset: u64| {
         require_segments(offsets[i.saturating_sub(1)] <= offset && offset <= items.len() as u64);
         offset.min(items.len() as u64)
     }))

@@ -61,17 +61,17 @@ impl Primitives {
         let k = k.min(segments.longest(items));
         let count = segments.count();
         if let Segmentation::Equal(_) = segments {
-            let start = functor!([k: usize] |segment: usize| segment * k);
-            let starts = AnyView::counter(0usize, count.bound()).transform(start)?;
+            let start = functor!([k: usize] |segment: u64| segment * k as u64);
+            let starts = AnyView::counter(0u64, count.bound()).transform(start)?;
             return Ok((Ranks::First { k, starts }, Total::Derived(count.times(k))));
         }
         // One more size, of zero, makes the last sum of the exclusive scan the total.
         let ranges = segments.ranges().typed::<(u64, u64)>();
-        let size = functor!([ranges: [(u64, u64)], k: usize] |segment: usize| {
-            let (start, end) = if segment < ranges.len() { ranges[segment] } else { (0u64, 0u64) };
+        let size = functor!([ranges: [(u64, u64)], k: usize] |segment: u64| {
+            let (start, end) = if segment < ranges.len() as u64 { ranges[segment] } else { (0u64, 0u64) };
             (end - start).min(k as u64)
         });
-        let sizes = AnyView::counter(0usize, count.bound() + 1).transform(size)?;
+        let sizes = AnyView::counter(0u64, count.bound() + 1).transform(size)?;
         let starts = self.scratch(&[Kind::U64], count.bound())?;
         let total = Count::undefined(&self.context)?;
         // As one row, the scan takes at most two launches on any device.

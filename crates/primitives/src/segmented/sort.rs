@@ -213,13 +213,13 @@ fn sort_long_rows(
         return merge_sort_long(device, items, &axis.ranges(), order);
     };
     let sort = RadixSort::new(device, items.item_count(), items.kinds(), order, bits);
-    let width = axis.len;
-    let per_row = width.div_ceil(sort.tile());
-    let tiles = axis.count().times(per_row);
-    let describe = functor!([width: usize, per_row: usize] |tile: usize| {
+    let width = axis.len as u64;
+    let per_row = width.div_ceil(sort.tile() as u64);
+    let tiles = axis.count().times(per_row as usize);
+    let describe = functor!([width: u64, per_row: u64] |tile: u64| {
         (tile / per_row * width, width, tile % per_row)
     });
-    let described = AnyView::counter(0usize, tiles.bound()).transform(describe)?;
+    let described = AnyView::counter(0u64, tiles.bound()).transform(describe)?;
     sort.of_segments(device.store(&described)?.clip(tiles.view())).run(Route::in_place(items))
 }
 

@@ -64,8 +64,10 @@ fn position_of_rank(
 ) -> Result<AnyView> {
     let Some(bits) = order.live_bits() else {
         let best = top_positions(device, items, order, rank + 1)?.clip(items).typed::<u64>();
-        let nth = functor!([best: [u64]] |rank: usize| if rank < best.len() { best[rank] } else { u64::MAX });
-        return AnyView::constant(rank, 1).transform(nth);
+        let nth = functor!([best: [u64]] |rank: u64| {
+            if rank < best.len() as u64 { best[rank] } else { u64::MAX }
+        });
+        return AnyView::constant(rank as u64, 1).transform(nth);
     };
     let position = device.store(&AnyView::constant(u64::MAX, 1))?;
     let keys = items.radix_keys(order);

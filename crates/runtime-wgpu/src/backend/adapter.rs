@@ -1,44 +1,22 @@
-//! Finding and opening wgpu's devices.
+//! What a wgpu device can do, and running on an application's.
 
-use std::sync::LazyLock;
-
-use cubecl::future::block_on;
 use impel_core::{Capabilities, Error, Result};
-use impel_runtime::{Adapter, Adoptions, Backend, Class, Context};
+use impel_runtime::{Adapter, Adoptions, Class, Context, IN_BROWSER};
 
 use super::device::Wgpu;
 use super::health::Guarded;
-use super::wgpu;
 use super::wgpu::Features;
-use super::{NAME, open_with_bytes};
-use crate::failed;
+use super::{NAME, wgpu};
 
-static ADAPTERS: LazyLock<Vec<wgpu::Adapter>> = LazyLock::new(|| {
-    let backends = wgpu::Backends::PRIMARY;
-    let defaults = wgpu::InstanceDescriptor::new_without_display_handle();
-    let descriptor =
-        wgpu::InstanceDescriptor { backends, flags: wgpu::InstanceFlags::empty(), ..defaults };
-    block_on(wgpu::Instance::new(descriptor.with_env()).enumerate_adapters(backends))
-});
-
-/// The wgpu devices of this machine, or why there are none.
-pub fn adapters() -> Result<Vec<Adapter>> {
-    if ADAPTERS.is_empty() {
-        return Err(Error::NoDevice(
-            "wgpu needs a Vulkan, Metal or DirectX 12 driver (on Debian and Ubuntu, \
-             `mesa-vulkan-drivers` has one that needs no GPU)"
-                .into(),
-        ));
-    }
-    let describe = |(index, adapter): (usize, &wgpu::Adapter)| {
-        let info = adapter.get_info();
-        Adapter { backend: NAME, index, class: class(&info), name: info.name, open }
-    };
-    Ok(ADAPTERS.iter().enumerate().map(describe).collect())
+/// The device's name. A browser may keep that to itself.
+pub fn name(info: wgpu::AdapterInfo) -> String {
+    if info.name.is_empty() { "WebGPU".into() } else { info.name }
 }
 
-fn class(info: &wgpu::AdapterInfo) -> Class {
+pub fn class(info: &wgpu::AdapterInfo) -> Class {
     match info.device_type {
+        // In a browser, wgpu 29 gives no type.
+        _ if info.name.starts_with("SwiftShader") => Class::Software,
         wgpu::DeviceType::DiscreteGpu => Class::Discrete,
         wgpu::DeviceType::Cpu => Class::Software,
         _ => Class::Integrated,
@@ -73,65 +51,15 @@ pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<Context> {
     let kernels = ADOPTED.kernels(gpu.clone(), Guarded::is_same);
     let mut backend = Wgpu::new(gpu, queue, capabilities);
     backend.is_adopted = true;
-    Ok(Context::adopt(Adapter::adopted(NAME, info.name, class), backend, kernels))
-}
-
-fn open(index: usize, limits: Option<&Capabilities>) -> Result<Box<dyn Backend>> {
-    let adapter = &ADAPTERS[index];
-    let descriptor = wgpu::DeviceDescriptor {
-        required_features: adapter.features() & limits.map_or(ALL_FEATURES, features_within),
-        required_limits: match limits {
-            Some(limits) => limits_within(limits).or_worse_values_from(&adapter.limits()),
-            None => adapter.limits(),
-        },
-        memory_hints: wgpu::MemoryHints::MemoryUsage,
-        ..Default::default()
-    };
-    let with_bytes = open_with_bytes(adapter, &descriptor);
-    let has_bytes = with_bytes.is_some();
-    let request = || block_on(adapter.request_device(&descriptor)).map_err(failed);
-    let (device, queue) = with_bytes.unwrap_or_else(request)?;
-    let mut capabilities = capabilities(&adapter.get_info(), device.features(), &device.limits());
-    capabilities.byte_access = has_bytes;
-    let gpu = Guarded::new(device);
-    gpu.watch_for_loss();
-    Ok(Box::new(Wgpu::new(gpu, queue, capabilities)))
-}
-
-fn features_within(limits: &Capabilities) -> Features {
-    let mut features = Features::empty();
-    features.set(Features::SUBGROUP, limits.plane_width.is_some());
-    features.set(Features::SUBGROUP_BARRIER, limits.plane_width.is_some() && limits.plane_barrier);
-    features.set(
-        Features::PASSTHROUGH_SHADERS,
-        limits.plane_barrier || limits.vector_access || limits.fences,
-    );
-    features.set(Features::SHADER_F16, limits.half_word_access);
-    features.set(Features::SHADER_I16, limits.byte_access);
-    features.set(Features::SHADER_FLOAT32_ATOMIC, limits.float_atomics);
-    features.set(Features::SHADER_INT64, limits.int64);
-    features.set(Features::SHADER_INT64_ATOMIC_ALL_OPS, limits.int64_atomics && limits.int64);
-    features.set(Features::SHADER_F64, limits.float64 && limits.int64);
-    features
-}
-
-/// WebGPU's default limits, except that the limits which affect kernels come from `limits`.
-fn limits_within(limits: &Capabilities) -> wgpu::Limits {
-    let defaults = wgpu::Limits::default();
-    wgpu::Limits {
-        max_storage_buffers_per_shader_stage: limits.max_bindings,
-        max_storage_buffer_binding_size: limits.max_buffer_bytes,
-        max_buffer_size: limits.max_buffer_bytes.max(defaults.max_buffer_size),
-        max_compute_workgroup_storage_size: limits.max_shared_bytes,
-        max_compute_invocations_per_workgroup: limits.max_units,
-        max_compute_workgroup_size_x: limits.max_units,
-        max_compute_workgroups_per_dimension: limits.max_cubes_per_axis,
-        ..defaults
-    }
+    Ok(Context::adopt(Adapter::adopted(NAME, name(info), class), backend, kernels))
 }
 
 /// Metal's 31 buffers for a kernel, less one that wgpu takes for itself and one for the launch's values.
 const METAL_BUFFERS: u32 = 29;
+
+/// The shared memory that kernels leave free in a browser, which rounds each variable up to 16 bytes. One
+/// more variable is added [for the browser](crate::wgsl::for_browser).
+const BROWSER_SHARED_BYTES: u32 = 256;
 
 /// NVIDIA's PCI vendor id.
 const NVIDIA: u32 = 0x10de;
@@ -143,6 +71,8 @@ const NVIDIA: u32 = 0x10de;
 fn plane_widths(backend: wgpu::Backend, name: &str, reported: (u32, u32)) -> Option<(u32, u32)> {
     match backend {
         wgpu::Backend::Metal => name.starts_with("Apple").then_some((32, 32)),
+        // A browser refuses plane operations wherever it cannot prove that all of a cube takes part.
+        wgpu::Backend::BrowserWebGpu => None,
         _ => (reported.0 >= 4).then_some(reported),
     }
 }
@@ -188,12 +118,14 @@ pub fn capabilities(
     capabilities.max_units =
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     capabilities.max_cubes_per_axis = limits.max_compute_workgroups_per_dimension;
-    capabilities.max_shared_bytes = limits.max_compute_workgroup_storage_size;
+    let reserved = if IN_BROWSER { BROWSER_SHARED_BYTES } else { 0 };
+    capabilities.max_shared_bytes =
+        limits.max_compute_workgroup_storage_size.saturating_sub(reserved);
     capabilities.max_loop_turns = info.name.starts_with("llvmpipe").then_some(65_535);
     let buffers = limits.max_storage_buffers_per_shader_stage;
     capabilities.max_bindings = if is_metal { buffers.min(METAL_BUFFERS) } else { buffers };
-    capabilities.max_buffer_bytes =
-        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) & !3;
+    let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+    capabilities.max_buffer_bytes = buffer_bytes.min(isize::MAX as u64) & !3;
     capabilities
 }
 

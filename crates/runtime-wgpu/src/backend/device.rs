@@ -9,12 +9,11 @@ use impel_runtime::{Backend, Command, Copies, Memory, Place, Program, Readback, 
 
 use super::health::Guarded;
 use super::memory::{Allocation, BindGroups, buffer};
-use super::pipeline::Pipeline;
+use super::pipeline::{self, Pipeline};
 use super::readback::{Mapping, Staging};
 use super::values::{self, FreeUniforms};
 use super::wgpu;
 use super::wgpu::BufferUsages;
-use crate::wgsl;
 
 /// Uploads go in pieces of this size, and are submitted once they add up to it. That bounds the staging
 /// memory.
@@ -106,7 +105,7 @@ impl Backend for Wgpu {
 
     fn source(&self, trace: Trace, _: Shape) -> Result<String> {
         let passing = values::passing(self.device(), trace.words);
-        wgsl::generate(trace, passing)
+        pipeline::source(trace, passing)
     }
 
     fn compile(&self, trace: Trace, _: Shape, _: Retrace) -> Result<Program> {

@@ -2,7 +2,7 @@
 
 use impel_core::trace::Trace;
 use impel_core::{Error, Result};
-use impel_runtime::Program;
+use impel_runtime::{IN_BROWSER, Program};
 
 use super::adapter::takes_spirv;
 use super::{api, values, wgpu};
@@ -70,12 +70,18 @@ fn buffers_layout(device: &wgpu::Device, written: &[bool]) -> wgpu::BindGroupLay
     })
 }
 
+/// The WGSL of a kernel.
+pub fn source(trace: Trace, passing: Passing) -> Result<String> {
+    let text = wgsl::generate(trace, passing)?;
+    Ok(if IN_BROWSER { wgsl::for_browser(&text) } else { text })
+}
+
 fn module(device: &wgpu::Device, trace: Trace, passing: Passing) -> Result<wgpu::ShaderModule> {
     let name = trace.definition.options.kernel_name.clone();
     let units = trace.definition.cube_dim.num_elems();
     // A driver may assume that every loop ends, and drop the checks around one that does not.
     let bounds_loops = trace.has_open_loops;
-    let text = wgsl::generate(trace, passing)?;
+    let text = source(trace, passing)?;
     if takes_spirv(device.adapter_info().backend, device.features()) {
         // wgpu checks nothing of a module that it passes through.
         if units > device.limits().max_compute_invocations_per_workgroup {

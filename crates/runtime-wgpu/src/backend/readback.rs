@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{Ordering::Acquire, fence};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::task::Waker;
 use std::time::Duration;
 
 use impel_core::Result;
@@ -27,6 +28,8 @@ pub struct Mapping {
     gpu: Guarded,
     /// Set by wgpu's callback, to whether the work succeeded.
     outcome: Arc<OnceLock<bool>>,
+    /// How many of the device's checks had begun when this did.
+    checks: u64,
     /// The staging buffer that receives the bytes, and the free list that it returns to. A fence
     /// has neither.
     destination: Option<(wgpu::Buffer, Staging)>,
@@ -50,11 +53,26 @@ impl Mapping {
         let buffer = kept.unwrap_or_else(|| gpu.create_buffer(size, usage));
 
         encoder.copy_buffer_to_buffer(from.0, from.1, &buffer, 0, bytes);
+        let (mapping, notify) = Self::new(gpu, Some((buffer.clone(), staging.clone())));
+        let notify = move |result: std::result::Result<(), _>| notify(result.is_ok());
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, ..bytes, notify);
+        mapping
+    }
+
+    /// A readback, and the callback that says whether its work succeeded.
+    fn new(
+        gpu: &Guarded,
+        destination: Option<(wgpu::Buffer, Staging)>,
+    ) -> (Self, impl FnOnce(bool) + use<>) {
         let outcome = Arc::new(OnceLock::new());
         let notice = outcome.clone();
-        let notify = move |result: std::result::Result<(), _>| _ = notice.set(result.is_ok());
-        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, ..bytes, notify);
-        Self { gpu: gpu.clone(), outcome, destination: Some((buffer, staging.clone())) }
+        let progress = gpu.progress.clone();
+        let checks = progress.checks_begun();
+        let notify = move |has_succeeded| {
+            _ = notice.set(has_succeeded);
+            progress.wake();
+        };
+        (Self { gpu: gpu.clone(), outcome, checks, destination }, notify)
     }
 
     /// Whether the read has failed, or wgpu has dropped its callback without calling it.
@@ -67,10 +85,9 @@ impl Mapping {
 
     /// A readback with no bytes, which is done when all submitted work is done.
     pub fn fence(gpu: &Guarded, queue: &wgpu::Queue) -> Self {
-        let outcome = Arc::new(OnceLock::new());
-        let notice = outcome.clone();
-        queue.on_submitted_work_done(move || _ = notice.set(true));
-        Self { gpu: gpu.clone(), outcome, destination: None }
+        let (fence, notify) = Self::new(gpu, None);
+        queue.on_submitted_work_done(move || notify(true));
+        fence
     }
 }
 
@@ -81,6 +98,7 @@ impl Readback for Mapping {
         }
         match self.outcome.get() {
             None => Ok(false),
+            Some(_) if !self.gpu.progress.has_answered(self.checks) => Ok(false),
             Some(false) => self.gpu.probe().and(Err(failed("a buffer could not be mapped"))),
             // On a lost device, all work counts as done.
             Some(true) if self.destination.is_none() => self.gpu.probe().map(|()| true),
@@ -90,6 +108,10 @@ impl Readback for Mapping {
 
     fn sleep(&self) -> Result<()> {
         self.gpu.poll(PollType::Wait { submission_index: None, timeout: Some(NAP) })
+    }
+
+    fn wake_later(&self, waker: &Waker) {
+        self.gpu.progress.wake_later(waker);
     }
 
     fn copy_to(&self, bytes: &mut [u8]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! WGSL from a traced kernel.
 
+mod browser;
 mod client;
 mod functions;
 mod passing;
@@ -11,6 +12,7 @@ use cubecl_wgpu::WgslCompiler;
 use impel_core::Result;
 use impel_core::trace::{Binding, FENCE, HALF_CONVERSIONS, PLANE_BARRIER, Trace, UNIFORM_LOAD};
 
+pub use self::browser::for_browser;
 pub use self::client::{values_for_client, wgsl_for_client};
 use self::functions::define_functions;
 pub use self::passing::{Passing, VECTOR_WORDS, declared_bytes};

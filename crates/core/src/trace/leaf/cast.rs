@@ -26,6 +26,12 @@ impl Leaf {
     /// lacks either type.
     pub(super) fn convert(self, kind: Kind) -> Self {
         match self.kind {
+            // SwiftShader rounds a `u32` of 2^31 or more twice. Each half converts exactly, as an `i32`.
+            Kind::U32 if kind == Kind::F32 && cfg!(target_family = "wasm") => {
+                let halves = [self >> Self::word(16), self & Self::word(0xffff)];
+                let [high, low] = halves.map(|half| half.reinterpret(Kind::I32).convert(kind));
+                high * Self::from_bits(kind, 65536f32.to_bits().into()) + low
+            }
             _ if is_native(self.kind) && is_native(kind) => {
                 Self::new(kind, ir::unary(kind, Operator::Cast, self.hidden().native()))
             }

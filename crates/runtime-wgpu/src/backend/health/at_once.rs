@@ -1,47 +1,18 @@
-//! Turning wgpu's errors, its panics and its silence about a lost device into results.
+//! The checks of a native device, whose error scopes answer at once.
 
 use std::iter;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock};
 
 use cubecl::future::block_on;
 use impel_core::{Error, Result};
 
+use super::super::super::VERSION;
 use super::wgpu::wgc::device::queue::QueueSubmitError;
-use super::wgpu::{BufferTransition, BufferUsages, BufferUses, ErrorFilter, PollError, PollType};
-use super::{VERSION, wgpu};
+use super::wgpu::{BufferTransition, BufferUsages, BufferUses, ErrorFilter};
+use super::{Guarded, wgpu};
 use crate::failed;
 
-/// A wgpu device, and whether it is lost.
-#[derive(Clone)]
-pub struct Guarded {
-    pub device: wgpu::Device,
-    /// Why the device was lost, if it was. wgpu then ignores work without an error.
-    lost: Arc<OnceLock<String>>,
-}
-
 impl Guarded {
-    pub fn new(device: wgpu::Device) -> Self {
-        Self { device, lost: Arc::default() }
-    }
-
-    /// Sets the device-lost callback. A device has only one, so this is not called on an
-    /// application's own device.
-    pub fn watch_for_loss(&self) {
-        let notice = self.lost.clone();
-        self.device.set_device_lost_callback(move |_, reason| _ = notice.set(reason));
-    }
-
-    /// Records that the device is lost, and returns the error to report.
-    pub fn lose(&self, reason: impl ToString) -> Error {
-        Error::DeviceLost(self.lost.get_or_init(|| reason.to_string()).clone())
-    }
-
-    /// Fails if the device is known to be lost.
-    pub fn check_known_loss(&self) -> Result<()> {
-        self.lost.get().map_or(Ok(()), |reason| Err(Error::DeviceLost(reason.clone())))
-    }
-
     /// Fails if the device is lost. Creating a buffer with no usage is a validation error on a live
     /// device, whereas a lost device reports no errors at all.
     pub fn probe(&self) -> Result<()> {
@@ -92,12 +63,6 @@ impl Guarded {
         if is_own { Ok(()) } else { self.probe().and(Err(Error::WrongDevice)) }
     }
 
-    pub fn create_buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
-        let descriptor =
-            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-        self.device.create_buffer(&descriptor)
-    }
-
     /// Runs `f`, and returns as a result any error that wgpu would panic with. `bytes` is how much
     /// `f` allocates, for an out-of-memory error.
     pub fn checked<T>(&self, bytes: u64, f: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -114,16 +79,6 @@ impl Guarded {
             (None, Err(_)) => Err(failed("a call panicked")),
         };
         if result.is_ok() { self.check_known_loss() } else { self.probe() }.and(result)
-    }
-
-    /// Lets wgpu run its callbacks. wgpu panics in a poll if the driver has lost the device.
-    pub fn poll(&self, how: PollType) -> Result<()> {
-        self.check_known_loss()?;
-        match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {
-            Ok(Ok(_) | Err(PollError::Timeout)) => Ok(()),
-            Ok(Err(error)) => Err(failed(error)),
-            Err(_) => Err(self.lose("the driver failed a wait")),
-        }
     }
 }
 

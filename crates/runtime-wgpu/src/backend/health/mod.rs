@@ -1,0 +1,65 @@
+//! Turning wgpu's errors, its panics and its silence about a lost device into results.
+
+#[cfg(not(target_family = "wasm"))]
+mod at_once;
+#[cfg(target_family = "wasm")]
+mod later;
+mod progress;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use impel_core::{Error, Result};
+
+use self::progress::Progress;
+use super::wgpu;
+use super::wgpu::{BufferUsages, PollError, PollType};
+use crate::failed;
+
+/// A wgpu device, and whether it is lost.
+#[derive(Clone)]
+pub struct Guarded {
+    pub device: wgpu::Device,
+    /// Why the device was lost, if it was. wgpu then ignores work without an error.
+    lost: Arc<OnceLock<String>>,
+    pub progress: Arc<Progress>,
+}
+
+impl Guarded {
+    pub fn new(device: wgpu::Device) -> Self {
+        Self { device, lost: Arc::default(), progress: Arc::default() }
+    }
+
+    /// Sets the device-lost callback. A device has only one, so this is not called on an
+    /// application's own device.
+    pub fn watch_for_loss(&self) {
+        let notice = self.lost.clone();
+        self.device.set_device_lost_callback(move |_, reason| _ = notice.set(reason));
+    }
+
+    /// Records that the device is lost, and returns the error to report.
+    pub fn lose(&self, reason: impl ToString) -> Error {
+        Error::DeviceLost(self.lost.get_or_init(|| reason.to_string()).clone())
+    }
+
+    /// Fails if the device is known to be lost.
+    pub fn check_known_loss(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |reason| Err(Error::DeviceLost(reason.clone())))
+    }
+
+    pub fn create_buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.device.create_buffer(&descriptor)
+    }
+
+    /// Lets wgpu run its callbacks. wgpu panics in a poll if the driver has lost the device.
+    pub fn poll(&self, how: PollType) -> Result<()> {
+        self.check_known_loss()?;
+        match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {
+            Ok(Ok(_) | Err(PollError::Timeout)) => Ok(()),
+            Ok(Err(error)) => Err(failed(error)),
+            Err(_) => Err(self.lose("the driver failed a wait")),
+        }
+    }
+}
