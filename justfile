@@ -124,6 +124,13 @@ _lint-python:
     "{{ python_tools }}/bin/ruff" check --no-cache bench/everyday.py
     PYTHONPATH="{{ python_tools }}" python3 -m mypy --config-file bench/pyproject.toml bench/everyday.py
 
+# The same for impel-burn, and for what runs in a browser
+lint-integrations: _wasm-target
+    cargo clippy -p impel-burn --all-targets -- -D warnings
+    RUSTDOCFLAGS="-D warnings" cargo doc --no-deps -p impel-burn --examples --lib
+    cargo clippy -p impel-browser-runner -- -D warnings
+    cargo clippy --target wasm32-unknown-unknown -p impel-browser-tests -p impel-browser-points -- -D warnings
+
 # The same for the benchmark's peer outside the workspace
 lint-massively:
     cargo fmt --check --manifest-path bench/massively/Cargo.toml

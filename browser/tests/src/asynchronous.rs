@@ -152,3 +152,30 @@ async fn a_lost_device_is_an_error_and_another_opens() -> Result<()> {
     assert_eq!(Device::open_async().await?.upload(&[2u32])?.to_vec_async().await?, [2]);
     Ok(())
 }
+
+mod kernels {
+    use impel::kernel::prelude::*;
+    use impel::prelude::*;
+
+    /// The barriers of this sort are under a condition that comes from written memory.
+    #[cube]
+    pub fn sort_positive_rows(rows: &mut InOut<f32>, width: usize) {
+        let mut row = rows.slice(width * CUBE_POS, width * CUBE_POS + width);
+        let is_positive = row[0] > 0.0;
+        sync_cube();
+        if is_positive {
+            let mut tile = CubeTile::<f32>::load(&row, 100usize);
+            tile.sort(Descending);
+            tile.store(&mut row);
+        }
+    }
+}
+
+#[test]
+async fn a_kernel_of_ones_own_runs() -> Result<()> {
+    let gpu = Device::open_async().await?;
+    let mut x = gpu.collect(counter(-3.0f32, 9))?;
+    gpu.launch(3, 64, kernels::sort_positive_rows::expand, (&mut x, 3usize))?;
+    assert_eq!(x.to_vec_async().await?, [-3., -2., -1., 0., 1., 2., 5., 4., 3.]);
+    Ok(())
+}

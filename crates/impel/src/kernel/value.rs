@@ -54,7 +54,8 @@ impl CubeValue for usize {
     }
 
     fn leave(value: Value) -> NativeExpand<Self> {
-        let [low, high]: [Val<u32>; 2] = value.words().try_into().expect("a `usize` has two words");
+        let words = value.cast(Kind::U64).words();
+        let [low, high]: [Val<u32>; 2] = words.try_into().expect("a `u64` has two words");
         raise(Fault::OutOfBounds, high.ne(0));
         foreign(low.value())
     }
