@@ -1,5 +1,7 @@
 //! Distinct items, and distinct slices.
 
+#![expect(clippy::eq_op, reason = "that is how a generic number is tested for NaN")]
+
 use burn::tensor::kind::Ordered;
 use burn::tensor::{AsIndex, Tensor};
 use burn_cubecl::tensor::CubeTensor;

@@ -51,7 +51,7 @@ fn a_change_to_the_indices_does_not_reach_the_gradient() {
     let ours = gradient(&device, |x| {
         let (values, indices) = impel_burn::sort_with_indices(x, 2, Ascending).unwrap();
         // Burn computes this in place if it holds the only reference.
-        drop((indices * 0).into_data());
+        drop(indices.mul_scalar(0).into_data());
         values
     });
     assert_same(ours, gradient(&device, |x| x.sort(2)), "sort");

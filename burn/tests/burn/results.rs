@@ -98,9 +98,9 @@ fn unique_keeps_one_of_each_slice() {
     let slices = |x: Tensor<3, Int>, dim: usize| -> Vec<Vec<i32>> {
         x.iter_dim(dim).map(|slice| slice.into_data().iter().collect()).collect()
     };
-    for dim in 0..3 {
+    for (dim, len) in shape.into_iter().enumerate() {
         let expected = BTreeSet::from_iter(slices(x.clone(), dim));
-        assert!(expected.len() < shape[dim]);
+        assert!(expected.len() < len);
         let found = slices(impel_burn::unique(x.clone(), dim).unwrap(), dim);
         assert_eq!(found, Vec::from_iter(expected), "along {dim}");
     }

@@ -16,7 +16,7 @@ use crate::shared_backend::KernelKey;
 pub type BlockNumber = usize;
 
 /// A command whose kernel may not be compiled yet.
-#[expect(clippy::large_enum_variant, reason = "most steps are launches")]
+#[allow(clippy::large_enum_variant, reason = "most steps are launches")]
 pub enum Step {
     Zero {
         to: BlockNumber,
