@@ -38,7 +38,8 @@ pub fn lend<T: Item, const D: usize>(tensor: &Tensor<D, impl Basic>) -> Result<T
 
 /// Hands a vector of a [`device`](crate::device) to Burn as a tensor of this `shape`, with no copy.
 ///
-/// The shape must have as many items as the vector, and Burn must support `T` on that device.
+/// The shape must have as many items as the vector, and Burn must support `T` on that device. The tensor has the dtype
+/// of `T`, and no autodiff until `Tensor::autodiff` gives it that.
 pub fn into_tensor<T: Item, const D: usize>(
     vector: DeviceVec<T>,
     shape: [usize; D],

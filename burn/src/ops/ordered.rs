@@ -94,7 +94,7 @@ pub fn topk_with_indices<const D: usize, K: Ordered>(
 }
 
 /// The middle item of each line along `dim`, or the lower of two, with `dim` of size one. It is an error
-/// if the lines are empty. Gradients flow through it.
+/// if the lines are empty. A NaN counts as the largest item. Gradients flow through it.
 pub fn median<const D: usize, K: Ordered>(
     tensor: Tensor<D, K>,
     dim: impl AsIndex,
@@ -104,7 +104,7 @@ pub fn median<const D: usize, K: Ordered>(
     values(operand, axis, Ranks::Middle)
 }
 
-/// [`median`], and the index along `dim` that each item had.
+/// [`median`], and the index along `dim` that each item had. Of equal items, it is the one that a stable sort puts in the middle.
 pub fn median_with_indices<const D: usize, K: Ordered>(
     tensor: Tensor<D, K>,
     dim: impl AsIndex,

@@ -1,3 +1,4 @@
+use burn::backend::{Backend, Cube, DispatchDevice};
 use burn::tensor::{DType, Device, Tensor};
 use impel_burn::{Ascending, Error, Result, Side};
 
@@ -40,7 +41,23 @@ fn bad_weights_are_an_error_of_their_own_call() {
     let draw = |weights| {
         impel_burn::multinomial(Tensor::<2>::from_data(weights, &device()), 2, 1, 0).map(numbers)
     };
-    assert_eq!(draw([[1.0, 0.0], [0.0, 0.0]]), Err(Error::OutOfDomain));
-    assert_eq!(draw([[1.0, -1.0], [0.0, 1.0]]), Err(Error::OutOfDomain));
+    let gpu = impel_burn::device(&device()).unwrap();
+    gpu.gather(impel::constant(0u32, 1), impel::counter(0u32, 2)).unwrap();
+    for bad in [0.0, -1.0, f32::NAN] {
+        assert_says(draw([[1.0, 0.0], [0.0, bad]]), "the weights of `multinomial`");
+    }
     assert_eq!(draw([[1.0, 0.0], [0.0, 1.0]]), Ok(vec![0., 0., 1., 1.]));
+    assert_eq!(gpu.sync(), Err(Error::OutOfBounds));
+}
+
+#[test]
+fn a_call_in_a_graph_is_refused() {
+    let x = distinct([3], &device());
+    let DispatchDevice::Cube(raw) = device().as_dispatch().clone() else { unreachable!() };
+    Cube::graph_prepare(&raw).unwrap();
+    Cube::graph_start_capture(&raw).unwrap();
+    let refused = impel_burn::sort(x.clone(), 0, Ascending);
+    drop(Cube::graph_stop_capture(&raw));
+    assert_says(refused, "cannot capture");
+    assert_eq!(numbers(impel_burn::sort(x, 0, Ascending).unwrap()), [-1., 0., 1.]);
 }

@@ -19,8 +19,8 @@ pub static SUSPEND: OnceLock<fn()> = OnceLock::new();
 pub fn check_may_block() -> Result<()> {
     if IN_BROWSER && SUSPEND.get().is_none() {
         return Err(Error::Unsupported(
-            "blocking waits, as it is in a browser: read with `to_vec_async` or `read_async`, and use \
-             the `_into` form of a call whose length only the device knows"
+            "a way to block, which no browser has: read with `to_vec_async` or `read_async`, and in place of \
+             a call that waits for its result's length, use its `_into` form, or `copy` for `collect`"
                 .into(),
         ));
     }
