@@ -124,10 +124,13 @@ _lint-python:
     "{{ python_tools }}/bin/ruff" check --no-cache bench/everyday.py
     PYTHONPATH="{{ python_tools }}" python3 -m mypy --config-file bench/pyproject.toml bench/everyday.py
 
-# The same for impel-burn, and for what runs in a browser
-lint-integrations: _wasm-target
+# The same for impel-burn
+lint-burn:
     cargo clippy -p impel-burn --all-targets -- -D warnings
     RUSTDOCFLAGS="-D warnings" cargo doc --no-deps -p impel-burn --examples --lib
+
+# The same for what runs in a browser
+lint-browser: _wasm-target
     cargo clippy -p impel-browser-runner -- -D warnings
     cargo clippy --target wasm32-unknown-unknown -p impel-browser-tests -p impel-browser-points -- -D warnings
 
