@@ -15,7 +15,7 @@ pub use dtype::Item;
 #[doc(no_inline)]
 pub use impel::{self, Ascending, Descending, Error, Result};
 pub use ops::{
-    Direction, Side, argsort, cumsum, median, median_with_indices, multinomial, nonzero,
-    searchsorted, sort, sort_with_indices, topk, topk_with_indices, unique,
+    Direction, Replacement, Side, argsort, cumsum, median, median_with_indices, multinomial,
+    nonzero, searchsorted, sort, sort_with_indices, topk, topk_with_indices, unique,
 };
 pub use view::{TensorView, into_tensor, lend};

@@ -9,7 +9,7 @@ mod search;
 mod unique;
 
 pub use cumsum::cumsum;
-pub use multinomial::multinomial;
+pub use multinomial::{Replacement, multinomial};
 pub use nonzero::nonzero;
 pub use ordered::{
     Direction, argsort, median, median_with_indices, sort, sort_with_indices, topk,

@@ -1,6 +1,6 @@
 use burn::backend::{Backend, Cube, DispatchDevice};
 use burn::tensor::{DType, Device, Tensor};
-use impel_burn::{Ascending, Error, Result, Side};
+use impel_burn::{Ascending, Error, Replacement, Result, Side};
 
 use crate::common::{device, distinct, numbers};
 
@@ -26,7 +26,8 @@ fn bad_arguments_are_refused() {
     assert_says(impel_burn::sort(x(), -3, Ascending), "no dimension -3");
     assert_says(impel_burn::topk(x(), 4, 1), "size 3 has no top 4");
     assert_says(impel_burn::median(empty(), 1), "no median");
-    assert_says(impel_burn::multinomial(empty(), 1, 1, 0), "nothing to draw");
+    assert_says(impel_burn::multinomial(empty(), 1, 1, Replacement::With, 0), "nothing to draw");
+    assert_says(impel_burn::multinomial(x(), 4, 1, Replacement::Without, 0), "size 3 has too few");
     assert_says(impel_burn::searchsorted(x(), x().transpose(), 1, Side::Left), "may differ only");
     assert_says(impel_burn::searchsorted(x(), x().cast(DType::F16), 1, Side::Left), "dtypes");
     assert_says(impel_burn::lend::<i32, _>(&x()), "F32 has no items of I32");
@@ -38,15 +39,24 @@ fn bad_arguments_are_refused() {
 
 #[test]
 fn bad_weights_are_an_error_of_their_own_call() {
-    let draw = |weights| {
-        impel_burn::multinomial(Tensor::<2>::from_data(weights, &device()), 2, 1, 0).map(numbers)
+    let draw = |weights, count, replacement| {
+        let weights = Tensor::<2>::from_data(weights, &device());
+        impel_burn::multinomial(weights, count, 1, replacement, 0).map(numbers)
     };
     let gpu = impel_burn::device(&device()).unwrap();
     gpu.gather(impel::constant(0u32, 1), impel::counter(0u32, 2)).unwrap();
     for bad in [0.0, -1.0, f32::NAN] {
-        assert_says(draw([[1.0, 0.0], [0.0, bad]]), "the weights of `multinomial`");
+        for replacement in [Replacement::With, Replacement::Without] {
+            assert_says(draw([[1.0, 0.0], [0.0, bad]], 1, replacement), "needs 1 above zero");
+        }
     }
-    assert_eq!(draw([[1.0, 0.0], [0.0, 1.0]]), Ok(vec![0., 0., 1., 1.]));
+    for bad in [-1.0, f32::INFINITY, f32::NAN] {
+        assert_says(draw([[1.0, 0.0], [9.0, bad]], 1, Replacement::Without), "must be finite");
+    }
+    let one_each = [[1.0, 0.0], [0.0, 1.0]];
+    assert_says(draw(one_each, 2, Replacement::Without), "needs 2 above zero");
+    assert_eq!(draw(one_each, 1, Replacement::Without), Ok(vec![0., 1.]));
+    assert_eq!(draw(one_each, 2, Replacement::With), Ok(vec![0., 0., 1., 1.]));
     assert_eq!(gpu.sync(), Err(Error::OutOfBounds));
 }
 

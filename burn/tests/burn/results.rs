@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use burn::tensor::{Bool, Int, Tensor, TensorData};
-use impel_burn::{Ascending, Descending, Side};
+use burn::tensor::{Bool, DType, Int, Tensor, TensorData};
+use impel_burn::{Ascending, Descending, Replacement, Side};
 
 use crate::common::{assert_same, device, distinct, layouts, numbers};
 
@@ -138,7 +138,9 @@ fn searchsorted_counts_the_items_before_each_value() {
 fn multinomial_draws_as_often_as_the_weights_say() {
     let rows = [[1.0, 0.0, 3.0], [0.0, 2.0, 2.0]];
     let weights = Tensor::<2>::from_data(rows, &device());
-    let draw = |weights: Tensor<2>, dim, seed| impel_burn::multinomial(weights, 4000, dim, seed);
+    let draw = |weights: Tensor<2>, dim, seed| {
+        impel_burn::multinomial(weights, 4000, dim, Replacement::With, seed)
+    };
     let by_rows = numbers(draw(weights.clone(), 1, 7).unwrap());
     let by_columns = numbers(draw(weights.clone().transpose(), 0, 7).unwrap().transpose());
     let one_row = numbers(draw(weights.clone().narrow(0, 0, 1), 1, 7).unwrap());
@@ -156,6 +158,45 @@ fn multinomial_draws_as_often_as_the_weights_say() {
 }
 
 #[test]
+fn multinomial_without_replacement_draws_each_pair_as_often_as_it_should() {
+    const LINES: usize = 20_000;
+    let row = [1.0, 0.0, 2.0, 5.0];
+    let weights = Tensor::<2>::from_data([row], &device()).expand([LINES, 4]);
+    let draw = |weights: Tensor<2>, dim, seed| {
+        impel_burn::multinomial(weights, 2, dim, Replacement::Without, seed).unwrap()
+    };
+    let by_rows = numbers(draw(weights.clone(), 1, 7));
+    let by_columns = numbers(draw(weights.clone().transpose(), 0, 7).transpose());
+    let of_halves = numbers(draw(weights.clone().cast(DType::F16), 1, 7));
+    let of_huge = numbers(draw(weights.clone() * 6e37, 1, 7));
+    for drawn in [&by_rows, &by_columns, &of_halves, &of_huge] {
+        assert_eq!(drawn.len(), 2 * LINES);
+        for (first, second) in (0..16).map(|pair| (pair / 4, pair % 4)) {
+            let then = if first == second { 0.0 } else { row[second] / (8.0 - row[first]) };
+            let expected: f64 = LINES as f64 * row[first] / 8.0 * then;
+            let times =
+                drawn.chunks(2).filter(|pair| *pair == [first as f64, second as f64]).count();
+            assert!(
+                (times as f64 - expected).abs() <= 4.0 * expected.sqrt(),
+                "{times} for {expected}"
+            );
+        }
+    }
+    assert!(numbers(draw(weights.clone(), 1, 7)) == by_rows);
+    assert!(numbers(draw(weights, 1, 8)) != by_rows);
+}
+
+#[test]
+fn multinomial_without_replacement_can_draw_a_whole_long_line() {
+    let weights = Tensor::<1>::ones([5000], &device());
+    let mut drawn =
+        numbers(impel_burn::multinomial(weights, 5000, 0, Replacement::Without, 1).unwrap());
+    assert!(!drawn.is_sorted());
+    drawn.sort_by(f64::total_cmp);
+    assert!(drawn.into_iter().eq((0..5000).map(f64::from)));
+}
+
+#[test]
 fn empty_tensors_give_empty_results() {
     for (shape, dim) in [([0, 3], 0), ([0, 3], 1), ([3, 0], 0), ([3, 0], 1)] {
         let x = || Tensor::<2>::empty(shape, &device());
@@ -169,6 +210,14 @@ fn empty_tensors_give_empty_results() {
     }
     let x = distinct([2, 3], &device());
     assert_eq!(impel_burn::topk(x.clone(), 0, 1).unwrap().dims(), [2, 0]);
+    for (weights, count, dims) in
+        [(x.clone(), 0, [2, 0]), (Tensor::empty([0, 3], &device()), 2, [0, 2])]
+    {
+        for replacement in [Replacement::With, Replacement::Without] {
+            let drawn = impel_burn::multinomial(weights.clone().abs(), count, 1, replacement, 0);
+            assert_eq!(drawn.unwrap().dims(), dims);
+        }
+    }
     let none = Tensor::<2>::empty([2, 0], &device());
     assert_eq!(numbers(impel_burn::searchsorted(none, x, 1, Side::Right).unwrap()), [0.0; 6]);
 }
