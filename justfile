@@ -26,7 +26,7 @@ test backend=env("IMPEL_BACKEND", "") *filter:
 # On lavapipe, test the paths that other devices take
 test-paths: _lavapipe
     scripts/test-webgpu
-    IMPEL_BACKEND=wgpu IMPEL_TEST_AS=webgpu cargo test --test model
+    for backend in cpu wgpu; do IMPEL_BACKEND=$backend IMPEL_TEST_AS=webgpu cargo test --test model || exit; done
     IMPEL_TEST_AS=weak just _suite families::as_opened the_operator_need_not segmented::any merge::any
     IMPEL_TEST_AS=unreliable just _suite families::as_opened waits:: errors:: batch:: counts::three
     IMPEL_TEST_AS=unbounded-waits LP_NUM_THREADS=1 just _look_back

@@ -2,8 +2,9 @@
 
 use std::sync::mpsc::channel;
 
-use impel::Error;
+use impel::__private::Tuning;
 use impel::prelude::*;
+use impel::{Capabilities, Error};
 use rayon::prelude::*;
 
 use crate::common::*;
@@ -38,6 +39,8 @@ fn float_results_have_the_same_bits_with_any_number_of_threads() {
             gpu.inclusive_scan(&x, Plus)?.to_vec()?,
             gpu.segmented_reduce(&x, rows(100_000), 0.0, Plus)?.to_vec()?,
             gpu.segmented_reduce(&x, along(&[100_000, 10], 0), 0.0, Plus)?.to_vec()?,
+            gpu.segmented_inclusive_scan(&x, rows(250_000), Plus)?.to_vec()?,
+            gpu.segmented_inclusive_scan(&x, along(&[100_000, 10], 0), Plus)?.to_vec()?,
             gpu.reduce_by_key(runs, &x, Plus)?.1.to_vec()?,
             sums.to_vec()?,
         ];
@@ -58,6 +61,81 @@ fn float_sums_and_scans_round_far_less_than_a_plain_loop() {
     assert!(error(gpu.reduce(tenths, 0.0, Plus).unwrap().read().unwrap(), 1 << 24) < 3e-6);
     let sums = gpu.inclusive_scan(tenths, Plus).unwrap().to_vec().unwrap();
     assert!((1..).zip(sums).all(|(len, sum)| error(sum, len) < 3e-6));
+}
+
+#[test]
+fn sums_and_scans_of_tall_columns_round_far_less_than_a_plain_loop() -> impel::Result<()> {
+    let gpu = cpu();
+    let shape = [1 << 22, 2];
+    let tenths = constant(0.1f32, 1 << 23);
+    let is_close = |sum: f32, len: usize| {
+        (f64::from(sum) / (f64::from(0.1f32) * len as f64) - 1.0).abs() < 1e-5
+    };
+    let sums = gpu.segmented_reduce(tenths, along(&shape, 0), 0.0, Plus)?.to_vec()?;
+    assert!(sums.len() == 2 && sums.iter().all(|&sum| is_close(sum, shape[0])), "{sums:?}");
+    let scans = gpu.segmented_inclusive_scan(tenths, along(&shape, 0), Plus)?.to_vec()?;
+    assert!(scans.iter().enumerate().all(|(i, &sum)| is_close(sum, i / 2 + 1)));
+    Ok(())
+}
+
+/// The lengths lie on both sides of a heap's size, of a sort in the cache and of a draw's blocks.
+#[test]
+fn the_serial_kernels_give_what_a_gpus_kernels_give() -> impel::Result<()> {
+    let lengths = [0u32, 1, 17, 255, 256, 1500, 4097, 0, 16_384, 16_385, 70_000, 3];
+    let ends = lengths.iter().scan(0, |end, len| {
+        *end += len;
+        Some(*end)
+    });
+    let starts: Vec<u32> = [0].into_iter().chain(ends).collect();
+    let len = *starts.last().unwrap() as usize;
+    let results = |gpu: &Device| -> impel::Result<Vec<Vec<u32>>> {
+        let keys = gpu.collect(uniform(1..5000u32, len, 1))?;
+        let starts = gpu.upload(&starts)?;
+        let mut results = vec![
+            gpu.segmented_argsort(&keys, offsets(&starts), Descending)?.to_vec()?,
+            gpu.segmented_argsort(keys.slice(..100_000), rows(50_000), Ascending)?.to_vec()?,
+            gpu.histogram(&keys, even_bins(0..5000, 5000))?.to_vec()?,
+        ];
+        for k in [1, 50, 2048, 2049, 4096, 4097] {
+            results.push(gpu.segmented_top_k(&keys, offsets(&starts), k, Ascending)?.1.to_vec()?);
+            results.push(
+                gpu.segmented_nth_element(&keys, offsets(&starts), k - 1, Descending)?
+                    .1
+                    .to_vec()?,
+            );
+        }
+        for (width, draws) in [(1, 2), (15, 3), (20_000, 4097)] {
+            let weights = keys.slice(..3 * width);
+            results.push(gpu.segmented_sample_weighted(weights, rows(width), draws, 7)?.to_vec()?);
+        }
+        for shape in [[1, 5000, 3], [7, 9, 1025], [2000, 3, 5]] {
+            let items = keys.slice(..shape.iter().product::<usize>());
+            results.push(gpu.segmented_reduce(items, along(&shape, 1), 9, Plus)?.to_vec()?);
+            results.push(gpu.segmented_exclusive_scan(items, along(&shape, 1), 9, Plus)?.to_vec()?);
+        }
+        Ok(results)
+    };
+    let expected = results(&with_gpu_kernels(cpu()))?;
+    let weak = cpu().info().open_within(&Capabilities::BASELINE)?;
+    for gpu in [cpu(), weak, cpu().retuned(Tuning::use_tiny_tiles)] {
+        for (found, expected) in results(&gpu)?.iter().zip(&expected) {
+            assert_same(found, expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn offsets_that_make_long_segments_overlap_are_an_error_that_stays_within_the_items() {
+    let gpu = cpu().retuned(Tuning::use_tiny_tiles);
+    let keys = random(3000, 1, |x| x as u32);
+    let starts = gpu.upload(&[0u32, 1000, 100, 990].repeat(20)).unwrap();
+    let mut sorted = gpu.upload(&keys).unwrap();
+    gpu.segmented_sort(sorted.slice_mut(1000..2000), offsets(&starts), Ascending).unwrap();
+    assert_eq!(gpu.sync(), Err(Error::BadSegments));
+    let sorted = sorted.to_vec().unwrap();
+    assert_same(&sorted[..1000], &keys[..1000]);
+    assert_same(&sorted[2000..], &keys[2000..]);
 }
 
 /// Each of two cubes waits until the other has started, or gives up.

@@ -13,9 +13,9 @@ pub fn count_bins(device: &Primitives, input: &AnyView, bins: usize) -> Result<A
     let len = input.item_count();
     let counter = counter_kind(len.bound());
     let counts = Column::zeroed(&device.context, &[counter], bins)?;
-    let shape = tuning.in_registers(tuning.histogram, 1);
+    let shape = tuning.into_counters(tuning.histogram, 1);
     let tiles = shape.tiles(len.bound());
-    let rounds = tiles.div_ceil(tuning.cubes_to_fill_device).min(tuning.histogram_rounds);
+    let rounds = tiles.div_ceil(tuning.cubes_to_fill(shape)).min(tuning.histogram_rounds);
     let words = tuning.histogram_counters;
     device.launch_over(&len, rounds * shape.tile() as usize, shape, |args| CountBins {
         shape,

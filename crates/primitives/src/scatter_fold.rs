@@ -78,9 +78,9 @@ impl Primitives {
         memory: &PlainWords,
     ) -> Result<()> {
         let tuning = &self.tuning;
-        let shape = tuning.in_registers(tuning.scatter_atomic, pairs.words());
+        let shape = tuning.into_counters(tuning.scatter_atomic, pairs.words());
         let tiles = shape.tiles(pairs.bound());
-        let rounds = tiles.div_ceil(tuning.cubes_to_fill_device).min(tuning.scatter_rounds);
+        let rounds = tiles.div_ceil(tuning.cubes_to_fill(shape)).min(tuning.scatter_rounds);
         let words = tuning.histogram_counters;
         self.launch_over(&pairs.item_count(), rounds * shape.tile() as usize, shape, |args| {
             ScatterAtomic {

@@ -19,16 +19,32 @@ use crate::{Fault, Kind};
 #[derive(Clone, Copy)]
 pub struct Var<V>(Value, PhantomData<V>);
 
-/// The IR variables that hold a leaf: its words, or the leaf itself for a `bool`.
+/// Whether a variable holds a leaf as its own type, and not as words. On a CPU, floats have registers of their own,
+/// and a move from an integer's would lengthen each turn of a loop.
+fn is_held_whole(kind: Kind) -> bool {
+    with(|tracer| {
+        let device = &tracer.target.capabilities;
+        // Without IEEE floats a leaf is a hidden copy of its variable, and so could not be assigned to.
+        let holds_floats = device.serial_cubes && device.ieee_floats;
+        match kind {
+            Kind::Bool => true,
+            Kind::F32 => holds_floats,
+            Kind::F64 => holds_floats && device.float64 && device.int64,
+            _ => false,
+        }
+    })
+}
+
+/// The IR variables that hold a leaf.
 fn cells(leaf: Leaf) -> Vec<Leaf> {
-    if leaf.kind == Kind::Bool { vec![leaf] } else { leaf.words() }
+    if is_held_whole(leaf.kind) { vec![leaf] } else { leaf.words() }
 }
 
 /// A leaf of `like`'s type, made of `f` of each of `like`'s cells.
 fn map_cells(like: Leaf, f: impl Fn(Variable) -> Variable) -> Leaf {
     let cells = cells(like).into_iter().map(|cell| Leaf::new(cell.kind, f(cell.native())));
     let cells: Vec<Leaf> = cells.collect();
-    if like.kind == Kind::Bool { cells[0] } else { Leaf::from_words(like.kind, &cells) }
+    if is_held_whole(like.kind) { cells[0] } else { Leaf::from_words(like.kind, &cells) }
 }
 
 impl<V: Traced> Var<V> {

@@ -158,8 +158,11 @@ impl Tile {
     }
 
     /// Runs `visit(position, item)` once in the cube for each live item of `input`. It is
-    /// [`Self::read_then`], with narrow items read in packets.
+    /// [`Self::read_then`], with narrow items read in packets, or a plain loop in a cube of one unit.
     pub fn for_each(&self, input: &Port, visit: impl Fn(Val<u32>, Value)) {
+        if self.shape.units == 1 {
+            return for_range(lit(0), self.live, 1, |at| visit(at, input.read(self.start + at)));
+        }
         self.for_each_in_packets(input, input.footprint.packet_items(), visit);
     }
 

@@ -26,7 +26,8 @@ pub enum ColumnResult {
 ///
 /// A unit takes a *band* of `band` columns, at most `stride`. Bands are cut into `pieces` of `piece`
 /// rows. A cube takes one piece of `bands` adjacent bands, a power of two. The units that share a band
-/// are a group, and in each round each member takes a run of `shape.items` rows.
+/// are a group, and in each round each member takes a run of `shape.items` rows. A cube of one unit takes
+/// bands of one column, and at most `shape.items` of them.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct ColumnWalk {
@@ -44,7 +45,7 @@ pub struct ColumnWalk {
     pub result: ColumnResult,
     pub output: Plan,
 }
-super::kernel!(ColumnWalk, "column_walk");
+super::kernel!(ColumnWalk, "column_walk", or serially);
 
 /// Some consecutive rows of a band.
 struct Strip {

@@ -29,7 +29,7 @@ pub struct SegmentSample {
     pub count: Length,
     pub output: Plan,
 }
-super::kernel!(SegmentSample, "segment_sample");
+super::kernel!(SegmentSample, "segment_sample", or serially);
 
 impl SegmentSample {
     fn run(&self) {
@@ -43,22 +43,30 @@ impl SegmentSample {
             let cube = Group::consecutive(lit(units));
             let fold_shape = Shape { items: self.fold_items, ..self.shape };
             let largest = cube.fold(&weights, &self.maximum, fold_shape).or_zero();
-            let scale = self.scale.open();
-            let scaled = Port::new(weights.len, vec![Kind::U64])
-                .reading_from(&weights, move |_, weight| {
-                    scale(Value::join([weight, largest])).cast(Kind::U64)
-                });
+            let scaled = self.scaled(&weights, largest);
             let total =
                 Val::<u64>::from_value(cube.fold(&scaled, &Operator::Add, fold_shape).or_zero());
             raise(Fault::OutOfDomain, total.eq(0));
 
             let own_draw = batch * units + unit();
             let result = number * count + own_draw;
-            let arguments = [(total.max(lit(1)) - 1).value(), result.to_u64().value()];
-            let target = Val::from_value(self.draw.open()(Value::join(arguments)));
-            let position = self.locate(&scaled, target);
+            let position = self.locate(&scaled, self.target(total, result));
             when(own_draw.lt(count), || self.output.open().write_checked(result, position.value()));
         });
+    }
+
+    /// The `weights` as `u64`s.
+    pub(crate) fn scaled(&self, weights: &Port, largest: Value) -> Port {
+        let scale = self.scale.open();
+        Port::new(weights.len, vec![Kind::U64]).reading_from(weights, move |_, weight| {
+            scale(Value::join([weight, largest])).cast(Kind::U64)
+        })
+    }
+
+    /// The random integer below `total` that picks a `result`.
+    pub(crate) fn target(&self, total: Val<u64>, result: Index) -> Val<u64> {
+        let arguments = [(total.max(lit(1)) - 1).value(), result.to_u64().value()];
+        Val::from_value(self.draw.open()(Value::join(arguments)))
     }
 
     /// The position of the first of `weights` whose inclusive sum passes this unit's `target`, or zero

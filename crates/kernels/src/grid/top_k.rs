@@ -14,7 +14,7 @@ use crate::unit::{Cover, Interval, Maybe, Summaries};
 /// one, as a `u32`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Selected {
-    /// `k` entries of the queue, in order: the summary of a block.
+    /// The `k` best entries: the summary of a block.
     Summary,
     /// The ordinals and the items of the first `k` ranks, from the position that this view has for the
     /// segment.
@@ -43,47 +43,38 @@ pub struct TopK {
     pub selected: Selected,
     pub output: Plan,
 }
-super::kernel!(TopK, "top_k");
+super::kernel!(TopK, "top_k", or serially);
 
 impl TopK {
     fn run(&self) {
+        self.with_segment(|number, segment| self.select(number, segment));
+    }
+
+    /// Runs `work` with the number and the positions of this cube's range, if it has one.
+    pub(crate) fn with_segment(&self, work: impl FnOnce(Index, Interval)) {
         let ranges = self.ranges.open();
         let number = Index::from(cube_position());
-        when(number.lt(ranges.len), || self.select(number, Interval::between(ranges.read(number))));
+        when(number.lt(ranges.len), || work(number, Interval::between(ranges.read(number))));
+    }
+
+    pub(crate) fn results<'a>(
+        &'a self,
+        number: Index,
+        segment: Interval,
+        items: &'a Port,
+    ) -> Results<'a> {
+        let output = self.output.open();
+        Results { selected: &self.selected, k: self.k.get(), number, segment, items, output }
     }
 
     fn select(&self, number: Index, segment: Interval) {
         let items = self.items.open();
         let order = self.order.open();
-        let output = self.output.open();
-        let k = self.k.get();
+        let results = self.results(number, segment, &items);
         let queue_shape = Shape { items: self.queue_items, ..self.shape };
         let queue = Queue::new(&order, &items.kinds, queue_shape);
         let stream = Stream::new(self, segment, &items, &order);
-        let numbered = |entry: Value| {
-            // Only a comparator that is no order can leave a summary's entry undefined.
-            let position = Val::<u32>::from_value(entry.split(1).0).min(segment.len.low() - 1);
-            Value::join([(position + 1).value(), items.read(segment.start + position)])
-        };
-        let write = |rank: Val<u32>, entry: Value| match &self.selected {
-            Selected::Summary => output.write(number * k + rank, entry),
-            Selected::Packed(starts) => {
-                let start = Index::saturating_from(starts.open().read(number));
-                output.write_if_room(start.saturating_add(rank.into()), numbered(entry));
-            }
-            Selected::Last => {
-                when((k - 1).eq(rank), || output.write_checked(number, numbered(entry)))
-            }
-        };
-
-        let mut ranks = k.min(segment.len).low();
-        if self.selected == Selected::Last {
-            let is_short = segment.len.lt(k);
-            when(is_short & unit().eq(0), || {
-                output.write_checked(number, Value::zero(&output.kinds))
-            });
-            ranks = select(is_short, lit(0), ranks);
-        }
+        let ranks = results.count();
         let per_pass = queue_shape.tile() / 2;
         for_range(lit(0), ranks, per_pass, |first_rank| {
             let last_taken = queue.threshold();
@@ -96,8 +87,55 @@ impl TopK {
                 }
                 queue.offer(&entries, is_last);
             });
-            queue.drain(|rank, entry| write(first_rank + rank, entry));
+            queue.drain(|rank, entry| results.write(first_rank + rank, entry));
         });
+    }
+}
+
+/// Where the results of one segment go.
+pub(crate) struct Results<'a> {
+    selected: &'a Selected,
+    k: Index,
+    number: Index,
+    segment: Interval,
+    items: &'a Port,
+    output: Port,
+}
+
+impl Results<'_> {
+    /// How many ranks must be found. A segment that is too short for [`Selected::Last`] gets its zeros here.
+    pub fn count(&self) -> Val<u32> {
+        let ranks = self.k.min(self.segment.len).low();
+        if *self.selected != Selected::Last {
+            return ranks;
+        }
+        let is_short = self.segment.len.lt(self.k);
+        when(is_short & unit().eq(0), || {
+            self.output.write_checked(self.number, Value::zero(&self.output.kinds))
+        });
+        select(is_short, lit(0), ranks)
+    }
+
+    /// Writes the entry of a rank, if that is selected.
+    pub fn write(&self, rank: Val<u32>, entry: Value) {
+        let Self { k, number, ref output, .. } = *self;
+        match self.selected {
+            Selected::Summary => output.write(number * k + rank, entry),
+            Selected::Packed(starts) => {
+                let start = Index::saturating_from(starts.open().read(number));
+                output.write_if_room(start.saturating_add(rank.into()), self.numbered(entry));
+            }
+            Selected::Last => {
+                when((k - 1).eq(rank), || output.write_checked(number, self.numbered(entry)))
+            }
+        }
+    }
+
+    /// The ordinal and the item of an entry.
+    fn numbered(&self, entry: Value) -> Value {
+        // Only a comparator that is no order can leave a summary's entry undefined.
+        let position = Val::<u32>::from_value(entry.split(1).0).min(self.segment.len.low() - 1);
+        Value::join([(position + 1).value(), self.items.read(self.segment.start + position)])
     }
 }
 

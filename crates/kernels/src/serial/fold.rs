@@ -13,7 +13,7 @@ use crate::unit::{Combine, Interval, Maybe, Operator, Summaries};
 const TREE_ITEMS: u32 = 8;
 
 /// This many items are folded before they join the earlier ones, which limits the rounding of floats.
-const RUN_ITEMS: u32 = 256;
+pub const RUN_ITEMS: u32 = 256;
 
 /// The fold of the items of `input` in `interval`, in order.
 pub fn fold(input: &Port, interval: Interval, op: Combine) -> Maybe {
@@ -22,21 +22,28 @@ pub fn fold(input: &Port, interval: Interval, op: Combine) -> Maybe {
     walk_runs(interval, RUN_ITEMS, |run| {
         let of_run = Var::new(nothing);
         let append = |fold: Value| of_run.set(of_run.get().then(Maybe::some(fold), op));
-        let next = Var::new(run.start);
-        repeat(|exit| {
-            let first = next.get();
-            exit.leave_if((run.end() - first).lt(TREE_ITEMS));
-            append(fold_tree(input, first, op));
-            next.set(first + TREE_ITEMS);
-        });
-        walk(run.rest_from(next.get()), |i| append(input.read(i)));
+        let rest = walk_trees(run, |first| append(fold_tree(input, first, 1.into(), op)));
+        walk(rest, |i| append(input.read(i)));
         total.set(total.get().then(of_run.get(), op));
     });
     total.get()
 }
 
-fn fold_tree(input: &Port, first: Index, op: Combine) -> Value {
-    let starts = (0..TREE_ITEMS).map(|n| first + n).collect();
+/// Runs `body` with the first position of each whole tree in `interval`, and gives the positions that are left.
+pub fn walk_trees(interval: Interval, body: impl FnOnce(Index)) -> Interval {
+    let next = Var::new(interval.start);
+    repeat(|exit| {
+        let first = next.get();
+        exit.leave_if((interval.end() - first).lt(TREE_ITEMS));
+        body(first);
+        next.set(first + TREE_ITEMS);
+    });
+    interval.rest_from(next.get())
+}
+
+/// The fold of one tree's items, which are `stride` apart.
+pub fn fold_tree(input: &Port, first: Index, stride: Index, op: Combine) -> Value {
+    let starts = (0..TREE_ITEMS).map(|n| first + stride * n).collect();
     let mut level = input.read_packets(&Packets { starts, items: 1 });
     while level.len() > 1 {
         level = level.chunks(2).map(|pair| op(pair[0], pair[1])).collect();

@@ -5,15 +5,18 @@
 //! Some are a kernel of `grid` with a shape of one unit, and have their code here as its `run_serially`.
 
 mod chunk;
+mod columns;
 mod compact;
 mod fold;
 mod map;
 mod merge;
 mod radix;
 mod reduce_by_key;
+mod sample;
 mod scan;
 mod set_operation;
 mod sort;
+mod top_k;
 
 pub use chunk::Ranges;
 pub use fold::Reduce;

@@ -4,7 +4,7 @@ use impel_core::trace::{Index, SharedItems, Traced, Val, Value, cube_position, l
 use impel_core::{Kind, Length, Shape};
 use impel_views::{OrderPlan, Plan};
 
-use super::chunk::{own_chunk, walk};
+use super::chunk::walk;
 use crate::unit::{DIGITS, Interval};
 
 /// A number for each digit, in shared memory.
@@ -43,11 +43,15 @@ impl DigitCounters {
 
 /// What both kernels of a pass know. The digit starts at bit `shift` of this `word` of the radix key.
 /// `table` has a number for each digit and each chunk of `chunk_items`, digit after digit.
+///
+/// With `segment_tiles`, each segment is sorted alone, and has its own part of the table. An entry describes a
+/// chunk: its segment's start and length, and its index within the segment.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Pass {
     pub len: Plan,
     pub chunk_items: Length,
+    pub segment_tiles: Option<Plan>,
     pub input: Plan,
     pub order: OrderPlan,
     pub word: usize,
@@ -55,13 +59,50 @@ pub struct Pass {
     pub table: Plan,
 }
 
+/// A cube's chunk of a segment. Without segments, all the items are one.
+struct Chunk {
+    items: Interval,
+    segment: Interval,
+    /// The chunk's index within its segment, and how many chunks the segment has.
+    rank: Index,
+    chunks: Index,
+    /// Where the segment's part of the table starts.
+    first_entry: Index,
+}
+
+impl Chunk {
+    /// The position in the table of this chunk's number for `digit`.
+    fn entry(&self, digit: Val<u32>) -> Index {
+        self.first_entry + self.chunks * digit + self.rank
+    }
+}
+
 impl Pass {
-    /// Runs `work` with this cube's chunk, unless that is empty, and with the position in the table of a digit.
-    fn with_chunk(&self, work: impl FnOnce(Interval, &dyn Fn(Val<u32>) -> Index)) {
-        let len = self.len.open().len;
-        let chunk = own_chunk(len, self.chunk_items.get());
-        let chunks = len.div_ceil(self.chunk_items.get());
-        when(!chunk.len.eq(0), || work(chunk, &|digit| chunks * digit + cube_position()));
+    /// Runs `work` with this cube's chunk, if it has one.
+    fn with_chunk(&self, work: impl FnOnce(&Chunk)) {
+        let size = self.chunk_items.get();
+        let number = Index::from(cube_position());
+        let chunk = |segment: Interval, rank: Index| {
+            let start = segment.start + rank * size;
+            Chunk {
+                items: Interval { start, len: (segment.end() - start).min(size) },
+                segment,
+                rank,
+                chunks: segment.len.div_ceil(size),
+                first_entry: (number - rank) * DIGITS,
+            }
+        };
+        let Some(tiles) = self.segment_tiles.as_ref().map(Plan::open) else {
+            let all = Interval { start: 0.into(), len: self.len.open().len };
+            return when(number.lt(all.len.div_ceil(size)), || work(&chunk(all, number)));
+        };
+        when(number.lt(tiles.len), || {
+            let entry = tiles.read(number).parts(3);
+            let [start, len, rank] = [0, 1, 2].map(|n| Index::from_value(entry[n]));
+            let own = chunk(Interval { start, len }, rank);
+            // Bad offsets make segments overlap, and then the last may not have all its chunks in the table.
+            when(!tiles.len.lt(number - rank + own.chunks), || work(&own));
+        });
     }
 
     /// Runs `body` with each item of `chunk` and its digit.
@@ -90,11 +131,11 @@ impl CountDigits {
     fn run(&self) {
         let table = self.pass.table.open();
         let counts = DigitCounters::new(Index::kind());
-        self.pass.with_chunk(|chunk, place| {
+        self.pass.with_chunk(|chunk| {
             counts.clear();
-            self.pass.walk(chunk, |_, digit| _ = counts.step(digit));
+            self.pass.walk(chunk.items, |_, digit| _ = counts.step(digit));
             DigitCounters::for_each_digit(|digit| {
-                table.write(place(digit), counts.get(digit).value().cast(table.kinds[0]));
+                table.write(chunk.entry(digit), counts.get(digit).value().cast(table.kinds[0]));
             });
         });
     }
@@ -116,16 +157,19 @@ impl Scatter {
     fn run(&self) {
         let table = self.pass.table.open();
         let output = self.output.open();
-        // A key that has changed since it was counted could pass the end.
-        let last = self.pass.len.open().len - 1;
-        let write = |position: Index, item: Value| output.write(position.min(last), item);
         let offsets = DigitCounters::new(Index::kind());
-        self.pass.with_chunk(|chunk, place| {
+        self.pass.with_chunk(|chunk| {
+            // A key that has changed since it was counted could pass the end.
+            let last = chunk.segment.end() - 1;
+            let write = |position: Index, item: Value| output.write(position.min(last), item);
+            let scanned = |entry: Index| Index::from_value(table.read(entry));
+            let in_earlier_segments = scanned(chunk.first_entry);
             DigitCounters::for_each_digit(|digit| {
-                offsets.set(digit, Index::from_value(table.read(place(digit))));
+                let in_segment = scanned(chunk.entry(digit)) - in_earlier_segments;
+                offsets.set(digit, chunk.segment.start + in_segment);
             });
             let Some(capacity) = self.buffer_items else {
-                return self.pass.walk(chunk, |item, digit| write(offsets.step(digit), item));
+                return self.pass.walk(chunk.items, |item, digit| write(offsets.step(digit), item));
             };
             let buffers = SharedItems::new(DIGITS * capacity, Kind::total_words(&output.kinds));
             let fills = DigitCounters::new(Kind::U32);
@@ -138,7 +182,7 @@ impl Scatter {
                 fills.set(digit, 0.into());
             };
             fills.clear();
-            self.pass.walk(chunk, |item, digit| {
+            self.pass.walk(chunk.items, |item, digit| {
                 let slot = fills.step(digit).low();
                 buffers.set(digit * capacity + slot, item);
                 when(slot.eq(capacity - 1), || flush(digit, capacity.into()));

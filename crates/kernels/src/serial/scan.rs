@@ -1,14 +1,14 @@
 //! Scans, of all the items and of rows. An item is read before its position is written, so they may be in place.
 
 use impel_core::Shape;
-use impel_core::trace::{Index, Value, Var, when};
+use impel_core::trace::{Index, Value, Var, choose, when};
 use impel_views::{Plan, Port};
 
 use super::Ranges;
 use super::chunk::{walk_runs, walk_unrolled, with_carry};
 use super::fold::fold;
-use crate::Scan;
 use crate::unit::{Combine, Interval, Maybe, Operator};
+use crate::{PieceFolds, Scan};
 
 /// Floats are scanned in runs of this many, each from nothing, which limits their rounding.
 const FLOAT_RUN_ITEMS: u32 = 64;
@@ -41,7 +41,13 @@ impl<'a> Scanner<'a> {
         let earlier_runs = Var::new(self.nothing());
         walk_runs(interval, FLOAT_RUN_ITEMS, |run| {
             let base = seed.then(earlier_runs.get(), self.op);
-            let of_run = self.scan_run(run, base, self.nothing());
+            // Cranelift moves an operation to where it is used. With a branch in the unrolled loop, each arm would
+            // repeat the earlier items' operations.
+            let of_run = choose(
+                base.present,
+                || self.scan_run(run, Maybe::some(base.value), self.nothing()),
+                || self.scan_run(run, self.nothing(), self.nothing()),
+            );
             earlier_runs.set(earlier_runs.get().then(of_run, self.op));
         });
     }
@@ -87,12 +93,14 @@ impl Scan {
     }
 }
 
-/// [`Scan`] of each of `rows` alone. The views have the operands' leaves.
+/// [`Scan`] of each of `rows` alone. With `piece_folds`, those are the pieces of longer rows. The views have the
+/// operands' leaves.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct RowScan {
     pub shape: Shape,
     pub rows: Ranges,
+    pub piece_folds: Option<PieceFolds>,
     pub input: Plan,
     pub op: Operator,
     pub init: Option<Plan>,
@@ -104,6 +112,12 @@ impl RowScan {
     fn run(&self) {
         let op = self.op.open();
         let scanner = Scanner::new(self.input.open(), &op, self.init.as_ref(), self.output.open());
-        self.rows.for_each(|_, row| scanner.scan(row, scanner.nothing()));
+        self.rows.for_each(|number, range| {
+            let prefix = self.piece_folds.as_ref().map_or(scanner.nothing(), |of_pieces| {
+                let piece = number.div_rem(of_pieces.pieces.get()).1;
+                fold(&of_pieces.folds.open(), Interval { start: number - piece, len: piece }, &op)
+            });
+            scanner.scan(range, prefix);
+        });
     }
 }

@@ -1,7 +1,7 @@
 //! Sorts of short ranges in shared memory, which here is a part of the cache.
 
 use impel_core::trace::{
-    Index, SharedItems, Val, Value, Var, choose, for_range, lit, repeat, select,
+    Index, SharedItems, Val, Value, Var, choose, for_range, lit, repeat, select, when_else,
 };
 use impel_core::{Kind, Length, Shape};
 use impel_views::{Comparer, OrderPlan, Plan, Port, Radix};
@@ -15,16 +15,17 @@ use crate::unit::{DIGIT_BITS, DIGITS, Interval};
 /// A merge sort starts from runs of this many items, which it sorts in registers.
 const FIRST_RUN_ITEMS: u32 = 4;
 
-/// The bits of a radix key to sort by.
+/// The bits of a radix key to sort by, from `start` to `end`, in a range of `least_len` items or more.
 #[derive(Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "they are the ends of a range")]
+#[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Digits {
     pub start: Length,
     pub end: Length,
+    pub least_len: Length,
 }
 
 /// Sorts each of `ranges` of `input`, which has at most a chunk of items, stably to the same range of `output`.
-/// The two may be the same memory. It is a radix sort by the `digits`, or without them a merge sort. The first
+/// The two may be the same memory. It is a radix sort by the `digits` where they apply, and else a merge sort. The first
 /// `dropped` leaves of an item are not written.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
@@ -57,7 +58,11 @@ impl Sort {
             };
             walk(all, |i| memory.set(i.low(), input.read(range.start + i)));
             match &self.digits {
-                Some(digits) => buffers.radix_sort(&order, digits),
+                Some(digits) => when_else(
+                    range.len.lt(digits.least_len.get()),
+                    || buffers.merge_sort(&order),
+                    || buffers.radix_sort(&order, digits),
+                ),
                 None => buffers.merge_sort(&order),
             }
             let sorted = buffers.source();

@@ -10,6 +10,12 @@ pub struct Chunks {
     /// The items of a chunk of a map, a scan, a compaction or a merge. One is worth waking a thread for, and
     /// fits the second-level cache.
     pub items: u32,
+    /// Enough cubes to keep the threads of any CPU busy, for work that costs more the finer it is cut.
+    pub cubes: usize,
+    /// The most adjacent columns that one cube folds, so that their folds stay in the first-level cache.
+    pub most_columns: u32,
+    /// The most ranks that a selection finds by a heap.
+    pub heap_entries: u32,
     /// The fewest items of a chunk of a radix sort, so that each digit's items fill some cache lines.
     pub least_radix_items: usize,
     /// The most chunks of a radix sort, which keeps its table of counts small.
@@ -30,6 +36,9 @@ impl Chunks {
     pub(super) fn new(device: &Capabilities) -> Self {
         Self {
             items: 4096,
+            cubes: 64,
+            most_columns: 1024,
+            heap_entries: 4096,
             least_radix_items: 16 << 10,
             most_radix_chunks: 256,
             least_buffered_words: 8 << 20,
@@ -59,14 +68,29 @@ impl Chunks {
         Self::of_items((room / words.max(1) as u32).max(1))
     }
 
-    /// Whether each of this many `rows` of `width` items is scanned by one cube, and not in pieces.
-    pub fn takes_whole_rows(&self, rows: usize, width: usize) -> bool {
-        width <= self.items as usize * rows.clamp(4, 64)
+    /// The shape of a fold of columns whose operands have `words` words. Its items are the most columns that a cube
+    /// takes, a power of two, and each has two folds in shared memory.
+    pub fn columns(&self, words: usize) -> Shape {
+        let room = self.max_shared_words / (2 * words.max(1) as u32);
+        Self::of_items(1 << self.most_columns.min(room).ilog2())
     }
 
-    /// The items of a chunk of a radix sort of `len` items.
-    pub fn radix_items(&self, len: usize) -> usize {
-        len.div_ceil(self.most_radix_chunks).max(self.least_radix_items)
+    /// The most entries in a heap of keys whose forms have `words` words.
+    pub fn heap(&self, words: usize) -> u32 {
+        self.heap_entries.min(self.max_shared_words / (words as u32 + 1))
+    }
+
+    /// The items in each piece, if a scan cuts this many `rows` of `width` items into pieces. That reads them twice, so
+    /// it pays only for a few long rows.
+    pub fn row_piece(&self, rows: usize, width: usize) -> Option<usize> {
+        let piece = width.div_ceil(self.cubes).max(self.items as usize);
+        (4 * rows < self.cubes && width > 4 * piece).then_some(piece)
+    }
+
+    /// The shape of a radix sort of `len` items.
+    pub fn radix(&self, len: usize) -> Shape {
+        let items = len.div_ceil(self.most_radix_chunks).max(self.least_radix_items);
+        Self::of_items(items.min(1 << 31) as u32)
     }
 
     /// The items in each write-combining buffer of a radix pass over `len` items of `words` words, if it has any.
@@ -77,9 +101,10 @@ impl Chunks {
         pays.then(|| self.buffer_items.min((room - 1) | 1))
     }
 
-    /// Whether one cube sorts `len` items by this many `digits` sooner than by merging. A pass costs about as much
-    /// for each item as a level of merges does, and half of that again for each counter.
-    pub fn radix_pays(len: usize, digits: usize) -> bool {
-        digits * (len + DIGITS as usize / 2) < len * len.max(1).ilog2() as usize
+    /// The fewest items that one cube sorts by this many `digits` sooner than by merging, if that is at most `longest`.
+    /// A pass costs about as much for each item as a level of merges does, and half of that again for each counter.
+    pub fn least_radix_len(digits: usize, longest: usize) -> Option<usize> {
+        let pays = |&len: &usize| digits * (len + DIGITS as usize / 2) < len * len.ilog2() as usize;
+        (1..=longest.max(1).ilog2()).map(|log| 1 << log).find(pays)
     }
 }

@@ -121,6 +121,9 @@ pub struct Tuning {
     pub most_column_pieces: usize,
     /// The fewest items in a piece of a column, which keeps the pieces' folds small.
     pub least_column_piece: usize,
+    /// Columns are cut into pieces of about this many items even if whole ones fill the device. Where one unit
+    /// folds a piece, that limits the rounding of floats.
+    pub tallest_column_piece: usize,
     /// This many adjacent words are one cache line, so a cube of fewer columns would waste reads.
     pub coalesced_columns: usize,
     /// The most adjacent columns of narrow items that one unit takes, as a *band*.

@@ -38,6 +38,7 @@ impl Tuning {
         if let Some(chunks) = &mut self.chunks {
             (chunks.items, chunks.least_radix_items, chunks.sort_words) = (64, 64, 64);
             (chunks.least_buffered_words, chunks.buffer_items) = (1024, 3);
+            (chunks.most_columns, chunks.heap_entries) = (4, 40);
         }
     }
 

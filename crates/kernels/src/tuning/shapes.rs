@@ -2,8 +2,8 @@
 
 use impel_core::{Kind, Packing, Shape};
 
-use super::{Row, Tuning};
-use crate::cube::{BinSorter, Ranker, STAGED_PACKET_ITEMS};
+use super::{Chunks, Row, Tuning};
+use crate::cube::{BinSorter, Ranker};
 use crate::unit::{CELL_BITS, DIGITS};
 use crate::views::IndexLayout;
 
@@ -141,11 +141,37 @@ impl Tuning {
         }
     }
 
+    /// How many cubes of this `shape` fill the device, where each takes many tiles.
+    pub fn cubes_to_fill(&self, shape: Shape) -> usize {
+        let serial = self.chunks.filter(|_| shape.units == 1);
+        serial.map_or(self.cubes_to_fill_device, |chunks| chunks.cubes)
+    }
+
+    /// The shape of a kernel that folds items of `words` words into a cube's private counters.
+    pub fn into_counters(&self, row: Row, words: usize) -> Shape {
+        self.chunks.map_or_else(|| self.in_registers(row, words), |chunks| chunks.shape())
+    }
+
+    /// The shape of a walk down bands of columns, where a row of a band has `words` words, and the most bands that
+    /// a cube takes.
+    pub fn column_walk(&self, words: usize) -> (Shape, usize) {
+        match &self.chunks {
+            Some(chunks) => {
+                let shape = chunks.columns(words);
+                (shape, shape.items as usize)
+            }
+            None => {
+                let shape = self.grouped(self.column_walk, words);
+                (shape, shape.units as usize)
+            }
+        }
+    }
+
     /// How many adjacent columns of `width` a unit takes as one band, where an operand has `words`
     /// words and `word_items` items fill a word of memory.
     pub fn band(&self, width: usize, words: usize, word_items: u32) -> u32 {
         let most = width.min(self.band_words / words.max(1)).min(self.band_columns);
-        if word_items > 1 { 1 << most.max(1).ilog2() } else { 1 }
+        if word_items > 1 && self.chunks.is_none() { 1 << most.max(1).ilog2() } else { 1 }
     }
 
     /// The shape of a compaction of `len` items with these leaves.
@@ -167,6 +193,9 @@ impl Tuning {
 
     /// The shape of a radix sort of `len` items of `words` words.
     pub fn sort(&self, words: usize, len: usize) -> Shape {
+        if let Some(chunks) = &self.chunks {
+            return chunks.radix(len);
+        }
         self.radix_pass(self.sort_row(words, len), words, 0)
     }
 
@@ -285,14 +314,10 @@ impl Tuning {
         Some(Shape { residents: self.multiprocessor.residents(row, shared), ..shape })
     }
 
-    /// The row of a kernel whose cube takes one short segment, and has work for `busy_units`. A CPU pays for
-    /// each idle unit.
-    pub fn short_segments(&self, busy_units: usize) -> Row {
-        let row = self.short_top_k;
-        let units = busy_units
-            .clamp(STAGED_PACKET_ITEMS as usize, row.units as usize)
-            .next_power_of_two() as u32;
-        if self.chunks.is_some() { Row { units, ..row } } else { row }
+    /// On a CPU, the entries of the heap that finds the first `k` ranks, if there is room for one. Their keys have
+    /// forms of `words` words.
+    pub fn heap(&self, words: usize, k: usize) -> Option<u32> {
+        self.chunks.map(|chunks| chunks.heap(words)).filter(|&entries| k <= entries as usize)
     }
 
     /// The shape of a top-`k` of `cubes` segments of about `len` items, whose keys have forms of `words`
@@ -304,6 +329,9 @@ impl Tuning {
         cubes: usize,
         len: usize,
     ) -> Option<(Shape, Shape)> {
+        if let Some(entries) = self.heap(words, k) {
+            return Some((Chunks::ONE_UNIT, Shape { items: 2 * entries, ..Chunks::ONE_UNIT }));
+        }
         let most_items =
             1 << (4 * self.queue_items / (words as u32 + 1)).clamp(1, self.queue_items).ilog2();
         let is_short = len <= self.short_segment_len
@@ -312,7 +340,7 @@ impl Tuning {
         let is_shallow =
             k <= self.shallow_top_k.units as usize / 2 && 2 * cubes >= self.cubes_to_fill_device;
         let row = if is_short {
-            self.short_segments((2 * k).div_ceil(most_items as usize))
+            self.short_top_k
         } else if is_shallow {
             self.shallow_top_k
         } else {

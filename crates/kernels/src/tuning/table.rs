@@ -70,6 +70,7 @@ impl Tuning {
             most_row_pieces: 4096,
             most_column_pieces: 512,
             least_column_piece: 256,
+            tallest_column_piece: usize::MAX,
             coalesced_columns: 32,
             band_columns: 4,
             band_words: 8,
@@ -201,7 +202,16 @@ impl Tuning {
             short_word_sort_len: 2 << 20,
             ..gpu
         };
+        // A heap takes many of the first items of each block that it summarises, so those blocks are long.
+        let serial = Self {
+            summary_ratio: 256,
+            tallest_column_piece: 8192,
+            histogram_counters: if device.is_cramped() { 8 * DIGITS } else { 32 * DIGITS },
+            scatter_rounds: 256,
+            ..small
+        };
         match device.plane_width {
+            _ if device.serial_cubes => serial,
             _ if device.runs_on_cpu => small,
             // Small tiles would make a sort's look-back long.
             None => Self { sort: row(128, 24, 24, 1), ..small },

@@ -27,8 +27,9 @@ impl<'a> Columns<'a> {
         let tuning = &device.tuning;
         let band = tuning.band(axis.stride, Kind::total_words(&fold.kinds), input.word_items());
         let whole = Self::whole(device, axis.clone(), fold, band);
+        let filling = tuning.cubes_to_fill(whole.shape).div_ceil(whole.cubes());
         let wanted =
-            tuning.cubes_to_fill_device.div_ceil(whole.cubes()).min(tuning.most_column_pieces);
+            filling.max(axis.len / tuning.tallest_column_piece).min(tuning.most_column_pieces);
         let round = whole.shape.tile() as usize / whole.per_cube;
         let piece =
             axis.len.div_ceil(wanted).max(tuning.least_column_piece).next_multiple_of(round);
@@ -39,14 +40,14 @@ impl<'a> Columns<'a> {
     /// more units.
     fn whole(device: &'a Primitives, axis: Axis, fold: &'a Fold, band: u32) -> Self {
         let tuning = &device.tuning;
-        let shape =
-            tuning.grouped(tuning.column_walk, Kind::total_words(&fold.kinds) * band as usize);
+        let (shape, most_bands) =
+            tuning.column_walk(Kind::total_words(&fold.kinds) * band as usize);
         let bands = bands(&axis, band);
         let most_pieces =
             axis.len.div_ceil(tuning.least_column_piece).min(tuning.most_column_pieces);
-        let mut per_cube = bands.min(shape.units as usize).next_power_of_two();
+        let mut per_cube = bands.min(most_bands).next_power_of_two();
         while per_cube > tuning.coalesced_columns
-            && bands.div_ceil(per_cube) * most_pieces < tuning.cubes_to_fill_device
+            && bands.div_ceil(per_cube) * most_pieces < tuning.cubes_to_fill(shape)
             && shape.tile() as usize / per_cube < axis.len
         {
             per_cube /= 2;

@@ -43,6 +43,10 @@ impl<'a> Queued<'a> {
         self.shapes(cubes, len).expect("every row shrinks to the same smallest queue")
     }
 
+    fn cubes_to_fill(&self) -> usize {
+        self.device.tuning.cubes_to_fill(self.fitted_shapes(1, self.longest).0)
+    }
+
     /// How often a cube reads its range.
     pub fn passes(&self) -> usize {
         self.k.div_ceil(self.fitted_shapes(1, self.longest).1.tile() as usize / 2)
@@ -51,8 +55,7 @@ impl<'a> Queued<'a> {
     /// One cube takes each range. Unless the ranges are even and fill the device, a first launch
     /// summarises blocks of the items, so that no cube has much to read.
     pub fn run(&self, is_even: bool, ranks: &Ranks, output: &AnyView) -> Result<()> {
-        let fills_device =
-            is_even && 2 * self.ranges.bound() >= self.device.tuning.cubes_to_fill_device;
+        let fills_device = is_even && 2 * self.ranges.bound() >= self.cubes_to_fill();
         let entry = [&[Kind::U32], &form_kinds(self.order)[..]].concat();
         let block = self.block(&entry);
         let mut summaries = None;
@@ -79,8 +82,7 @@ impl<'a> Queued<'a> {
         let for_scratch =
             self.device.tuning.summary_ratio * self.k * Packing::of(entry).bytes / item_bytes;
         let balanced = (self.longest * self.k).isqrt();
-        let filling =
-            (self.items.bound() / self.device.tuning.cubes_to_fill_device).min(self.longest / 4);
+        let filling = (self.items.bound() / self.cubes_to_fill()).min(self.longest / 4);
         let tile = self.fitted_shapes(1, self.longest).0.tile() as usize;
         for_scratch.max(balanced).max(filling).max(1).next_multiple_of(tile)
     }

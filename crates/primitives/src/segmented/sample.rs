@@ -28,12 +28,18 @@ pub fn sample(
     let tuning = &device.tuning;
     let ranges = segments.ranges();
     let is_short = weights.bound() / ranges.bound().max(1) <= tuning.short_segment_len;
-    let row = if is_short { tuning.short_segments(count) } else { tuning.segment_sample };
-    let shape = tuning.staged(row, Kind::U64.words());
+    let row = if is_short { tuning.short_top_k } else { tuning.segment_sample };
+    let (shape, draws_per_cube) = match &tuning.chunks {
+        Some(chunks) => (chunks.shape(), chunks.items),
+        None => {
+            let shape = tuning.staged(row, Kind::U64.words());
+            (shape, shape.units)
+        }
+    };
     if count == 0 {
         return Ok(());
     }
-    let batches = ranges.item_count().times(count.div_ceil(shape.units as usize));
+    let batches = ranges.item_count().times(count.div_ceil(draws_per_cube as usize));
     device.launch_over(&batches, 1, shape, |args| SegmentSample {
         shape,
         fold_items: shape.items.next_power_of_two(),

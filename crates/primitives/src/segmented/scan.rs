@@ -7,6 +7,7 @@ use impel_views::{AnyFunctor, AnyView};
 use super::columns::Columns;
 use super::partition::Partition;
 use super::{Axis, Segmentation};
+use crate::fold::RangeFold;
 use crate::views::{piece_ranges, row_ranges};
 use crate::{Fold, InnerViews, ItemCount, Primitives};
 
@@ -58,19 +59,14 @@ pub(super) fn scan_rows(
     output: &AnyView,
 ) -> Result<()> {
     let tuning = &device.tuning;
-    if let Some(chunks) =
-        tuning.chunks.filter(|chunks| chunks.takes_whole_rows(rows.slabs.bound(), rows.len))
-    {
+    if let Some(chunks) = &tuning.chunks {
         let [input, output] = [input, output].map(|view| view.cast(&fold.kinds));
-        let per_cube = (chunks.items as usize / rows.len).max(1);
-        return device.launch_ranges(&rows.ranges(), per_cube, |args, rows| serial::RowScan {
-            shape: Chunks::ONE_UNIT,
+        return scan_rows_serially(
+            device,
+            chunks,
+            RangeFold { input: &input, init, fold, output: &output },
             rows,
-            input: input.bind(args),
-            op: fold.op.bind(args),
-            init: init.map(|init| init.bind(args)),
-            output: output.bind(args),
-        });
+        );
     }
     let shape = tuning.packed(tuning.row_scan, input.kinds());
     let tile = shape.tile() as usize;
@@ -97,6 +93,33 @@ pub(super) fn scan_rows(
         }),
         input: input.bind(args),
         operand: fold.kinds.clone(),
+        op: fold.op.bind(args),
+        init: init.map(|init| init.bind(args)),
+        output: output.bind(args),
+    })
+}
+
+/// [`scan_rows`] on a CPU.
+fn scan_rows_serially(
+    device: &Primitives,
+    chunks: &Chunks,
+    RangeFold { input, init, fold, output }: RangeFold,
+    rows: &Axis,
+) -> Result<()> {
+    let width = ItemCount::exact(rows.len);
+    let piece = chunks.row_piece(rows.slabs.bound(), rows.len);
+    let folds = piece.map(|piece| device.fold_pieces(&rows.slabs, &width, piece, input, fold));
+    let folds = folds.transpose()?;
+    let ranges = row_ranges(&rows.slabs, &width, piece);
+    let per_cube = (chunks.items as usize / rows.len).max(1);
+    device.launch_ranges(&ranges, per_cube, |args, ranges| serial::RowScan {
+        shape: Chunks::ONE_UNIT,
+        rows: ranges,
+        piece_folds: folds.zip(piece).map(|(folds, piece)| PieceFolds {
+            folds: folds.bind(args),
+            pieces: args.length(rows.len.div_ceil(piece)),
+        }),
+        input: input.bind(args),
         op: fold.op.bind(args),
         init: init.map(|init| init.bind(args)),
         output: output.bind(args),

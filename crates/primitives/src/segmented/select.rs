@@ -10,7 +10,7 @@ use super::sample_select::Goals;
 use super::scan::scan_rows;
 use super::sort::{ShortRows, sorted_copy};
 use super::{Axis, Segmentation};
-use crate::views::{row_ranges, zero};
+use crate::views::{form_kinds, row_ranges, zero};
 use crate::{Fold, InnerViews, ItemCount, Primitives, counter_kind};
 
 /// The ranks of a stable sort that a selection writes, each as an ordinal and an item.
@@ -162,7 +162,9 @@ fn select_by_sort(
     ranks: &Ranks,
     output: &AnyView,
 ) -> Result<bool> {
-    let pays = axis.len <= device.tuning.short_segment_len || ranks.depth() > axis.len / 8;
+    let tuning = &device.tuning;
+    let has_heap = tuning.heap(Kind::total_words(&form_kinds(order)), ranks.depth()).is_some();
+    let pays = !has_heap && (axis.len <= tuning.short_segment_len || ranks.depth() > axis.len / 8);
     let Some(sort) = ShortRows::new(device, input, axis, order).filter(|_| pays) else {
         return Ok(false);
     };

@@ -3,19 +3,19 @@
 //! Segments are listed by *size class*. The short ones are sorted in one launch, by a network of as many
 //! units for each segment as its class needs. In a large input, each longer class that fits one cube has a
 //! launch that sorts by bins. All segments longer than that are sorted together, by a radix sort or a
-//! merge sort.
+//! merge sort. A CPU has only two classes: the segments that fit its cache, and the longer ones.
 
 use std::ops::Range;
 
 use impel_core::{Error, Kind, Result, Shape};
 use impel_kernels::unit::math::{div_ceil, floor_log2};
-use impel_kernels::{SearchKind, SegmentBinSort, SegmentSort};
+use impel_kernels::{Chunks, SearchKind, SegmentBinSort, SegmentSort};
 use impel_macros::functor;
 use impel_runtime::Count;
 use impel_views::{AnyOrder, AnyView};
 
-use crate::sort::{RadixSort, Route};
-use crate::{InnerViews, Primitives, Query};
+use crate::sort::{RadixSort, RangeSort, Route};
+use crate::{Compaction, InnerViews, Primitives, Query};
 
 /// Sorts the items of each of `ranges`, which do not overlap.
 pub fn sort_by_class(
@@ -24,6 +24,9 @@ pub fn sort_by_class(
     ranges: &AnyView,
     order: &AnyOrder,
 ) -> Result<()> {
+    if let Some(chunks) = &device.tuning.chunks {
+        return sort_serially(device, chunks, items, ranges, order);
+    }
     let shape = device.tuning.segment_sort(items.words(), Kind::total_words(order.key_kinds()));
     let binned = binned_classes(device, items, ranges, order, shape);
     let most_by_network = SegmentSort::most_classes(shape);
@@ -33,11 +36,7 @@ pub fn sort_by_class(
     if items.bound() > tile {
         let long =
             classes.long_segments(device)?.clip(&AnyView::constant((), items.bound() / tile));
-        let long_ranges = ranges.permute(&long);
-        match order.live_bits() {
-            Some(bits) => radix_sort_long(device, items, &long_ranges, order, bits)?,
-            None => merge_sort_long(device, items, &long_ranges, order)?,
-        }
+        sort_long(device, items, &ranges.permute(&long), order)?;
     }
     for (class, shape) in binned {
         let most_segments = ranges.bound().min(2 * shape.tiles(items.bound()));
@@ -68,6 +67,44 @@ pub fn sort_by_class(
         items: items.bind(args),
         order: order.bind(args),
     })
+}
+
+/// [`sort_by_class`] on a CPU.
+fn sort_serially(
+    device: &Primitives,
+    chunks: &Chunks,
+    items: &AnyView,
+    ranges: &AnyView,
+    order: &AnyOrder,
+) -> Result<()> {
+    let longest = items.bound().min(chunks.sort(items.words()).items as usize);
+    if items.bound() > longest {
+        let is_long =
+            functor!([longest: usize] |start: u64, end: u64| end - start > longest as u64);
+        let long = device.scratch(ranges.kinds(), ranges.bound().min(items.bound() / longest))?;
+        let listing = Compaction::new(ranges.clone(), ranges.transform(is_long)?, true)?;
+        let count = device.compact(&listing, &long, None)?;
+        sort_long(device, items, &long.slice(..&count)?, order)?;
+    }
+    let short = ranges.transform(functor!([longest: usize] |start: u64, end: u64| {
+        (start, if end - start > longest as u64 { start } else { end })
+    }))?;
+    let typical = items.bound() / ranges.bound().max(1);
+    RangeSort { ranges: &short, longest, typical, input: items, order, output: items }
+        .launch(device, chunks)
+}
+
+/// Sorts all the segments with these `ranges` together.
+fn sort_long(
+    device: &Primitives,
+    items: &AnyView,
+    ranges: &AnyView,
+    order: &AnyOrder,
+) -> Result<()> {
+    match order.live_bits() {
+        Some(bits) => radix_sort_long(device, items, ranges, order, bits),
+        None => merge_sort_long(device, items, ranges, order),
+    }
 }
 
 /// The size classes to sort by bins, each with its shape. They are consecutive, and reach at least as far as

@@ -1,7 +1,5 @@
 //! The sorts of a CPU: ranges that fit the cache, and a radix sort by chunks.
 
-use std::ops::Range;
-
 use impel_core::{Args, Kind, Result};
 use impel_kernels::serial::{CountDigits, Digits, Pass, Scatter, Sort};
 use impel_kernels::{Chunks, DIGIT_BITS, DIGITS};
@@ -9,13 +7,15 @@ use impel_views::{AnyOrder, AnyView};
 
 use super::{RadixSort, Route};
 use crate::views::zero;
-use crate::{Fold, Primitives, counter_kind};
+use crate::{Fold, InnerViews, Primitives, counter_kind};
 
 /// The arguments of a sort of short ranges. See [`Sort`].
 pub(crate) struct RangeSort<'a> {
     pub ranges: &'a AnyView,
     /// The most items in a range, at most [`Chunks::sort`].
     pub longest: usize,
+    /// The mean of their lengths, or an estimate of it.
+    pub typical: usize,
     pub input: &'a AnyView,
     pub order: &'a AnyOrder,
     /// If this has fewer leaves than `input`, the leading leaves of each item are dropped.
@@ -25,19 +25,19 @@ pub(crate) struct RangeSort<'a> {
 impl RangeSort<'_> {
     pub fn launch(&self, device: &Primitives, chunks: &Chunks) -> Result<()> {
         let shape = chunks.sort(self.input.words());
-        let pays = |bits: &Range<u32>| {
-            Chunks::radix_pays(self.longest, bits.len().div_ceil(DIGIT_BITS as usize))
-        };
-        let bits = self.order.live_bits().filter(pays);
-        let per_cube = (shape.items as usize / self.longest.max(1)).max(1);
+        let bits = self.order.live_bits();
+        let digits = bits.as_ref().map(|bits| bits.len().div_ceil(DIGIT_BITS as usize));
+        let least_len = digits.and_then(|digits| Chunks::least_radix_len(digits, self.longest));
+        let per_cube = (shape.items as usize / self.typical.max(1)).max(1);
         device.launch_ranges(self.ranges, per_cube, |args, ranges| Sort {
             shape,
             ranges,
             input: self.input.bind(args),
             order: self.order.bind(args),
-            digits: bits.map(|bits| Digits {
+            digits: bits.zip(least_len).map(|(bits, least_len)| Digits {
                 start: args.length(bits.start as usize),
                 end: args.length(bits.end as usize),
+                least_len: args.length(least_len),
             }),
             dropped: self.input.kinds().len() - self.output.kinds().len(),
             output: self.output.bind(args),
@@ -52,9 +52,13 @@ pub(super) fn radix_sort(sort: &RadixSort, chunks: &Chunks, route: Route) -> Res
     let sort = RadixSort { bits: first_bit..sort.bits.end, ..sort.clone() };
     let RadixSort { device, len, .. } = &sort;
     let shape = Chunks::ONE_UNIT;
-    let chunk_items = chunks.radix_items(len.bound());
+    let chunk_items = sort.tile();
     let buffer_items = chunks.radix_buffer(len.bound(), Kind::total_words(sort.kinds));
-    let entries = len.div_ceil(chunk_items)?.times(DIGITS as usize);
+    let cubes = match &sort.segment_tiles {
+        Some(tiles) => tiles.item_count(),
+        None => len.div_ceil(chunk_items)?,
+    };
+    let entries = cubes.times(DIGITS as usize);
     let counter = counter_kind(len.bound());
     let table = device.scratch(&[counter], entries.bound())?;
     let scratch = device.scratch(sort.kinds, len.bound())?;
@@ -63,16 +67,16 @@ pub(super) fn radix_sort(sort: &RadixSort, chunks: &Chunks, route: Route) -> Res
         let pass = |args: &mut Args| Pass {
             len: len.bind(args),
             chunk_items: args.length(chunk_items),
+            segment_tiles: sort.segment_tiles.as_ref().map(|tiles| tiles.bind(args)),
             input: input.bind(args),
             order: sort.order.bind(args),
             word: first_bit / 32,
             shift: args.length(first_bit % 32),
             table: table.bind(args),
         };
-        device
-            .launch_over(len, chunk_items, shape, |args| CountDigits { shape, pass: pass(args) })?;
+        device.launch_over(&cubes, 1, shape, |args| CountDigits { shape, pass: pass(args) })?;
         device.scan(&entries, &table, Some(&zero(&[counter])), &Fold::sum(counter), &table)?;
-        device.launch_over(len, chunk_items, shape, |args| Scatter {
+        device.launch_over(&cubes, 1, shape, |args| Scatter {
             shape,
             buffer_items,
             pass: pass(args),

@@ -65,8 +65,8 @@ pub fn sort(device: &Primitives, items: &AnyView, order: &AnyOrder) -> Result<()
 
 /// `order` is the caller's, whose keys `sort` may have in another form.
 fn radix_sort(sort: RadixSort, order: &AnyOrder, route: Route) -> Result<()> {
-    match &sort.device.tuning.chunks {
-        Some(chunks) => by_chunks::radix_sort(&sort, chunks, route),
+    match sort.device.tuning.chunks {
+        Some(_) => sort.run(route),
         None => hybrid::radix_sort(sort, order, route),
     }
 }
@@ -152,8 +152,15 @@ fn small_sort(
 ) -> Result<()> {
     if let Some(chunks) = &device.tuning.chunks {
         let ranges = &row_ranges(&ItemCount::exact(1), len, None);
-        return RangeSort { ranges, longest: len.bound(), input, order, output }
-            .launch(device, chunks);
+        return RangeSort {
+            ranges,
+            longest: len.bound(),
+            typical: len.bound(),
+            input,
+            order,
+            output,
+        }
+        .launch(device, chunks);
     }
     device.context.launch(1, |args| SmallSort {
         shape,

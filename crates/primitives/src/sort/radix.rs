@@ -10,7 +10,7 @@ use impel_kernels::{
 };
 use impel_views::{AnyOrder, AnyView, Binder};
 
-use super::{Route, digit_table, onesweep};
+use super::{Route, by_chunks, digit_table, onesweep};
 use crate::{ItemCount, Primitives};
 
 #[derive(Clone)]
@@ -75,6 +75,9 @@ impl<'a> RadixSort<'a> {
     }
 
     pub fn run(&self, route: Route) -> Result<()> {
+        if let Some(chunks) = &self.device.tuning.chunks {
+            return by_chunks::radix_sort(self, chunks, route);
+        }
         self.run_with(route, &self.device.scratch(self.kinds, self.len.bound())?)
     }
 

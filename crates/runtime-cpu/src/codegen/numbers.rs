@@ -5,7 +5,7 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I16, I32};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Opcode, Type, Value};
 use cubecl::ir::{ConstantValue, ElemType, FloatKind, UIntKind};
 use half::{bf16, f16};
 
@@ -75,10 +75,17 @@ impl Lowering<'_> {
     }
 
     fn bitcast(&mut self, value: Value, to: Type) -> Value {
-        match self.type_of(value) == to {
-            true => value,
-            false => self.builder.ins().bitcast(to, MemFlagsData::new(), value),
+        if self.type_of(value) == to {
+            return value;
         }
+        // Cranelift would keep both moves of a float to an integer's register and back.
+        let graph = &self.builder.func.dfg;
+        if let Some(source) = graph.value_def(value).inst()
+            && graph.insts[source].opcode() == Opcode::Bitcast
+        {
+            return graph.inst_args(source)[0];
+        }
+        self.builder.ins().bitcast(to, MemFlagsData::new(), value)
     }
 
     /// The `ty` that is nearest to `value`, which has its register type.
