@@ -104,7 +104,9 @@ impl Chunks {
     /// The fewest items that one cube sorts by this many `digits` sooner than by merging, if that is at most `longest`.
     /// A pass costs about as much for each item as a level of merges does, and half of that again for each counter.
     pub fn least_radix_len(digits: usize, longest: usize) -> Option<usize> {
-        let pays = |&len: &usize| digits * (len + DIGITS as usize / 2) < len * len.ilog2() as usize;
-        (1..=longest.max(1).ilog2()).map(|log| 1 << log).find(pays)
+        let of_counters = digits * DIGITS as usize / 2;
+        let least_with = |levels: usize| (of_counters / (levels - digits) + 1).max(1 << levels);
+        let all_levels = digits + 1..=longest.max(1).ilog2() as usize;
+        all_levels.map(least_with).min().filter(|&len| len <= longest)
     }
 }
