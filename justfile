@@ -23,15 +23,20 @@ doctor:
 test backend=env("IMPEL_BACKEND", "") *filter:
     scripts/test "{{ backend }}" {{ filter }}
 
-# On lavapipe, test the paths that other devices take
+# On lavapipe and the CPU, test the paths that other devices take
 test-paths: _lavapipe
     scripts/test-webgpu
-    for backend in cpu wgpu; do IMPEL_BACKEND=$backend IMPEL_TEST_AS=webgpu cargo test --test model || exit; done
-    IMPEL_TEST_AS=weak just _suite families::as_opened the_operator_need_not segmented::any merge::any
+    IMPEL_BACKEND=cpu IMPEL_TEST_AS=webgpu cargo test --test model
     IMPEL_TEST_AS=unreliable just _suite families::as_opened waits:: errors:: batch:: counts::three
-    IMPEL_TEST_AS=unbounded-waits LP_NUM_THREADS=1 just _look_back
-    for bits in 128 256 512; do LP_NATIVE_VECTOR_WIDTH=$bits just _suite blocks::bitonic blocks::collective families::as_opened || exit; done
+    for bits in 128 256 512; do LP_NATIVE_VECTOR_WIDTH=$bits just _suite blocks::bitonic blocks::collective || exit; done
     cargo test --test cubecl
+
+# The same, and then the paths for which lavapipe must compile every kernel again
+test-paths-all: test-paths
+    IMPEL_BACKEND=wgpu IMPEL_TEST_AS=webgpu cargo test --test model
+    IMPEL_TEST_AS=weak just _suite families::as_opened the_operator_need_not segmented::any merge::any
+    IMPEL_TEST_AS=unbounded-waits LP_NUM_THREADS=1 just _look_back
+    for bits in 128 256 512; do LP_NATIVE_VECTOR_WIDTH=$bits just _suite families::as_opened || exit; done
 
 # Test an application's device and every kernel family on each later version of wgpu
 test-wgpu-versions: _lavapipe
