@@ -61,7 +61,7 @@ async fn a_call_that_would_block_is_an_error_and_changes_nothing() -> Result<()>
         gpu.profile(|gpu| gpu.sort(&mut x, Ascending)).map(drop),
     ];
     refusals.into_iter().for_each(|refusal| assert_says(refusal, "read with `to_vec_async`"));
-    assert!(format!("{x:?}").contains("in a browser"));
+    assert!(format!("{x:?}").contains("read with `to_vec_async`"));
     assert_eq!(gpu.statistics().launches, launches);
     assert_eq!((x.to_vec_async().await?, sum.read_async().await?), (vec![2, 2, 1], 5));
     Ok(())
