@@ -46,8 +46,10 @@ fn bad_weights_are_an_error_of_their_own_call() {
     let gpu = impel_burn::device(&device()).unwrap();
     gpu.gather(impel::constant(0u32, 1), impel::counter(0u32, 2)).unwrap();
     for bad in [0.0, -1.0, f32::NAN] {
+        let weights = [[1.0, 0.0], [0.0, bad]];
+        assert_says(draw(weights, 2, Replacement::With), "the weights of `multinomial`");
         for replacement in [Replacement::With, Replacement::Without] {
-            assert_says(draw([[1.0, 0.0], [0.0, bad]], 1, replacement), "needs 1 above zero");
+            assert_says(draw(weights, 1, replacement), "needs 1 above zero");
         }
     }
     for bad in [-1.0, f32::INFINITY, f32::NAN] {

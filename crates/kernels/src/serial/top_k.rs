@@ -41,7 +41,7 @@ impl TopK {
                         for_range(lit(0), ranks, 1, |slot| results.write(slot, heap.get(slot)));
                     }
                     Selected::Packed(_) => heap.drain(|rank, entry| results.write(rank, entry)),
-                    Selected::Last => results.write(ranks - 1, heap.get(lit(0))),
+                    Selected::Last => results.write(ranks - 1, heap.worst()),
                 }
             });
         });
@@ -72,8 +72,6 @@ struct Heap<'a> {
     len: Val<u32>,
     /// The slots that are still empty. It fills from its last slot, as in Floyd's construction.
     empty: Var<Val<u32>>,
-    /// A copy of the root, which most offers only need to be compared with.
-    worst: Var<Value>,
 }
 
 impl<'a> Heap<'a> {
@@ -81,12 +79,16 @@ impl<'a> Heap<'a> {
     fn new(order: &'a Comparer, item: &[Kind], capacity: u32, len: Val<u32>) -> Self {
         let kinds = [&[Kind::U32], &order.form_kinds(item)[..]].concat();
         let memory = SharedItems::new(capacity, Kind::total_words(&kinds));
-        let worst = Var::new(Value::zero(&kinds));
-        Self { order, kinds, memory, len, empty: Var::new(len), worst }
+        Self { order, kinds, memory, len, empty: Var::new(len) }
     }
 
     fn get(&self, slot: Val<u32>) -> Value {
         self.memory.get(&self.kinds, slot)
+    }
+
+    /// The root, which is undefined until the heap is full.
+    fn worst(&self) -> Value {
+        self.get(lit(0))
     }
 
     /// Whether entry `a` comes before entry `b`. It is false unless both are `real`.
@@ -100,7 +102,7 @@ impl<'a> Heap<'a> {
     fn first_wanted(&self, start: Index, end: Index, form: impl FnOnce(Index) -> Value) -> Index {
         let next = Var::new(start);
         when(self.empty.get().eq(0) & start.lt(end), || {
-            let threshold = self.worst.get().split(1).1;
+            let threshold = self.worst().split(1).1;
             repeat(|exit| {
                 exit.leave_if(self.order.before(form(next.get()), threshold));
                 next.set(next.get() + 1);
@@ -113,11 +115,10 @@ impl<'a> Heap<'a> {
     fn offer(&self, entry: Value) {
         let empty = self.empty.get();
         let is_full = empty.eq(0);
-        when(!is_full | self.before(is_full, entry, self.worst.get()), || {
+        when(!is_full | self.before(is_full, entry, self.worst()), || {
             let slot = empty.max(lit(1)) - 1;
             self.sift_down(slot, entry, self.len);
             self.empty.set(slot);
-            self.worst.set(self.get(slot));
         });
     }
 
@@ -142,7 +143,7 @@ impl<'a> Heap<'a> {
     fn drain(&self, visit: impl FnOnce(Val<u32>, Value)) {
         for_range(lit(0), self.len, 1, |taken| {
             let last = self.len - 1 - taken;
-            visit(last, self.get(lit(0)));
+            visit(last, self.worst());
             self.sift_down(lit(0), self.get(last), last);
         });
     }

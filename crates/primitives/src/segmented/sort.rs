@@ -78,14 +78,7 @@ fn sort_rows_in_cache(
     output: &AnyView,
 ) -> Option<Result<()>> {
     let chunks = device.tuning.chunks.filter(|it| it.sort(input.words()).tiles(axis.len) == 1)?;
-    let sort = RangeSort {
-        ranges: &axis.ranges(),
-        longest: axis.len,
-        typical: axis.len,
-        input,
-        order,
-        output,
-    };
+    let sort = RangeSort { ranges: &axis.ranges(), longest: axis.len, input, order, output };
     Some(sort.launch(device, &chunks))
 }
 

@@ -89,9 +89,7 @@ fn sort_serially(
     let short = ranges.transform(functor!([longest: usize] |start: u64, end: u64| {
         (start, if end - start > longest as u64 { start } else { end })
     }))?;
-    let typical = items.bound() / ranges.bound().max(1);
-    RangeSort { ranges: &short, longest, typical, input: items, order, output: items }
-        .launch(device, chunks)
+    RangeSort { ranges: &short, longest, input: items, order, output: items }.launch(device, chunks)
 }
 
 /// Sorts all the segments with these `ranges` together.

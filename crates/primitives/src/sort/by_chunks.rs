@@ -14,8 +14,6 @@ pub(crate) struct RangeSort<'a> {
     pub ranges: &'a AnyView,
     /// The most items in a range, at most [`Chunks::sort`].
     pub longest: usize,
-    /// The mean of their lengths, or an estimate of it.
-    pub typical: usize,
     pub input: &'a AnyView,
     pub order: &'a AnyOrder,
     /// If this has fewer leaves than `input`, the leading leaves of each item are dropped.
@@ -28,7 +26,8 @@ impl RangeSort<'_> {
         let bits = self.order.live_bits();
         let digits = bits.as_ref().map(|bits| bits.len().div_ceil(DIGIT_BITS as usize));
         let least_len = digits.and_then(|digits| Chunks::least_radix_len(digits, self.longest));
-        let per_cube = (shape.items as usize / self.typical.max(1)).max(1);
+        let mean_len = self.input.bound().div_ceil(self.ranges.bound().max(1));
+        let per_cube = (shape.items as usize / mean_len.max(1)).max(1);
         device.launch_ranges(self.ranges, per_cube, |args, ranges| Sort {
             shape,
             ranges,

@@ -64,8 +64,7 @@ fn sort_tiles(
     if let Some(chunks) = &device.tuning.chunks {
         let longest = shape.tile() as usize;
         let ranges = &piece_ranges(len, longest);
-        return RangeSort { ranges, longest, typical: longest, input, order, output }
-            .launch(device, chunks);
+        return RangeSort { ranges, longest, input, order, output }.launch(device, chunks);
     }
     device.launch_tiles(len, shape, |args| SortTiles {
         shape,

@@ -152,15 +152,8 @@ fn small_sort(
 ) -> Result<()> {
     if let Some(chunks) = &device.tuning.chunks {
         let ranges = &row_ranges(&ItemCount::exact(1), len, None);
-        return RangeSort {
-            ranges,
-            longest: len.bound(),
-            typical: len.bound(),
-            input,
-            order,
-            output,
-        }
-        .launch(device, chunks);
+        return RangeSort { ranges, longest: len.bound(), input, order, output }
+            .launch(device, chunks);
     }
     device.context.launch(1, |args| SmallSort {
         shape,
