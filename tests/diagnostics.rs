@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-const MISTAKES: [&str; 10] = [
+const MISTAKES: [&str; 13] = [
     "gpu.reduce(x, 0, Plus)",
     "gpu.collect(discard::<u32>())",
     "gpu.copy(&x, &x)",
@@ -13,13 +13,16 @@ const MISTAKES: [&str; 10] = [
     "gpu.sort(&mut x, Less)",
     "gpu.sort(&mut points, Ascending)",
     "gpu.reduce(&x, 0, |a: u32, b: u32| a + b)",
+    "gpu.reduce(&points, Point(0.0), Plus)",
+    "gpu.collect(counter(0u32, 1).transform(functor!([x: &mut [u32]] |i: u32| x[i] = 1)))",
+    "{ let v = vec![1u32]; gpu.collect(x.transform(functor!([v: [u32]] |i: u32| v[i]))) }",
     "gpu.copy_if(&x, 7)",
     "gpu.unique(&points)",
     "gpu.upload(&[String::new()])",
 ];
 
 /// Bodies that are right as plain Rust, and that a functor of a `u32` `x` and a `Point` `p` cannot have.
-const UNTRANSLATABLE: [&str; 14] = [
+const UNTRANSLATABLE: [&str; 15] = [
     "p + p",
     "{ let mut q = p; q += p; q }",
     "-p",
@@ -31,17 +34,20 @@ const UNTRANSLATABLE: [&str; 14] = [
     "unmarked(x)",
     "x.isqrt()",
     "[x; 3].iter().sum::<u32>()",
+    "for _ in [x; 3].iter().skip(1) {}",
     "x as f32 * p",
     "x + outside",
     "{ let f = 1.5f32; f.total_cmp(&p.0) }",
 ];
 
 /// Marked items that a functor cannot use, each with a use of it.
-const UNSUITABLE: [&str; 5] = [
+const UNSUITABLE: [&str; 7] = [
     "#[impel::functor] fn f(n: u32) -> u32 { f(n) } functor!(|x: u32| f(x))",
     "#[impel::functor] const fn f(n: u32) -> u32 { n } functor!(|x: u32| f(x))",
     "#[impel::functor] fn f(n: u32) -> u32 { dbg!(n) } functor!(|x: u32| f(x))",
     "#[impel::functor] impl Point { fn f(self) -> f32 { self.f() } } functor!(|p: Point| p.f())",
+    "#[impel::functor] fn f(n: u32) -> u32 { n } functor!(|x: u32| { let f = f(x); f })",
+    "#[impel::functor] fn f(a: &[Atomic<u32>]) { a[0].compare_exchange(0, 1); }",
     "trait Long { fn length(self) -> f32; } #[impel::functor] impl Long for Point { fn length(self) -> f32 { 9.0 } }",
 ];
 
@@ -100,10 +106,9 @@ fn complaint(error: &Value) -> String {
         .iter()
         .filter(|child| child["level"] == "note")
         .map(|note| note["message"].as_str().unwrap());
+    let rustcs_words = ["required", "the trait bound", "implement", "the full name", "--verbose"];
     let notes: String = notes
-        .filter(|note| {
-            !["required", "the trait bound", "implement"].iter().any(|s| note.contains(s))
-        })
+        .filter(|note| !rustcs_words.iter().any(|words| note.contains(words)))
         .map(|note| format!("  {note}\n"))
         .collect();
     format!("  {}\n{notes}", error["message"].as_str().unwrap())

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::mem::offset_of;
 
 use crate::trace::Equals;
-use crate::{Arithmetic, Field, Layout, Numeric, decode};
+use crate::{Arithmetic, ComponentArithmetic, Field, Layout, Numeric, decode};
 
 /// A value that can live on a device: a number, a `bool`, a tuple of up to eight elements, a small
 /// array of elements, an `Option` of one, or a struct or an enum of elements with `#[derive(Element)]`.
@@ -110,7 +110,9 @@ macro_rules! tuple {
             }
         }
 
-        impl<$($T: Numeric),*> Numeric for ($($T,)*) {
+        impl<$($T: Numeric),*> Numeric for ($($T,)*) {}
+
+        impl<$($T: ComponentArithmetic),*> ComponentArithmetic for ($($T,)*) {
             fn calculate(self, op: Arithmetic, other: Self) -> Self {
                 ($(self.$n.calculate(op, other.$n),)*)
             }
@@ -130,7 +132,9 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
     type Columns = OneColumn<Self>;
 }
 
-impl<T: Numeric, const N: usize> Numeric for [T; N] {
+impl<T: Numeric, const N: usize> Numeric for [T; N] {}
+
+impl<T: ComponentArithmetic, const N: usize> ComponentArithmetic for [T; N] {
     fn calculate(self, op: Arithmetic, other: Self) -> Self {
         std::array::from_fn(|n| self[n].calculate(op, other[n]))
     }

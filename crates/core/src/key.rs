@@ -29,18 +29,29 @@ pub trait RadixKey: Element {
     message = "a functor cannot compare `{Self}`",
     note = "it can compare numbers, `bool`, and tuples and arrays of them; compare a struct's fields"
 )]
-pub trait Key: RadixKey + PartialOrd {
+pub trait Key: RadixKey + PartialOrd + ComponentOrder {}
+
+/// What `Minimum` and `Maximum` take: a [`Key`], one of glam's vectors, or a tuple or an array of such.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no minimum or maximum by component",
+    note = "numbers, `bool`, glam's vectors, and tuples and arrays of them have; for any other type, pass a `functor!`"
+)]
+pub trait ComponentOrder: Element {
     /// For each leaf, `other`'s if it compares as `wanted` to `self`'s, and else `self`'s: the
     /// minimum or maximum by component.
     #[doc(hidden)]
-    fn extreme(self, other: Self, wanted: Ordering) -> Self {
-        if other.to_radix().cmp(&self.to_radix()) == wanted { other } else { self }
-    }
+    fn extreme(self, other: Self, wanted: Ordering) -> Self;
 }
 
 macro_rules! numbers {
     ($($($T:ty => $Radix:ty),* : |$x:ident| $radix:expr;)*) => {$($(
         impl Key for $T {}
+
+        impl ComponentOrder for $T {
+            fn extreme(self, other: Self, wanted: Ordering) -> Self {
+                if other.to_radix().cmp(&self.to_radix()) == wanted { other } else { self }
+            }
+        }
 
         impl RadixKey for $T {
             type Radix = $Radix;
@@ -77,7 +88,9 @@ macro_rules! tuple {
             }
         }
 
-        impl<$($T: Key),*> Key for ($($T,)*) {
+        impl<$($T: Key),*> Key for ($($T,)*) {}
+
+        impl<$($T: ComponentOrder),*> ComponentOrder for ($($T,)*) {
             fn extreme(self, other: Self, wanted: Ordering) -> Self {
                 ($(self.$n.extreme(other.$n, wanted),)*)
             }
@@ -102,7 +115,9 @@ impl<T: RadixKey> RadixKey for Option<T> {
     }
 }
 
-impl<T: Key, const N: usize> Key for [T; N] {
+impl<T: Key, const N: usize> Key for [T; N] {}
+
+impl<T: ComponentOrder, const N: usize> ComponentOrder for [T; N] {
     fn extreme(self, other: Self, wanted: Ordering) -> Self {
         std::array::from_fn(|n| self[n].extreme(other[n], wanted))
     }

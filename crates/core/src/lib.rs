@@ -25,10 +25,12 @@ pub use capabilities::Capabilities;
 pub use element::{ColumnTree, Element, Family, OneColumn};
 pub use error::{Error, Fault, Result};
 pub use kernel::{Kernel, Shape};
-pub use key::{Key, RadixKey};
+pub use key::{ComponentOrder, Key, RadixKey};
 pub use kind::Kind;
 pub use layout::{Field, Layout};
-pub use number::{Arithmetic, Bits, Float, Integer, Number, Numeric, Primitive, Widest};
+pub use number::{
+    Arithmetic, Bits, ComponentArithmetic, Float, Integer, Number, Numeric, Primitive, Widest,
+};
 pub use packing::{Packing, pack, unpack};
 pub use variants::{Enum, Variants};
 pub use words::{decode, encode};

@@ -38,16 +38,24 @@ pub enum Arithmetic {
     Rem,
 }
 
-/// A number, or a tuple or an array of them, on which arithmetic works by component.
+/// What `Plus` and the other built-in operators take: a [`Numeric`], one of glam's vectors, or a tuple
+/// or an array of such.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a number, or a tuple or an array of numbers"
+    message = "`{Self}` is not a number, one of glam's vectors, or a tuple or an array of them",
+    note = "for any other type, pass a functor such as `functor!(|a: T, b: T| a + b)`"
 )]
-pub trait Numeric: Key {
+pub trait ComponentArithmetic: Element {
     #[doc(hidden)]
     fn calculate(self, op: Arithmetic, other: Self) -> Self;
     #[doc(hidden)]
     fn negated(self) -> Self;
 }
+
+/// A number, or a tuple or an array of them, on which arithmetic works by component.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number, or a tuple or an array of numbers"
+)]
+pub trait Numeric: Key + ComponentArithmetic {}
 
 /// An integer or a float. Bound a generic functor by this to do arithmetic in it.
 #[diagnostic::on_unimplemented(
@@ -125,7 +133,9 @@ macro_rules! integer {
     ($T:ty, $kind:expr, $Unsigned:ty) => {
         primitive!($T, $kind, |x| Widest::Integer(x as i128));
 
-        impl Numeric for $T {
+        impl Numeric for $T {}
+
+        impl ComponentArithmetic for $T {
             #[inline]
             fn calculate(self, op: Arithmetic, other: Self) -> Self {
                 match op {
@@ -175,7 +185,9 @@ macro_rules! float {
     ($T:ty, $kind:expr, $Bits:ty, |$number:ident| $rounded:expr) => {
         primitive!($T, $kind, |x| Widest::Float(x.into()));
 
-        impl Numeric for $T {
+        impl Numeric for $T {}
+
+        impl ComponentArithmetic for $T {
             #[inline]
             fn calculate(self, op: Arithmetic, other: Self) -> Self {
                 match op {

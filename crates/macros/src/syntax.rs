@@ -177,7 +177,7 @@ impl<'a> Callee<'a> {
         let of_number = owner.is_some_and(|owner| is_among(owner, NUMBERS));
         let of_type = of_number || path.qself.is_some() || owner.is_some_and(is_capitalised);
         Some(match () {
-            () if of_type && call.args.is_empty() && is_among(last, "zero one default") => {
+            () if of_type && call.args.is_empty() && is_among(last, CONSTANT_FUNCTIONS) => {
                 Self::Constant
             }
             () if is_capitalised(last) && path.qself.is_none() => Self::Constructor(&path.path),
@@ -192,6 +192,10 @@ impl<'a> Callee<'a> {
         })
     }
 }
+
+/// The functions of a type that take nothing and are run on the host. Generic code has its constants as these.
+const CONSTANT_FUNCTIONS: &str =
+    "zero one default min_value max_value infinity neg_infinity nan epsilon";
 
 pub const NUMBERS: &str = "u8 i8 u16 i16 u32 i32 u64 i64 usize f16 bf16 f32 f64";
 

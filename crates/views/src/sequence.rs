@@ -194,7 +194,7 @@ pub trait Sequence: Erase + Sized {
 /// A sequence that can be read. `&DeviceVec` is one, and so is a tuple of views: their zip.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a view that can be read",
-    note = "pass `&vector` to read a `DeviceVec`; `discard()` can only be written"
+    note = "pass `&vector` to read a `DeviceVec`, and `upload` a `Vec` or a slice first; `discard()` can only be written"
 )]
 #[doc(alias = "zip_iterator")]
 pub trait View: Sequence {

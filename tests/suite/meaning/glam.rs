@@ -64,10 +64,57 @@ macro_rules! float_vectors {
                 let limits = (a.clamp_length(1.5, 2.0), a.clamp_length_max(2.0), a.clamp_length_min(2.0), a.abs_diff_eq(b, 2.0));
                 (sizes, directions, mixes, limits, a.recip(), a.fract(), a.fract_gl(), a.mul_add(b, a))
             }), |a, b| is_near(a, b, ARITHMETIC));
+            // Odd quarters over even ones, so that no quotient is near a whole number.
+            let odd = [-9..9i8, -9..9, -9..9, -9..9].prop_map(|it| $V::from_slice(&it.map(|n| $S::from(2 * n + 1) / 4.0)));
+            agrees_by((odd, prop::sample::select(&[-2.0, -0.5, 1.0, 1.5][..])), functor!(|a: $V, s: $S| {
+                let mut changed = a;
+                changed %= s;
+                (a % s, a % $V::splat(s), a.x % $V::splat(s), changed)
+            }), |a, b| is_near(a, b, ARITHMETIC));
         }
     )*};
 }
 float_vectors!(vec2 Vec2 f32, vec3 Vec3 f32, vec3a Vec3A f32, vec4 Vec4 f32, dvec3 DVec3 f64);
+
+#[test]
+fn extremes_treat_nans_as_glam_does() {
+    let scalar = || prop_oneof![scalar(), Just(f32::NAN)];
+    let vector = [scalar(), scalar(), scalar()].prop_map(Vec3::from_array);
+    agrees(
+        (vector.clone(), vector),
+        functor!(|a: Vec3, b: Vec3| {
+            let of_three = (a.min_element(), a.max_element(), a.min_position(), a.max_position());
+            (of_three, a.xy().min_element(), a.xy().max_element(), a.min(b), a.max(b))
+        }),
+    );
+}
+
+#[test]
+fn the_built_in_functors_take_vectors() {
+    let gpu = gpu();
+    // Small whole numbers, whose sums are exact in any order.
+    let cell = |n: i32| IVec3::new(n % 7 - 3, n * 5 % 11, -(n % 13));
+    let points: Vec<Vec3A> = (0..5000).map(|n| cell(n).as_vec3a()).collect();
+    let uploaded = gpu.upload(&points).unwrap();
+
+    let weighted = (&uploaded, constant(1u32, points.len()));
+    let total = gpu.reduce(weighted, (Vec3A::ZERO, 0), Plus).unwrap().read().unwrap();
+    assert_eq!(total, (points.iter().sum(), 5000));
+    let low = gpu.reduce(&uploaded, Vec3A::MAX, Minimum).unwrap().read().unwrap();
+    let high = gpu.reduce(&uploaded, Vec3A::MIN, Maximum).unwrap().read().unwrap();
+    assert_eq!((low, high), (Vec3A::new(-3.0, 0.0, -12.0), Vec3A::new(3.0, 10.0, 0.0)));
+
+    let bins: Vec<u32> = (0..5000).map(|n| n % 3).collect();
+    let mut sums = gpu.zeros::<Vec3A>(3).unwrap();
+    gpu.scatter_add(&uploaded, &gpu.upload(&bins).unwrap(), &mut sums).unwrap();
+    let expected = [0, 1, 2].map(|bin| points[bin..].iter().step_by(3).sum::<Vec3A>());
+    assert_eq!(sums.to_vec().unwrap(), expected);
+
+    let cells = [any::<i32>(), any::<i32>(), any::<i32>()].prop_map(IVec3::from_array);
+    agrees((cells.clone(), cells.clone()), Multiplies);
+    agrees((cells.clone(), cells.clone()), Maximum);
+    agrees(cells, Negate);
+}
 
 #[test]
 fn vectors_change_their_length_and_type() {

@@ -26,6 +26,19 @@ twice! {
             sum
         }
 
+        pub fn bounds<T: Float>(items: &[T]) -> (T, T, bool) {
+            let (mut low, mut high) = (T::infinity(), T::neg_infinity());
+            for &item in items {
+                low = low.min(item);
+                high = high.max(item);
+            }
+            (low, high, high - low < T::epsilon())
+        }
+
+        pub fn product_or_most<T: Integer>(a: T, b: T) -> T {
+            a.checked_mul(&b).unwrap_or(T::max_value())
+        }
+
         pub fn note(tally: &mut Tally, item: &u32) {
             tally.sum += item * 2;
             bump(&mut tally.seen[*item as usize % 3]);
@@ -85,6 +98,11 @@ as_in_rust! {
         let (first, third, last, is_empty) = ends(tail);
         let sums = (total(&items), total(&whole[..n]), total(PRIMES), total(&[0.5, x as f32]), PRIMES[n % 5]);
         (sums, products, first, third.copied(), last, is_empty, (2..=9).contains(&x))
+    }
+
+    fn generic_code_has_its_types_constants(x) {
+        let items = [x as f32, 3.0, -2.5];
+        (bounds(&items[..x as usize % 4]), product_or_most(x as u8, 20), product_or_most(x as i8, 9))
     }
 
     fn references_change_their_places(x) {

@@ -1,5 +1,6 @@
 //! glam's operators and conversions. On the host they are glam's own.
 
+use std::cmp::Ordering;
 use std::ops;
 
 use ::glam::*;
@@ -7,6 +8,7 @@ use ::glam::*;
 use super::{Mask, Matrix, compose, join, map, rotate, scalars, splat, transform, zip};
 use crate::operators::*;
 use crate::trace::{Place, Traced, Val};
+use crate::{Arithmetic, ComponentArithmetic, ComponentOrder};
 
 /// Implements one operator for one pair of types, and with `assign` its assigning form too.
 macro_rules! operator {
@@ -82,7 +84,6 @@ macro_rules! vectors {
         vectors!(@arithmetic $T $S:
             [AddInFunctors AddAssignInFunctors +] [SubInFunctors SubAssignInFunctors -]
             [MulInFunctors MulAssignInFunctors *] [DivInFunctors DivAssignInFunctors /]
-            [RemInFunctors RemAssignInFunctors %]
         );
         conversions!([$S; $len] => $T, $T => [$S; $len], $Tuple => $T, $T => $Tuple);
 
@@ -92,6 +93,24 @@ macro_rules! vectors {
 
             fn on_device(vector: Place<$T>, index: Val<usize>) -> Place<$S> {
                 vector.reinterpret::<[$S; $len]>().item(index)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl ComponentArithmetic for $T {
+            fn calculate(self, op: Arithmetic, other: Self) -> Self {
+                Self::from_array(self.to_array().calculate(op, other.to_array()))
+            }
+
+            fn negated(self) -> Self {
+                Self::from_array(self.to_array().negated())
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl ComponentOrder for $T {
+            fn extreme(self, other: Self, wanted: Ordering) -> Self {
+                Self::from_array(self.to_array().extreme(other.to_array(), wanted))
             }
         }
     )*};
@@ -116,6 +135,27 @@ families! {
 }
 vectors!(Vec3A f32 3 (f32, f32, f32));
 conversions!(Vec3 => Vec3A, Vec3A => Vec3, (Vec3A, f32) => Vec4, Mat3 => Mat3A, Mat3A => Mat3, Quat => Vec4);
+
+/// One component of `%` on `Vec3A` or `Vec4`. Where those are SIMD registers, glam rounds the quotient
+/// down and not towards zero, so the result has the sign of `b`.
+fn simd_remainder(a: Val<f32>, b: Val<f32>) -> Val<f32> {
+    let rounds_down = (Vec4::NEG_ONE % 2.0).x > 0.0;
+    if rounds_down { a - (a / b).floor() * b } else { a % b }
+}
+
+macro_rules! remainders {
+    ($($remainder:path => $($T:ident $S:ident),*;)*) => {$($(
+        operator!(assign [RemInFunctors RemAssignInFunctors %] $T, $T, |a, b| zip(a, b, $remainder));
+        operator!(assign [RemInFunctors RemAssignInFunctors %] $T, $S, |a, b| zip(a, splat(b), $remainder));
+        operator!([RemInFunctors RemAssignInFunctors %] $S, $T => $T, |a, b| zip(splat(a), b, $remainder));
+    )*)*};
+}
+
+remainders! {
+    ops::Rem::rem => Vec2 f32, Vec3 f32, DVec2 f64, DVec3 f64, DVec4 f64;
+    ops::Rem::rem => IVec2 i32, IVec3 i32, IVec4 i32, UVec2 u32, UVec3 u32, UVec4 u32;
+    simd_remainder => Vec3A f32, Vec4 f32;
+}
 
 macro_rules! negations {
     ($($T:ident)*) => {$(unary!(NegInFunctors - $T, |x| Val::from_value(x.value().negated()));)*};

@@ -1,6 +1,6 @@
 //! Folding items into the positions that they name.
 
-use impel_core::{Element, Integer, Numeric, Result};
+use impel_core::{Element, Integer, Result};
 use impel_primitives::Operands;
 use impel_views::{Functor, Plus, View, ViewMut, erase};
 
@@ -64,12 +64,15 @@ impl Device {
     /// # Ok::<(), impel::Error>(())
     /// ```
     #[doc(alias = "index_add", alias = "bincount")]
-    pub fn scatter_add<T: Numeric>(
+    pub fn scatter_add<T: Element>(
         &self,
         items: impl View<Item = T>,
         indices: impl View<Item: Integer>,
         inout: impl ViewMut<Item = T>,
-    ) -> Result<()> {
+    ) -> Result<()>
+    where
+        Plus: Functor<(T, T), Output = T>,
+    {
         self.primitives.scatter_fold(
             &erase(&items)?,
             &erase(&indices)?,

@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprLit, ExprMethodCall, Ident, Lit, Member, Path, Result};
 
 use super::expr::{construct, is_within_end, reaches_start};
+use super::iterators::ITERATOR_METHODS;
 use super::place::{Located, root};
 use super::{Local, Lowering, Own, unsupported};
 use crate::signature::this;
@@ -16,8 +17,8 @@ use crate::syntax::{
 
 const RECURSION: &str = "recursion; use a loop with an array as its stack";
 
-/// The methods that make or use an iterator, which only the head of a `for` may have.
-const ITERATOR_METHODS: &str = "iter iter_mut into_iter";
+const ATOMIC_METHODS: &str = "load store swap compare_and_swap fetch_add fetch_sub fetch_min \
+    fetch_max fetch_and fetch_or fetch_xor";
 
 /// The callee for a `path` that has the name of a function such as `glam::vec3`, and may be that function.
 fn glam_constructor(path: &Path) -> Option<TokenStream> {
@@ -147,6 +148,12 @@ impl Lowering {
                 quote_spanned!(span=> #counterpart::on_device(#source))
             }
             Expr::Index(index) if self.is_atomics(&index.expr) => {
+                if !is_among(method, ATOMIC_METHODS) {
+                    return unsupported(
+                        method,
+                        &format!("this method of an atomic; it has `{ATOMIC_METHODS}`"),
+                    );
+                }
                 if let Some(ordering) = call.args.iter().find(|argument| is_ordering(argument)) {
                     return unsupported(
                         ordering,
@@ -237,7 +244,10 @@ impl Lowering {
             Callee::Functor(path) => {
                 let (path, generics) = split_arguments(path);
                 let argument = bundle(&self.arguments(&call.args)?);
-                let callee = glam_constructor(&path).unwrap_or(quote!(#path));
+                let callee = glam_constructor(&path).unwrap_or_else(|| {
+                    self.called_functions.extend(path.get_ident().cloned());
+                    quote!(#path)
+                });
                 checked("Function", span, quote!(#callee.__impel_device #generics(#argument)))
             }
         })

@@ -17,6 +17,15 @@ fn is_range(expr: &Expr) -> bool {
     }
 }
 
+/// The methods that make an iterator, which only the head of a `for` may have.
+pub(super) const ITERATOR_METHODS: &str = "iter iter_mut into_iter";
+
+/// Whether `expr` is a chain of methods, of which one makes an iterator.
+fn is_iterator(expr: &Expr) -> bool {
+    let Expr::MethodCall(call) = bare(expr) else { return false };
+    is_among(&call.method, ITERATOR_METHODS) || is_iterator(&call.receiver)
+}
+
 impl Lowering {
     /// The `Steps` or the `Items` for the head of a `for` loop.
     pub(super) fn iterator(&mut self, expr: &Expr) -> Result<TokenStream> {
@@ -69,6 +78,12 @@ impl Lowering {
                 true => self.list(&call.receiver)?,
                 false => self.locate(&call.receiver)?.into_argument(),
             },
+            Expr::MethodCall(call) if is_iterator(&call.receiver) => {
+                return unsupported(
+                    &call.method,
+                    "this iterator; a loop over items takes `rev`, `enumerate` and `zip`, and `&a[i..j]` for a part",
+                );
+            }
             Expr::Reference(it) if it.mutability.is_some() => return unsupported(it, by_position),
             _ if self.named(expr) == Some(Local::Exclusive) => {
                 return unsupported(expr, by_position);

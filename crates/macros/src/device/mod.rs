@@ -72,6 +72,8 @@ pub struct Lowering {
     twins: BTreeSet<Ident>,
     /// The names of the closures that the body calls.
     called_closures: Vec<Ident>,
+    /// The names of the functions that the blocks around the current expression have called so far.
+    called_functions: Vec<Ident>,
     /// The captured sinks that the body reads.
     pub read_sinks: Vec<Ident>,
     /// The names that the body passes to helpers, and that can only be `#[functor]`s.
@@ -124,11 +126,13 @@ impl Lowering {
         path.get_ident().is_some_and(|name| self.called_closures.contains(name))
     }
 
-    /// Runs `f`, and then forgets the names that it declared.
+    /// Runs `f`, and then forgets the names that it declared and the functions that it called.
     fn scoped<T>(&mut self, f: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = self.locals.len();
+        let outer_locals = self.locals.len();
+        let outer_calls = self.called_functions.len();
         let result = f(self);
-        self.locals.truncate(outer);
+        self.locals.truncate(outer_locals);
+        self.called_functions.truncate(outer_calls);
         result
     }
 

@@ -206,6 +206,10 @@ impl Lowering {
         for Binding { name, local, code } in
             bindings(pattern, &source.with_code(quote!(#whole)), refutable)?
         {
+            // A marked function is a unit struct, so its name here would be a pattern that matches it.
+            if self.called_functions.contains(&name) {
+                return unsupported(name, "a function's name for a variable; rename the variable");
+            }
             self.declare(&name, local);
             statements.extend(match local {
                 Local::Variable => quote!(let #name = __impel::Place::variable(#code);),

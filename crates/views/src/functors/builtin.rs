@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use impel_core::trace::{Comparison, Traced, Update, Val, Value};
-use impel_core::{Arithmetic, Element, Key, Numeric, Result};
+use impel_core::{Arithmetic, ComponentArithmetic, ComponentOrder, Element, Key, Result};
 
 use super::{AnyFunctor, Functor, Inline};
 
@@ -48,7 +48,7 @@ fn halves<T: Element, R>(pair: Val<(T, T)>, f: impl FnOnce(Value, Value) -> R) -
 macro_rules! arithmetic {
     ($($(#[$doc:meta])* $Name:ident $op:ident,)*) => {$(
         builtin! {
-            $(#[$doc])* $Name<T: Numeric>((T, T)) -> T,
+            $(#[$doc])* $Name<T: ComponentArithmetic>((T, T)) -> T,
             host: |(a, b)| a.calculate(Arithmetic::$op, b),
             device: |pair| halves(pair, |a, b| a.calculate(Arithmetic::$op, b)),
             unless: (Arithmetic::$op == Arithmetic::Add).then(|| AnyFunctor::sum(T::LAYOUT.kinds()))
@@ -74,41 +74,42 @@ builtin! {
 }
 
 builtin! {
-    /// `-x`, by component on tuples. Integers wrap.
-    Negate<T: Numeric>(T) -> T,
+    /// `-x`, by component on tuples and glam's vectors. Integers wrap.
+    Negate<T: ComponentArithmetic>(T) -> T,
     host: |x| x.negated(),
     device: |x| x.value().negated()
 }
 
 builtin! {
-    /// The smaller of two [`Key`]s, by component on tuples, and the first if they are equal. Floats
-    /// have the order of a sort, so a NaN loses to any number.
-    Minimum<T: Key>((T, T)) -> T,
+    /// The smaller of two [`Key`]s, by component on tuples and glam's vectors, and the first if they
+    /// are equal. Floats have the order of a sort, so a NaN loses to any number.
+    Minimum<T: ComponentOrder>((T, T)) -> T,
     host: |(a, b)| a.extreme(b, Ordering::Less),
     device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Less)),
     unless: Some(AnyFunctor::of::<Self, (T, T)>().marked_as(Update::Min))
 }
 
 builtin! {
-    /// The larger of two [`Key`]s, by component on tuples, and the first if they are equal. Floats
-    /// have the order of a sort, so a NaN beats any number.
-    Maximum<T: Key>((T, T)) -> T,
+    /// The larger of two [`Key`]s, by component on tuples and glam's vectors, and the first if they
+    /// are equal. Floats have the order of a sort, so a NaN beats any number.
+    Maximum<T: ComponentOrder>((T, T)) -> T,
     host: |(a, b)| a.extreme(b, Ordering::Greater),
     device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Greater)),
     unless: Some(AnyFunctor::of::<Self, (T, T)>().marked_as(Update::Max))
 }
 
 arithmetic! {
-    /// `a + b`, by component on tuples. Integers wrap. A reduction or a scan by it carries `f16` and
-    /// `bf16` in `f32`, and rounds each result once.
+    /// `a + b`, by component on tuples and glam's vectors. Integers wrap. A reduction or a scan by it
+    /// carries `f16` and `bf16` in `f32`, and rounds each result once.
     Plus Add,
-    /// `a - b`, by component on tuples. Integers wrap.
+    /// `a - b`, by component on tuples and glam's vectors. Integers wrap.
     Minus Sub,
-    /// `a * b`, by component on tuples. Integers wrap.
+    /// `a * b`, by component on tuples and glam's vectors. Integers wrap.
     Multiplies Mul,
-    /// `a / b`, by component on tuples. Integers wrap, and a divisor of zero is an error for them.
+    /// `a / b`, by component on tuples and glam's vectors. Integers wrap, and a divisor of zero is an
+    /// error for them.
     Divides Div,
-    /// `a % b`, by component on tuples. It has the sign of `a`.
+    /// `a % b`, by component on tuples and glam's vectors. It has the sign of `a`.
     Modulus Rem,
 }
 

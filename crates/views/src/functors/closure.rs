@@ -63,7 +63,17 @@ impl<C, A, R> fmt::Debug for Closure<C, A, R> {
     }
 }
 
-impl<C: Captures + Copy, A: Element, R: Element> Functor<A> for Closure<C, A, R> {
+/// Captures of which none is `&mut`.
+#[diagnostic::on_unimplemented(
+    message = "a closure with a `&mut` capture is a procedure, which only `for_each` and `sink_with` take",
+    label = "this call may run its functor any number of times"
+)]
+pub trait SharedCaptures: Copy {}
+
+#[diagnostic::do_not_recommend]
+impl<C: Copy> SharedCaptures for C {}
+
+impl<C: Captures + SharedCaptures, A: Element, R: Element> Functor<A> for Closure<C, A, R> {
     type Output = R;
 
     fn call(&self, argument: A) -> R {

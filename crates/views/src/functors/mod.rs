@@ -25,8 +25,7 @@ pub use table::{ByView, Table, TracedView};
 /// several arguments takes them as one tuple.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a functor that takes `{A}`",
-    note = "a device cannot run a plain closure: wrap it in `functor!`, with these argument types",
-    note = "a closure with a `&mut` capture is a procedure, which only `for_each` and `sink_with` take"
+    note = "a device cannot run a plain closure: wrap it in `functor!`, with these argument types"
 )]
 pub trait Functor<A>: Copy {
     /// What it returns.

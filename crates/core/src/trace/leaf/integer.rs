@@ -6,7 +6,7 @@ use cubecl::ir::{Arithmetic as Op, Bitwise, Comparison, Operator};
 
 use super::Leaf;
 use crate::trace::{Val, Var, ir, raise, repeat};
-use crate::{Arithmetic, Fault, Kind, Numeric};
+use crate::{Arithmetic, ComponentArithmetic, Fault, Kind};
 
 impl Leaf {
     pub(super) fn calculate_integer(self, op: Arithmetic, other: Self) -> Self {

@@ -244,7 +244,7 @@ checks! {
     /// The result of a method that has a twin.
     #[diagnostic::on_unimplemented(
         message = "a functor cannot call this method",
-        label = "if it is your own, put `#[impel::functor]` on its `impl` block",
+        label = "if it is your own, put `#[impel::functor]` on its `impl` block; for a type parameter, pass a closure",
         note = "the manual's page on functors lists the methods of numbers, `Option` and glam that work"
     )]
     MethodInFunctors: impl<T> Val<T> => Val<T> = |result| result;

@@ -22,6 +22,12 @@ fn fold<V: Vector>(vector: Val<V>, f: fn(Scalar<V>, Scalar<V>) -> Scalar<V>) -> 
     scalars(vector).into_iter().reduce(f).expect("a vector has a scalar")
 }
 
+/// The scalar that `choose` leaves. glam starts from the last, which decides the result if one is a NaN.
+fn extreme<V: Vector>(vector: Val<V>, choose: fn(Scalar<V>, Scalar<V>) -> Scalar<V>) -> Scalar<V> {
+    let from_last = scalars(vector).into_iter().rev();
+    from_last.reduce(|later, scalar| choose(scalar, later)).expect("a vector has a scalar")
+}
+
 /// The position of the first scalar that no other `beats`.
 fn position<V: Vector>(vector: Val<V>, beats: fn(Scalar<V>, Scalar<V>) -> Val<bool>) -> Val<usize> {
     let numbered = scalars(vector).into_iter().enumerate().map(|(n, scalar)| (lit(n), scalar));
@@ -142,11 +148,11 @@ methods! {
     }
 
     fn min_element(this: Val<V>) -> Scalar<V> {
-        fold(this, least)
+        extreme(this, least)
     }
 
     fn max_element(this: Val<V>) -> Scalar<V> {
-        fold(this, greatest)
+        extreme(this, greatest)
     }
 
     fn min_position(this: Val<V>) -> Val<usize> {
