@@ -60,45 +60,62 @@ pub struct CompactedTile {
     pub unit_flags: Option<Val<u32>>,
 }
 
-/// The set flags in one row of a plane's packets.
-struct RowCount {
-    /// How many the earlier lanes have.
+/// The flags in one row of a plane's packets.
+struct RowFlags {
+    /// Those of this lane's packet.
+    own: Vec<Val<bool>>,
+    /// How many are set in the earlier lanes.
     before: Val<u32>,
     total: Val<u32>,
-    /// The flags themselves, if a packet is one item.
+    /// A bit for each lane, if a packet is one item.
     votes: Option<Val<u32>>,
 }
 
 /// Counts the flags in each row, where this lane has one of `packets`. Single items take a ballot. The
 /// counts of longer packets fit a byte, so one scan across the plane serves four rows.
-fn count_flags(packets: &[&[(Val<bool>, Value)]]) -> Vec<RowCount> {
+fn count_flags(packets: &[&[(Val<bool>, Value)]]) -> Vec<RowFlags> {
     if packets[0].len() == 1 {
         let below = (lit(1u32) << lane()) - 1;
-        let count = |votes: Val<u32>| RowCount {
-            before: (votes & below).count_ones(),
-            total: votes.count_ones(),
-            votes: Some(votes),
-        };
-        return packets.iter().map(|packet| count(ballot(packet[0].0))).collect();
-    }
-    let mut counts = Vec::new();
-    for rows in packets.chunks(4) {
-        let mut own = lit(0u32);
-        for (row, packet) in rows.iter().enumerate() {
-            for &(flag, _) in *packet {
-                own = select(flag, own + (1u32 << (8 * row)), own);
+        let count = |flag: Val<bool>| {
+            let votes = ballot(flag);
+            RowFlags {
+                own: vec![flag],
+                before: (votes & below).count_ones(),
+                total: votes.count_ones(),
+                votes: Some(votes),
             }
-        }
-        let inclusive = plane_scan(own.value(), lit(true), plane_width(), &add);
-        let before = Val::<u32>::from_value(inclusive) - own;
+        };
+        return packets.iter().map(|packet| count(packet[0].0)).collect();
+    }
+    let mut counted = Vec::new();
+    for rows in packets.chunks(4) {
+        let mask = flag_mask(rows);
+        // A population count of each byte, of which only the low four bits can be set.
+        let pairs = mask - (mask >> 1 & 0x0505_0505);
+        let counts = (pairs & 0x0303_0303) + (pairs >> 2 & 0x0303_0303);
+        let inclusive = plane_scan(counts.value(), lit(true), plane_width(), &add);
+        let before = Val::<u32>::from_value(inclusive) - counts;
         let total = Val::<u32>::from_value(shuffle(inclusive, lit(plane_width() - 1)));
-        counts.extend((0..rows.len() as u32).map(|row| RowCount {
+        counted.extend((0u32..).zip(rows).map(|(row, packet)| RowFlags {
+            own: (0..packet.len() as u32).map(|n| (mask & 1u32 << (8 * row + n)).ne(0)).collect(),
             before: before >> (8 * row) & 0xff,
             total: total >> (8 * row) & 0xff,
             votes: None,
         }));
     }
-    counts
+    counted
+}
+
+/// The flags of up to four `packets`, a byte for each. The word is opaque, since a compiler that knew where its
+/// bits came from would keep each flag apart, and spill registers.
+fn flag_mask(packets: &[&[(Val<bool>, Value)]]) -> Val<u32> {
+    let mut mask = lit(0u32);
+    for (row, packet) in packets.iter().enumerate() {
+        for (n, &(flag, _)) in packet.iter().enumerate() {
+            mask = select(flag, mask | 1u32 << (8 * row + n), mask);
+        }
+    }
+    mask.opaque()
 }
 
 impl CompactedTile {
@@ -126,11 +143,11 @@ impl CompactedTile {
         let compact = |offsets: &[Val<u32>], loaded: &[(Val<bool>, Value)]| {
             let packet_len = loaded.len() / offsets.len();
             let packets: Vec<_> = loaded.chunks(packet_len).collect();
-            let counts = count_flags(&packets);
+            let counted = count_flags(&packets);
             let mut row_slot = next.get();
-            for ((&offset, packet), count) in offsets.iter().zip(packets).zip(counts) {
-                let mut slot = row_slot + count.before;
-                for (n, &(flag, item)) in (0u32..).zip(packet) {
+            for ((&offset, packet), flags) in offsets.iter().zip(packets).zip(counted) {
+                let mut slot = row_slot + flags.before;
+                for ((n, flag), &(_, item)) in (0u32..).zip(flags.own).zip(packet) {
                     let from_back =
                         || slot + (lit(len - 1 - n) - offset) - lane() * packet_len as u32;
                     match retain {
@@ -140,8 +157,8 @@ impl CompactedTile {
                     }
                     slot = slot + flag.cast::<u32>();
                 }
-                row_slot = row_slot + count.total;
-                let Some(votes) = count.votes else { continue };
+                row_slot = row_slot + flags.total;
+                let Some(votes) = flags.votes else { continue };
                 for (n, word) in (0..).zip(flag_words) {
                     let is_own_word = ((run_start >> 5) + n).eq(offset >> 5);
                     word.set(select(is_own_word, word.get() | votes << offset, word.get()));
