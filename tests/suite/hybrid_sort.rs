@@ -126,6 +126,28 @@ fn rows_and_segments_of_crowded_keys_are_sorted_stably() -> Result<()> {
 }
 
 #[test]
+fn one_other_key_anywhere_in_a_bin_of_ties_is_found() -> Result<()> {
+    let gpu = with_gpu_kernels(gpu()).retuned(|tuning| tuning.binned_segments_len = 0);
+    for width in [130, 1_000] {
+        // Two outliers widen each row's range, so that all its other keys share a bin.
+        let key = |row: usize, column: usize| match column {
+            _ if column == row => (1 << 30) + 5 + 2 * (row as u32 % 2),
+            _ if column == (row + 1) % width => 0,
+            _ if column == (row + 2) % width => u32::MAX,
+            _ => (1 << 30) + 6,
+        };
+        let mut host: Vec<u32> = (0..width * width).map(|i| key(i / width, i % width)).collect();
+        let mut x = gpu.upload(&host)?;
+        let starts =
+            counter(0u32, width + 1).transform(functor!([width: usize] |n: u32| n * width as u32));
+        gpu.segmented_sort(&mut x, offsets(starts), Ascending)?;
+        host.chunks_mut(width).for_each(<[_]>::sort_unstable);
+        assert_same(&x.to_vec()?, &host);
+    }
+    Ok(())
+}
+
+#[test]
 fn keys_wider_than_a_survey_takes_are_sorted() -> Result<()> {
     let [gpu, _] = gpus();
     // Two digits make the buckets, or six do, or only digits that the survey does not see differ.

@@ -30,6 +30,9 @@ const CROWDS: [u32; 2] = [14, 48];
 /// How many entries an item is compared with before any loop. Few bins have more.
 const UNROLLED_ENTRIES: u32 = 4;
 
+/// The most rows of crowded bins that a unit examines at a time, so that their loads are in flight together.
+const COMPARED_ROWS: u32 = 6;
+
 /// A bin of more items than this is large.
 const SMALL_BIN: u32 = 8;
 
@@ -105,17 +108,23 @@ impl<'a> BinSorter<'a> {
         });
         // The previous tile must be done with shared memory.
         sync_cube();
+        let no_key = Value::zero(&self.order.form_kinds(&self.kinds));
+        let keys: Vec<Var<Value>> = positions.iter().map(|_| Var::new(no_key)).collect();
         self.for_live_rows(count, |rows| {
-            rows.for_each(|n| self.items.set(positions[n], items[n].get()))
+            for n in rows {
+                let item = items[n].get();
+                self.items.set(positions[n], item);
+                keys[n].set(self.key(item).tuple());
+            }
         });
         self.bins.clear();
-        let spread = self.spread(&items, count);
+        let spread = self.spread(&keys, count);
         let entries: Vec<Var<Val<u32>>> = positions.iter().map(|_| Var::new(lit(0))).collect();
         self.for_live_rows(count, |rows| {
             for n in rows {
                 // Each position past the items has a bin of its own, so that no item needs a branch.
                 let at = positions[n];
-                let mut place = spread.place(&self.key(items[n].get()), at);
+                let mut place = spread.place(&Radix::from_tuple(keys[n].get()), at);
                 if self.order.key_may_change() {
                     place = place.min((count << FRACTION_BITS) - 1);
                 }
@@ -206,10 +215,10 @@ impl<'a> BinSorter<'a> {
         });
     }
 
-    /// Folds into `initial` the key of each of this unit's `items`.
+    /// Folds into `initial` each of this unit's radix `keys`.
     fn fold_keys(
         &self,
-        items: &[Var<Value>],
+        keys: &[Var<Value>],
         count: Val<u32>,
         initial: Vec<Val<u32>>,
         step: impl Fn(&[Val<u32>], Radix) -> Vec<Val<u32>>,
@@ -217,20 +226,20 @@ impl<'a> BinSorter<'a> {
         let folds: Vec<Var<Val<u32>>> = initial.into_iter().map(Var::new).collect();
         self.for_live_rows(count, |rows| {
             let so_far = folds.iter().map(|fold| fold.get()).collect();
-            let next =
-                rows.fold(so_far, |so_far: Vec<_>, n| step(&so_far, self.key(items[n].get())));
+            let next = rows
+                .fold(so_far, |so_far: Vec<_>, n| step(&so_far, Radix::from_tuple(keys[n].get())));
             folds.iter().zip(next).for_each(|(fold, next)| fold.set(next));
         });
         folds.into_iter().map(Var::get).collect()
     }
 
-    /// Finds the range of the keys of the cube's `items`. It includes a barrier.
-    fn spread(&self, items: &[Var<Value>], count: Val<u32>) -> Spread {
+    /// Finds the range of the cube's radix `keys`. It includes a barrier.
+    fn spread(&self, keys: &[Var<Value>], count: Val<u32>) -> Spread {
         let (first_bit, is_whole) = match self.order.form_kinds(&self.kinds).len() {
             1 => (lit(0), lit(true)),
-            words => self.varying_bits(items, count, words as u32),
+            words => self.varying_bits(keys, count, words as u32),
         };
-        let own = self.fold_keys(items, count, vec![lit(u32::MAX), lit(0)], |so_far, key| {
+        let own = self.fold_keys(keys, count, vec![lit(u32::MAX), lit(0)], |so_far, key| {
             let window = key.bits_from(first_bit);
             vec![so_far[0].min(window), so_far[1].max(window)]
         });
@@ -247,13 +256,13 @@ impl<'a> BinSorter<'a> {
     /// whether they differ in no lower bit. It includes a barrier.
     fn varying_bits(
         &self,
-        items: &[Var<Value>],
+        keys: &[Var<Value>],
         count: Val<u32>,
         words: u32,
     ) -> (Val<u32>, Val<bool>) {
         // For each word of a key, the bits that have been seen clear and those that have been seen set.
         let seen = |word: u32, bit: u32| self.extremes.at(lit(2 + 2 * word + bit));
-        let own = self.fold_keys(items, count, vec![lit(0); 2 * words as usize], |so_far, key| {
+        let own = self.fold_keys(keys, count, vec![lit(0); 2 * words as usize], |so_far, key| {
             let bits = key.0.into_iter().flat_map(|word| [!word, word]);
             bits.zip(so_far).map(|(bits, &so_far)| bits | so_far).collect()
         });
@@ -271,25 +280,32 @@ impl<'a> BinSorter<'a> {
         (first_bit, lowest.ge(first_bit))
     }
 
-    /// What the staged bins hold, from a comparison of each item with the one before. It ends with a
-    /// barrier.
+    /// What the staged bins hold, from a comparison of each of `count` items, at least two, with the next.
+    /// It ends with a barrier.
     fn contents(&self, count: Val<u32>) -> Val<u32> {
         let found = Var::new(lit(SAME_ITEMS));
         let row = Var::new(lit(0u32));
+        let batch_rows = COMPARED_ROWS.min(self.shape.items);
         repeat(|exit| {
             exit.leave_if(row.get().ge(count) | ballot(found.get().eq(MIXED_KEYS)).ne(0));
-            let slot = (row.get() + unit()).min(count - 1);
-            let own = self.entries.word(slot);
-            let earlier = self.entries.word(slot.saturating_sub(lit(1)));
-            let item = self.item(own);
-            let earlier_item = self.item(earlier);
-            when((own ^ earlier).le(FRACTION_MASK) & !item.same_bits(earlier_item), || {
-                let (start, end) = self.bin_of(own);
-                let is_tie = self.key(item).tuple().same_bits(self.key(earlier_item).tuple());
-                let is_mixed = !is_tie & (end - start).gt(SMALL_BIN);
-                found.set(select(is_mixed, lit(MIXED_KEYS), lit(TIES)));
-            });
-            row.set(row.get() + self.shape.units);
+            let compare = |n: u32| {
+                let slot = (row.get() + unit() + n * self.shape.units).min(count - 2);
+                let own = self.entries.word(slot);
+                let next = self.entries.word(slot + 1);
+                let differs = !self.item(own).same_bits(self.item(next));
+                (own, next, (own ^ next).le(FRACTION_MASK) & differs)
+            };
+            let neighbours: Vec<_> = (0..batch_rows).map(compare).collect();
+            for (own, next, differ_in_one_bin) in neighbours {
+                when(differ_in_one_bin, || {
+                    let (start, end) = self.bin_of(own);
+                    let [key, next_key] =
+                        [own, next].map(|entry| self.key(self.item(entry)).tuple());
+                    let is_mixed = !key.same_bits(next_key) & (end - start).gt(SMALL_BIN);
+                    found.set(found.get().max(select(is_mixed, lit(MIXED_KEYS), lit(TIES))));
+                });
+            }
+            row.set(row.get() + batch_rows * self.shape.units);
         });
         let of_cube = self.contents.at(lit(0));
         when(found.get().ne(SAME_ITEMS), || _ = of_cube.update(Update::Max, found.get()));

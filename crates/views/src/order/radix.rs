@@ -70,4 +70,9 @@ impl Radix {
     pub fn tuple(&self) -> Value {
         Value::join(self.0.iter().rev().map(|word| word.value()))
     }
+
+    /// The inverse of [`Self::tuple`].
+    pub fn from_tuple(tuple: Value) -> Self {
+        Self(tuple.words().into_iter().rev().collect())
+    }
 }

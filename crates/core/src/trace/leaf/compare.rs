@@ -105,8 +105,8 @@ impl Leaf {
             let float = self.promoted();
             let bits = (float + float.float(0.0)).top_word();
             let signs = (bits.reinterpret(Kind::I32) >> Self::word(31)).top_word();
-            let key =
-                float.is_nan().select(Self::word(u32::MAX), bits ^ (signs | Self::word(1 << 31)));
+            let of_number = bits ^ (signs | Self::word(1 << 31));
+            let key = float.equals(float).select(of_number, Self::word(u32::MAX));
             return vec![key >> Self::word(32 - self.kind.bits())];
         }
         let magnitude = self.abs().reinterpret(self.kind.unsigned());
