@@ -30,7 +30,9 @@ const CROWDS: [u32; 2] = [14, 48];
 /// How many entries an item is compared with before any loop. Few bins have more.
 const UNROLLED_ENTRIES: u32 = 4;
 
-/// The most rows of crowded bins that a unit examines at a time, so that their loads are in flight together.
+/// The most rows of crowded bins that a unit examines at a time, so that their loads are in flight together. That
+/// pays for plain keys of one word, whose ties are the same items and so are all examined. With other items the
+/// first row mostly settles it.
 const COMPARED_ROWS: u32 = 6;
 
 /// A bin of more items than this is large.
@@ -152,7 +154,7 @@ impl<'a> BinSorter<'a> {
             sync_cube();
             exit.leave_if(!is_crowded);
 
-            let contents = self.contents(count);
+            let contents = self.contents(count, keeps_positions);
             is_in_order.set(contents.eq(SAME_ITEMS) & !keeps_positions);
             is_sorted.set(is_in_order.get() | round.get().lt(ROUNDS - 1));
             exit.leave_if(is_in_order.get() | !is_sorted.get());
@@ -282,10 +284,11 @@ impl<'a> BinSorter<'a> {
 
     /// What the staged bins hold, from a comparison of each of `count` items, at least two, with the next.
     /// It ends with a barrier.
-    fn contents(&self, count: Val<u32>) -> Val<u32> {
+    fn contents(&self, count: Val<u32>, keeps_positions: bool) -> Val<u32> {
         let found = Var::new(lit(SAME_ITEMS));
         let row = Var::new(lit(0u32));
-        let batch_rows = COMPARED_ROWS.min(self.shape.items);
+        let has_plain_keys = !keeps_positions && Kind::total_words(&self.kinds) == 1;
+        let batch_rows = if has_plain_keys { COMPARED_ROWS.min(self.shape.items) } else { 1 };
         repeat(|exit| {
             exit.leave_if(row.get().ge(count) | ballot(found.get().eq(MIXED_KEYS)).ne(0));
             let compare = |n: u32| {
