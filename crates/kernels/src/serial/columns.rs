@@ -6,7 +6,7 @@ use impel_core::trace::{Index, SharedItems, Val, Value, Var, cube_position, lit,
 use impel_views::{Plan, Port};
 
 use super::chunk::{walk, walk_runs};
-use super::fold::{RUN_ITEMS, fold_tree, walk_trees};
+use super::fold::{RUN_ITEMS, fold_strided_tree, walk_trees};
 use crate::unit::{Combine, Interval, Maybe};
 use crate::{ColumnResult, ColumnWalk};
 
@@ -107,7 +107,12 @@ impl Strip {
         self.for_each_run(total, of_run, |run| {
             let rest = walk_trees(run, |row| {
                 of_run.append(|column| {
-                    fold_tree(&self.matrix, self.position(row, column), self.stride, total.op)
+                    fold_strided_tree(
+                        &self.matrix,
+                        self.position(row, column),
+                        self.stride,
+                        total.op,
+                    )
                 });
             });
             walk(rest, |row| of_run.append(|column| self.read(row, column)));

@@ -22,7 +22,10 @@ pub fn fold(input: &Port, interval: Interval, op: Combine) -> Maybe {
     walk_runs(interval, RUN_ITEMS, |run| {
         let of_run = Var::new(nothing);
         let append = |fold: Value| of_run.set(of_run.get().then(Maybe::some(fold), op));
-        let rest = walk_trees(run, |first| append(fold_tree(input, first, 1.into(), op)));
+        let rest = walk_trees(run, |first| {
+            let packet = Packets { starts: vec![first], items: TREE_ITEMS };
+            append(fold_tree(input.read_packets(&packet), op))
+        });
         walk(rest, |i| append(input.read(i)));
         total.set(total.get().then(of_run.get(), op));
     });
@@ -42,9 +45,13 @@ pub fn walk_trees(interval: Interval, body: impl FnOnce(Index)) -> Interval {
 }
 
 /// The fold of one tree's items, which are `stride` apart.
-pub fn fold_tree(input: &Port, first: Index, stride: Index, op: Combine) -> Value {
+pub fn fold_strided_tree(input: &Port, first: Index, stride: Index, op: Combine) -> Value {
     let starts = (0..TREE_ITEMS).map(|n| first + stride * n).collect();
-    let mut level = input.read_packets(&Packets { starts, items: 1 });
+    fold_tree(input.read_packets(&Packets { starts, items: 1 }), op)
+}
+
+fn fold_tree(items: Vec<Value>, op: Combine) -> Value {
+    let mut level = items;
     while level.len() > 1 {
         level = level.chunks(2).map(|pair| op(pair[0], pair[1])).collect();
     }
