@@ -9,6 +9,7 @@ pub struct Capabilities {
     /// The most units that a plane has, if the driver says.
     pub widest_plane: Option<u32>,
     /// Whether every plane has exactly `plane_width` units, and those are consecutive in their cube.
+    #[doc(hidden)]
     pub consecutive_planes: bool,
     /// Whether the units of a plane can meet at a barrier of their own.
     pub plane_barrier: bool,
@@ -20,19 +21,24 @@ pub struct Capabilities {
     /// Whether the compiler can be trusted to compare 64-bit integers. Elsewhere they are compared
     /// word by word. That hides a saturating addition from NVIDIA's Vulkan compiler, which gives it
     /// a wrong high word in a kernel that also has a 64-bit division or square root.
+    #[doc(hidden)]
     pub int64_comparisons: bool,
     /// Whether there is `f64` arithmetic.
     pub float64: bool,
     /// Whether the device has its own exponential and trigonometric functions of `f64`. Without them, Impel
     /// computes those from `f64` arithmetic.
+    #[doc(hidden)]
     pub float64_functions: bool,
     /// Whether float arithmetic and conversions follow IEEE 754, and the compiler keeps to that.
     pub ieee_floats: bool,
     /// Whether an instruction converts between `f16` and `f32`. Elsewhere that is done on the bits.
+    #[doc(hidden)]
     pub half_conversions: bool,
     /// Whether `f32` has an atomic addition. Elsewhere that is a loop of compare-and-swap.
+    #[doc(hidden)]
     pub float_atomics: bool,
     /// Whether it has one in shared memory too.
+    #[doc(hidden)]
     pub shared_float_atomics: bool,
     /// Whether a compare-and-swap fails only if the value differs. Elsewhere it is unsupported.
     pub compare_and_swap: bool,
@@ -42,26 +48,33 @@ pub struct Capabilities {
     /// unsupported.
     pub fences: bool,
     /// Whether a kernel can have functions. Elsewhere each call of a functor repeats its code.
+    #[doc(hidden)]
     pub functions: bool,
     /// Whether one buffer can be accessed at any width from 1 to 16 bytes, and shared memory by bytes.
     /// Elsewhere writing one byte takes atomic operations.
     pub byte_access: bool,
     /// Whether one buffer can be accessed at any width from 2 to 16 bytes. Elsewhere writing half a
     /// word takes atomic operations.
+    #[doc(hidden)]
     pub half_word_access: bool,
     /// Whether one buffer can be accessed at any width from 4 to 16 bytes.
+    #[doc(hidden)]
     pub vector_access: bool,
     /// Whether a kernel can have the cache fetch memory that it will read later.
     pub prefetch: bool,
     /// Whether a launch can take its grid from device memory.
+    #[doc(hidden)]
     pub indirect_launches: bool,
     /// Whether the driver reports a kernel that it drops or stops. Elsewhere kernels count their own
     /// cubes, and a shortfall is an error.
+    #[doc(hidden)]
     pub reports_dropped_work: bool,
     /// Whether kernels run on the CPU, where short ones compile much sooner.
+    #[doc(hidden)]
     pub runs_on_cpu: bool,
     /// Whether one thread runs all the units of a cube in turn, as on the CPU backend. The main primitives
     /// then have cubes of one unit, which walks consecutive items.
+    #[doc(hidden)]
     pub serial_cubes: bool,
     /// The most units in a cube.
     pub max_units: u32,
@@ -70,14 +83,18 @@ pub struct Capabilities {
     /// The most bytes of shared memory in a cube.
     pub max_shared_bytes: u32,
     /// The bytes of shared memory that the cubes on one multiprocessor share, if the driver says.
+    #[doc(hidden)]
     pub multiprocessor_shared_bytes: Option<u32>,
     /// How many multiprocessors there are, if the driver says.
     pub multiprocessors: Option<u32>,
     /// The most units that one multiprocessor holds at a time, if the driver says.
+    #[doc(hidden)]
     pub multiprocessor_units: Option<u32>,
     /// The most cubes that one multiprocessor holds at a time, if the driver says.
+    #[doc(hidden)]
     pub multiprocessor_cubes: Option<u32>,
     /// The 32-bit registers that the units on one multiprocessor share, if the driver says.
+    #[doc(hidden)]
     pub multiprocessor_registers: Option<u32>,
     /// The most buffers that one kernel can bind. A kernel that uses more runs on packed copies of
     /// the smallest.

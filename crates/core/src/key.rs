@@ -29,29 +29,35 @@ pub trait RadixKey: Element {
     message = "a functor cannot compare `{Self}`",
     note = "it can compare numbers, `bool`, and tuples and arrays of them; compare a struct's fields"
 )]
-pub trait Key: RadixKey + PartialOrd + ComponentOrder {}
-
-/// What `Minimum` and `Maximum` take: a [`Key`], one of glam's vectors, or a tuple or an array of such.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no minimum or maximum by component",
-    note = "numbers, `bool`, glam's vectors, and tuples and arrays of them have; for any other type, pass a `functor!`"
-)]
-pub trait ComponentOrder: Element {
+pub trait Key: RadixKey + PartialOrd {
     /// For each leaf, `other`'s if it compares as `wanted` to `self`'s, and else `self`'s: the
     /// minimum or maximum by component.
     #[doc(hidden)]
-    fn extreme(self, other: Self, wanted: Ordering) -> Self;
+    fn extreme(self, other: Self, wanted: Ordering) -> Self {
+        if other.to_radix().cmp(&self.to_radix()) == wanted { other } else { self }
+    }
+}
+
+/// What `Minimum` and `Maximum` take: a [`Key`], or one of glam's vectors.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no minimum or maximum by component",
+    note = "numbers, `bool`, tuples and arrays of them, and glam's vectors have; for any other type, pass a `functor!`"
+)]
+pub trait ComponentOrder: Element {
+    /// See [`Key::extreme`].
+    fn extreme_components(self, other: Self, wanted: Ordering) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Key> ComponentOrder for T {
+    fn extreme_components(self, other: Self, wanted: Ordering) -> Self {
+        self.extreme(other, wanted)
+    }
 }
 
 macro_rules! numbers {
     ($($($T:ty => $Radix:ty),* : |$x:ident| $radix:expr;)*) => {$($(
         impl Key for $T {}
-
-        impl ComponentOrder for $T {
-            fn extreme(self, other: Self, wanted: Ordering) -> Self {
-                if other.to_radix().cmp(&self.to_radix()) == wanted { other } else { self }
-            }
-        }
 
         impl RadixKey for $T {
             type Radix = $Radix;
@@ -88,9 +94,7 @@ macro_rules! tuple {
             }
         }
 
-        impl<$($T: Key),*> Key for ($($T,)*) {}
-
-        impl<$($T: ComponentOrder),*> ComponentOrder for ($($T,)*) {
+        impl<$($T: Key),*> Key for ($($T,)*) {
             fn extreme(self, other: Self, wanted: Ordering) -> Self {
                 ($(self.$n.extreme(other.$n, wanted),)*)
             }
@@ -115,9 +119,7 @@ impl<T: RadixKey> RadixKey for Option<T> {
     }
 }
 
-impl<T: Key, const N: usize> Key for [T; N] {}
-
-impl<T: ComponentOrder, const N: usize> ComponentOrder for [T; N] {
+impl<T: Key, const N: usize> Key for [T; N] {
     fn extreme(self, other: Self, wanted: Ordering) -> Self {
         std::array::from_fn(|n| self[n].extreme(other[n], wanted))
     }

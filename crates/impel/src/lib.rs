@@ -20,7 +20,7 @@
 //! - They calculate with [`Functor`]s, made by [`functor!`](prelude::functor!) and
 //!   [`#[impel::functor]`](macro@functor), and compare by [`Order`]s.
 //! - [`kernel`] has the building blocks for kernels of your own.
-//! - [`interop`] shares memory with CubeCL, Burn, wgpu and CUDA libraries.
+//! - [`interop`] shares memory with CubeCL, wgpu and CUDA libraries.
 
 // The macros name this crate by its path.
 extern crate self as impel;

@@ -8,7 +8,7 @@ use ::glam::*;
 use super::{Mask, Matrix, compose, join, map, rotate, scalars, splat, transform, zip};
 use crate::operators::*;
 use crate::trace::{Place, Traced, Val};
-use crate::{Arithmetic, ComponentArithmetic, ComponentOrder};
+use crate::{Arithmetic, ComponentArithmetic, ComponentOrder, Key};
 
 /// Implements one operator for one pair of types, and with `assign` its assigning form too.
 macro_rules! operator {
@@ -109,7 +109,7 @@ macro_rules! vectors {
 
         #[diagnostic::do_not_recommend]
         impl ComponentOrder for $T {
-            fn extreme(self, other: Self, wanted: Ordering) -> Self {
+            fn extreme_components(self, other: Self, wanted: Ordering) -> Self {
                 Self::from_array(self.to_array().extreme(other.to_array(), wanted))
             }
         }

@@ -84,7 +84,7 @@ builtin! {
     /// The smaller of two [`Key`]s, by component on tuples and glam's vectors, and the first if they
     /// are equal. Floats have the order of a sort, so a NaN loses to any number.
     Minimum<T: ComponentOrder>((T, T)) -> T,
-    host: |(a, b)| a.extreme(b, Ordering::Less),
+    host: |(a, b)| a.extreme_components(b, Ordering::Less),
     device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Less)),
     unless: Some(AnyFunctor::of::<Self, (T, T)>().marked_as(Update::Min))
 }
@@ -93,7 +93,7 @@ builtin! {
     /// The larger of two [`Key`]s, by component on tuples and glam's vectors, and the first if they
     /// are equal. Floats have the order of a sort, so a NaN beats any number.
     Maximum<T: ComponentOrder>((T, T)) -> T,
-    host: |(a, b)| a.extreme(b, Ordering::Greater),
+    host: |(a, b)| a.extreme_components(b, Ordering::Greater),
     device: |pair| halves(pair, |a, b| a.extreme(b, Ordering::Greater)),
     unless: Some(AnyFunctor::of::<Self, (T, T)>().marked_as(Update::Max))
 }
