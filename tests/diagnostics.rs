@@ -41,7 +41,7 @@ const UNTRANSLATABLE: [&str; 15] = [
 ];
 
 /// Marked items that a functor cannot use, each with a use of it.
-const UNSUITABLE: [&str; 7] = [
+const UNSUITABLE: [&str; 11] = [
     "#[impel::functor] fn f(n: u32) -> u32 { f(n) } functor!(|x: u32| f(x))",
     "#[impel::functor] const fn f(n: u32) -> u32 { n } functor!(|x: u32| f(x))",
     "#[impel::functor] fn f(n: u32) -> u32 { dbg!(n) } functor!(|x: u32| f(x))",
@@ -49,6 +49,10 @@ const UNSUITABLE: [&str; 7] = [
     "#[impel::functor] fn f(n: u32) -> u32 { n } functor!(|x: u32| { let f = f(x); f })",
     "#[impel::functor] fn f(a: &[Atomic<u32>]) { a[0].compare_exchange(0, 1); }",
     "trait Long { fn length(self) -> f32; } #[impel::functor] impl Long for Point { fn length(self) -> f32 { 9.0 } }",
+    "#[derive(Clone, Copy, Element)] struct Scene<'a> { points: &'a [f32] }",
+    "struct Scene<'a>(&'a [f32]); #[impel::functor] fn f(scene: &Scene<'_>) -> f32 { scene.0[0] }",
+    "struct Scene<'a>(&'a [f32]); #[impel::functor] impl Scene<'_> { fn f(&self) -> f32 { self.0[0] } }",
+    "struct Scene<'a> { x: &'a [f32] } #[impel::functor] fn f(x: &[f32]) -> f32 { Scene { x }.x[0] }",
 ];
 
 /// What the mistakes are made with. Nothing has `#[impel::functor]`.

@@ -20,7 +20,11 @@ macro_rules! binary {
             fn on_device(left: Val<Self>, right: Val<Rhs>) -> Val<Self::Output>;
         }
 
-        #[diagnostic::on_unimplemented(message = $message, note = $note)]
+        #[diagnostic::on_unimplemented(
+            message = $message,
+            label = "if these are numbers of two types, cast one with `as`",
+            note = $note
+        )]
         pub trait $Operands<Rhs, Output>: Sized {
             fn on_host(left: Self, right: Rhs) -> Output;
             fn on_device(left: Val<Self>, right: Val<Rhs>) -> Val<Output>;

@@ -12,6 +12,11 @@ use crate::syntax::{hidden, lower};
 
 pub fn element(item: TokenStream) -> Result<TokenStream> {
     let mut input: DeriveInput = syn::parse2(item)?;
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        let why = "an element cannot borrow; keep a position in it, and pass the slice to a \
+            functor as a parameter or a capture";
+        return Err(Error::new_spanned(lifetime, why));
+    }
     input.generics.type_params_mut().for_each(|ty| ty.bounds.push(parse_quote!(::impel::Element)));
     let name = &input.ident;
     let (generics, arguments, bounds) = input.generics.split_for_impl();

@@ -13,7 +13,9 @@ use syn::{
 use crate::desugar::desugar;
 use crate::device::{self, Lowering};
 use crate::host::Translation;
-use crate::signature::{self, DeviceSignature, device_generics, with_host_atomics};
+use crate::signature::{
+    self, DeviceSignature, device_generics, refuse_lifetimes, with_host_atomics,
+};
 use crate::syntax::{
     NUMBERS, bare_type, bundle, checked, hidden, in_functors, is_among, is_operator_trait, lower,
     split_arguments, twin, type_arguments, value_names,
@@ -29,6 +31,7 @@ struct Method {
 }
 
 pub fn expand(mut block: ItemImpl) -> Result<TokenStream> {
+    refuse_lifetimes(&block.self_ty)?;
     let mut renamer = Renamer::of(&block);
     let type_name = block.self_ty.to_token_stream().to_string().replace(' ', "");
     let is_generic = block.generics.type_params().next().is_some();

@@ -58,10 +58,31 @@ pub fn element(ty: &Type) -> Result<Type> {
         }
     }
 
+    refuse_lifetimes(ty)?;
     let mut ty = ty.clone();
     let mut stripper = Stripper(Ok(()));
     stripper.visit_type_mut(&mut ty);
     stripper.0.map(|()| ty)
+}
+
+/// Fails if `ty` has a type such as `Scene<'a>`, which no element is.
+pub fn refuse_lifetimes(ty: &Type) -> Result<()> {
+    struct Finder(Result<()>);
+
+    impl VisitMut for Finder {
+        fn visit_generic_argument_mut(&mut self, argument: &mut GenericArgument) {
+            visit_mut::visit_generic_argument_mut(self, argument);
+            if let GenericArgument::Lifetime(lifetime) = argument {
+                let why = "a functor cannot have a type that borrows; pass each slice as a \
+                    parameter of its own";
+                self.0 = Err(Error::new_spanned(lifetime, why));
+            }
+        }
+    }
+
+    let mut finder = Finder(Ok(()));
+    finder.visit_type_mut(&mut ty.clone());
+    finder.0
 }
 
 /// The element that a function returns.

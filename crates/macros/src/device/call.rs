@@ -17,6 +17,7 @@ use crate::syntax::{
 
 const RECURSION: &str = "recursion; use a loop with an array as its stack";
 
+/// The methods of an atomic, which `impel-views` defines in `functors/effect.rs`.
 const ATOMIC_METHODS: &str = "load store swap compare_and_swap fetch_add fetch_sub fetch_min \
     fetch_max fetch_and fetch_or fetch_xor";
 
