@@ -147,6 +147,27 @@ fn one_other_key_anywhere_in_a_bin_of_ties_is_found() -> Result<()> {
     Ok(())
 }
 
+/// Only in buckets are plain keys examined several rows at a time. A tile has a few buckets, each in one bin.
+#[test]
+fn one_other_key_anywhere_in_a_tile_of_buckets_of_ties_is_found() -> Result<()> {
+    const BUCKET_LEN: u32 = 200;
+    let [_, lenient] = gpus();
+    let row = Row { units: 64, items: 16, words: 16, residents: 1, ahead: 0 };
+    let gpu = lenient.retuned(|tuning| tuning.bucket_sort = row);
+    let key = |i: u32| {
+        let bucket = i / BUCKET_LEN;
+        let is_other = bucket.is_multiple_of(7) && i % BUCKET_LEN == bucket * 37 % BUCKET_LEN;
+        let low_digits = (bucket * 7_919) % 0xffff + 1;
+        ((bucket * 109) << 16) + low_digits - u32::from(is_other)
+    };
+    let mut host: Vec<u32> = (0..600 * BUCKET_LEN).map(key).collect();
+    let mut x = gpu.upload(&host)?;
+    gpu.sort(&mut x, Ascending)?;
+    host.sort_unstable();
+    assert_same(&x.to_vec()?, &host);
+    Ok(())
+}
+
 #[test]
 fn keys_wider_than_a_survey_takes_are_sorted() -> Result<()> {
     let [gpu, _] = gpus();

@@ -333,7 +333,8 @@ impl<'a> BinSorter<'a> {
                 let own = entries[n].get();
                 let at = positions[n];
                 let (start, end) = self.bin_of(own);
-                // After the first round, all that is known of the key is in the entry.
+                // The key is computed again, so that no register holds it through the rounds. After the
+                // first round, all that is known of it is in the entry.
                 let of_key = spread.fraction(&self.key(self.items.get(&self.kinds, at)), at);
                 let by_key = select(round.eq(0), of_key, own & FRACTION_MASK & !POSITION_MASK);
                 let fraction = select((end - start).ge(least_of_ties), at * position_step, by_key);
