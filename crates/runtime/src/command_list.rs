@@ -16,7 +16,6 @@ use crate::shared_backend::KernelKey;
 pub type BlockNumber = usize;
 
 /// A command whose kernel may not be compiled yet.
-#[allow(clippy::large_enum_variant, reason = "most steps are launches")]
 pub enum Step {
     Zero {
         to: BlockNumber,
@@ -29,7 +28,7 @@ pub enum Step {
         offset: u64,
         bytes: u64,
     },
-    Launch(Launch),
+    Launch(Box<Launch>),
 }
 
 pub struct Launch {
@@ -55,7 +54,14 @@ pub struct CommandList {
     pub blocks: Vec<Arc<Block>>,
 }
 
+/// The steps, and the blocks, that a list has room for at first. Few calls have more.
+const USUAL_LEN: usize = 16;
+
 impl CommandList {
+    fn with_room() -> Self {
+        Self { steps: Vec::with_capacity(USUAL_LEN), blocks: Vec::with_capacity(USUAL_LEN) }
+    }
+
     pub fn hold(&mut self, block: &Arc<Block>) -> BlockNumber {
         self.blocks.iter().position(|held| Arc::ptr_eq(held, block)).unwrap_or_else(|| {
             self.blocks.push(block.clone());
@@ -67,7 +73,7 @@ impl CommandList {
     pub fn append(&mut self, later: Self) {
         let numbers: Vec<BlockNumber> = later.blocks.iter().map(|block| self.hold(block)).collect();
         for mut step in later.steps {
-            step.blocks().into_iter().for_each(|number| *number = numbers[*number]);
+            step.renumber_blocks(&numbers);
             self.steps.push(step);
         }
     }
@@ -81,12 +87,15 @@ impl CommandList {
 }
 
 impl Step {
-    /// The numbers of the blocks that the step names.
-    pub fn blocks(&mut self) -> Vec<&mut BlockNumber> {
+    /// Replaces the number of each block that the step names by its entry in `numbers`.
+    fn renumber_blocks(&mut self, numbers: &[BlockNumber]) {
+        let renumber = |number: &mut BlockNumber| *number = numbers[*number];
         match self {
-            Self::Zero { to, .. } => vec![to],
-            Self::Copy { from, to, .. } => vec![from, to],
-            Self::Launch(launch) => launch.buffers.iter_mut().chain(&mut launch.indirect).collect(),
+            Self::Zero { to, .. } => renumber(to),
+            Self::Copy { from, to, .. } => [from, to].into_iter().for_each(renumber),
+            Self::Launch(launch) => {
+                launch.buffers.iter_mut().chain(&mut launch.indirect).for_each(renumber);
+            }
         }
     }
 }
@@ -158,8 +167,11 @@ impl Context {
     pub fn begin_call(&self) -> Call<'_> {
         let outer_steps = self.with_list(|open| open.flushed_steps + open.list.steps.len());
         if outer_steps.is_none() {
-            let list =
-                OpenList { context: self.clone(), list: CommandList::default(), flushed_steps: 0 };
+            let list = OpenList {
+                context: self.clone(),
+                list: CommandList::with_room(),
+                flushed_steps: 0,
+            };
             OPEN.with_borrow_mut(|open| open.push(list));
         }
         Call { context: self, outer_steps }

@@ -242,7 +242,8 @@ impl Context {
             let blocks = args.buffers.into_iter().map(|it| it.downcast().expect("it is a block"));
             let buffers = blocks.map(|block| list.hold(&block)).collect();
             let indirect = indirect.map(|grid| list.hold(&grid.block));
-            Step::Launch(Launch { key, cubes, grid, indirect, buffers, words: args.words })
+            let words = args.words;
+            Step::Launch(Box::new(Launch { key, cubes, grid, indirect, buffers, words }))
         })
     }
 

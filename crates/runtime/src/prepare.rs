@@ -19,7 +19,7 @@ pub struct Prepared {
     /// The kernel, whose `program` is always `Some`.
     pub compiled: Arc<Compiled>,
     /// `Some` only for a kernel with more buffers than the device can bind.
-    pub arenas: Option<Arenas>,
+    pub arenas: Option<Box<Arenas>>,
 }
 
 impl Prepared {
@@ -58,17 +58,17 @@ impl Context {
     fn check_foreign(&self, list: &CommandList, prepared: &[Prepared]) -> Result<()> {
         used_blocks(&list.steps, prepared).try_for_each(|used| {
             let memory = |(block, written): (usize, bool)| (list.blocks[block].memory(), written);
-            self.backend().check_foreign(&used.into_iter().map(memory).collect::<Vec<_>>())
+            self.backend().check_foreign(&used.map(memory).collect::<Vec<_>>())
         })
     }
 
     fn prepare_launches(&self, list: &CommandList) -> Result<Vec<Prepared>> {
         let launches = list.steps.iter().filter_map(|step| match step {
-            Step::Launch(launch) => Some(launch),
+            Step::Launch(launch) => Some(&**launch),
             _ => None,
         });
-        let cached: Vec<_> =
-            launches.map(|launch| (launch, self.shared_backend().cached(&launch.key))).collect();
+        let mut cached = Vec::with_capacity(list.steps.len());
+        cached.extend(launches.map(|launch| (launch, self.shared_backend().cached(&launch.key))));
         let mut seen = HashSet::new();
         let missing: Vec<&Launch> = (cached.iter())
             .filter(|(launch, compiled)| compiled.is_none() && seen.insert(&launch.key))
@@ -77,13 +77,15 @@ impl Context {
         if missing.len() > 1 {
             self.compile_in_parallel(&missing, list)?;
         }
-        let prepare = |(launch, compiled): &(&Launch, Option<Arc<Compiled>>)| match compiled {
-            Some(compiled) if compiled.program.is_some() => {
-                Ok(Prepared { compiled: compiled.clone(), arenas: None })
-            }
+        let prepare = |(launch, compiled): (&Launch, Option<Arc<Compiled>>)| match compiled {
+            Some(compiled) if compiled.program.is_some() => Ok(Prepared { compiled, arenas: None }),
             _ => self.prepare_launch(launch, list),
         };
-        cached.iter().map(prepare).collect()
+        let mut prepared = Vec::with_capacity(cached.len());
+        for launch in cached {
+            prepared.push(prepare(launch)?);
+        }
+        Ok(prepared)
     }
 
     fn compile_in_parallel(&self, launches: &[&Launch], list: &CommandList) -> Result<()> {
@@ -144,7 +146,7 @@ impl Context {
             }
         }
         let compiled = self.compiled(&key)?;
-        Ok(Prepared { compiled, arenas: Some(Arenas { key, offsets, blocks }) })
+        Ok(Prepared { compiled, arenas: Some(Box::new(Arenas { key, offsets, blocks })) })
     }
 }
 

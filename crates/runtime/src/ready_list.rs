@@ -77,21 +77,26 @@ impl ReadyList {
 pub fn used_blocks(
     steps: &[Step],
     prepared: &[Prepared],
-) -> impl Iterator<Item = Vec<(BlockNumber, bool)>> {
+) -> impl Iterator<Item = impl Iterator<Item = (BlockNumber, bool)>> {
     let mut prepared = prepared.iter();
-    steps.iter().map(move |step| match *step {
-        Step::Zero { to, .. } => vec![(to, true)],
-        Step::Copy { from, to, .. } => vec![(from, false), (to, true)],
-        Step::Launch(ref launch) => {
-            let arguments = prepared.next().expect("each launch is prepared").arguments();
-            arguments.map(|(slot, written)| (launch.buffers[slot.0], written)).collect()
-        }
+    steps.iter().map(move |step| {
+        let (read, written, launch) = match step {
+            Step::Zero { to, .. } => (None, Some((*to, true)), None),
+            Step::Copy { from, to, .. } => (Some((*from, false)), Some((*to, true)), None),
+            Step::Launch(launch) => {
+                (None, None, Some((launch, prepared.next().expect("each launch is prepared"))))
+            }
+        };
+        let arguments = launch.into_iter().flat_map(|(launch, prepared)| {
+            prepared.arguments().map(|(slot, is_written)| (launch.buffers[slot.0], is_written))
+        });
+        read.into_iter().chain(written).chain(arguments)
     })
 }
 
 /// The footprint of some `steps` of `list`.
 pub fn footprint(list: &CommandList, steps: &[Step], prepared: &[Prepared]) -> Footprint {
-    let mut footprint = Footprint::default();
+    let mut footprint = Footprint::with_room(list.blocks.len());
     for (block, is_written) in used_blocks(steps, prepared).flatten() {
         footprint.note(&list.blocks[block], is_written);
     }

@@ -19,10 +19,19 @@ pub struct Footprint {
 }
 
 impl Footprint {
+    /// An empty footprint that has room for this many `blocks`.
+    pub fn with_room(blocks: usize) -> Self {
+        let [reads, writes] = [(); 2].map(|()| Vec::with_capacity(blocks));
+        Self { reads, writes, ..Self::default() }
+    }
+
     pub fn note(&mut self, block: &Block, is_written: bool) {
-        self.reads.push(block.id());
-        if is_written {
-            self.writes.push(block.id());
+        let id = block.id();
+        if !self.reads.contains(&id) {
+            self.reads.push(id);
+        }
+        if is_written && !self.writes(id) {
+            self.writes.push(id);
         }
     }
 
