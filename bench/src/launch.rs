@@ -7,7 +7,7 @@ use impel::prelude::*;
 use crate::Result;
 
 const WARM_UPS: usize = 5;
-const RUNS: usize = 51;
+const RUNS: usize = 501;
 const CALLS: usize = 20;
 
 /// Prints the median time that `calls` take to return, for each of their launches.

@@ -31,6 +31,21 @@ fn calls_uploads_and_writes_are_one_submission_in_their_order() -> Result<()> {
     Ok(())
 }
 
+/// The lengths lie on both sides of a word, of a cube's words, and of the longest clear that joins a wgpu pass.
+#[test]
+fn zeros_between_launches_cover_all_that_was_in_their_memory() -> Result<()> {
+    let gpu = gpu();
+    for len in [1, 255, 256, 257, 70_001, 1 << 20, (1 << 20) + 1] {
+        let sum = gpu.batch(|gpu| {
+            drop(gpu.collect(constant(7u8, len))?);
+            let zeros = gpu.zeros::<u8>(len)?;
+            gpu.reduce(zeros.cast::<u32>(), 1, Plus)
+        })?;
+        assert_eq!(sum.read()?, 1, "{len} bytes");
+    }
+    Ok(())
+}
+
 #[test]
 fn a_wait_submits_what_came_before() -> Result<()> {
     let gpu = gpu();

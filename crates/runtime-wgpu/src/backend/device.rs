@@ -1,7 +1,7 @@
 //! An open wgpu device.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use impel_core::trace::Trace;
 use impel_core::{Capabilities, Error, Result, Shape};
@@ -14,6 +14,7 @@ use super::readback::{Mapping, Staging};
 use super::values::{self, FreeUniforms};
 use super::wgpu;
 use super::wgpu::BufferUsages;
+use super::zeroing::Zeroing;
 
 /// Uploads go in pieces of this size, and are submitted once they add up to it. That bounds the staging
 /// memory.
@@ -29,6 +30,7 @@ pub struct Wgpu {
     pub(super) uniforms: FreeUniforms,
     pub(super) groups: Arc<BindGroups>,
     pub(super) staging: Staging,
+    zeroing: OnceLock<Zeroing>,
     /// The bytes of the uploads that wait for the next submission.
     uploaded_bytes: AtomicUsize,
     /// Whether the wgpu device is an application's, which can make encoders of it.
@@ -45,6 +47,7 @@ impl Wgpu {
             uniforms: FreeUniforms::default(),
             groups: Arc::default(),
             staging: Staging::default(),
+            zeroing: OnceLock::new(),
             uploaded_bytes: AtomicUsize::new(0),
             is_adopted: false,
         }
@@ -68,6 +71,15 @@ impl Wgpu {
             is_checked.store(true, Relaxed);
         }
         Ok(buffer)
+    }
+
+    /// The kernel that zeroes memory, which is compiled at its first use.
+    pub(super) fn zeroing(&self) -> Result<&Zeroing> {
+        if let Some(zeroing) = self.zeroing.get() {
+            return Ok(zeroing);
+        }
+        let compiled = self.gpu.checked(0, || Ok(Zeroing::new(self.device())))?;
+        Ok(self.zeroing.get_or_init(|| compiled))
     }
 
     /// Runs `encode`, and returns wgpu's errors.

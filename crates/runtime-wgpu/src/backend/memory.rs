@@ -1,5 +1,6 @@
 //! Buffers, and the bind groups that are kept for them.
 
+use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -37,7 +38,7 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         if let Some(groups) = self.groups.get().and_then(Weak::upgrade) {
-            lock(&groups.0).retain(|key, _| key.iter().all(|&(id, _)| id != self.id));
+            lock(&groups.0).retain(|key, _| key.iter().all(|&(id, ..)| id != self.id));
         }
     }
 }
@@ -52,8 +53,17 @@ pub fn buffer(memory: &Memory) -> &wgpu::Buffer {
     &Allocation::of(memory).buffer
 }
 
-/// The id of each buffer of a bind group, and whether it is written.
-type GroupKey = Vec<(u64, bool)>;
+/// One buffer of a bind group.
+#[derive(Clone, Copy)]
+pub struct Bound<'a> {
+    pub memory: &'a Memory,
+    pub is_written: bool,
+    /// The bytes that the kernel sees, if it does not see all.
+    pub bytes: Option<NonZero<u64>>,
+}
+
+/// Each [`Bound`] of a bind group, with its buffer's id.
+type GroupKey = Vec<(u64, bool, Option<NonZero<u64>>)>;
 
 /// The bind groups of earlier launches. The pool hands out the same buffers again and again, so a steady
 /// program creates none.
@@ -61,25 +71,27 @@ type GroupKey = Vec<(u64, bool)>;
 pub struct BindGroups(Mutex<HashMap<GroupKey, wgpu::BindGroup>>);
 
 impl BindGroups {
-    /// The bind group of `memories`, for a `layout` that writes those that are `written`.
-    pub fn get(
+    /// The bind group of `buffers`, for a `layout` that writes those that are written.
+    pub fn get<'a>(
         self: &Arc<Self>,
         device: &wgpu::Device,
         layout: &wgpu::BindGroupLayout,
-        memories: &[&Memory],
-        written: &[bool],
+        buffers: impl Iterator<Item = Bound<'a>> + Clone,
     ) -> wgpu::BindGroup {
-        let allocations = || memories.iter().map(|memory| Allocation::of(memory));
-        let key: GroupKey = allocations().map(|it| it.id).zip(written.iter().copied()).collect();
+        let key_of = |it: Bound| (Allocation::of(it.memory).id, it.is_written, it.bytes);
+        let key: GroupKey = buffers.clone().map(key_of).collect();
         let mut groups = lock(&self.0);
         if groups.len() == MOST_GROUPS {
             groups.clear();
         }
+        let entry = |(binding, bound): (u32, Bound<'a>)| {
+            let Allocation { buffer, groups, .. } = Allocation::of(bound.memory);
+            _ = groups.set(Arc::downgrade(self));
+            let range = wgpu::BufferBinding { buffer, offset: 0, size: bound.bytes };
+            wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(range) }
+        };
         let create = || {
-            allocations().for_each(|it| _ = it.groups.set(Arc::downgrade(self)));
-            let resources = allocations().map(|it| it.buffer.as_entire_binding());
-            let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
-            let entries: Vec<_> = (0..).zip(resources).map(entry).collect();
+            let entries: Vec<_> = (0..).zip(buffers).map(entry).collect();
             device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: None,
                 layout,

@@ -15,6 +15,7 @@ mod pipeline;
 mod readback;
 mod recording;
 mod values;
+mod zeroing;
 
 pub use adapter::{ALL_FEATURES, FEATURES, adopt, capabilities, takes_spirv};
 #[cfg(target_family = "wasm")]

@@ -52,7 +52,8 @@ impl Pipeline {
     }
 }
 
-fn buffers_layout(device: &wgpu::Device, written: &[bool]) -> wgpu::BindGroupLayout {
+/// The layout of a bind group of storage buffers, of which the kernel writes those that are `written`.
+pub fn buffers_layout(device: &wgpu::Device, written: &[bool]) -> wgpu::BindGroupLayout {
     let entry = |(binding, &written): (u32, &bool)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility: wgpu::ShaderStages::COMPUTE,
