@@ -40,6 +40,9 @@ enum Mode {
     Everyday(everyday::Options),
     /// Time the streaming calls on 8- and 16-bit items beside a copy of as many bytes
     Narrow {
+        /// Each input has 2^LOG2 items
+        #[arg(long, default_value_t = 28, value_parser = clap::value_parser!(u32).range(20..=30))]
+        log2: u32,
         /// CASE, or CASE:KERNEL=SHAPE [default: all]
         cases: Vec<String>,
     },
@@ -79,7 +82,7 @@ fn main() -> ExitCode {
     let result = match arguments.mode {
         None => compare::run(arguments.comparison),
         Some(Mode::Everyday(options)) => everyday::run(options),
-        Some(Mode::Narrow { cases }) => narrow::run(&cases),
+        Some(Mode::Narrow { log2, cases }) => narrow::run(log2, &cases),
         Some(Mode::Cpu { cases }) => cpu::run(&cases),
         Some(Mode::Launch) => launch::run(),
         Some(Mode::Rayon) => host::run(),

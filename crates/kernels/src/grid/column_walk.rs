@@ -138,24 +138,42 @@ impl ColumnWalk {
         for_range(lit(0), input.height.div_ceil(per_round).low(), 1, |round| {
             let first = Index::from(round) * per_round + group.member * self.shape.items;
             let live = input.height.saturating_sub(first).min(self.shape.items).low();
-            let holds = |row: u32| -> Val<bool> { live.gt(row) };
             let run =
                 input.read((0..self.shape.items).map(|row| (first + row).min(input.height - 1)));
-            let fold = (1..)
-                .zip(&run[1..])
-                .fold(run[0], |fold, (row, &item)| choose(holds(row), || op(fold, item), || fold));
-            let own = Maybe { present: holds(0), value: fold };
+            let fold = self.with_live_rows(live, |holds| {
+                let step = |fold, (row, &item)| choose(holds(row), || op(fold, item), || fold);
+                (1..).zip(&run[1..]).fold(run[0], step)
+            });
+            let own = Maybe { present: live.ne(0), value: fold };
             let (before, total) = group.scan(own, self.shape.units, op);
             if let Some(scans) = scans {
-                (0..).zip(&run).fold(carry.get().then(before, op), |fold, (row, &item)| {
-                    let through = fold.then(Maybe { present: holds(row), value: item }, op);
-                    let result = if self.init.is_some() { fold } else { through };
-                    scans.write(first + row, result.value);
-                    through
+                let prefix = carry.get().then(before, op);
+                self.with_live_rows(live, |holds| {
+                    (0..).zip(&run).fold(prefix, |fold, (row, &item)| {
+                        let through = fold.then(Maybe { present: holds(row), value: item }, op);
+                        let result = if self.init.is_some() { fold } else { through };
+                        scans.write(first + row, result.value);
+                        through
+                    });
+                    Value::join([])
                 });
             }
             carry.set(carry.get().then(total, op));
         });
         carry.get()
+    }
+
+    /// Runs `work` with a test of whether a row is among a run's first `live`. Narrow items leave no time for
+    /// that test, so with them a whole run has its own copy of the code.
+    fn with_live_rows(
+        &self,
+        live: Val<u32>,
+        work: impl Fn(&dyn Fn(u32) -> Val<bool>) -> Value,
+    ) -> Value {
+        let of_any_run = || work(&|row| live.gt(row));
+        match self.band {
+            1 => of_any_run(),
+            _ => choose(live.eq(self.shape.items), || work(&|_| lit(true)), of_any_run),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! A *band* is a few adjacent columns of a row-major matrix, which one unit takes so that it can move
 //! narrow items in packets. The band's items in one row are a tuple, which is folded by component.
 
-use impel_core::trace::{Index, Packets, Val, Value, lit, select, when, when_else};
+use impel_core::trace::{Index, Packets, Val, Value, choose, lit, select, when, when_else};
 use impel_views::Port;
 
 use super::Combine;
@@ -42,7 +42,12 @@ impl Band {
             }
             Value::join(items)
         };
-        loaded.chunks(self.columns as usize).map(shift_down).collect()
+        if self.columns == 1 {
+            return loaded;
+        }
+        let as_loaded = || Value::join(loaded.iter().copied());
+        let shifted = || Value::join(loaded.chunks(self.columns as usize).map(shift_down));
+        choose(self.excess.eq(0), as_loaded, shifted).parts(row_starts.len())
     }
 
     /// Writes the band's `tuple` to the row of `matrix` that starts at `row_start`, as far as there
