@@ -99,10 +99,12 @@ fn distinct<T: Item, F: Float>(draws: &Draws, indices: &mut DeviceVec<u32>) -> R
         if weight > F::zero() { at_unit_rate.ln() as F - weight.max(least_normal).ln() } else { never }
     });
     let log_times = (weights.cast::<F>(), uniform(.., axis.items(), seed)).transform(log_time);
+    // A selection has many copies of its input's code, so with these fused in, it would take seconds to compile.
+    let log_times = operand.gpu.collect(log_times)?;
     let has_arrived = functor!(|_: usize, log_time: F| assert!(log_time.is_finite()));
     let checked = sink_with(indices.len(), has_arrived);
     operand.gpu.segmented_top_k_into(
-        log_times,
+        &log_times,
         axis.lines(),
         count,
         Ascending,
