@@ -7,7 +7,7 @@ use impel_core::{Kind, Length, Shape};
 use impel_views::{Comparer, OrderPlan, Plan, Port, Radix};
 
 use super::Ranges;
-use super::chunk::{walk, walk_runs};
+use super::chunk::{walk_runs, walk_unrolled};
 use super::merge::merge;
 use super::radix::DigitCounters;
 use crate::unit::{DIGIT_BITS, DIGITS, Interval};
@@ -56,7 +56,7 @@ impl Sort {
                 all,
                 current: Var::new(lit(0)),
             };
-            walk(all, |i| memory.set(i.low(), input.read(range.start + i)));
+            walk_unrolled(all, |i| memory.set(i.low(), input.read(range.start + i)));
             match &self.digits {
                 Some(digits) => when_else(
                     range.len.lt(digits.least_len.get()),
@@ -66,7 +66,7 @@ impl Sort {
                 None => buffers.merge_sort(&order),
             }
             let sorted = buffers.source();
-            walk(all, |i| output.write(range.start + i, sorted.read(i).split(self.dropped).1));
+            walk_unrolled(all, |i| output.write(range.start + i, sorted.read(i).split(self.dropped).1));
         });
     }
 }
@@ -105,17 +105,18 @@ impl DoubleBuffer {
         let radix = |item: Value| order.radix(order.key(item));
         counts.clear();
         let items = self.source();
-        walk(self.all, |i| _ = counts.step(digit(&radix(items.read(i)), start)));
+        walk_unrolled(self.all, |i| _ = counts.step(digit(&radix(items.read(i)), start)));
         for_range(start, end, DIGIT_BITS, |first_bit| {
             let before = Var::new(Index::from(0));
-            DigitCounters::for_each_digit(|digit| {
+            walk_unrolled(Interval { start: 0.into(), len: DIGITS.into() }, |digit| {
+                let digit = digit.low();
                 offsets.set(digit, before.get());
                 before.set(before.get() + counts.get(digit));
                 counts.set(digit, 0.into());
             });
             // A pass also counts the next one's digits.
             self.pass(|items, write| {
-                walk(self.all, |i| {
+                walk_unrolled(self.all, |i| {
                     let item = items.read(i);
                     let radix = radix(item);
                     let place = offsets.step(digit(&radix, first_bit));

@@ -18,8 +18,6 @@ pub struct Chunks {
     pub heap_entries: u32,
     /// The fewest items of a chunk of a radix sort, so that each digit's items fill some cache lines.
     pub least_radix_items: usize,
-    /// The most chunks of a radix sort, which keeps its table of counts small.
-    pub most_radix_chunks: usize,
     /// The fewest words of items for which a radix pass has write-combining buffers. Fewer stay in the cache.
     pub least_buffered_words: usize,
     /// The most items in such a buffer. An odd number spreads the buffers over the cache's sets.
@@ -40,7 +38,6 @@ impl Chunks {
             most_columns: 1024,
             heap_entries: 4096,
             least_radix_items: 16 << 10,
-            most_radix_chunks: 256,
             least_buffered_words: 8 << 20,
             buffer_items: 121,
             sort_words: 16 << 10,
@@ -87,9 +84,9 @@ impl Chunks {
         (4 * rows < self.cubes && width > 4 * piece).then_some(piece)
     }
 
-    /// The shape of a radix sort of `len` items.
+    /// The shape of a radix sort of `len` items. Its chunks are few, since each starts a stream of writes for every digit.
     pub fn radix(&self, len: usize) -> Shape {
-        let items = len.div_ceil(self.most_radix_chunks).max(self.least_radix_items);
+        let items = len.div_ceil(self.cubes).max(self.least_radix_items);
         Self::of_items(items.min(1 << 31) as u32)
     }
 
