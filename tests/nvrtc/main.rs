@@ -110,6 +110,8 @@ fn small_elements_and_atomics() {
         let (mut bytes, mut counts, mut sums) =
             (gpu.collect(uniform(0u8.., len, 1))?, gpu.upload(&[0i32])?, gpu.upload(&[0.0f32])?);
         gpu.shuffle(&mut bytes, 2)?;
+        gpu.unique_into(&bytes, &mut bytes.try_clone()?)?;
+        gpu.reduce_by_key_into(&bytes, &bytes, Plus, discard(), &mut bytes.try_clone()?)?;
         let halves = gpu.collect(
             normal(0.0, 1.0, len, 3).transform(functor!(|x: f32| [impel::f16::from_f32(x); 3])),
         )?;

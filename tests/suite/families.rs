@@ -185,6 +185,11 @@ fn narrow_items(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
         gpu.collect(counter(0u32, x.len()).transform(functor!(|i: u32| (i / 8) as u16)))?;
     same(&gpu.run_length_encode(&halves)?.1, [8; N as usize / 8])?;
     same(&gpu.collect(gpu.unique(&halves)?.cast::<u32>())?, 0..N / 8)?;
+    let keys = gpu.upload(&Vec::from_iter((0..N).map(|i| (i / 3) as u8)))?;
+    let (firsts, totals) = gpu.reduce_by_key(&keys, &bytes, Plus)?;
+    let total = |run: &[u8]| run.iter().fold(0, |sum: u8, &byte| sum.wrapping_add(byte));
+    assert_same(&firsts.to_vec()?, &Vec::from_iter((0..N.div_ceil(3)).map(|run| run as u8)));
+    assert_same(&totals.to_vec()?, &Vec::from_iter(host.chunks(3).map(total)));
     gpu.update(constant(3, host.len() - 5), bytes.slice_mut(5..), Plus)?;
     host[5..].iter_mut().for_each(|byte| *byte = byte.wrapping_add(3));
     gpu.inclusive_scan_in_place(&mut bytes, Plus)?;

@@ -43,6 +43,7 @@ on_both_widths! {
     views_read_packets_at_every_alignment: reads,
     views_write_packets_and_nothing_beside_them: writes,
     columns_of_any_width_are_folded_and_scanned_in_bands: columns,
+    compactions_keep_any_share_at_any_alignment: compactions,
     runs_of_narrow_keys_are_folded_and_scanned: runs,
 }
 
@@ -173,10 +174,28 @@ fn columns<T: Narrow>(gpu: &Device) -> Result<()> {
     Ok(())
 }
 
+fn compactions<T: Narrow>(gpu: &Device) -> Result<()> {
+    let zero = T::of(0);
+    for (cut, kept_of_64) in [(0, 32), (1, 0), (2, 1), (3, 63), (7, 64), (16, 8)] {
+        let item = |bits: u64| if bits % 64 < kept_of_64 { T::of(bits >> 6 | 1) } else { zero };
+        let host = random(3 * LEN + cut, 7, item);
+        let x = gpu.upload(&host)?;
+        let kept = Vec::from_iter(host[cut..].iter().copied().filter(|&item| item != zero));
+        let mut expected = random(host.len() + cut, 8, T::of);
+        let mut out = gpu.upload(&expected)?;
+        let is_kept = functor!([zero: T] |item: T| item != zero);
+        let count = gpu.copy_if_into(x.slice(cut..), is_kept, out.slice_mut(2 * cut..))?;
+        assert_eq!(count.read()?, kept.len());
+        expected[2 * cut..][..kept.len()].copy_from_slice(&kept);
+        assert_same(&out.to_vec()?, &expected);
+    }
+    Ok(())
+}
+
 fn runs<T: Narrow>(gpu: &Device) -> Result<()> {
     let host_values = random(LEN, 5, T::of);
     let values = gpu.upload(&host_values)?;
-    for (cut, spread) in [(0, 2), (1, 40), (3, 3_000)] {
+    for (cut, spread) in [(0, 2), (2, 1), (1, 40), (3, 3_000)] {
         let host_keys = sums(random(LEN, 6, |bits| T::of(u64::from(bits % spread == 0))));
         let keys = gpu.upload(&host_keys)?;
         let pairs: Vec<(T, T)> = host_keys.into_iter().zip(host_values.clone()).skip(cut).collect();

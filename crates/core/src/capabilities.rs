@@ -34,6 +34,9 @@ pub struct Capabilities {
     /// Whether an instruction converts between `f16` and `f32`. Elsewhere that is done on the bits.
     #[doc(hidden)]
     pub half_conversions: bool,
+    /// Whether one rounds an `f32` to a `bf16`.
+    #[doc(hidden)]
+    pub bf16_rounding: bool,
     /// Whether `f32` has an atomic addition. Elsewhere that is a loop of compare-and-swap.
     #[doc(hidden)]
     pub float_atomics: bool,
@@ -119,6 +122,7 @@ impl Capabilities {
         float64_functions: false,
         ieee_floats: false,
         half_conversions: false,
+        bf16_rounding: false,
         float_atomics: false,
         shared_float_atomics: false,
         compare_and_swap: true,
@@ -181,6 +185,7 @@ impl Capabilities {
             float64_functions: self.float64_functions && limits.float64_functions,
             ieee_floats: self.ieee_floats && limits.ieee_floats,
             half_conversions: self.half_conversions && limits.half_conversions,
+            bf16_rounding: self.bf16_rounding && limits.bf16_rounding,
             float_atomics: self.float_atomics && limits.float_atomics,
             shared_float_atomics: self.shared_float_atomics && limits.shared_float_atomics,
             compare_and_swap: self.compare_and_swap && limits.compare_and_swap,

@@ -33,11 +33,14 @@ pub fn fold_runs(device: &Primitives, runs: &RunFold) -> Result<Count> {
     }
     let counter = counter_kind(len.bound());
     let count = Count::undefined(&device.context)?;
-    let words = runs.keys.words() + runs.values.words();
-    let shape = device.tuning.reduce_by_key(words, runs.keys.word_items());
+    let [keys, values] = [runs.keys.kinds(), runs.values.kinds()];
+    let word_items = runs.keys.word_items();
+    let packed = device.tuning.packed_reduce_by_key(keys, word_items, values);
+    let shape = packed.unwrap_or_else(|| device.tuning.reduce_by_key(keys, word_items, values));
     device.launch_carrying(&len, shape, &runs.fold.by_runs(counter), |args, carry| {
         ReduceByKey {
             shape,
+            packs_values: packed.is_some(),
             carry,
             counter,
             len: len.bind(args),

@@ -68,15 +68,16 @@ fn open(index: usize, _: Option<&Capabilities>) -> Result<Box<dyn Backend>> {
     let device = device(index)?;
     // SAFETY: it writes one size.
     let memory = output(|bytes| unsafe { cuda!(cuDeviceTotalMem_v2(bytes, device)) })?;
-    let mut capabilities =
-        crate::capabilities(attribute(device, Attribute::MaxSharedBytes)?, memory as u64);
+    let architecture = architecture(device)?;
+    let shared_bytes = attribute(device, Attribute::MaxSharedBytes)?;
+    let mut capabilities = crate::capabilities(architecture, shared_bytes, memory as u64);
     let reported = |which| attribute(device, which).map(Some);
     capabilities.multiprocessor_shared_bytes = reported(Attribute::MultiprocessorSharedBytes)?;
     capabilities.multiprocessors = reported(Attribute::Multiprocessors)?;
     capabilities.multiprocessor_units = reported(Attribute::MultiprocessorUnits)?;
     capabilities.multiprocessor_cubes = reported(Attribute::MultiprocessorCubes)?;
     capabilities.multiprocessor_registers = reported(Attribute::MultiprocessorRegisters)?;
-    let cuda = Cuda::new(device, architecture(device)?, capabilities)?;
+    let cuda = Cuda::new(device, architecture, capabilities)?;
     load_a_kernel(&cuda).map_err(|error| {
         Error::NoDevice(format!(
             "CUDA cannot load a kernel; the driver may be older than NVRTC ({error})"

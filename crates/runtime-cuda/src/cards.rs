@@ -42,8 +42,8 @@ impl Card {
     }
 
     pub fn capabilities(self) -> Capabilities {
-        let mut capabilities =
-            crate::capabilities((self.shared_kib - self.reserved_kib) << 10, 80 << 30);
+        let shared_bytes = (self.shared_kib - self.reserved_kib) << 10;
+        let mut capabilities = crate::capabilities(self.architecture, shared_bytes, 80 << 30);
         capabilities.multiprocessor_shared_bytes = Some(self.shared_kib << 10);
         capabilities.multiprocessors = Some(self.multiprocessors);
         capabilities.multiprocessor_units = Some(self.units);

@@ -28,7 +28,7 @@ pub use sharing::adopt;
 /// The name that `IMPEL_BACKEND` takes.
 pub const NAME: &str = "cuda";
 
-fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
+fn capabilities(architecture: u32, max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     let mut capabilities = Capabilities::BASELINE;
     capabilities.plane_width = Some(32);
     capabilities.widest_plane = Some(32);
@@ -41,6 +41,7 @@ fn capabilities(max_shared_bytes: u32, memory_bytes: u64) -> Capabilities {
     capabilities.float64_functions = true;
     capabilities.ieee_floats = true;
     capabilities.half_conversions = true;
+    capabilities.bf16_rounding = architecture >= 80;
     capabilities.float_atomics = true;
     capabilities.shared_float_atomics = true;
     capabilities.int64_atomics = true;

@@ -10,7 +10,9 @@ use cubecl::{Compiler, ExecutionMode};
 use cubecl_cpp::cuda::CudaDialect;
 use cubecl_cpp::cuda::mma::CudaWmmaCompiler;
 use cubecl_cpp::shared::{CppCompiler, Dialect, SharedMemory};
-use impel_core::trace::{CASTS, FENCE, HALF_CONVERSIONS, PLANE_BARRIER, PREFETCH, ROLLED, Trace};
+use impel_core::trace::{
+    BF16_ROUNDING, CASTS, FENCE, HALF_CONVERSIONS, PLANE_BARRIER, PREFETCH, ROLLED, Trace,
+};
 use impel_core::{Error, Result, Shape};
 use impel_runtime::lock;
 
@@ -37,6 +39,7 @@ template<class T> __device__ inline T relaxed_load(T* p) { return *(volatile T*)
 template<class T, class V> __device__ inline void relaxed_store(T* p, V v) { *(volatile T*)p = v; }
 __device__ inline unsigned widen_f16(unsigned h) { unsigned f; asm(\"cvt.f32.f16 %0, %1;\" : \"=r\"(f) : \"h\"((unsigned short)h)); return f; }
 __device__ inline unsigned narrow_f16(unsigned f) { unsigned short h; asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(h) : \"r\"(f)); return h; }
+__device__ inline unsigned narrow_bf16(unsigned f) { unsigned short h; asm(\"cvt.rn.bf16.f32 %0, %1;\" : \"=h\"(h) : \"r\"(f)); return h; }
 __device__ inline void prefetch(const void* p) { asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(p)); }";
 
 pub fn generate(mut trace: Trace, shape: Shape) -> Result<Source> {
@@ -134,7 +137,7 @@ fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
             (PLANE_BARRIER, _) => Some("__syncwarp();".into()),
             (ROLLED, _) => Some(format!("#pragma unroll 1\n{line}")),
             _ if mark == PREFETCH[0] => prefetch(line),
-            _ if HALF_CONVERSIONS.contains(&mark) => call(mark, line),
+            _ if HALF_CONVERSIONS.contains(&mark) || mark == BF16_ROUNDING => call(mark, line),
             _ if let Some(&(bytes, _)) = CASTS.iter().find(|cast| cast.1 == mark) => {
                 cast(line, bytes)
             }
@@ -191,7 +194,7 @@ mod tests {
     use super::*;
 
     fn source(body: impl Fn()) -> Source {
-        let capabilities = crate::capabilities(48 << 10, 1 << 30);
+        let capabilities = crate::capabilities(90, 48 << 10, 1 << 30);
         let target = Target::new(capabilities, 64);
         generate(
             trace("probe", &target, body).unwrap(),

@@ -41,7 +41,7 @@ pub use function::{
     instructions_in, map_each,
 };
 pub use index::Index;
-pub use leaf::{Comparison, HALF_CONVERSIONS};
+pub use leaf::{BF16_ROUNDING, Comparison, HALF_CONVERSIONS};
 pub use memory::PREFETCH;
 pub use packets::Packets;
 pub use place::{Location, Place};

@@ -186,6 +186,12 @@ impl Value {
         Self::new(self.leaves().into_iter().flat_map(|leaf| leaf.radix_words().into_iter().rev()))
     }
 
+    /// Whether two values have the same [`Self::radix`].
+    pub fn ties_with(self, other: Self) -> Val<bool> {
+        let ties = self.leaves().into_iter().zip(other.leaves()).map(|(a, b)| a.ties_with(b));
+        Val::from_leaf(ties.fold(Leaf::flag(true), |all, tie| all & tie))
+    }
+
     /// The device's side of `RadixKey::to_radix`.
     pub fn to_radix(self) -> Self {
         let radix = |leaf: Leaf| Leaf::from_words(leaf.kind.unsigned(), &leaf.radix_words());

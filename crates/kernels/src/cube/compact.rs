@@ -6,12 +6,12 @@
 
 use impel_core::Kind;
 use impel_core::trace::{
-    Index, Packets, SharedItems, Traced, Val, Value, Var, ballot, choose, for_range,
-    for_short_range, lane, lit, map_each, plane_width, select, shuffle, unit, when, when_else,
+    Index, Packets, SharedItems, Traced, Val, Value, Var, ballot, choose, for_short_range, lane,
+    lit, map_each, plane_width, select, shuffle, unit, when, when_else,
 };
 use impel_views::Port;
 
-use super::Tile;
+use super::{ListStore, Tile};
 use crate::plane::plane_scan;
 use crate::unit::add;
 
@@ -242,26 +242,12 @@ impl Compacted for CompactedTile {
     }
 
     fn scatter(&self, flagged: bool, sink: &Port, first: Index) {
-        let room = sink.len.saturating_sub(first);
-        let count = room.min(if flagged { self.flagged } else { self.unflagged }).low();
         let item = |rank: Val<u32>| {
             let at = if flagged { rank } else { lit(self.len - 1) - rank };
             self.items.get(&self.kinds, self.start + at)
         };
-        let one_by_one = |from: Val<u32>, to: Val<u32>| {
-            for_range(from + lane(), to, plane_width(), |rank| sink.write(first + rank, item(rank)))
-        };
-        let items = sink.footprint.word_items();
-        if items == 1 {
-            return one_by_one(lit(0), count);
-        }
-        let head = sink.footprint.items_before_packet(first, items).min(count);
-        let tail = count - (count - head) % items;
-        one_by_one(lit(0), head);
-        for_range(head + lane() * items, tail, plane_width() * items, |rank| {
-            let values: Vec<Value> = (0..items).map(|n| item(rank + n)).collect();
-            sink.write_packets(&Packets { starts: vec![first + rank], items }, &values);
-        });
-        one_by_one(tail, count);
+        let read = |rank: Val<u32>, count: u32| (0..count).map(|n| item(rank + n)).collect();
+        let len = if flagged { self.flagged } else { self.unflagged };
+        ListStore::by_plane(sink.footprint.word_items()).store(len, read, sink, first);
     }
 }

@@ -9,7 +9,7 @@ use impel_core::{Kind, Packing, Shape};
 use impel_views::Port;
 
 use super::{Staged, Tile, striped};
-use crate::unit::Combine;
+use crate::unit::{Combine, Maybe};
 
 /// A tile's items. They are stored with the leaves that they have in the input, and read and written
 /// as operands. A run is an odd number of words in each row of shared memory, to avoid bank conflicts.
@@ -189,6 +189,24 @@ impl PackedTile {
         for_range(first_word, end_word, 1, |word| self.word(word).into_iter().for_each(append));
         one_by_one(end_word * self.word_items, end);
         fold.get()
+    }
+
+    /// Runs `visit(row, operands)` with each word of this unit's run that has live items, in order. `row` is that of the
+    /// word's first item.
+    pub fn for_each_word(&self, visit: impl Fn(Val<u32>, &[Maybe])) {
+        let len = self.run_len();
+        let first_word = unit() * (self.tile.shape.items / self.word_items);
+        let visit_word = |word: Val<u32>, is_whole: bool| {
+            let row = word * self.word_items;
+            let operand = |(n, item): (u32, Value)| Maybe {
+                present: if is_whole { lit(true) } else { (row + n).lt(len) },
+                value: item.cast_leaves(&self.operand),
+            };
+            visit(row, &(0..).zip(self.word(first_word + word)).map(operand).collect::<Vec<_>>());
+        };
+        let whole_words = len / self.word_items;
+        for_range(lit(0), whole_words, 1, |word| visit_word(word, true));
+        when((len % self.word_items).ne(0), || visit_word(whole_words, false));
     }
 
     /// Folds this unit's run from `seed`, where `step(fold, place, item)` gives the next fold and the

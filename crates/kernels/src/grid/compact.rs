@@ -8,7 +8,9 @@ use impel_views::Plan;
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{Compacted, CompactedTile, HeldTile, Retain, STAGED_PACKET_ITEMS, cube_sum};
+use crate::cube::{
+    ByteTile, Compacted, CompactedTile, HeldTile, Retain, STAGED_PACKET_ITEMS, cube_sum, is_byte,
+};
 use crate::unit::add;
 
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
@@ -49,16 +51,18 @@ impl Compact {
         };
         let footprint =
             if reads_all { flags.footprint.beside(input.footprint) } else { flags.footprint };
-        let packet_items =
-            self.shape.packet_items(footprint.packet_items().min(STAGED_PACKET_ITEMS));
+        let packet_items = footprint.packet_items();
         let retain =
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
+        let squeezes = is_byte(&input.kinds) && packet_items > 1 && retain == Retain::Flagged;
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile, link| {
-            let compacted: Box<dyn Compacted> = match self.holds_items {
-                true => Box::new(HeldTile::load(tile, &input.kinds, read)),
-                false => {
-                    Box::new(CompactedTile::load(tile, &input.kinds, retain, packet_items, read))
-                }
+            let compacted: Box<dyn Compacted> = if self.holds_items {
+                Box::new(HeldTile::load(tile, &input.kinds, read))
+            } else if squeezes {
+                Box::new(ByteTile::load(tile, &input.kinds, packet_items, read))
+            } else {
+                let packet_items = self.shape.packet_items(packet_items.min(STAGED_PACKET_ITEMS));
+                Box::new(CompactedTile::load(tile, &input.kinds, retain, packet_items, read))
             };
             // Only a plane's last lane contributes the plane's count, so the exclusive sum gives
             // every lane the count of the earlier planes.

@@ -12,7 +12,7 @@ use impel_core::trace::{
     Index, SharedAtomics, SharedItems, Traced, Update, Val, Value, choose, cube_position,
     for_range, lit, select, sync_cube, unit, when,
 };
-use impel_core::{Kind, Shape};
+use impel_core::{Kind, Packing, Shape};
 use impel_views::{Node, Plan, Port};
 
 use super::finish;
@@ -63,8 +63,16 @@ pub struct SegmentFold {
 super::kernel!(SegmentFold, "segment_fold");
 
 impl SegmentFold {
+    /// The merged positions in each tile of this `shape`, for items with these leaves. A tile is loaded from the start
+    /// of a word of items, so it keeps room for the others in its first word.
+    pub fn tile_len(shape: Shape, kinds: &[Kind]) -> u32 {
+        shape.tile() - (Packing::of(kinds).word_items() - 1)
+    }
+
     fn run(&self) {
-        let merged = Tile::new(cube_position(), self.merged.open().len, self.shape);
+        let items = Self::tile_len(self.shape, &self.input.open().kinds);
+        let flat = Shape { units: 1, items, ..self.shape };
+        let merged = Tile::new(cube_position(), self.merged.open().len, flat);
         when(merged.live.ne(0), || self.fold_tile(&merged));
     }
 
@@ -78,17 +86,23 @@ impl SegmentFold {
         let last = cut(merged.number + 1);
         let start = merged.start.saturating_sub(first).min(input.len);
         let end = (merged.start + merged.live).saturating_sub(last).min(input.len);
-        let live = end.saturating_sub(start).min(self.shape.tile()).low();
-        let tile = Tile { start, live, ..*merged };
+        // The tile's own items follow this many of the tile before.
+        let lead = start.low() % Packing::of(&input.kinds).word_items();
+        let own_len = end.saturating_sub(start).min(merged.shape.tile()).low();
+        let live = lead + own_len;
+        let tile = Tile { shape: self.shape, start: start - lead, live, ..*merged };
         let count = last.saturating_sub(first).low();
         // The position in the tile of the item that the tile's offset `n` names.
         let position = |n: Val<u32>| {
-            Index::from_value(offsets.read(first + n)).saturating_sub(start).min(live).low()
+            lead + Index::from_value(offsets.read(first + n))
+                .saturating_sub(start)
+                .min(own_len)
+                .low()
         };
 
-        // For each run, the ordinal of its last head. The tile's first item counts as one.
+        // For each run, the ordinal of its last head. The tile's first own item counts as one.
         let last_heads = SharedAtomics::new(self.shape.units);
-        last_heads.at(unit()).store(unit().eq(0).cast());
+        last_heads.at(unit()).store(select(unit().eq(0), lead + 1, lit(0)));
         sync_cube();
         for_range(unit(), count, self.shape.units, |n| {
             let head = position(n);
@@ -102,7 +116,7 @@ impl SegmentFold {
         for_range(unit(), count + 1, self.shape.units, |part| {
             let is_first = part.eq(0);
             let is_last = part.eq(count);
-            let from = choose(is_first, || lit(0), || position(part - 1));
+            let from = choose(is_first, || lead, || position(part - 1));
             let to = choose(is_last, || live, || position(part));
             let fold = self.fold_between(&items, prefixes, from, to);
             when(!is_first & !is_last, || {

@@ -66,7 +66,9 @@ impl Sort {
                 None => buffers.merge_sort(&order),
             }
             let sorted = buffers.source();
-            walk_unrolled(all, |i| output.write(range.start + i, sorted.read(i).split(self.dropped).1));
+            walk_unrolled(all, |i| {
+                output.write(range.start + i, sorted.read(i).split(self.dropped).1)
+            });
         });
     }
 }

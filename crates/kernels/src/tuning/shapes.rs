@@ -3,7 +3,7 @@
 use impel_core::{Kind, Packing, Shape};
 
 use super::{Chunks, Row, Tuning};
-use crate::cube::{BinSorter, Ranker};
+use crate::cube::{BinSorter, Ranker, is_byte};
 use crate::unit::{CELL_BITS, DIGITS};
 use crate::views::IndexLayout;
 
@@ -127,18 +127,38 @@ impl Tuning {
         holds.then(|| self.in_registers(Row { items: row.items.min(32), ..row }, words))
     }
 
-    /// The shape of a reduction by key, whose keys and values have `words` words together. A unit's
-    /// items are whole words of keys, of which `word_items` fill one.
-    pub fn reduce_by_key(&self, words: usize, word_items: u32) -> Shape {
+    /// The shape of a reduction by key, of `keys` and `values` with these leaves. `key_word_items` fill a word of the
+    /// narrowest vector under the keys.
+    pub fn reduce_by_key(&self, keys: &[Kind], key_word_items: u32, values: &[Kind]) -> Shape {
         if let Some(chunks) = &self.chunks {
             return chunks.shape();
         }
-        let shape = self.staged(self.reduce_by_key, words);
-        match shape.items / word_items {
+        let shape =
+            self.staged(self.reduce_by_key, Kind::total_words(keys) + Kind::total_words(values));
+        // A unit's items are whole packets of keys, unless those are bytes, whose packets go by planes.
+        let packet_items = if is_byte(keys) { 1 } else { key_word_items };
+        match shape.items / packet_items {
             0 => shape,
             // An odd number of packets avoids bank conflicts.
-            packets => Shape { items: ((packets - 1) | 1) * word_items, ..shape },
+            packets => Shape { items: ((packets - 1) | 1) * packet_items, ..shape },
         }
+    }
+
+    /// The shape of a reduction by key whose values stay packed in words, if that is better than [`Self::reduce_by_key`].
+    pub fn packed_reduce_by_key(
+        &self,
+        keys: &[Kind],
+        key_word_items: u32,
+        values: &[Kind],
+    ) -> Option<Shape> {
+        if self.chunks.is_some() || !is_byte(keys) || key_word_items == 1 || !is_byte(values) {
+            return None;
+        }
+        // The row counts words of keys, each with a word of values and one of folds. Two words hold a unit's head flags.
+        let row = Row { items: self.reduce_by_key.items.min(16), ..self.reduce_by_key };
+        let shared = |shape: Shape| 3 * shape.tile() + 2 * shape.units;
+        let shape = self.fit(row, 3, shared, |units| 5 * units + 128);
+        Some(sharing_words(Shape { items: (shape.items - 1) | 1, ..shape }, 4))
     }
 
     /// How many cubes of this `shape` fill the device, where each takes many tiles.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use impel_core::Kind;
-use impel_core::trace::{Comparison, Index, Traced, Val, Value, choose, lit, select};
+use impel_core::trace::{Index, Traced, Val, Value, choose, lit, select};
 use impel_views::{FunctorPlan, Node, OrderPlan, Plan, Port};
 
 /// What [`Adjacent`] computes from an item and its predecessor.
@@ -28,9 +28,7 @@ impl Neighbours {
     /// The function `(is_first, predecessor, item)`.
     fn open(&self) -> PairFunction {
         match self {
-            Self::Head(None) => Rc::new(|first, a, b| {
-                (first | a.radix().compare(Comparison::Ne, b.radix())).value()
-            }),
+            Self::Head(None) => Rc::new(|first, a, b| (first | !a.ties_with(b)).value()),
             Self::Head(Some(equal)) => {
                 let equal = equal.open();
                 Rc::new(move |first, a, b| {

@@ -50,8 +50,8 @@ fn fold_consecutive(
     let shape = device.tuning.segment_fold(input.kinds());
     let merged = input.item_count().plus(&offsets.item_count())?;
     let reach = merged.bound();
-    let tiles = shape.tiles(reach);
-    let tile = shape.tile();
+    let tile = SegmentFold::tile_len(shape, input.kinds());
+    let tiles = reach.div_ceil(tile as usize).max(1);
     let searches = offsets.adapt(move |offsets, args| {
         args.reach(reach);
         Plan::new(OffsetCuts { offsets, tile })
@@ -62,7 +62,7 @@ fn fold_consecutive(
     let carried = partial.by_runs(Kind::Bool);
     let heads = device.scratch(&partial.kinds, tiles)?;
     let tails = device.scratch(&carried.kinds, tiles)?;
-    device.launch_tiles(&merged, shape, |args| SegmentFold {
+    device.launch_over(&merged, tile as usize, shape, |args| SegmentFold {
         shape,
         merged: merged.bind(args),
         cuts: cuts.bind(args),

@@ -91,6 +91,15 @@ impl Leaf {
         (self.less(other) | self.is_nan()).select(other, self)
     }
 
+    /// Whether two leaves tie in a sort.
+    pub fn ties_with(self, other: Self) -> Self {
+        if self.kind.is_float() && capabilities().ieee_floats && is_native(self.kind) {
+            // That takes fewer instructions than the radix keys do.
+            return self.equals(other) | !self.equals(self) & !other.equals(other);
+        }
+        Self::all_equal(&self.radix_words(), &other.radix_words())
+    }
+
     /// An unsigned number, low word first, that orders as this leaf does in a sort.
     pub fn radix_words(self) -> Vec<Self> {
         let flip_sign = |leaf: Self| leaf.map_top_word(|top| top ^ self.sign_bit()).words();

@@ -17,7 +17,7 @@ use std::ops::{Add, BitXor};
 use cubecl::ir::{self as cube, Bitwise, ConstantValue, Operation, Operator, Variable};
 
 pub use compare::Comparison;
-pub use small::HALF_CONVERSIONS;
+pub use small::{BF16_ROUNDING, HALF_CONVERSIONS};
 
 use super::topology::unknown_zero;
 use super::{capabilities, ir};

@@ -13,6 +13,9 @@ use crate::trace::{capabilities, ir};
 /// copy of a word that follows one of these IR comments into that conversion of its bits.
 pub const HALF_CONVERSIONS: [&str; 2] = ["widen_f16", "narrow_f16"];
 
+/// The same, for a backend with `bf16_rounding`.
+pub const BF16_ROUNDING: &str = "narrow_bf16";
+
 /// What is added to an `f16`'s exponent to give an `f32`'s, in the `f32`'s exponent field.
 const F16_REBIAS: u32 = (127 - 15) << 23;
 const F16_INFINITY: u32 = 0x7c00;
@@ -40,6 +43,7 @@ impl Leaf {
         let bits = self.words()[0];
         let word = Self::word;
         let small = match kind {
+            Kind::BF16 if capabilities().bf16_rounding => converted(BF16_ROUNDING, bits),
             Kind::BF16 => {
                 self.is_nan().select(bits >> word(16) | word(0x40), round_off(bits, word(16)))
             }
@@ -55,7 +59,7 @@ impl Leaf {
     }
 }
 
-/// One of the [`HALF_CONVERSIONS`] of `bits`.
+/// One of the [`HALF_CONVERSIONS`] of `bits`, or their [`BF16_ROUNDING`].
 fn converted(conversion: &str, bits: Leaf) -> Leaf {
     let input = bits.native();
     ir::statement(NonSemantic::Comment { content: conversion.into() });
