@@ -11,7 +11,7 @@ use impel_core::trace::{
 };
 use impel_views::Port;
 
-use super::{ListStore, Tile};
+use super::{ListStore, STAGED_PACKET_ITEMS, Tile};
 use crate::plane::plane_scan;
 use crate::unit::add;
 
@@ -248,6 +248,7 @@ impl Compacted for CompactedTile {
         };
         let read = |rank: Val<u32>, count: u32| (0..count).map(|n| item(rank + n)).collect();
         let len = if flagged { self.flagged } else { self.unflagged };
-        ListStore::by_plane(sink.footprint.word_items()).store(len, read, sink, first);
+        let packet_items = sink.footprint.packet_items().min(STAGED_PACKET_ITEMS);
+        ListStore::by_plane(packet_items).store(len, read, sink, first);
     }
 }

@@ -1,7 +1,9 @@
 //! The head flags of a tile, on their way from the units that read them to the units whose runs they lie in.
 
 use impel_core::Shape;
-use impel_core::trace::{SharedAtomics, Update, Val, lit, select, sync_cube, unit};
+use impel_core::trace::{SharedAtomics, Update, Val, lit, select, sync_cube, unit, when};
+
+use super::STAGED_PACKET_ITEMS;
 
 /// The head flags of a unit's run. Bit `n % 32` of word `n / 32` is the flag of row `n`.
 pub struct RunHeads(pub Vec<Val<u32>>);
@@ -49,10 +51,12 @@ impl HeadBits {
 
     /// Sets the bits of the `flags` from position `first` on, which lie in one word.
     pub fn set(&self, first: Val<u32>, flags: &[Val<bool>]) {
-        let bits = (0u32..)
-            .zip(flags)
-            .fold(lit(0u32), |bits, (n, &flag)| select(flag, bits + (1 << n), bits));
-        self.words.at(first >> 5).update(Update::Or, bits << first);
+        let with_flag = |bits: Val<u32>, (n, &flag): (u32, _)| select(flag, bits + (1 << n), bits);
+        let bits = (0..).zip(flags).fold(lit(0), with_flag);
+        // The lanes of short packets crowd a word, so those with no head skip it. Long packets have too many flags
+        // to keep across a branch.
+        let writes = if flags.len() as u32 > STAGED_PACKET_ITEMS { lit(true) } else { bits.ne(0) };
+        when(writes, || _ = self.words.at(first >> 5).update(Update::Or, bits << first));
     }
 
     /// The flags of this unit's run. A barrier must come after the last [`Self::set`].

@@ -71,8 +71,8 @@ impl SegmentFold {
 
     fn run(&self) {
         let items = Self::tile_len(self.shape, &self.input.open().kinds);
-        let flat = Shape { units: 1, items, ..self.shape };
-        let merged = Tile::new(cube_position(), self.merged.open().len, flat);
+        let merged_shape = Shape { units: 1, items, ..self.shape };
+        let merged = Tile::new(cube_position(), self.merged.open().len, merged_shape);
         when(merged.live.ne(0), || self.fold_tile(&merged));
     }
 
@@ -94,10 +94,8 @@ impl SegmentFold {
         let count = last.saturating_sub(first).low();
         // The position in the tile of the item that the tile's offset `n` names.
         let position = |n: Val<u32>| {
-            lead + Index::from_value(offsets.read(first + n))
-                .saturating_sub(start)
-                .min(own_len)
-                .low()
+            let offset = Index::from_value(offsets.read(first + n));
+            lead + offset.saturating_sub(start).min(own_len).low()
         };
 
         // For each run, the ordinal of its last head. The tile's first own item counts as one.
