@@ -14,6 +14,7 @@ mod equality;
 mod flow;
 mod foreign;
 mod function;
+mod funnel;
 mod index;
 mod ir;
 mod leaf;
@@ -40,6 +41,7 @@ pub use function::{
     FunctionMarker, FunctionText, call_marker, call_once_emitted, cut_functions, inline,
     instructions_in, map_each,
 };
+pub use funnel::funnel_shift;
 pub use index::Index;
 pub use leaf::{BF16_ROUNDING, Comparison, HALF_CONVERSIONS};
 pub use memory::PREFETCH;

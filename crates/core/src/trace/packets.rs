@@ -5,6 +5,7 @@ use cubecl::ir::Variable;
 
 use super::cast::cast;
 use super::flow::{choose, select, when, when_else};
+use super::funnel::funnel_shift;
 use super::index::Index;
 use super::ir;
 use super::memory::{
@@ -132,8 +133,7 @@ impl<'a> Access<'a> {
         let last = select(shift.eq(0), lit(count - 1), lit(count));
         let offsets = (0..count).map(lit).chain([last]);
         let words: Vec<Val<u32>> = offsets.flat_map(|n| self.load_vector(1, first, n)).collect();
-        // The shift by `32 - shift` takes two steps, because shift counts are modulo 32.
-        words.windows(2).map(|pair| pair[0] >> shift | pair[1] << 1 << !shift).collect()
+        words.windows(2).map(|pair| funnel_shift(pair[0], pair[1], shift)).collect()
     }
 
     fn decode(&self, words: Vec<Val<u32>>) -> Vec<Value> {
@@ -193,7 +193,7 @@ impl<'a> Access<'a> {
         };
         let shift = head * bits;
         for (n, pair) in (0u32..).zip(words.windows(2)) {
-            store_word(n, pair[0] >> shift | pair[1] << 1 << !shift);
+            store_word(n, funnel_shift(pair[0], pair[1], shift));
         }
 
         let last = words.len() as u32 - 1;

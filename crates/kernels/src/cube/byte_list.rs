@@ -4,7 +4,8 @@
 //! to its place in the list. So shared memory is reached a word at a time. Items of two bytes gain nothing by this.
 
 use impel_core::trace::{
-    SharedAtomics, Update, Val, Value, Var, lane, lit, plane_width, select, sync_cube, unit,
+    SharedAtomics, Update, Val, Value, Var, funnel_shift, lane, lit, plane_width, select,
+    sync_cube, unit,
 };
 use impel_core::{Kind, Packing, Shape};
 
@@ -72,13 +73,13 @@ impl ByteList {
     /// The `count` items from position `first` on. A barrier must come after the last write.
     pub fn read(&self, first: Val<u32>, count: u32) -> Vec<Value> {
         let load = |n: u32| self.words.at(first / 4 + n).load();
-        // Shift counts are modulo 32, so the shift by `32 - bit` takes two steps.
+        // Shift counts are modulo 32.
         let bit = first * 8;
         let words: Vec<Val<u32>> = match count {
             1 => vec![load(0) >> bit],
             _ => {
                 let loaded: Vec<_> = (0..=count.div_ceil(4)).map(load).collect();
-                loaded.windows(2).map(|pair| pair[0] >> bit | pair[1] << 1 << !bit).collect()
+                loaded.windows(2).map(|pair| funnel_shift(pair[0], pair[1], bit)).collect()
             }
         };
         (0..count).map(|n| Value::unpack(&self.kinds, words[n as usize / 4], lit(n % 4))).collect()

@@ -6,8 +6,8 @@
 
 use impel_core::Kind;
 use impel_core::trace::{
-    Index, Packets, SharedItems, Traced, Val, Value, Var, ballot, choose, for_short_range, lane,
-    lit, map_each, plane_width, select, shuffle, unit, when, when_else,
+    Index, Packets, SharedItems, Traced, Val, Value, Var, ballot, choose, for_short_range,
+    funnel_shift, lane, lit, map_each, plane_width, select, shuffle, unit, when, when_else,
 };
 use impel_views::Port;
 
@@ -217,9 +217,8 @@ impl CompactedTile {
         let flagged = next.get() - start;
         let [low, high] = flag_words.map(Var::get);
 
-        // `high << (32 - run_start)` takes two shifts, because shift counts are modulo 32.
         let unit_flags = (rows <= 32 && packet_items == 1)
-            .then(|| (low >> run_start | high << 1 << !run_start) & (u32::MAX >> (32 - rows)));
+            .then(|| funnel_shift(low, high, run_start) & (u32::MAX >> (32 - rows)));
         Self {
             kinds: kinds.to_vec(),
             items,

@@ -1,7 +1,9 @@
 //! The head flags of a tile, on their way from the units that read them to the units whose runs they lie in.
 
 use impel_core::Shape;
-use impel_core::trace::{SharedAtomics, Update, Val, lit, select, sync_cube, unit, when};
+use impel_core::trace::{
+    SharedAtomics, Update, Val, funnel_shift, lit, select, sync_cube, unit, when,
+};
 
 use super::STAGED_PACKET_ITEMS;
 
@@ -65,8 +67,7 @@ impl HeadBits {
             let first = unit() * self.shape.items + row;
             let len = (self.shape.items - row).min(32);
             let [low, high] = [first, first + (len - 1)].map(|at| self.words.at(at >> 5).load());
-            // `high << (32 - first % 32)` takes two shifts, because shift counts are modulo 32.
-            (low >> first | high << 1 << !first) & (u32::MAX >> (32 - len))
+            funnel_shift(low, high, first) & (u32::MAX >> (32 - len))
         };
         RunHeads((0..self.shape.items).step_by(32).map(word).collect())
     }
