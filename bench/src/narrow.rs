@@ -34,6 +34,12 @@ fn cases<T: Item>() -> Vec<(&'static str, f64, Call<T>)> {
         ("column_scan", 2.0, |gpu, x, out| {
             gpu.segmented_inclusive_scan_into(x, along(&[256, x.len() / 256], 0), Plus, out)
         }),
+        ("channel_sum", 1.0, |gpu, x, out| sum_columns(gpu, x, 3, out)),
+        ("channel_scan", 2.0, |gpu, x, out| {
+            let len = x.len() / 3072 * 3072;
+            let channels = along(&[len / 3072, 1024, 3], 1);
+            gpu.segmented_inclusive_scan_into(x.slice(..len), channels, Plus, out.slice_mut(..len))
+        }),
         ("segment_sum", 1.0, |gpu, x, out| {
             let starts = counter(0u32, x.len() / 1024 + 1).transform(functor!(|n: u32| n * 1024));
             let sums = out.slice_mut(..x.len() / 1024);
@@ -42,6 +48,11 @@ fn cases<T: Item>() -> Vec<(&'static str, f64, Call<T>)> {
         ("copy_if", 1.5, |gpu, x, out| {
             let zero = T::zero();
             gpu.copy_if_into(x, functor!([zero: T] |item: T| item != zero), out).map(drop)
+        }),
+        ("copy_by_mask", 2.5, |gpu, x, out| {
+            let zero = T::zero();
+            let mask = x.rev().transform(functor!([zero: T] |item: T| item != zero));
+            gpu.copy_if_into(x, mask, out).map(drop)
         }),
         ("unique", 1.5, |gpu, x, out| gpu.unique_into(x, out).map(drop)),
         ("reduce_by_key", 2.5, |gpu, x, out| {

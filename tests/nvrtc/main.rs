@@ -143,6 +143,7 @@ fn rows_of_narrow_items() {
         x.write_at(1, &[impel::bf16::ZERO])?;
         gpu.segmented_reduce(x.slice(..), rows(4_000), impel::bf16::ZERO, Plus)?;
         gpu.segmented_max_element(&x, along(&[len / 4, 4], 0), Ascending)?;
+        gpu.segmented_inclusive_scan_in_place(&mut x, along(&[len / 4_000, 4_000], 0), Plus)?;
         gpu.segmented_inclusive_scan_in_place(&mut x, rows(len / 4), Plus)?;
         gpu.segmented_sort(&mut x, rows(4_000), Descending)?;
         gpu.segmented_top_k(&x, rows(len / 4), 50, Descending)?;

@@ -151,11 +151,15 @@ fn equal_segments(gpu: &Device, mut x: DeviceVec<u32>) -> Result<()> {
             host.chunks(width).flat_map(running),
         )?;
     }
-    let columns = along(&[10_000, 4], 0);
-    let column = |n: usize| Vec::from_iter(scrambled().skip(n).step_by(4));
-    same(&gpu.segmented_reduce(&x, columns, 0, Plus)?, (0..4).map(|n| column(n).iter().sum()))?;
-    let scanned = gpu.segmented_inclusive_scan(&x, columns, Plus)?;
-    same(&gpu.collect(scanned.slice(1..).step_by(4))?, running(&column(1)))?;
+    // The first matrix is thin, and so its rows are tuples.
+    for width in [4, 10] {
+        let columns = along(&[x.len() / width, width], 0);
+        let column = |n: usize| Vec::from_iter(scrambled().skip(n).step_by(width));
+        let sums = (0..width).map(|n| column(n).iter().sum());
+        same(&gpu.segmented_reduce(&x, columns, 0, Plus)?, sums)?;
+        let scanned = gpu.segmented_inclusive_scan(&x, columns, Plus)?;
+        same(&gpu.collect(scanned.slice(1..).step_by(width))?, running(&column(1)))?;
+    }
 
     let mut sorted = host.clone();
     sorted.chunks_mut(400).for_each(<[u32]>::sort_unstable);
@@ -179,8 +183,11 @@ fn narrow_items(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
     let mut host = Vec::from_iter(scrambled().map(|item| item as u8));
     let sum: u32 = host[1..].iter().map(|&byte| u32::from(byte)).sum();
     assert_eq!(gpu.reduce(bytes.slice(1..).cast::<u32>(), 0, Plus)?.read()?, sum);
-    let columns = gpu.segmented_reduce(bytes.cast::<u32>(), along(&[8_000, 5], 0), 0, Plus)?;
-    same(&columns, (0..5).map(|n| host[n..].iter().step_by(5).map(|&byte| u32::from(byte)).sum()))?;
+    for width in [5, 625] {
+        let columns = along(&[host.len() / width, width], 0);
+        let sum = |n: usize| host[n..].iter().step_by(width).map(|&byte| u32::from(byte)).sum();
+        same(&gpu.segmented_reduce(bytes.cast::<u32>(), columns, 0, Plus)?, (0..width).map(sum))?;
+    }
     let halves =
         gpu.collect(counter(0u32, x.len()).transform(functor!(|i: u32| (i / 8) as u16)))?;
     same(&gpu.run_length_encode(&halves)?.1, [8; N as usize / 8])?;

@@ -145,7 +145,7 @@ fn writes<T: Narrow>(gpu: &Device) -> Result<()> {
 
 fn columns<T: Narrow>(gpu: &Device) -> Result<()> {
     for shape @ [slabs, height, width] in
-        [[1, 5_000, 2], [3, 700, 3], [2, 900, 5], [1, 300, 66], [4, 9, 1_003], [1, 40, 1_024]]
+        [[1, 5_000, 2], [3, 700, 3], [2, 900, 9], [1, 300, 66], [4, 9, 1_003], [1, 40, 1_024]]
     {
         let host = random(slabs * height * width, 4, T::of);
         let mut scanned = host.clone();
@@ -188,6 +188,105 @@ fn compactions<T: Narrow>(gpu: &Device) -> Result<()> {
         assert_eq!(count.read()?, kept.len());
         expected[2 * cut..][..kept.len()].copy_from_slice(&kept);
         assert_same(&out.to_vec()?, &expected);
+
+        let mask = gpu.collect(x.slice(cut..).transform(is_kept))?;
+        assert_same(&gpu.copy_if(x.slice(cut..), &mask)?.to_vec()?, &kept);
+        let count = gpu.partition_in_place(out.slice_mut(cut..), is_kept)?;
+        let (front, back): (Vec<T>, Vec<T>) = expected[cut..].iter().partition(|&&it| it != zero);
+        assert_eq!(count.read()?, front.len());
+        assert_same(&out.to_vec()?, &[&expected[..cut], &front, &back].concat());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_mask_keeps_a_functor_from_the_other_bytes() -> Result<()> {
+    let gpu = gpu();
+    let host = random(LEN, 9, |bits| (bits % 3) as u8);
+    let x = gpu.upload(&host)?;
+    let mask = gpu.collect(x.transform(functor!(|byte: u8| byte != 0)))?;
+    let quotients = gpu.copy_if(x.transform(functor!(|byte: u8| 6 / byte)), &mask)?;
+    let expected = host.iter().filter(|&&byte| byte != 0).map(|byte| 6 / byte);
+    assert_same(&quotients.to_vec()?, &Vec::from_iter(expected));
+    Ok(())
+}
+
+/// The last band of narrow columns starts within the one before it, and spare units stand on the last band. Those
+/// columns may have been scanned already.
+#[test]
+fn a_scan_of_columns_in_place_never_folds_its_own_results() -> Result<()> {
+    let gpu = gpu();
+    macro_rules! check {
+        ($T:ty) => {
+            let mut ones = gpu.collect(constant(1 as $T, 9 * 2_051))?;
+            let up_to_nine = functor!(|a: $T, b: $T| {
+                assert!(a + b <= 9);
+                a + b
+            });
+            gpu.segmented_inclusive_scan_in_place(&mut ones, along(&[9, 2_051], 0), up_to_nine)?;
+            assert_same(&ones.to_vec()?, &Vec::from_iter((1..=9).flat_map(|row| [row; 2_051])));
+        };
+    }
+    check!(u8);
+    check!(u32);
+    Ok(())
+}
+
+/// The last two bands of each row of the table overlap, and in some rows they fall in different cubes.
+#[test]
+fn a_scatter_of_narrow_rows_never_folds_its_own_results() -> Result<()> {
+    let gpu = gpu();
+    let mut table = zeros::<u8>(&gpu, 9 * 1_000);
+    let ones = gpu.collect(constant(1u8, table.len()))?;
+    let once = functor!(|a: u8, b: u8| {
+        assert!(a + b <= 1);
+        a + b
+    });
+    gpu.scatter_reduce_rows(&ones, 9, counter(0u32, 1_000), once, &mut table)?;
+    assert_same(&table.to_vec()?, &[1; 9 * 1_000]);
+    Ok(())
+}
+
+#[test]
+fn runs_may_have_neither_keys_nor_values() -> Result<()> {
+    let nothing = functor!(|_a: (), _b: ()| ());
+    let keys = constant([0u8; 0], LEN);
+    let runs = gpu().reduce_by_key_into(keys, constant((), LEN), nothing, discard(), discard())?;
+    assert_eq!(runs.read()?, 1);
+    Ok(())
+}
+
+#[test]
+fn a_long_sum_of_bytes_takes_longer_pieces() -> Result<()> {
+    let gpu = gpu().retuned(impel::__private::Tuning::use_tiny_tiles);
+    let host = random(5 * LEN + 3, 10, |bits| bits as u8);
+    let sum = gpu.reduce(gpu.upload(&host)?.cast::<u32>(), 0, Plus)?;
+    assert_eq!(sum.read()?, host.iter().map(|&byte| u32::from(byte)).sum::<u32>());
+    Ok(())
+}
+
+/// Each value is its position modulo 256, and a fold is the first and the last of its values.
+#[test]
+fn runs_of_any_widths_are_folded_in_order() -> Result<()> {
+    let gpu = gpu().retuned(impel::__private::Tuning::treat_all_inputs_as_long);
+    let join = functor!(|a: [u8; 2], b: [u8; 2]| {
+        assert!(a[1].wrapping_add(1) == b[0]);
+        [a[0], b[1]]
+    });
+    let len = 3 * LEN + 5;
+    let values = gpu.upload(&Vec::from_iter((0..len).map(|i| [i as u8; 2])))?;
+    for spread in [1, 3, 700, 50_000] {
+        let heads = random(len, 11, |bits| bits % spread == 0);
+        let starts = Vec::from_iter((0..len).filter(|&i| i == 0 || heads[i]).chain([len]));
+        let ends = Vec::from_iter(starts.windows(2).map(|run| [run[0] as u8, (run[1] - 1) as u8]));
+        let run_of = |i| starts.partition_point(|&start| start <= i) as u32;
+        let words = gpu.upload(&Vec::from_iter((0..len).map(run_of)))?;
+
+        let (keys, folds) = gpu.reduce_by_key(&words, &values, join)?;
+        assert_same(&keys.to_vec()?, &Vec::from_iter(1..=ends.len() as u32));
+        assert_same(&folds.to_vec()?, &ends);
+        let too_wide_for_packets = words.transform(functor!(|key: u32| [key; 13]));
+        assert_same(&gpu.reduce_by_key(too_wide_for_packets, &values, join)?.1.to_vec()?, &ends);
     }
     Ok(())
 }

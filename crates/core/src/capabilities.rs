@@ -37,6 +37,9 @@ pub struct Capabilities {
     /// Whether one rounds an `f32` to a `bf16`.
     #[doc(hidden)]
     pub bf16_rounding: bool,
+    /// Whether one picks any byte of a word, and one shifts a pair of words.
+    #[doc(hidden)]
+    pub byte_permutes: bool,
     /// Whether `f32` has an atomic addition. Elsewhere that is a loop of compare-and-swap.
     #[doc(hidden)]
     pub float_atomics: bool,
@@ -63,6 +66,9 @@ pub struct Capabilities {
     /// Whether one buffer can be accessed at any width from 4 to 16 bytes.
     #[doc(hidden)]
     pub vector_access: bool,
+    /// Whether one array of shared memory can be accessed at several widths.
+    #[doc(hidden)]
+    pub shared_casts: bool,
     /// Whether a kernel can have the cache fetch memory that it will read later.
     pub prefetch: bool,
     /// Whether a launch can take its grid from device memory.
@@ -123,6 +129,7 @@ impl Capabilities {
         ieee_floats: false,
         half_conversions: false,
         bf16_rounding: false,
+        byte_permutes: false,
         float_atomics: false,
         shared_float_atomics: false,
         compare_and_swap: true,
@@ -132,6 +139,7 @@ impl Capabilities {
         byte_access: false,
         half_word_access: false,
         vector_access: false,
+        shared_casts: false,
         prefetch: false,
         indirect_launches: true,
         reports_dropped_work: true,
@@ -186,6 +194,7 @@ impl Capabilities {
             ieee_floats: self.ieee_floats && limits.ieee_floats,
             half_conversions: self.half_conversions && limits.half_conversions,
             bf16_rounding: self.bf16_rounding && limits.bf16_rounding,
+            byte_permutes: self.byte_permutes && limits.byte_permutes && limits.int64,
             float_atomics: self.float_atomics && limits.float_atomics,
             shared_float_atomics: self.shared_float_atomics && limits.shared_float_atomics,
             compare_and_swap: self.compare_and_swap && limits.compare_and_swap,
@@ -195,6 +204,7 @@ impl Capabilities {
             byte_access: self.byte_access && limits.byte_access,
             half_word_access: self.half_word_access && limits.half_word_access,
             vector_access: self.vector_access && limits.vector_access,
+            shared_casts: self.shared_casts && limits.shared_casts,
             prefetch: self.prefetch && limits.prefetch,
             indirect_launches: self.indirect_launches && limits.indirect_launches,
             reports_dropped_work: self.reports_dropped_work && limits.reports_dropped_work,

@@ -1,7 +1,7 @@
 //! Stream compaction: keeping the flagged items, in their order.
 
 use impel_core::Result;
-use impel_kernels::Compact;
+use impel_kernels::{Compact, ItemReads};
 use impel_runtime::Count;
 use impel_views::AnyView;
 
@@ -15,8 +15,8 @@ pub struct Compaction {
     pub items: AnyView,
     /// Whether to keep each item.
     pub flags: AnyView,
-    /// Whether computing a flag reads its item anyway. If not, the kernel reads only the flagged
-    /// items.
+    /// Whether computing a flag reads its item anyway. If not, only a partition runs a functor
+    /// on an unflagged item.
     pub flags_read_items: bool,
 }
 
@@ -24,6 +24,16 @@ impl Compaction {
     /// Checks that there is a flag for each item.
     pub fn new(items: AnyView, flags: AnyView, flags_read_items: bool) -> Result<Self> {
         Ok(Self { len: ItemCount::common([&items, &flags])?, items, flags, flags_read_items })
+    }
+
+    fn reads(&self) -> ItemReads {
+        match self.items.is_stored() {
+            _ if self.flags_read_items => ItemReads::All,
+            false => ItemReads::Flagged,
+            // Reading all the narrow items costs less than waiting for their flags.
+            true if self.items.word_items() > 1 => ItemReads::All,
+            true => ItemReads::FlaggedPackets,
+        }
     }
 }
 
@@ -50,7 +60,7 @@ pub fn compact(
         len: input.len.bind(args),
         input: input.items.bind(args),
         flags: input.flags.bind(args),
-        flags_read_items: input.flags_read_items,
+        reads: input.reads(),
         output: output.bind(args),
         rejected: rejected.map(|rejected| rejected.bind(args)),
         count: count.any_view().bind(args),

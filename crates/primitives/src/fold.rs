@@ -64,7 +64,7 @@ pub(crate) struct RangeFold<'a> {
     pub output: &'a AnyView,
 }
 
-/// A whole cube takes each piece, whatever the length. So the order of operations depends on the
+/// A whole cube takes each piece, whatever the length. So the rounding of floats depends on the
 /// number of items, and not on its bound.
 pub fn fold(
     device: &Primitives,
@@ -98,11 +98,20 @@ impl RangeFold<'_> {
                 None,
             );
         }
-        let piece = device.fold_piece(self.fold);
+        let piece = self.piece(device, rows.bound().saturating_mul(width.bound()));
         let folds = device.fold_pieces(rows, width, piece, self.input, self.fold)?;
         let pieces = width.div_ceil(piece)?;
         let ranges = row_ranges(rows, &pieces, None);
         RangeFold { input: &folds, ..self }.launch(device, &ranges, members(pieces.bound()), None)
+    }
+
+    /// The items in a piece, where there are `len` in all. A piece of narrow items has as many bytes as one of words,
+    /// if that leaves enough cubes. Floats keep one size, so that their rounding does not depend on the view.
+    fn piece(&self, device: &Primitives, len: usize) -> usize {
+        let piece = device.fold_piece(self.fold);
+        let longer = piece * self.input.word_items() as usize;
+        let is_exact = !self.fold.kinds.iter().any(|kind| kind.is_float());
+        if is_exact && len / longer >= device.tuning.cubes_to_fill_device { longer } else { piece }
     }
 
     /// Launches [`Reduce`]. `summaries` are the folds of blocks, and the items in a block.

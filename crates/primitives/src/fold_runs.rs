@@ -34,13 +34,13 @@ pub fn fold_runs(device: &Primitives, runs: &RunFold) -> Result<Count> {
     let counter = counter_kind(len.bound());
     let count = Count::undefined(&device.context)?;
     let [keys, values] = [runs.keys.kinds(), runs.values.kinds()];
-    let word_items = runs.keys.word_items();
-    let packed = device.tuning.packed_reduce_by_key(keys, word_items, values);
-    let shape = packed.unwrap_or_else(|| device.tuning.reduce_by_key(keys, word_items, values));
+    let is_narrow = runs.keys.word_items() > 1 || runs.values.word_items() > 1;
+    let in_packets = device.tuning.narrow_reduce_by_key(keys, values).filter(|_| is_narrow);
+    let shape = in_packets.map_or_else(|| device.tuning.reduce_by_key(keys, values), |it| it.0);
     device.launch_carrying(&len, shape, &runs.fold.by_runs(counter), |args, carry| {
         ReduceByKey {
             shape,
-            packs_values: packed.is_some(),
+            packet_items: in_packets.map(|(_, packet_items)| packet_items),
             carry,
             counter,
             len: len.bind(args),

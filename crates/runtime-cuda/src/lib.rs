@@ -42,6 +42,7 @@ fn capabilities(architecture: u32, max_shared_bytes: u32, memory_bytes: u64) -> 
     capabilities.ieee_floats = true;
     capabilities.half_conversions = true;
     capabilities.bf16_rounding = architecture >= 80;
+    capabilities.byte_permutes = true;
     capabilities.float_atomics = true;
     capabilities.shared_float_atomics = true;
     capabilities.int64_atomics = true;
@@ -49,6 +50,7 @@ fn capabilities(architecture: u32, max_shared_bytes: u32, memory_bytes: u64) -> 
     capabilities.byte_access = true;
     capabilities.half_word_access = true;
     capabilities.vector_access = true;
+    capabilities.shared_casts = true;
     capabilities.prefetch = true;
     capabilities.indirect_launches = false;
     capabilities.max_units = 1024;

@@ -11,7 +11,8 @@ use cubecl_cpp::cuda::CudaDialect;
 use cubecl_cpp::cuda::mma::CudaWmmaCompiler;
 use cubecl_cpp::shared::{CppCompiler, Dialect, SharedMemory};
 use impel_core::trace::{
-    BF16_ROUNDING, CASTS, FENCE, HALF_CONVERSIONS, PLANE_BARRIER, PREFETCH, ROLLED, Trace,
+    BF16_ROUNDING, BRANCHED_SHARED, CASTS, FENCE, HALF_CONVERSIONS, MIDDLE_BYTES, PLANE_BARRIER,
+    PREFETCH, ROLLED, Trace,
 };
 use impel_core::{Error, Result, Shape};
 use impel_runtime::lock;
@@ -40,7 +41,20 @@ template<class T, class V> __device__ inline void relaxed_store(T* p, V v) { *(v
 __device__ inline unsigned widen_f16(unsigned h) { unsigned f; asm(\"cvt.f32.f16 %0, %1;\" : \"=r\"(f) : \"h\"((unsigned short)h)); return f; }
 __device__ inline unsigned narrow_f16(unsigned f) { unsigned short h; asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(h) : \"r\"(f)); return h; }
 __device__ inline unsigned narrow_bf16(unsigned f) { unsigned short h; asm(\"cvt.rn.bf16.f32 %0, %1;\" : \"=h\"(h) : \"r\"(f)); return h; }
+__device__ inline unsigned byte_1(unsigned w) { return __byte_perm(w, 0, 0x4441); }
+__device__ inline unsigned byte_2(unsigned w) { return __byte_perm(w, 0, 0x4442); }
 __device__ inline void prefetch(const void* p) { asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(p)); }";
+
+/// How CubeCL's declaration of shared memory ends.
+const SHARED_DECLARATION: &str = " uint8 dynamic_shared_mem[];";
+
+/// Takes the place of that in a kernel that asks for it, and computes the address once. From sm_90 on that takes three instructions, which the
+/// compiler would repeat in every branch that touches shared memory.
+const PINNED_SHARED: &str = "\
+extern __shared__ __align__(16) uint8 declared_shared_mem[];
+unsigned shared_start = __cvta_generic_to_shared(declared_shared_mem);
+asm volatile(\"mov.u32 %0, %0;\" : \"+r\"(shared_start));
+uint8* dynamic_shared_mem = (uint8*)__builtin_assume_aligned(__cvta_shared_to_generic(shared_start), 16);";
 
 pub fn generate(mut trace: Trace, shape: Shape) -> Result<Source> {
     mark_loads_and_stores(&mut trace.definition.body);
@@ -128,6 +142,7 @@ fn mark_loads_and_stores(scope: &mut Scope) {
 fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
     let signature = format!("extern \"C\" __global__ void __launch_bounds__({units})");
     let mut text = String::with_capacity(generated.len());
+    let pins_shared = generated.contains(&format!("// {BRANCHED_SHARED}\n"));
     let mut mark = "";
     for line in generated.lines() {
         let comment = line.trim_start().strip_prefix("// ");
@@ -138,9 +153,11 @@ fn edit(generated: &str, Shape { units, residents, .. }: Shape) -> String {
             (ROLLED, _) => Some(format!("#pragma unroll 1\n{line}")),
             _ if mark == PREFETCH[0] => prefetch(line),
             _ if HALF_CONVERSIONS.contains(&mark) || mark == BF16_ROUNDING => call(mark, line),
+            _ if MIDDLE_BYTES.contains(&mark) => call(mark, line),
             _ if let Some(&(bytes, _)) = CASTS.iter().find(|cast| cast.1 == mark) => {
                 cast(line, bytes)
             }
+            _ if pins_shared && line.ends_with(SHARED_DECLARATION) => Some(PINNED_SHARED.into()),
             (_, Some(rest)) => {
                 Some(format!("{}, {residents}) {rest}", &signature[..signature.len() - 1]))
             }
@@ -275,6 +292,31 @@ mod tests {
         ];
         assert_eq!(casts.map(|cast| text.matches(cast).count()), [1, 5, 1, 6], "{text}");
         assert!(text.contains("struct __align__(16) uint32_4"), "{text}");
+    }
+
+    #[test]
+    fn middle_bytes_take_one_instruction_and_a_whole_word_none() {
+        let text = source(|| {
+            let packing = impel_core::Packing::of(&[impel_core::Kind::U8]);
+            let packets = impel_core::trace::Packets { starts: vec![unit().into()], items: 4 };
+            let word = impel_core::trace::Value::pack(&Slot(0).load_packets(&packing, &packets));
+            Slot(1).atomic(0.into()).store(word);
+        })
+        .text;
+        let counts = ["= byte_1(", "= byte_2(", " << uint32(8)"].map(|it| text.matches(it).count());
+        assert_eq!(counts, [1, 1, 0], "{text}");
+    }
+
+    #[test]
+    fn only_a_kernel_that_asks_pins_its_shared_memory() {
+        let pins = [false, true].map(|asks| {
+            let source = source(|| {
+                asks.then(impel_core::trace::expect_branched_shared);
+                SharedItems::new(64, 1).set(unit(), unit());
+            });
+            source.text.contains(PINNED_SHARED)
+        });
+        assert_eq!(pins, [false, true]);
     }
 
     #[test]

@@ -118,6 +118,7 @@ impl Column {
                 is_aligned: column.is_aligned,
             })
         })
+        .stored(true)
         .with_plain_words(self.plain_words())
         .with_word_items(4 / self.packing.piece_bytes() as u32)
     }

@@ -99,6 +99,7 @@ pub struct AnyView {
     extent: Extent,
     kinds: Rc<[Kind]>,
     is_lossy: bool,
+    is_stored: bool,
     word_items: u32,
     plain_words: Option<PlainWords>,
     plan: Binder<Plan>,
@@ -115,6 +116,7 @@ impl AnyView {
             extent,
             kinds: kinds.into(),
             is_lossy: false,
+            is_stored: false,
             word_items: 1,
             plain_words: None,
             plan: Binder::new(bind),
@@ -126,7 +128,7 @@ impl AnyView {
     pub fn adapt(&self, wrap: impl Fn(Plan, &mut Args) -> Plan + 'static) -> Self {
         let inner = self.plan.clone();
         let plan = Binder::new(move |args| wrap(inner.bind(args), args));
-        Self { plan, plain_words: None, ..self.clone() }
+        Self { plan, is_stored: false, plain_words: None, ..self.clone() }
     }
 
     /// Sets the extent.
@@ -142,6 +144,17 @@ impl AnyView {
     /// Marks the view [lossy](Self::is_lossy) if `is_lossy`, and else leaves it unchanged.
     pub(crate) fn or_lossy(self, is_lossy: bool) -> Self {
         Self { is_lossy: self.is_lossy || is_lossy, ..self }
+    }
+
+    /// Sets [`Self::is_stored`].
+    pub fn stored(self, is_stored: bool) -> Self {
+        Self { is_stored, ..self }
+    }
+
+    /// Whether the view is made of vectors, slices and zips alone. Reading an item then raises no fault and runs no
+    /// functor, so a kernel may read items that it does not need.
+    pub fn is_stored(&self) -> bool {
+        self.is_stored
     }
 
     /// Sets [`Self::word_items`].

@@ -39,6 +39,11 @@ impl Footprint {
         Self { offset: -(self.offset + len.low()), ..self }
     }
 
+    /// That of tuples of `width` consecutive items. Their packets are aligned only if the first item is.
+    pub fn in_tuples(self, width: u32) -> Self {
+        Self { item_bytes: self.item_bytes * width as usize, offset: lit(0), ..self }
+    }
+
     /// That of two views which a kernel walks side by side.
     pub fn beside(self, other: Self) -> Self {
         let piece = |footprint: Self| footprint.piece_bytes.unwrap_or(usize::MAX);

@@ -14,7 +14,6 @@ mod equality;
 mod flow;
 mod foreign;
 mod function;
-mod funnel;
 mod index;
 mod ir;
 mod leaf;
@@ -25,6 +24,7 @@ mod parts;
 mod place;
 mod private;
 mod shared;
+mod subwords;
 mod topology;
 mod tracer;
 mod val;
@@ -41,13 +41,15 @@ pub use function::{
     FunctionMarker, FunctionText, call_marker, call_once_emitted, cut_functions, inline,
     instructions_in, map_each,
 };
-pub use funnel::funnel_shift;
 pub use index::Index;
 pub use leaf::{BF16_ROUNDING, Comparison, HALF_CONVERSIONS};
 pub use memory::PREFETCH;
 pub use packets::Packets;
 pub use place::{Location, Place};
-pub use shared::{SharedAtomics, SharedItems, UNIFORM_LOAD};
+pub use shared::{
+    BRANCHED_SHARED, SharedAtomics, SharedItems, UNIFORM_LOAD, expect_branched_shared,
+};
+pub use subwords::{MIDDLE_BYTES, funnel_shift};
 pub use topology::{
     PLANE_BARRIER, as_cube, ballot, cube_position, cube_units, has_plane_barrier, lane,
     plane_width, planes_are_whole, shuffle, shuffle_up, sync_cube, sync_memory, sync_planes, unit,

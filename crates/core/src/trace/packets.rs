@@ -5,12 +5,12 @@ use cubecl::ir::Variable;
 
 use super::cast::cast;
 use super::flow::{choose, select, when, when_else};
-use super::funnel::funnel_shift;
 use super::index::Index;
 use super::ir;
 use super::memory::{
     accesses, address, from_lanes, from_pieces, has_short_subscripts, lanes, to_pieces, word_type,
 };
+use super::subwords::{funnel_shift, join_subwords, split_word};
 use super::tracer::capabilities;
 use super::val::{Val, lit};
 use super::value::{Traced, Value};
@@ -138,13 +138,7 @@ impl<'a> Access<'a> {
 
     fn decode(&self, words: Vec<Val<u32>>) -> Vec<Value> {
         let bits = 32 / self.pieces_per_word();
-        let split = |&word: &Val<u32>| {
-            (0..self.pieces_per_word()).map(move |n| match bits {
-                32 => word,
-                _ => word >> (n * bits) & ((1 << bits) - 1),
-            })
-        };
-        let pieces: Vec<Val<u32>> = words.iter().flat_map(split).collect();
+        let pieces: Vec<Val<u32>> = words.iter().flat_map(|&word| split_word(word, bits)).collect();
         pieces.chunks(self.packing.pieces()).map(|item| from_pieces(self.packing, item)).collect()
     }
 
@@ -152,11 +146,7 @@ impl<'a> Access<'a> {
         let bits = 32 / self.pieces_per_word();
         let pieces: Vec<Val<u32>> =
             items.iter().flat_map(|&it| to_pieces(self.packing, it)).collect();
-        let join = |pieces: &[Val<u32>]| {
-            (1u32..)
-                .zip(&pieces[1..])
-                .fold(pieces[0], |word, (n, &piece)| piece << (n * bits) | word)
-        };
+        let join = |pieces: &[Val<u32>]| join_subwords(pieces, bits);
         pieces.chunks(self.pieces_per_word() as usize).map(join).collect()
     }
 
@@ -248,8 +238,16 @@ impl Value {
     pub fn pack(items: &[Self]) -> Val<u32> {
         let packing = Packing::of(&items[0].kinds());
         let bits = 8 * packing.bytes as u32;
-        let pieces = items.iter().map(|&item| to_pieces(&packing, item)[0]);
-        (0u32..).zip(pieces).fold(lit(0), |word, (n, piece)| piece << (n * bits) | word)
+        let pieces: Vec<Val<u32>> =
+            items.iter().map(|&item| to_pieces(&packing, item)[0]).collect();
+        join_subwords(&pieces, bits)
+    }
+
+    /// The inverse of [`Self::pack`], for items with these leaves.
+    pub fn unpack_all(kinds: &[Kind], word: Val<u32>) -> Vec<Self> {
+        let packing = Packing::of(kinds);
+        let pieces = split_word(word, 8 * packing.bytes as u32);
+        pieces.into_iter().map(|piece| from_pieces(&packing, &[piece])).collect()
     }
 
     /// Item `n` of a word that [`Self::pack`] made of items with these leaves.

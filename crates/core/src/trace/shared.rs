@@ -4,8 +4,10 @@ use cubecl::ir::{NonSemantic, Type, Variable};
 
 use super::atomic::{Atomic, atomic_type};
 use super::cast::cast;
+use super::flow::select;
 use super::ir;
 use super::memory::{from_pieces, to_pieces, word, word_type};
+use super::subwords::funnel_shift;
 use super::tracer::{capabilities, with};
 use super::val::Val;
 use super::value::Value;
@@ -14,6 +16,15 @@ use crate::{Kind, Packing};
 /// WGSL allows a barrier only in control flow that it can prove uniform, and CubeCL's IR cannot
 /// mark a load as uniform. A backend that can, marks the load that follows this IR comment.
 pub const UNIFORM_LOAD: &str = "uniform load";
+
+/// This IR comment says that a kernel reaches shared memory in many short branches. A backend whose compiler would
+/// compute the address of shared memory again in each of them prevents that.
+pub const BRANCHED_SHARED: &str = "branched shared memory";
+
+/// Emits [`BRANCHED_SHARED`].
+pub fn expect_branched_shared() {
+    ir::statement(NonSemantic::Comment { content: BRANCHED_SHARED.into() });
+}
 
 fn shared_array(ty: Type, words: u32) -> Variable {
     with(|tracer| {
@@ -45,6 +56,9 @@ pub struct SharedItems {
 }
 
 impl SharedItems {
+    /// How many words past its items [`Self::unpack_run`] may read.
+    pub const SPARE_WORDS: u32 = 4;
+
     /// Room for `len` elements of up to `words` words.
     pub fn new(len: u32, words: usize) -> Self {
         let array = shared_array(word_type(), len * words as u32);
@@ -54,12 +68,18 @@ impl SharedItems {
     /// Room for `len` elements with these leaves. Where the device has `byte_access`, an element of one
     /// or two bytes takes only those.
     pub fn dense(len: u32, kinds: &[Kind]) -> Self {
-        let packing = Packing::of(kinds);
-        if packing.word_items() == 1 || !capabilities().byte_access {
+        if !Self::shares_words(kinds) {
             return Self::new(len, Kind::total_words(kinds));
         }
-        let array = shared_array(word_type(), len.div_ceil(packing.word_items()));
+        let packing = Packing::of(kinds);
+        let array =
+            shared_array(word_type(), len.div_ceil(packing.word_items()) + Self::SPARE_WORDS);
         Self { array, len, first_row: 0, subword_bytes: Some(packing.bytes) }
+    }
+
+    /// Whether [`Self::dense`] elements with these leaves take less than a word.
+    pub fn shares_words(kinds: &[Kind]) -> bool {
+        Packing::of(kinds).word_items() > 1 && capabilities().byte_access
     }
 
     /// The same memory, less the first `words` words of each element.
@@ -80,6 +100,45 @@ impl SharedItems {
         }
         let words = (0..).map(|row| ir::index(word_type(), self.array, self.position(index, row)));
         Value::from_words(kinds, words.map(word))
+    }
+
+    /// Whether [`Self::get_run`] reads several elements with each word.
+    pub fn reads_words(self) -> bool {
+        self.subword_bytes.is_some() && capabilities().shared_casts
+    }
+
+    /// Reads `count` elements from `first` on. It may also read their neighbours, so no unit may be writing those.
+    pub fn get_run(self, kinds: &[Kind], first: Val<u32>, count: u32) -> Vec<Value> {
+        let word_items = Packing::of(kinds).word_items();
+        if !self.reads_words() || !count.is_multiple_of(word_items) {
+            return (0..count).map(|n| self.get(kinds, first + n)).collect();
+        }
+        Self { subword_bytes: None, ..self }.unpack_run(kinds, first, count)
+    }
+
+    /// Reads `count` items from position `first` on, where each element is a word that [`Value::pack`] made of items
+    /// with these leaves. They must fill whole words. The words around them are read too.
+    pub fn unpack_run(self, kinds: &[Kind], first: Val<u32>, count: u32) -> Vec<Value> {
+        let word_items = Packing::of(kinds).word_items();
+        let words = self.words_from(first / word_items, count / word_items + 1);
+        let shift = first * (32 / word_items);
+        let shifted = words.windows(2).map(|pair| funnel_shift(pair[0], pair[1], shift));
+        shifted.flat_map(|word| Value::unpack_all(kinds, word)).collect()
+    }
+
+    /// Reads `count` elements from `first` on, where elements are single words. It may read up to three more.
+    fn words_from(self, first: Val<u32>, count: u32) -> Vec<Val<u32>> {
+        if count != 5 || !capabilities().shared_casts {
+            return (0..count).map(|n| self.word(first + n)).collect();
+        }
+        // Lanes that are four words apart have bank conflicts, unless they read whole vectors. Five words lie in two.
+        let vectors: Vec<Val<u32>> = (0..8u32).map(|n| self.word((first & !3) + n)).collect();
+        let shift_down = |words: Vec<Val<u32>>, distance: u32| {
+            let moves = (first & distance).ne(0);
+            let pairs = words.iter().zip(&words[distance as usize..]);
+            pairs.map(|(&word, &later)| select(moves, later, word)).collect()
+        };
+        [2, 1].into_iter().fold(vectors, shift_down)
     }
 
     /// Reads element `index`, where elements are single words.

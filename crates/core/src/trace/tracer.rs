@@ -11,6 +11,7 @@ use super::flow::{Frame, ScopeNotes};
 use super::function::{Calls, FunctorKey};
 use super::ir;
 use super::leaf::Leaf;
+use super::subwords::Origin;
 use super::val::Val;
 use crate::{Capabilities, Error, Kind, Result, Slot};
 
@@ -108,6 +109,8 @@ pub(super) struct Tracer {
     pub frames: Vec<Frame>,
     /// The leaves of all values.
     pub leaves: Vec<Leaf>,
+    /// The words that subwords were taken from.
+    pub origins: HashMap<Variable, Origin>,
     pub shared: Vec<Variable>,
     /// How many instructions and how many local arrays there are so far.
     pub instructions: usize,
@@ -187,6 +190,7 @@ impl Tracer {
             notes: vec![ScopeNotes::default()],
             frames: Vec::new(),
             leaves: Vec::new(),
+            origins: HashMap::default(),
             shared: Vec::new(),
             instructions: 0,
             local_arrays: 0,

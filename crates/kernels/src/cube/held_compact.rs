@@ -2,11 +2,11 @@
 
 use impel_core::Kind;
 use impel_core::trace::{
-    Index, Packets, Traced, Val, Value, ballot, choose, lane, lit, plane_width, unit, when,
+    Index, Packets, Traced, Val, Value, ballot, choose, lane, lit, plane_width, when,
 };
 use impel_views::Port;
 
-use super::{Compacted, Tile};
+use super::{Compacted, PlaneRange, Tile};
 
 /// One plane's range of a tile, a row of items at a time. A unit has at most 32 items.
 pub struct HeldTile {
@@ -27,7 +27,7 @@ impl HeldTile {
         read: impl Fn(&Packets) -> Vec<(Val<bool>, Value)>,
     ) -> Self {
         let rows = tile.shape.items;
-        let start = (unit() - lane()) * rows;
+        let start = PlaneRange::of(tile).start;
         let positions = (0..rows).map(|row| start + lane() + row * plane_width());
         let starts = positions.map(|at| tile.start + at.min(tile.live - 1)).collect();
         let read_all = || {

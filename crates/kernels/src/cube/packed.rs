@@ -2,14 +2,14 @@
 //! items. Items of one or two bytes share words, so a tile has as many bytes of them as of wider ones.
 
 use impel_core::trace::{
-    Packets, SharedItems, Val, Value, Var, choose, for_range, for_short_range, lit, sync_cube,
-    unit, when, when_else,
+    Packets, SharedItems, Traced, Val, Value, Var, choose, for_range, for_short_range, lit,
+    sync_cube, unit, when, when_else,
 };
 use impel_core::{Kind, Packing, Shape};
 use impel_views::Port;
 
-use super::{Staged, Tile, striped};
-use crate::unit::{Combine, Maybe};
+use super::{ListStore, Staged, Tile, striped};
+use crate::unit::Combine;
 
 /// A tile's items. They are stored with the leaves that they have in the input, and read and written
 /// as operands. A run is an odd number of words in each row of shared memory, to avoid bank conflicts.
@@ -29,6 +29,8 @@ pub struct Place {
     pub row: Val<u32>,
     /// Whether `row` is zero.
     pub is_first: bool,
+    /// Whether `row` is the marked one.
+    pub is_marked: Val<bool>,
 }
 
 impl PackedTile {
@@ -38,12 +40,7 @@ impl PackedTile {
         if packed.word_items == 1 {
             Staged::read_into(tile, input, &|at, item| packed.words.set(at, item));
         } else {
-            let is_full = tile.live.eq(tile.shape.tile());
-            when_else(
-                is_full,
-                || packed.load_words(input, |word| word),
-                || packed.load_live(input),
-            );
+            packed.load_words(input);
         }
         sync_cube();
         packed
@@ -51,12 +48,16 @@ impl PackedTile {
 
     /// [`Self::load`] for a tile that is seldom full.
     pub fn load_uneven(tile: &Tile, input: &Port, operand: &[Kind]) -> Self {
-        let packed = Self::new(tile, input, operand);
-        if packed.word_items == 1 && input.footprint.packet_items() > 1 {
-            Staged::read_into(tile, input, &|at, item| packed.words.set(at, item));
-        } else {
-            packed.load_live(input);
+        if Packing::of(&input.kinds).word_items() > 1 || input.footprint.packet_items() > 1 {
+            return Self::load(tile, input, operand);
         }
+        let packed = Self::new(tile, input, operand);
+        // The last item pads the tile, so that no load has a branch.
+        when(tile.live.ne(0), || {
+            let positions = striped(tile.shape);
+            let starts = positions.iter().map(|at| tile.start + at.min(tile.live - 1)).collect();
+            packed.fill(&input.read_packets(&Packets { starts, items: 1 }));
+        });
         sync_cube();
         packed
     }
@@ -66,12 +67,13 @@ impl PackedTile {
         let word_items = Packing::of(&input.kinds).word_items();
         assert!(tile.shape.items.is_multiple_of(word_items), "a run is whole words");
         let rows = if word_items == 1 { Kind::total_words(&input.kinds) } else { 1 };
+        let spare_words = if word_items == 1 { 0 } else { SharedItems::SPARE_WORDS };
         Self {
             tile: *tile,
             stored: input.kinds.clone(),
             operand: operand.to_vec(),
             word_items,
-            words: SharedItems::new(tile.shape.tile() / word_items, rows),
+            words: SharedItems::new(tile.shape.tile() / word_items + spare_words, rows),
         }
     }
 
@@ -80,41 +82,35 @@ impl PackedTile {
         Self { tile, stored: self.stored.clone(), operand: self.operand.clone(), ..*self }
     }
 
-    /// Stages this unit's striped `items`, which do not share words. It ends with a barrier.
-    pub(super) fn fill(&self, items: &[Value]) {
-        striped(self.tile.shape)
+    /// Stages this unit's striped `elements`: items, or the words that they fill if they share words. A barrier must follow.
+    pub(super) fn fill(&self, elements: &[Value]) {
+        let shape = Shape { items: self.tile.shape.items / self.word_items, ..self.tile.shape };
+        striped(shape)
             .into_iter()
-            .zip(items)
-            .for_each(|(at, &item)| self.words.set(at, item));
-        sync_cube();
+            .zip(elements)
+            .for_each(|(at, &element)| self.words.set(at, element));
     }
 
-    /// Fills each word of the tile from word `source(word)` of `input`. All the loads are in flight together.
-    fn load_words(&self, input: &Port, source: impl Fn(Val<u32>) -> Val<u32>) {
-        let items = self.tile.shape.items / self.word_items;
-        let words = striped(Shape { items, ..self.tile.shape });
-        let starts = words.iter().map(|&word| self.tile.start + source(word) * self.word_items);
-        let loaded =
-            input.read_packets(&Packets { starts: starts.collect(), items: self.word_items });
-        for (word, items) in words.into_iter().zip(loaded.chunks(self.word_items as usize)) {
-            self.set_word(word, items);
-        }
+    /// The items in each packet of `view`, where items share words: a word of them at least.
+    fn packet_items(&self, view: &Port) -> u32 {
+        view.footprint.packet_items().max(self.word_items)
     }
 
-    /// Loads the live items. The last whole word pads the tile, so that no load has a branch.
-    fn load_live(&self, input: &Port) {
-        let live = self.tile.live;
-        let whole_words = live / self.word_items;
-        when(whole_words.ne(0), || self.load_words(input, |word| word.min(whole_words - 1)));
-        if self.word_items == 1 {
-            return;
-        }
-        // The unit that has padded the last, partial word replaces it.
-        let owns_last_word = unit().eq(whole_words % self.tile.shape.units);
-        when(owns_last_word & (live % self.word_items).ne(0), || {
-            let position = |n: u32| (whole_words * self.word_items + n).min(live - 1);
+    /// Loads the live items, which share words. A barrier must follow.
+    pub(super) fn load_words(&self, input: &Port) {
+        let set_packet = |first: Val<u32>, packet: &[Value]| {
+            for (n, items) in (0u32..).zip(packet.chunks(self.word_items as usize)) {
+                self.set_word(first / self.word_items + n, items);
+            }
+        };
+        let in_packets =
+            self.tile.for_each_whole_packet(input, self.packet_items(input), set_packet);
+        // Each word of a partial packet takes a unit. The last item pads the last word.
+        let first = in_packets + unit() * self.word_items;
+        when(first.lt(self.tile.live), || {
+            let position = |n: u32| (first + n).min(self.tile.live - 1);
             let read = |n: u32| input.read((self.tile.start + position(n)).opaque());
-            self.set_word(whole_words, &(0..self.word_items).map(read).collect::<Vec<_>>());
+            set_packet(first, &(0..self.word_items).map(read).collect::<Vec<_>>());
         });
     }
 
@@ -123,8 +119,7 @@ impl PackedTile {
         if self.word_items == 1 {
             return vec![self.words.get(&self.stored, word)];
         }
-        let bits = self.words.word(word);
-        (0..self.word_items).map(|n| Value::unpack(&self.stored, bits, lit(n))).collect()
+        Value::unpack_all(&self.stored, self.words.word(word))
     }
 
     fn set_word(&self, word: Val<u32>, items: &[Value]) {
@@ -191,30 +186,18 @@ impl PackedTile {
         fold.get()
     }
 
-    /// Runs `visit(row, operands)` with each word of this unit's run that has live items, in order. `row` is that of the
-    /// word's first item.
-    pub fn for_each_word(&self, visit: impl Fn(Val<u32>, &[Maybe])) {
-        let len = self.run_len();
-        let first_word = unit() * (self.tile.shape.items / self.word_items);
-        let visit_word = |word: Val<u32>, is_whole: bool| {
-            let row = word * self.word_items;
-            let operand = |(n, item): (u32, Value)| Maybe {
-                present: if is_whole { lit(true) } else { (row + n).lt(len) },
-                value: item.cast_leaves(&self.operand),
-            };
-            visit(row, &(0..).zip(self.word(first_word + word)).map(operand).collect::<Vec<_>>());
-        };
-        let whole_words = len / self.word_items;
-        for_range(lit(0), whole_words, 1, |word| visit_word(word, true));
-        when((len % self.word_items).ne(0), || visit_word(whole_words, false));
-    }
-
     /// Folds this unit's run from `seed`, where `step(fold, place, item)` gives the next fold and the
-    /// item's replacement. It ends with a barrier.
-    pub fn rewrite_run(&self, seed: Value, step: impl Fn(Value, Place, Value) -> (Value, Value)) {
+    /// item's replacement. One row may be `marked`. It ends with a barrier.
+    pub fn rewrite_run(
+        &self,
+        seed: Value,
+        marked: Option<Val<u32>>,
+        step: impl Fn(Value, Place, Value) -> (Value, Value),
+    ) {
         if self.word_items == 1 {
             self.tile.walk_run(seed, 0, |fold, row, position| {
-                let place = Place { row: lit(row), is_first: row == 0 };
+                let is_marked = marked.map_or(lit(false), |marked| marked.eq(row));
+                let place = Place { row: lit(row), is_first: row == 0, is_marked };
                 let (fold, replacement) = step(fold, place, self.get(position));
                 self.words.set(position, replacement.cast_leaves(&self.stored));
                 fold
@@ -225,19 +208,32 @@ impl PackedTile {
         let fold = Var::new(seed);
         let len = self.run_len();
         let first_word = unit() * (self.tile.shape.items / self.word_items);
-        let rewrite_word = |word: Val<u32>, is_first: bool, is_whole: bool| {
-            let rewrite = |(n, item): (u32, Value)| {
-                let place = Place { row: word * self.word_items + n, is_first: is_first && n == 0 };
-                let replaced = || {
-                    let operand = item.cast_leaves(&self.operand);
-                    let (next, replacement) = step(fold.get(), place, operand);
-                    fold.set(next);
-                    replacement.cast_leaves(&self.stored)
+        let rewritten =
+            |word: Val<u32>, is_first: bool, is_whole: bool, marked: Option<Val<u32>>| {
+                let rewrite = |(n, item): (u32, Value)| {
+                    let row = word * self.word_items + n;
+                    let is_marked = marked.map_or(lit(false), |marked| marked.eq(row));
+                    let place = Place { row, is_first: is_first && n == 0, is_marked };
+                    let replaced = || {
+                        let operand = item.cast_leaves(&self.operand);
+                        let (next, replacement) = step(fold.get(), place, operand);
+                        fold.set(next);
+                        replacement.cast_leaves(&self.stored)
+                    };
+                    if is_whole { replaced() } else { choose(place.row.lt(len), replaced, || item) }
                 };
-                if is_whole { replaced() } else { choose(place.row.lt(len), replaced, || item) }
+                let items: Vec<Value> =
+                    (0..).zip(self.word(first_word + word)).map(rewrite).collect();
+                self.set_word(first_word + word, &items);
             };
-            let items: Vec<Value> = (0..).zip(self.word(first_word + word)).map(rewrite).collect();
-            self.set_word(first_word + word, &items);
+        let rewrite_word = |word: Val<u32>, is_first: bool, is_whole: bool| {
+            let plain = || rewritten(word, is_first, is_whole, None);
+            let tested = || rewritten(word, is_first, is_whole, marked);
+            // Only the word of the marked row spends time on a test for each item.
+            match marked {
+                Some(row) if is_whole => when_else((row / self.word_items).eq(word), tested, plain),
+                _ => tested(),
+            }
         };
         let whole_words = len / self.word_items;
         rewrite_word(lit(0), true, false);
@@ -250,10 +246,27 @@ impl PackedTile {
 
     /// Stores the live items to `output`, whose leaves are the input's.
     pub fn store(&self, output: &Port) {
-        let packet = |number: Val<u32>, items: u32| match items / self.word_items {
-            0 => (0..items).map(|n| self.stored_item(number * items + n)).collect(),
-            words => (0..words).flat_map(|n| self.word(number * words + n)).collect(),
+        if self.word_items == 1 {
+            return self.tile.store(output, |position| self.stored_item(position));
+        }
+        let read = |first: Val<u32>, count: u32| {
+            if count < self.word_items {
+                return (0..count).map(|n| self.stored_item(first + n)).collect();
+            }
+            // A packet that is aligned in the tile too is one load.
+            let words = count / self.word_items;
+            let aligned =
+                || (0..words).map(|n| self.words.word(first / count * words + n)).map(Val::value);
+            let shifted = || {
+                let items = self.words.unpack_run(&self.stored, first, count);
+                Value::join(
+                    items.chunks(self.word_items as usize).map(|word| Value::pack(word).value()),
+                )
+            };
+            let words = choose((first % count).eq(0), || Value::join(aligned()), shifted).words();
+            words.into_iter().flat_map(|word| Value::unpack_all(&self.stored, word)).collect()
         };
-        self.tile.store_with(output, |position| self.stored_item(position), packet);
+        let store = ListStore::by_cube(self.tile.shape.units, output.footprint.packet_items());
+        store.store(self.tile.live, read, output, self.tile.start);
     }
 }

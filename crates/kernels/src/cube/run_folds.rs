@@ -1,125 +1,125 @@
-//! The values of a tile of a reduction by key, and the folds that they become.
+//! Folding the runs of equal keys in a tile that is read in packets.
 //!
-//! Each unit walks a run of consecutive values twice: for its part of the cube's scan, and then from its prefix on. In the
-//! second walk each head stores the fold that it ends, at its rank among the tile's heads.
+//! A lane walks its packet once. Each head lists its key and the fold that it ends, both at its rank. The fold at
+//! a packet's first head lacks the items of earlier packets, so it is mended after a scan across the plane. The fold
+//! at a plane's first head is mended likewise, once the tile has its prefix.
 
-use impel_core::trace::{Index, Val, Value, Var, choose, lit, sync_cube, when};
+use impel_core::Packing;
+use impel_core::trace::{
+    Index, Packets, Traced, Val, Value, Var, ballot, choose, lane, lit, select, shuffle,
+    shuffle_up, when,
+};
 use impel_views::Port;
 
-use super::{ByteList, ListStore, PackedTile, RunHeads, Squeezed, Staged, Tile};
+use super::{Loaded, PlaneList, PlaneRange, RankedPacket, Retain, Tile, rank_packets};
+use crate::plane::segmented_plane_scan;
 use crate::unit::{Combine, Maybe};
 
-/// A tile's values.
-pub trait RunFolds {
-    /// The head flags of this unit's run.
-    fn heads(&self) -> &RunHeads;
+/// How many bytes of keys and values a unit loads as one batch, so that the loads are in flight together.
+const BATCH_BYTES: u32 = 64;
 
-    /// The fold of this unit's run from its last head on, or of all of it.
-    fn open_fold(&self, op: Combine) -> Value;
-
-    /// Stores the folds that this unit's heads end, from `rank` on. `seed` is the open fold before its run. The cube
-    /// must have met at a barrier since the values were loaded, and it ends with one.
-    fn close_folds(&self, seed: Value, rank: Val<u32>, op: Combine);
-
-    /// Writes `count` of those folds from `rank` on to `sink` from position `first` on, as far as it has room.
-    fn store(&self, rank: Val<u32>, count: Val<u32>, sink: &Port, first: Index);
+/// The runs that start in one plane's range of a tile.
+pub struct RunFolds {
+    pub range: PlaneRange,
+    /// Whether keys and folds are listed, and not only the range's total is wanted.
+    lists: Val<bool>,
+    keys: PlaneList,
+    folds: PlaneList,
+    /// How many heads the range has.
+    pub heads: Val<u32>,
+    /// The fold of the range from its last head on, or of all of it.
+    open_fold: Var<Maybe>,
+    /// In the first lane, whether the range's first item is a head.
+    starts_with_head: Var<Val<bool>>,
 }
 
-/// Values that wait in registers, so that the folds can take their shared memory.
-pub struct StagedFolds {
-    items: Staged,
-    own: Vec<Value>,
-    heads: RunHeads,
-}
-
-impl StagedFolds {
-    /// Loads the tile from `values`. `heads` runs after a barrier.
-    pub fn load(tile: &Tile, values: &Port, heads: impl FnOnce() -> RunHeads) -> Self {
-        let items = Staged::load(tile, values);
-        let own = (0..tile.shape.items).map(|row| items.get(items.run_start() + row)).collect();
-        Self { items, own, heads: heads() }
+impl RunFolds {
+    /// Reads the tile's `heads`, `keys` and `values` in packets of `packet_items`. A barrier must come before
+    /// [`Self::store`].
+    pub fn load(
+        tile: &Tile,
+        [heads, keys, values]: [&Port; 3],
+        retain: Retain,
+        packet_items: u32,
+        op: Combine,
+    ) -> Self {
+        let room = if retain == Retain::Nothing { 0 } else { tile.shape.tile() };
+        let runs = Self {
+            range: PlaneRange::of(tile),
+            lists: lit(room > 0),
+            keys: PlaneList::padded(room, &keys.kinds),
+            folds: PlaneList::padded(room, &values.kinds),
+            heads: lit(0),
+            open_fold: Var::new(Maybe::none(Value::zero(&values.kinds))),
+            starts_with_head: Var::new(lit(false)),
+        };
+        let read = |packets: &Packets| {
+            let flags = heads.read_packets(packets).into_iter().map(Val::from_value).collect();
+            let keys = Loaded::repacked(keys.read_packets(packets), packets);
+            (flags, [keys, Loaded::untouched(values.read_packets(packets))])
+        };
+        let fold_row =
+            |packet: &RankedPacket, loaded: &[Loaded; 2]| runs.fold_row(packet, loaded, op);
+        let pair_bytes = Packing::of(&keys.kinds).bytes + Packing::of(&values.kinds).bytes;
+        let batch_items = BATCH_BYTES / pair_bytes.max(1) as u32;
+        Self { heads: rank_packets(&runs.range, packet_items, batch_items, read, fold_row), ..runs }
     }
 
-    fn step(&self, fold: Value, row: u32, op: Combine) -> Value {
-        let item = self.own[row as usize];
-        choose(self.heads.has(row), || item, || op(fold, item))
-    }
-}
-
-impl RunFolds for StagedFolds {
-    fn heads(&self) -> &RunHeads {
-        &self.heads
+    /// The fold of the range from its last head on, or of all of it. It is undefined if the range is empty.
+    pub fn open_fold(&self) -> Value {
+        self.open_fold.get().value
     }
 
-    fn open_fold(&self, op: Combine) -> Value {
-        self.items.tile.walk_run(self.own[0], 1, |fold, row, _| self.step(fold, row, op))
-    }
+    fn fold_row(&self, packet: &RankedPacket, loaded: &[Loaded; 2], op: Combine) {
+        let earlier_rows = self.open_fold.get();
+        let first_slot = self.range.start + packet.rank;
+        let has_head = packet.flags.ne(0);
+        when(packet.offset.eq(0), || self.starts_with_head.set(packet.has(0)));
 
-    fn close_folds(&self, seed: Value, rank: Val<u32>, op: Combine) {
-        let rank = Var::new(rank);
-        self.items.tile.walk_run(seed, 0, |fold, row, _| {
-            when(self.heads.has(row), || {
-                self.items.set(rank.get(), fold);
-                rank.set(rank.get() + 1);
-            });
-            self.step(fold, row, op)
+        let own = choose(packet.is_live, || self.walk(packet, loaded, op), || earlier_rows.value);
+        let continues_rows = lane().eq(0) & packet.is_live & !has_head & earlier_rows.present;
+        let own = choose(continues_rows, || op(earlier_rows.value, own), || own);
+        let inclusive = segmented_plane_scan(own, ballot(has_head), packet.is_live, op);
+
+        let before = select(lane().eq(0), earlier_rows, Maybe::some(shuffle_up(inclusive, 1)));
+        when(self.lists & has_head & before.present, || {
+            self.folds.set(first_slot, self.mended(first_slot, packet.has(0), before.value, op));
         });
-        sync_cube();
+        self.open_fold.set(Maybe::some(shuffle(inclusive, packet.live_lanes - 1)));
     }
 
-    fn store(&self, rank: Val<u32>, count: Val<u32>, sink: &Port, first: Index) {
-        let live = sink.len.saturating_sub(first).min(count).low();
-        Tile { start: first, live, ..self.items.tile }.store(sink, |n| self.items.get(n + rank));
-    }
-}
-
-/// Values of one byte, which stay packed in words, and so do their folds. That allows runs of more than 32 items.
-pub struct ByteFolds {
-    items: PackedTile,
-    folds: ByteList,
-    heads: RunHeads,
-}
-
-impl ByteFolds {
-    /// Loads the tile from `values`. `heads` runs after a barrier.
-    pub fn load(tile: &Tile, values: &Port, heads: impl FnOnce() -> RunHeads) -> Self {
-        let folds = ByteList::new(tile.shape, &values.kinds);
-        let items = PackedTile::load(tile, values, &values.kinds);
-        Self { items, folds, heads: heads() }
-    }
-}
-
-impl RunFolds for ByteFolds {
-    fn heads(&self) -> &RunHeads {
-        &self.heads
-    }
-
-    fn open_fold(&self, op: Combine) -> Value {
-        self.items.fold_run_from(self.heads.last(), op)
-    }
-
-    fn close_folds(&self, seed: Value, rank: Val<u32>, op: Combine) {
-        when(self.heads.count().ne(0), || {
-            let writer = self.folds.writer(rank);
-            let fold = Var::new(seed);
-            self.items.for_each_word(|row, items| {
-                let flags = self.heads.bits_from(row);
-                let end_fold = |(n, item): (u32, &Maybe)| {
-                    let is_head = (flags & lit(1u32 << n)).ne(0);
-                    let before = fold.get();
-                    let through = || choose(is_head, || item.value, || op(before, item.value));
-                    when(item.present, || fold.set(through()));
-                    (is_head, before)
-                };
-                writer.push(Squeezed::new(&(0..).zip(items).map(end_fold).collect::<Vec<_>>()));
+    /// Lists the keys and the folds at the heads of `packet`, and returns its fold from the last head on.
+    fn walk(&self, packet: &RankedPacket, [keys, values]: &[Loaded; 2], op: Combine) -> Value {
+        let slot = Var::new(self.range.start + packet.rank);
+        let step = |fold: Option<Value>, (n, (key, value)): (u32, (Value, Value))| {
+            when(self.lists & packet.has(n), || {
+                self.keys.set(slot.get(), key);
+                fold.inspect(|&fold| self.folds.set(slot.get(), fold));
+                slot.set(slot.get() + 1);
             });
-            writer.finish();
-        });
-        sync_cube();
+            Some(fold.map_or(value, |fold| choose(packet.has(n), || value, || op(fold, value))))
+        };
+        let pairs = keys.of(packet).into_iter().zip(values.of(packet));
+        (0..).zip(pairs).fold(None, step).expect("a packet has items")
     }
 
-    fn store(&self, rank: Val<u32>, count: Val<u32>, sink: &Port, first: Index) {
-        let store = ListStore::by_cube(self.items.tile.shape.units, sink.footprint.packet_items());
-        store.store(count, |n, items| self.folds.read(n + rank, items), sink, first);
+    /// The whole fold that the first head of some items ends. `before` is the open fold before those items, and `slot`
+    /// has the rest, unless that head `is_first` of them.
+    fn mended(&self, slot: Val<u32>, is_first: Val<bool>, before: Value, op: Combine) -> Value {
+        choose(is_first, || before, || op(before, self.folds.get(slot)))
+    }
+
+    /// Has the plane write the key of each run that starts in its range, and the fold of each that ends there, as far as
+    /// the sinks have room. `first` heads come before the range, and `before` is the open fold there.
+    pub fn store(&self, sinks: [&Port; 2], first: Index, before: Maybe, op: Combine) {
+        let [run_keys, run_values] = sinks;
+        let start = self.range.start;
+        self.keys.store(start, self.heads, run_keys, first);
+        self.folds.store(start + 1, self.heads.saturating_sub(lit(1)), run_values, first);
+        // Only the input's first item has no fold before it, and that head ends no run.
+        when(lane().eq(0) & self.heads.ne(0) & before.present, || {
+            let fold = self.mended(start, self.starts_with_head.get(), before.value, op);
+            run_values.write_if_room((first - 1).opaque(), fold);
+        });
     }
 }

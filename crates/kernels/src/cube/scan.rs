@@ -14,35 +14,47 @@ use crate::unit::{Combine, Maybe, Scanned, add};
 /// reproducible.
 pub fn cube_scan(value: Value, live: Val<u32>, units: u32, op: Combine) -> Scanned {
     let width = plane_width();
-    let kinds = value.kinds();
-    let planes = units.div_ceil(width);
-    let plane = unit() / width;
     let has_value = unit().lt(live);
-    let live_planes = (live + (width - 1)) / width;
-
     let inclusive = plane_scan(value, has_value, width, op);
-    let totals = SharedItems::new(planes, Kind::total_words(&kinds));
-    when(has_value & (lane().eq(width - 1) | unit().eq(live - 1)), || totals.set(plane, inclusive));
-    sync_cube();
+    let has_total = has_value & (lane().eq(width - 1) | unit().eq(live - 1));
+    let planes = scan_planes(inclusive, has_total, (live + (width - 1)) / width, units, op);
 
-    // Positions are clamped, because a unit reads a prefix even where it has none.
-    let clamp = |position: Val<u32>| position.min(lit(planes - 1));
-    let (earlier_planes, total) = if planes <= width {
-        let scanned =
-            plane_scan(totals.get(&kinds, clamp(lane())), lane().lt(live_planes), planes, op);
-        (shuffle(scanned, clamp(plane - 1)), shuffle(scanned, clamp(live_planes - 1)))
-    } else {
-        scan_in_place(totals, &kinds, live_planes, planes, op);
-        (totals.get(&kinds, clamp(plane - 1)), totals.get(&kinds, clamp(live_planes - 1)))
-    };
-
-    let mut before = Maybe { present: has_value & plane.ne(0), value: earlier_planes };
+    let mut before = Maybe { present: has_value & unit().ge(width), value: planes.before.value };
     if width > 1 {
         let earlier_lanes =
             Maybe { present: has_value & lane().ne(0), value: shuffle_up(inclusive, 1) };
         before = before.then(earlier_lanes, op);
     }
-    Scanned { before, total }
+    Scanned { before, total: planes.total }
+}
+
+/// Scans one value from each of the first `live` planes of a cube of `units` units. That is the `value` of the one
+/// lane that `is_source`. It includes a barrier.
+pub fn scan_planes(
+    value: Value,
+    is_source: Val<bool>,
+    live: Val<u32>,
+    units: u32,
+    op: Combine,
+) -> Scanned {
+    let width = plane_width();
+    let kinds = value.kinds();
+    let planes = units.div_ceil(width);
+    let plane = unit() / width;
+    let totals = SharedItems::new(planes, Kind::total_words(&kinds));
+    when(is_source, || totals.set(plane, value));
+    sync_cube();
+
+    // Positions are clamped, because a unit reads a prefix even where it has none.
+    let clamp = |position: Val<u32>| position.min(lit(planes - 1));
+    let (earlier, total) = if planes <= width {
+        let scanned = plane_scan(totals.get(&kinds, clamp(lane())), lane().lt(live), planes, op);
+        (shuffle(scanned, clamp(plane - 1)), shuffle(scanned, clamp(live - 1)))
+    } else {
+        scan_in_place(totals, &kinds, live, planes, op);
+        (totals.get(&kinds, clamp(plane - 1)), totals.get(&kinds, clamp(live - 1)))
+    };
+    Scanned { before: Maybe { present: plane.lt(live) & plane.ne(0), value: earlier }, total }
 }
 
 /// The inclusive scan of the first `live` of `len` shared items. It scans the plane totals when

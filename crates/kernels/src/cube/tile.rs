@@ -172,6 +172,21 @@ impl Tile {
             return self.read_then(|i| input.read(i), visit);
         }
         assert!(items <= self.shape.units, "each item of a partial packet needs a unit");
+        let in_packets = self.for_each_whole_packet(input, items, |first, packet| {
+            (0u32..).zip(packet).for_each(|(n, &item)| visit(first + n, item))
+        });
+        let rest = in_packets + unit();
+        when(rest.lt(self.live), || visit(rest, input.read((self.start + rest).opaque())));
+    }
+
+    /// Runs `visit(position, packet)` once in the cube for each packet of `items` live items of `input`, and returns
+    /// how many items those have. All the loads are issued before the first visit.
+    pub fn for_each_whole_packet(
+        &self,
+        input: &Port,
+        items: u32,
+        visit: impl Fn(Val<u32>, &[Value]),
+    ) -> Val<u32> {
         let in_packets = self.live & !(items - 1);
         when(in_packets.ne(0), || {
             // A unit that has no packet in a row reads the last again, so that no load has a branch.
@@ -179,31 +194,15 @@ impl Tile {
             let starts = firsts.iter().map(|at| self.start + at.min(in_packets - items)).collect();
             let loaded = input.read_packets(&Packets { starts, items });
             for (first, packet) in firsts.into_iter().zip(loaded.chunks(items as usize)) {
-                when(first.lt(in_packets), || {
-                    (0u32..).zip(packet).for_each(|(n, &item)| visit(first + n, item))
-                });
+                when(first.lt(in_packets), || visit(first, packet));
             }
         });
-        let rest = in_packets + unit();
-        when(rest.lt(self.live), || visit(rest, input.read((self.start + rest).opaque())));
+        in_packets
     }
 
     /// Writes `item(position)` to each live position of `output`. Narrow items go in aligned packets,
     /// with the few before the first and after the last alone.
     pub fn store(&self, output: &Port, item: impl Fn(Val<u32>) -> Value) {
-        self.store_with(output, &item, |number, items| {
-            (0..items).map(|n| item(number * items + n)).collect()
-        });
-    }
-
-    /// [`Self::store`], where `packet(number, items)` gives all the items of one of the packets that the
-    /// tile is made of, if those have `items` items.
-    pub fn store_with(
-        &self,
-        output: &Port,
-        item: impl Fn(Val<u32>) -> Value,
-        packet: impl Fn(Val<u32>, u32) -> Vec<Value>,
-    ) {
         let items = output.footprint.packet_items().min(STAGED_PACKET_ITEMS);
         if items == 1 {
             return self.read_then(
@@ -211,11 +210,12 @@ impl Tile {
                 |at, it| output.write(self.start + at, it),
             );
         }
-        let store_after = |head: Val<u32>, items: u32, packet: &dyn Fn(Val<u32>) -> Vec<Value>| {
+        let store_after = |head: Val<u32>, items: u32| {
             let in_packets = (self.live - head) & !(items - 1);
             for_range(unit(), in_packets / items, self.shape.units, |number| {
-                let starts = vec![self.start + head + number * items];
-                output.write_packets(&Packets { starts, items }, &packet(number));
+                let first = head + number * items;
+                let packet: Vec<Value> = (0..items).map(|n| item(first + n)).collect();
+                output.write_packets(&Packets { starts: vec![self.start + first], items }, &packet);
             });
             let alone = select(unit().lt(head), unit(), unit() + in_packets);
             when(alone.lt(self.live), || output.write(self.start + alone, item(alone)));
@@ -224,13 +224,10 @@ impl Tile {
         // shortest packets then have the fewest bank conflicts.
         let shortest = output.footprint.word_items();
         let head = |items| output.footprint.items_before_packet(self.start, items).min(self.live);
-        let shifted = |number: Val<u32>| {
-            (0..shortest).map(|n| item(head(shortest) + number * shortest + n)).collect()
-        };
         when_else(
             head(items).eq(0),
-            || store_after(lit(0), items, &|number| packet(number, items)),
-            || store_after(head(shortest), shortest, &shifted),
+            || store_after(lit(0), items),
+            || store_after(head(shortest), shortest),
         );
     }
 

@@ -4,13 +4,13 @@
 //! share an outer and an inner index. Adjacent units take adjacent columns, so reads are coalesced.
 
 use impel_core::trace::{
-    Index, Val, Value, Var, choose, cube_position, for_range, lit, select, unit, when,
+    Index, Value, Var, choose, cube_position, for_range, lit, select, unit, when,
 };
 use impel_core::{Length, Shape};
-use impel_views::{Plan, Port};
+use impel_views::Plan;
 
 use crate::cube::Group;
-use crate::unit::{Band, Combine, Maybe, Operator};
+use crate::unit::{Band, Combine, Maybe, Operator, Strip};
 
 /// What [`ColumnWalk`] writes.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -47,29 +47,6 @@ pub struct ColumnWalk {
 }
 super::kernel!(ColumnWalk, "column_walk", or serially);
 
-/// Some consecutive rows of a band.
-struct Strip {
-    band: Band,
-    matrix: Port,
-    /// Where the first row starts.
-    start: Index,
-    stride: Index,
-    height: Index,
-}
-
-impl Strip {
-    fn read(&self, rows: impl Iterator<Item = Index>) -> Vec<Value> {
-        let starts: Vec<Index> = rows.map(|row| self.start + row * self.stride).collect();
-        self.band.read(&self.matrix, &starts)
-    }
-
-    /// Writes a row, unless it is past the strip's end.
-    fn write(&self, row: Index, tuple: Value) {
-        let row_start = self.start + row * self.stride;
-        when(row.lt(self.height), || self.band.write(&self.matrix, row_start, tuple));
-    }
-}
-
 impl ColumnWalk {
     fn run(&self) {
         let stride = self.stride.get();
@@ -86,7 +63,7 @@ impl ColumnWalk {
         let blocks = all_bands.div_ceil(bands).max(1);
         let (piece, block) = Index::from(cube_position()).div_rem(blocks);
         when(!all_bands.eq(0) & piece.lt(pieces), || {
-            // A unit past the last band repeats that band and writes nothing.
+            // A unit past the last band repeats that band in a fold, and writes nothing.
             let number = block * bands + (unit() & (bands - 1));
             let is_live = number.lt(all_bands);
             let (outer, inner) = number.min(all_bands - 1).div_rem(slab_bands);
@@ -115,7 +92,9 @@ impl ColumnWalk {
                 }
                 ColumnResult::Scans(piece_folds) => {
                     let prefix = piece_folds.as_ref().map_or(seed, |folds| {
-                        self.walk(&group, &strip(folds, pieces, 0.into(), piece), &op, seed, None)
+                        let earlier = strip(folds, pieces, 0.into(), piece);
+                        let fold = self.walk(&group, &earlier, &op, seed, None);
+                        Maybe { value: band.own_columns(fold.value), ..fold }
                     });
                     let output = strip(&self.output, height, first, select(is_live, len, 0.into()));
                     self.walk(&group, &input, &op, prefix, Some(&output));
@@ -137,43 +116,41 @@ impl ColumnWalk {
         let carry = Var::new(seed);
         for_range(lit(0), input.height.div_ceil(per_round).low(), 1, |round| {
             let first = Index::from(round) * per_round + group.member * self.shape.items;
-            let live = input.height.saturating_sub(first).min(self.shape.items).low();
-            let run =
-                input.read((0..self.shape.items).map(|row| (first + row).min(input.height - 1)));
-            let fold = self.with_live_rows(live, |holds| {
-                let step = |fold, (row, &item)| choose(holds(row), || op(fold, item), || fold);
-                (1..).zip(&run[1..]).fold(run[0], step)
-            });
+            // A scan folds only the rows that it writes. In place, other rows may hold results already.
+            let height = scans.unwrap_or(input).height;
+            let live = height.saturating_sub(first).min(self.shape.items).low();
+            let run = input.run(first, self.shape.items, live, scans.is_some());
+            let item_of =
+                |tuple| if scans.is_some() { input.band.own_columns(tuple) } else { tuple };
+            // A group of one unit has no use for the first pass, and narrow items leave no time for it.
+            let is_one_pass = lit(scans.is_some() && self.band > 1) & group.members.eq(1);
+
+            let first_pass = || {
+                run.with_rows(seed.value, |tuples, holds| {
+                    let step = |fold, (row, &tuple)| {
+                        choose(holds(row), || op(fold, item_of(tuple)), || fold)
+                    };
+                    (1..).zip(&tuples[1..]).fold(item_of(tuples[0]), step)
+                })
+            };
+            let fold = choose(is_one_pass, || seed.value, first_pass);
             let own = Maybe { present: live.ne(0), value: fold };
             let (before, total) = group.scan(own, self.shape.units, op);
-            if let Some(scans) = scans {
-                let prefix = carry.get().then(before, op);
-                self.with_live_rows(live, |holds| {
-                    (0..).zip(&run).fold(prefix, |fold, (row, &item)| {
-                        let through = fold.then(Maybe { present: holds(row), value: item }, op);
-                        let result = if self.init.is_some() { fold } else { through };
-                        scans.write(first + row, result.value);
-                        through
-                    });
-                    Value::join([])
-                });
-            }
-            carry.set(carry.get().then(total, op));
+            let after_group = || carry.get().then(total, op);
+            let Some(scans) = scans else { return carry.set(after_group()) };
+
+            let prefix = carry.get().then(before, op);
+            let after_run = run.with_rows(prefix, |tuples, holds| {
+                (0..).zip(tuples).fold(prefix, |fold, (row, &tuple)| {
+                    let through =
+                        fold.then(Maybe { present: holds(row), value: item_of(tuple) }, op);
+                    let result = if self.init.is_some() { fold } else { through };
+                    scans.write(first + row, result.value);
+                    through
+                })
+            });
+            carry.set(choose(is_one_pass, || after_run, after_group));
         });
         carry.get()
-    }
-
-    /// Runs `work` with a test of whether a row is among a run's first `live`. Narrow items leave no time for
-    /// that test, so with them a whole run has its own copy of the code.
-    fn with_live_rows(
-        &self,
-        live: Val<u32>,
-        work: impl Fn(&dyn Fn(u32) -> Val<bool>) -> Value,
-    ) -> Value {
-        let of_any_run = || work(&|row| live.gt(row));
-        match self.band {
-            1 => of_any_run(),
-            _ => choose(live.eq(self.shape.items), || work(&|_| lit(true)), of_any_run),
-        }
     }
 }

@@ -1,21 +1,52 @@
 //! Stream compaction and partition, like CUB's `DeviceSelect` and `DevicePartition`.
 
 use impel_core::trace::{
-    Index, Packets, Traced, Val, Value, choose, lane, lit, plane_width, select, when,
+    Index, Packets, SharedItems, Traced, Val, Value, choose, lane, lit, plane_width, select, when,
 };
 use impel_core::{Kind, Shape};
-use impel_views::Plan;
+use impel_views::{Plan, Port};
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{
-    ByteTile, Compacted, CompactedTile, HeldTile, Retain, STAGED_PACKET_ITEMS, cube_sum, is_byte,
-};
+use crate::cube::{Compacted, CompactedTile, HeldTile, Retain, STAGED_PACKET_ITEMS, scan_planes};
 use crate::unit::add;
 
+/// Which items a compaction reads, if it has no use for the unflagged ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ItemReads {
+    /// The flagged items alone.
+    Flagged,
+    /// The packets that have a flagged item, and the input's first packet.
+    FlaggedPackets,
+    /// All of them.
+    All,
+}
+
+impl ItemReads {
+    /// The items of `packets`, which have these `flags`. Those that are not read are undefined.
+    fn read(self, input: &Port, packets: &Packets, flags: &[Val<bool>]) -> Vec<Value> {
+        match self {
+            Self::All => input.read_packets(packets),
+            Self::FlaggedPackets if packets.items > 1 => {
+                // The first packet stands in for the others, so that no load has a branch.
+                let start_of = |(&start, flags): (&Index, &[Val<bool>])| {
+                    let is_wanted = flags.iter().fold(lit(false), |any, &flag| any | flag);
+                    select(is_wanted, start, 0.into())
+                };
+                let pairs = packets.starts.iter().zip(flags.chunks(packets.items as usize));
+                input.read_packets(&Packets { starts: pairs.map(start_of).collect(), ..*packets })
+            }
+            Self::Flagged | Self::FlaggedPackets => {
+                let read =
+                    |(&flag, i)| choose(flag, || input.read(i), || Value::zero(&input.kinds));
+                flags.iter().zip(packets.positions()).map(read).collect()
+            }
+        }
+    }
+}
+
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
-/// the number of set flags to `count`. Unflagged items go to `rejected`, and without it need not be
-/// read. The prefix that tiles carry is an integer of kind `counter`.
+/// the number of set flags to `count`. Unflagged items go to `rejected`. The prefix that tiles carry is an integer of kind `counter`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Compact {
@@ -27,8 +58,7 @@ pub struct Compact {
     pub len: Plan,
     pub input: Plan,
     pub flags: Plan,
-    /// Whether a flag is computed from its item, so that skipping unflagged items saves no reads.
-    pub flags_read_items: bool,
+    pub reads: ItemReads,
     pub output: Plan,
     pub rejected: Option<Plan>,
     pub count: Plan,
@@ -39,35 +69,43 @@ impl Compact {
     fn run(&self) {
         let input = self.input.open();
         let flags = self.flags.open();
-        let reads_all = self.flags_read_items || self.rejected.is_some();
+        let reads = if self.rejected.is_some() { ItemReads::All } else { self.reads };
+        let reads_all = reads == ItemReads::All;
         let read = |packets: &Packets| {
-            let keep = flags.read_packets(packets).into_iter().map(Val::from_value);
-            if reads_all {
-                return keep.zip(input.read_packets(packets)).collect();
-            }
-            let if_kept =
-                |(keep, i)| (keep, choose(keep, || input.read(i), || Value::zero(&input.kinds)));
-            keep.zip(packets.positions()).map(if_kept).collect()
+            let keep: Vec<Val<bool>> =
+                flags.read_packets(packets).into_iter().map(Val::from_value).collect();
+            let items = reads.read(&input, packets, &keep);
+            keep.into_iter().zip(items).collect()
         };
         let footprint =
             if reads_all { flags.footprint.beside(input.footprint) } else { flags.footprint };
-        let packet_items = footprint.packet_items();
+        // Long packets of items that each take a word of shared memory would cause bank conflicts.
+        let packet_items = match reads_all && SharedItems::shares_words(&input.kinds) {
+            true => footprint.packet_items(),
+            false => footprint.packet_items().min(STAGED_PACKET_ITEMS),
+        };
         let retain =
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
-        let squeezes = is_byte(&input.kinds) && packet_items > 1 && retain == Retain::Flagged;
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile, link| {
             let compacted: Box<dyn Compacted> = if self.holds_items {
                 Box::new(HeldTile::load(tile, &input.kinds, read))
-            } else if squeezes {
-                Box::new(ByteTile::load(tile, &input.kinds, packet_items, read))
+            } else if packet_items > 1 {
+                Box::new(CompactedTile::load_packets(
+                    tile,
+                    &input.kinds,
+                    retain,
+                    packet_items,
+                    read,
+                ))
             } else {
-                let packet_items = self.shape.packet_items(packet_items.min(STAGED_PACKET_ITEMS));
-                Box::new(CompactedTile::load(tile, &input.kinds, retain, packet_items, read))
+                Box::new(CompactedTile::load(tile, &input.kinds, retain, read).0)
             };
-            // Only a plane's last lane contributes the plane's count, so the exclusive sum gives
-            // every lane the count of the earlier planes.
-            let plane_count = select(lane().eq(plane_width() - 1), compacted.flagged(), lit(0));
-            let (before, kept) = cube_sum(plane_count, self.shape.units);
+            let units = self.shape.units;
+            let planes = lit(units / plane_width());
+            let counts =
+                scan_planes(compacted.flagged().value(), lane().eq(0), planes, units, &add);
+            let before = Val::<u32>::from_value(counts.before.or_zero());
+            let kept = Val::<u32>::from_value(counts.total);
             link.with_prefix(kept.value().cast(self.counter), &add, |prefix| {
                 let first = Index::from_value(prefix.or_zero());
                 compacted.scatter(true, &self.output.open(), first + before);

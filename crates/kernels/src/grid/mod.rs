@@ -43,8 +43,9 @@ mod waiting;
 
 pub use bucket_sort::{BucketCuts, BucketSort, Buckets};
 pub use carry::Carry;
+use carry::Link;
 pub use column_walk::{ColumnResult, ColumnWalk};
-pub use compact::Compact;
+pub use compact::{Compact, ItemReads};
 pub use count_bins::CountBins;
 pub use counted::{LiveCubes, SizeGrid, Striding};
 pub use counters::{AtomicOperator, Counters};

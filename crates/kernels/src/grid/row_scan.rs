@@ -113,9 +113,13 @@ impl RowScan {
         let after_prefix = |later: Maybe| flagged.then(later, &runs).value.split(1).1;
 
         let next_head = Var::new(first_head);
-        items.rewrite_run(after_prefix(scanned.before), |fold, place, item| {
-            let may_be_head = self.piece_folds.is_none() || place.is_first;
-            let is_head = if may_be_head { next_head.get().eq(place.row) } else { lit(false) };
+        let only_head = (!self.is_narrow && self.piece_folds.is_none()).then_some(first_head);
+        items.rewrite_run(after_prefix(scanned.before), only_head, |fold, place, item| {
+            let is_head = match self.piece_folds {
+                Some(_) => lit(place.is_first) & first_head.eq(0),
+                None if self.is_narrow => next_head.get().eq(place.row),
+                None => place.is_marked,
+            };
             if self.is_narrow {
                 next_head.set(select(is_head, place.row + width, next_head.get()));
             }

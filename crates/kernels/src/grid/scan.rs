@@ -9,7 +9,7 @@ use crate::cube::{Parts, cube_scan};
 use crate::unit::{Maybe, Operator};
 
 /// Scans `input` with `op` to `output`. With `init`, the scan is exclusive and starts from its
-/// single item. Without, it is inclusive. A cube reads its whole tile before it writes, so `input`
+/// single item. Without, it is inclusive. A cube reads each item before it writes that position, so `input`
 /// and `output` may be the same memory. Their items are converted to and from operands, which have
 /// the leaves `operand`. A tile goes through shared memory in this many `parts`.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -48,7 +48,7 @@ impl Scan {
                 parts.map(|items| {
                     let &(before, total) = scans.next().expect("each part has a scan");
                     let seed = prefix.then(before, &op);
-                    items.rewrite_run(seed.value, |fold, place, item| {
+                    items.rewrite_run(seed.value, None, |fold, place, item| {
                         let before =
                             Maybe { present: seed.present | lit(!place.is_first), value: fold };
                         let through = before.then(Maybe::some(item), &op).value;

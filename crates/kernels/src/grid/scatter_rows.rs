@@ -14,7 +14,7 @@ use impel_core::trace::{
 use impel_core::{Fault, Length, Shape};
 use impel_views::{Plan, Port};
 
-use crate::unit::{Band, Maybe, Operator};
+use crate::unit::{Band, Maybe, OpenOperator, Operator};
 
 /// Folds level number `level`, where level 0 has `len` entries.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -109,7 +109,7 @@ struct Chunk {
     is_only: Val<bool>,
     entries: Port,
     items: Port,
-    op: Box<dyn Fn(Value, Value) -> Value>,
+    op: OpenOperator,
     overwrites: bool,
     inout: Port,
     inout_rows: Index,
@@ -158,12 +158,15 @@ impl Chunk {
             let mut entries = Vec::new();
             for (n, ((target, _), item)) in (0u32..).zip(pairs.into_iter().zip(items)) {
                 let at = base + n;
+                let item = if self.overwrites { item } else { self.band.own_columns(item) };
                 // The next level takes two entries from a chunk, so a chunk of one run splits it.
                 let splits = at.eq(last) & target.eq(first_target) & !self.is_only;
                 let starts_run = at.eq(0) | !target.eq(previous) | splits;
                 let old = (!self.overwrites).then(|| {
                     let present = starts_run & is_complete(target) & target.lt(self.inout_rows);
-                    let read = || self.band.read(&self.inout, &[target * self.width])[0];
+                    let row_start = target * self.width;
+                    let read =
+                        || self.band.own_columns(self.band.read(&self.inout, &[row_start])[0]);
                     Maybe { present, value: choose(present, read, || zero) }
                 });
                 entries.push(Entry { at, target, item, starts_run, old });

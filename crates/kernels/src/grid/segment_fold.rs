@@ -63,10 +63,18 @@ pub struct SegmentFold {
 super::kernel!(SegmentFold, "segment_fold");
 
 impl SegmentFold {
-    /// The merged positions in each tile of this `shape`, for items with these leaves. A tile is loaded from the start
-    /// of a word of items, so it keeps room for the others in its first word.
+    /// The merged positions in each tile of this `shape`, for items with these leaves. It keeps room for the items
+    /// that lead up to its own.
     pub fn tile_len(shape: Shape, kinds: &[Kind]) -> u32 {
-        shape.tile() - (Packing::of(kinds).word_items() - 1)
+        shape.tile() - (Self::alignment(kinds) - 1)
+    }
+
+    /// A tile is loaded from a multiple of this many items, so that packets of narrow ones are aligned.
+    fn alignment(kinds: &[Kind]) -> u32 {
+        match Packing::of(kinds).word_items() {
+            1 => 1,
+            word_items => 4 * word_items,
+        }
     }
 
     fn run(&self) {
@@ -87,7 +95,7 @@ impl SegmentFold {
         let start = merged.start.saturating_sub(first).min(input.len);
         let end = (merged.start + merged.live).saturating_sub(last).min(input.len);
         // The tile's own items follow this many of the tile before.
-        let lead = start.low() % Packing::of(&input.kinds).word_items();
+        let lead = start.low() % Self::alignment(&input.kinds);
         let own_len = end.saturating_sub(start).min(merged.shape.tile()).low();
         let live = lead + own_len;
         let tile = Tile { shape: self.shape, start: start - lead, live, ..*merged };
@@ -98,9 +106,11 @@ impl SegmentFold {
             lead + offset.saturating_sub(start).min(own_len).low()
         };
 
-        // For each run, the ordinal of its last head. The tile's first own item counts as one.
+        // For each run, the ordinal of its last head. The tile's first own item counts as one, and so does
+        // the last item of each run before it.
         let last_heads = SharedAtomics::new(self.shape.units);
-        last_heads.at(unit()).store(select(unit().eq(0), lead + 1, lit(0)));
+        let lead_ordinal = (lead + 1).saturating_sub(unit() * self.shape.items);
+        last_heads.at(unit()).store(lead_ordinal.min(lit(self.shape.items)));
         sync_cube();
         for_range(unit(), count, self.shape.units, |n| {
             let head = position(n);

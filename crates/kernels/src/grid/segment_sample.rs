@@ -80,7 +80,7 @@ impl SegmentSample {
             let scanned = cube_scan(sums.fold_run(&add), tile.live_units(), self.shape.units, &add);
             let before = carry.get();
             let seed = Maybe::some(before.value()).then(scanned.before, &add).value;
-            sums.rewrite_run(seed, |sum, _, weight| (add(sum, weight), add(sum, weight)));
+            sums.rewrite_run(seed, None, |sum, _, weight| (add(sum, weight), add(sum, weight)));
             let through = before + Val::from_value(scanned.total);
             when(before.le(target) & target.lt(through), || {
                 let is_before = |at: Index| Val::<u64>::from_value(sums.get(at.low())).le(target);

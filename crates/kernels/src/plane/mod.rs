@@ -5,5 +5,5 @@ mod scan;
 mod tile;
 
 pub use bitonic::{BitonicNetwork, exchange_in_plane};
-pub use scan::{doublings, plane_scan, scan_lanes};
+pub use scan::{doublings, plane_scan, scan_lanes, segmented_plane_scan};
 pub use tile::Registers;

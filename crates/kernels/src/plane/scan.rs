@@ -1,6 +1,6 @@
 //! A scan of one value from each lane.
 
-use impel_core::trace::{Val, Value, choose, lane, lit, plane_width, shuffle, shuffle_up};
+use impel_core::trace::{Val, Value, choose, lane, lit, plane_width, select, shuffle, shuffle_up};
 
 use crate::unit::{Combine, Maybe, Scanned};
 
@@ -10,6 +10,17 @@ pub fn plane_scan(value: Value, live: Val<bool>, lanes: u32, op: Combine) -> Val
     doublings(lanes).fold(value, |fold, distance| {
         let earlier = shuffle_up(fold, distance);
         choose(live & lane().ge(distance), || op(earlier, fold), || fold)
+    })
+}
+
+/// The inclusive scan of `value` over the first lanes, where `live` holds. It starts again at each lane whose bit is set
+/// in `heads`.
+pub fn segmented_plane_scan(value: Value, heads: Val<u32>, live: Val<bool>, op: Combine) -> Value {
+    // How many earlier lanes are in this lane's segment.
+    let reach = select(live, ((heads | 1) << (lit(31) - lane())).leading_zeros(), lit(0));
+    doublings(plane_width()).fold(value, |fold, distance| {
+        let earlier = shuffle_up(fold, distance);
+        choose(reach.ge(distance), || op(earlier, fold), || fold)
     })
 }
 

@@ -49,7 +49,9 @@ pub struct Tuning {
     pub reduce: Row,
     pub scan: Row,
     pub compact: Row,
+    pub narrow_compact: Row,
     pub reduce_by_key: Row,
+    pub narrow_reduce_by_key: Row,
     pub histogram: Row,
     pub scatter_atomic: Row,
     pub scatter_rows: Row,
@@ -62,6 +64,7 @@ pub struct Tuning {
     pub segment_fold: Row,
     pub row_sort: Row,
     pub row_scan: Row,
+    pub narrow_row_scan: Row,
     pub column_walk: Row,
     pub top_k: Row,
     pub shallow_top_k: Row,
@@ -126,10 +129,12 @@ pub struct Tuning {
     pub tallest_column_piece: usize,
     /// This many adjacent words are one cache line, so a cube of fewer columns would waste reads.
     pub coalesced_columns: usize,
-    /// The most adjacent columns of narrow items that one unit takes, as a *band*.
+    /// The most adjacent columns of narrow items that one unit takes, as a *band*. A wide matrix of bytes has twice as many.
     pub band_columns: usize,
     /// The most words in the operands of one row of a band.
     pub band_words: usize,
+    /// A row of a matrix whose operands have up to this many words is folded as one tuple. Narrow items may have one more.
+    pub thin_row_words: usize,
     /// Any span may be long, so even a device with no planes folds each with this many units.
     pub least_span_members: usize,
     /// A sort in one cube halves its units if the items still fit, down to this many.

@@ -15,10 +15,10 @@ impl Tuning {
         self.segmented_onesweep_len = 0;
     }
 
-    /// Gives every kernel tiles of 64 items, or words of items, so that a small input has thousands of
+    /// Gives every kernel tiles of 64 items, or words or packets of items, so that a small input has thousands of
     /// them, for tests. Every search then builds an index, all but the first ranks are selected by
-    /// sampling, a sort is hybrid even if its keys do not suit that, three words make a wide value, and a bounded
-    /// wait ends at once.
+    /// sampling, a sort is hybrid even if its keys do not suit that, three words make a wide value, only the thinnest rows
+    /// are tuples, and a bounded wait ends at once.
     pub fn use_tiny_tiles(&mut self) {
         self.use_methods_of_long_inputs();
         self.rows().into_iter().for_each(|(_, own)| *own = row(64, 1, 1, 1).prefetching(3));
@@ -33,6 +33,7 @@ impl Tuning {
         }
         self.summary_ratio = 1;
         self.widest_scanned_run_words = 2;
+        self.thin_row_words = self.thin_row_words.min(2);
         self.bucket_fill = 100.0;
         self.crowding_tolerance = 100.0;
         if let Some(chunks) = &mut self.chunks {
@@ -59,7 +60,9 @@ impl Tuning {
             ("reduce", &mut self.reduce),
             ("scan", &mut self.scan),
             ("compact", &mut self.compact),
+            ("narrow_compact", &mut self.narrow_compact),
             ("reduce_by_key", &mut self.reduce_by_key),
+            ("narrow_reduce_by_key", &mut self.narrow_reduce_by_key),
             ("histogram", &mut self.histogram),
             ("scatter_atomic", &mut self.scatter_atomic),
             ("scatter_rows", &mut self.scatter_rows),
@@ -72,6 +75,7 @@ impl Tuning {
             ("segment_fold", &mut self.segment_fold),
             ("row_sort", &mut self.row_sort),
             ("row_scan", &mut self.row_scan),
+            ("narrow_row_scan", &mut self.narrow_row_scan),
             ("column_walk", &mut self.column_walk),
             ("top_k", &mut self.top_k),
             ("shallow_top_k", &mut self.shallow_top_k),

@@ -1,9 +1,10 @@
 //! Fitting the rows of the tuning table to an element type, an input and a device's limits.
 
+use impel_core::trace::SharedItems;
 use impel_core::{Kind, Packing, Shape};
 
 use super::{Chunks, Row, Tuning};
-use crate::cube::{BinSorter, Ranker, is_byte};
+use crate::cube::{BANKS, BinSorter, Ranker};
 use crate::unit::{CELL_BITS, DIGITS};
 use crate::views::IndexLayout;
 
@@ -11,6 +12,13 @@ use crate::views::IndexLayout;
 const EYTZINGER_BYTES: usize = 64 << 10;
 const TREE4_BYTES: usize = 2 << 20;
 const TREE8_BYTES: usize = 640 << 20;
+
+/// A lane of a reduction by key walks up to this many bytes of keys and values as one packet. Longer packets
+/// share the cost of a scan across the plane, and have more bank conflicts.
+const WALKED_PACKET_BYTES: u32 = 96;
+
+/// With more bytes than this in a key and a value, the shortest packets would not fit every device's shared memory.
+const WIDEST_WALKED_BYTES: u32 = 48;
 
 /// `shape` with `word_items` items in the place of each. Its tiles of narrow items are as many bytes as
 /// those of wide ones, and so prefetch no further ahead.
@@ -35,10 +43,16 @@ impl Tuning {
 
     /// The shape of a kernel that keeps items with these leaves in a `PackedTile`. Where items share
     /// words, the row counts the words.
-    pub fn packed(&self, row: Row, kinds: &[Kind]) -> Shape {
+    fn packed(&self, row: Row, kinds: &[Kind]) -> Shape {
         let word_items = Packing::of(kinds).word_items();
         let shape = self.staged(row, if word_items > 1 { 1 } else { Kind::total_words(kinds) });
         sharing_words(shape, word_items)
+    }
+
+    /// The shape of a scan of rows of items with these leaves.
+    pub fn row_scan(&self, kinds: &[Kind]) -> Shape {
+        let is_narrow = Packing::of(kinds).word_items() > 1;
+        self.packed(if is_narrow { self.narrow_row_scan } else { self.row_scan }, kinds)
     }
 
     /// The shape of a fold by offsets of items with these leaves. Each unit also shares a head and a prefix.
@@ -115,8 +129,8 @@ impl Tuning {
 
     /// How many tiles of [`Self::scan`] a cube takes together, with a look-back. It holds them in registers.
     pub fn scan_parts(&self, kinds: &[Kind], len: usize) -> u32 {
-        let is_plain = Packing::of(kinds).word_items() == 1 && Kind::total_words(kinds) <= 4;
-        if is_plain && !self.is_short_scan(kinds, len) { self.held_parts } else { 1 }
+        let is_small = Kind::total_words(kinds) <= 4;
+        if is_small && !self.is_short_scan(kinds, len) { self.held_parts } else { 1 }
     }
 
     /// The shape of a compaction of `len` items of `words` words that keeps them in registers, if that
@@ -127,38 +141,40 @@ impl Tuning {
         holds.then(|| self.in_registers(Row { items: row.items.min(32), ..row }, words))
     }
 
-    /// The shape of a reduction by key, of `keys` and `values` with these leaves. `key_word_items` fill a word of the
-    /// narrowest vector under the keys.
-    pub fn reduce_by_key(&self, keys: &[Kind], key_word_items: u32, values: &[Kind]) -> Shape {
-        if let Some(chunks) = &self.chunks {
-            return chunks.shape();
-        }
-        let shape =
-            self.staged(self.reduce_by_key, Kind::total_words(keys) + Kind::total_words(values));
-        // A unit's items are whole packets of keys, unless those are bytes, whose packets go by planes.
-        let packet_items = if is_byte(keys) { 1 } else { key_word_items };
-        match shape.items / packet_items {
-            0 => shape,
-            // An odd number of packets avoids bank conflicts.
-            packets => Shape { items: ((packets - 1) | 1) * packet_items, ..shape },
-        }
+    /// The shape of a reduction by key that stages `keys` and `values` with these leaves.
+    pub fn reduce_by_key(&self, keys: &[Kind], values: &[Kind]) -> Shape {
+        let words = Kind::total_words(keys) + Kind::total_words(values);
+        self.chunks.map_or_else(|| self.staged(self.reduce_by_key, words), |chunks| chunks.shape())
     }
 
-    /// The shape of a reduction by key whose values stay packed in words, if that is better than [`Self::reduce_by_key`].
-    pub fn packed_reduce_by_key(
-        &self,
-        keys: &[Kind],
-        key_word_items: u32,
-        values: &[Kind],
-    ) -> Option<Shape> {
-        if self.chunks.is_some() || !is_byte(keys) || key_word_items == 1 || !is_byte(values) {
+    /// The shape of one that walks them in packets, and the items in a packet, or `None` if they are empty or too wide.
+    /// The row counts packets, and words of shared memory.
+    pub fn narrow_reduce_by_key(&self, keys: &[Kind], values: &[Kind]) -> Option<(Shape, u32)> {
+        let bytes = self.listed_bytes(keys) + self.listed_bytes(values);
+        if self.chunks.is_some() || !(1..=WIDEST_WALKED_BYTES).contains(&bytes) {
             return None;
         }
-        // The row counts words of keys, each with a word of values and one of folds. Two words hold a unit's head flags.
-        let row = Row { items: self.reduce_by_key.items.min(16), ..self.reduce_by_key };
-        let shared = |shape: Shape| 3 * shape.tile() + 2 * shape.units;
-        let shape = self.fit(row, 3, shared, |units| 5 * units + 128);
-        Some(sharing_words(Shape { items: (shape.items - 1) | 1, ..shape }, 4))
+        let packet_items = 1 << (WALKED_PACKET_BYTES / bytes).clamp(4, 16).ilog2();
+        let packet_words = packet_items * bytes / 4;
+        let row = self.narrow_reduce_by_key;
+        let packets = (row.words / packet_words).clamp(1, row.items);
+        let value_words = Kind::total_words(values);
+        let lists = |shape: Shape| {
+            let words = shape.tile() * packet_words;
+            words + words / BANKS + 2 * SharedItems::SPARE_WORDS
+        };
+        let scans = |units: u32| (units + 4) * (value_words as u32 + 2);
+        let words = Kind::total_words(keys) + value_words;
+        let shape = self.fit(Row { items: packets, words: u32::MAX, ..row }, words, lists, scans);
+        Some((Shape { items: shape.items * packet_items, ..shape }, packet_items))
+    }
+
+    /// The bytes of shared memory that an item with these leaves takes in a `PlaneList`.
+    fn listed_bytes(&self, kinds: &[Kind]) -> u32 {
+        match Packing::of(kinds).word_items() {
+            word_items @ 2.. if self.byte_access => 4 / word_items,
+            _ => 4 * Kind::total_words(kinds) as u32,
+        }
     }
 
     /// How many cubes of this `shape` fill the device, where each takes many tiles.
@@ -172,16 +188,19 @@ impl Tuning {
         self.chunks.map_or_else(|| self.in_registers(row, words), |chunks| chunks.shape())
     }
 
-    /// The shape of a walk down bands of columns, where a row of a band has `words` words, and the most bands that
+    /// The shape of a walk down bands of columns, where an operand has `words` words, and the most bands that
     /// a cube takes.
-    pub fn column_walk(&self, words: usize) -> (Shape, usize) {
+    pub fn column_walk(&self, words: usize, band: u32) -> (Shape, usize) {
+        let words = words * band as usize;
         match &self.chunks {
             Some(chunks) => {
                 let shape = chunks.columns(words);
                 (shape, shape.items as usize)
             }
             None => {
-                let shape = self.grouped(self.column_walk, words);
+                // Only bytes have bands of over four columns. A run of them has as many in flight as one of halves.
+                let row_words = self.column_walk.words.saturating_mul(band.div_ceil(4));
+                let shape = self.grouped(Row { words: row_words, ..self.column_walk }, words);
                 (shape, shape.units as usize)
             }
         }
@@ -190,7 +209,10 @@ impl Tuning {
     /// How many adjacent columns of `width` a unit takes as one band, where an operand has `words`
     /// words and `word_items` items fill a word of memory.
     pub fn band(&self, width: usize, words: usize, word_items: u32) -> u32 {
-        let most = width.min(self.band_words / words.max(1)).min(self.band_columns);
+        // In a narrow matrix many units share a band, and a wider one would only add to the scans across them.
+        let is_wide = word_items == 4 && width >= 2 * self.band_columns * self.coalesced_columns;
+        let band_columns = if is_wide { 2 * self.band_columns } else { self.band_columns };
+        let most = width.min(self.band_words / words.max(1)).min(band_columns);
         if word_items > 1 && self.chunks.is_none() { 1 << most.max(1).ilog2() } else { 1 }
     }
 
@@ -200,14 +222,13 @@ impl Tuning {
             return chunks.compact();
         }
         let is_short = len < self.short_len;
-        let row = if is_short { self.short_compact } else { self.compact };
         let word_items =
             if self.byte_access && !is_short { Packing::of(kinds).word_items() } else { 1 };
+        let long = if word_items > 1 { self.narrow_compact } else { self.compact };
+        let row = if is_short { self.short_compact } else { long };
         let words = if word_items > 1 { 1 } else { Kind::total_words(kinds) };
-        // The flags of bytes take more registers than three cubes leave.
-        let row =
-            if word_items == 4 { Row { residents: row.residents.min(2), ..row } } else { row };
-        let shape = self.fit(row, words, |shape| shape.tile() * words as u32, |units| 5 * units);
+        let scans = |units: u32| if word_items > 1 { units + 16 } else { 5 * units };
+        let shape = self.fit(row, words, |shape| shape.tile() * words as u32, scans);
         sharing_words(shape, word_items)
     }
 

@@ -1,10 +1,11 @@
 //! A *band* is a few adjacent columns of a row-major matrix, which one unit takes so that it can move
 //! narrow items in packets. The band's items in one row are a tuple, which is folded by component.
 
-use impel_core::trace::{Index, Packets, Val, Value, choose, lit, select, when, when_else};
+use impel_core::trace::{Index, Packets, Val, Value, for_short_range, lit, select, when_else};
 use impel_views::Port;
 
 use super::Combine;
+use super::operator::by_component;
 
 /// One band of a matrix that has at least `columns` columns.
 #[derive(Clone, Copy)]
@@ -13,41 +14,41 @@ pub struct Band {
     columns: u32,
     /// The first column.
     first: Index,
-    /// How many of the columns lie past the matrix. Those repeat its last column, and are not written.
-    excess: Val<u32>,
+    /// How many of its first columns belong to the band before. The last band starts early, so that it ends with
+    /// the row. It does not write those columns.
+    overlap: Val<u32>,
 }
 
 impl Band {
     /// Band `number` of a matrix of `width` columns.
     pub fn new(number: Index, columns: u32, width: Index) -> Self {
-        let first = number * columns;
-        let excess =
-            if columns == 1 { lit(0) } else { (first + columns).saturating_sub(width).low() };
-        Self { columns, first, excess }
+        let own_first = number * columns;
+        let overlap =
+            if columns == 1 { lit(0) } else { (own_first + columns).saturating_sub(width).low() };
+        Self { columns, first: own_first - overlap, overlap }
+    }
+
+    /// The items in a tuple.
+    pub fn columns(&self) -> u32 {
+        self.columns
     }
 
     /// The band's tuple in each of the rows of `matrix` that start at `row_starts`.
     pub fn read(&self, matrix: &Port, row_starts: &[Index]) -> Vec<Value> {
-        // The last band's packet starts early, so that it ends with the row.
-        let starts = row_starts.iter().map(|&start| start + (self.first - self.excess)).collect();
+        let starts = row_starts.iter().map(|&start| start + self.first).collect();
         let loaded = matrix.read_packets(&Packets { starts, items: self.columns });
-        let shift_down = |packet: &[Value]| {
-            let last = packet.len() - 1;
-            let mut items = packet.to_vec();
-            for distance in (0..self.columns.ilog2()).map(|log| 1 << log) {
-                let moves = (self.excess & distance as u32).ne(0);
-                for n in 0..last {
-                    items[n] = select(moves, items[(n + distance).min(last)], items[n]);
-                }
-            }
-            Value::join(items)
-        };
-        if self.columns == 1 {
-            return loaded;
-        }
-        let as_loaded = || Value::join(loaded.iter().copied());
-        let shifted = || Value::join(loaded.chunks(self.columns as usize).map(shift_down));
-        choose(self.excess.eq(0), as_loaded, shifted).parts(row_starts.len())
+        loaded
+            .chunks(self.columns as usize)
+            .map(|items| Value::join(items.iter().copied()))
+            .collect()
+    }
+
+    /// `tuple` with its last column in the place of the other band's, which that band may have overwritten.
+    pub fn own_columns(&self, tuple: Value) -> Value {
+        let items = tuple.parts(self.columns as usize);
+        let (&last, earlier) = items.split_last().expect("a band has columns");
+        let own = (0u32..).zip(earlier).map(|(n, &item)| select(self.overlap.gt(n), last, item));
+        Value::join(own.chain([last]))
     }
 
     /// Writes the band's `tuple` to the row of `matrix` that starts at `row_start`, as far as there
@@ -61,11 +62,13 @@ impl Band {
         let as_packet =
             || matrix.write_packets(&Packets { starts: vec![start], items: self.columns }, &items);
         let one_by_one = || {
-            for (n, &item) in (0..).zip(&items) {
-                when(self.excess.lt(self.columns - n), || matrix.write_if_room(start + n, item));
-            }
+            let room = matrix.len.saturating_sub(start).min(self.columns).low();
+            for_short_range(self.overlap, room, 1, |column| {
+                let pick = |picked, (n, &item): (u32, _)| select(column.eq(n), item, picked);
+                matrix.write(start + column, (1..).zip(&items[1..]).fold(items[0], pick));
+            });
         };
-        let is_whole = self.excess.eq(0) & (start + (self.columns - 1)).lt(matrix.len);
+        let is_whole = self.overlap.eq(0) & (start + (self.columns - 1)).lt(matrix.len);
         when_else(is_whole, as_packet, one_by_one);
     }
 
@@ -76,7 +79,6 @@ impl Band {
 
     /// `op` of two tuples, column by column.
     pub fn combine(&self, op: Combine, a: Value, b: Value) -> Value {
-        let [a, b] = [a, b].map(|tuple| tuple.parts(self.columns as usize));
-        Value::join(a.into_iter().zip(b).map(|(a, b)| op(a, b)))
+        by_component(op, self.columns as usize, a, b)
     }
 }

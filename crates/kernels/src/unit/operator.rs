@@ -7,6 +7,9 @@ use impel_views::{FunctorPlan, OrderPlan};
 /// Emits `left ⊕ right`. Both operands must be folds of real, adjacent items, never padding.
 pub type Combine<'a> = &'a dyn Fn(Value, Value) -> Value;
 
+/// An operator that is open in the current kernel.
+pub type OpenOperator = Box<dyn Fn(Value, Value) -> Value>;
+
 /// An associative operator.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operator {
@@ -21,6 +24,8 @@ pub enum Operator {
     /// An operator whose operands are each a [`Maybe`]: a flag, and then an operand that is there
     /// only if the flag is set.
     Optional(Box<Operator>),
+    /// An operator on tuples of this many operands, by component.
+    Tuples(Box<Operator>, usize),
     /// Arg-min, where the first of equal items wins. An operand is a position plus one, and then
     /// the form of an item's key.
     Least(OrderPlan),
@@ -35,13 +40,22 @@ pub fn add(a: Value, b: Value) -> Value {
     a.calculate(Arithmetic::Add, b)
 }
 
+/// `op` of each pair of components of two tuples of `width` operands.
+pub fn by_component(op: Combine, width: usize, a: Value, b: Value) -> Value {
+    Value::join(a.parts(width).into_iter().zip(b.parts(width)).map(|(a, b)| op(a, b)))
+}
+
+fn on_tuples(op: OpenOperator, width: usize) -> OpenOperator {
+    Box::new(move |a, b| by_component(&op, width, a, b))
+}
+
 fn is_zero(number: Value) -> Val<bool> {
     number.compare(Comparison::Eq, Value::zero(&number.kinds()))
 }
 
 impl Operator {
     /// Opens the operator in the current kernel.
-    pub fn open(&self) -> Box<dyn Fn(Value, Value) -> Value> {
+    pub fn open(&self) -> OpenOperator {
         match self {
             Self::Add => Box::new(add),
             Self::Functor(function) => {
@@ -65,6 +79,7 @@ impl Operator {
                 let op = inner.open();
                 Box::new(move |a, b| Maybe::from_value(a).then(Maybe::from_value(b), &op).value())
             }
+            Self::Tuples(inner, width) => on_tuples(inner.open(), *width),
             Self::First(order) => {
                 let order = order.open();
                 Box::new(move |a, b| select(order.before(order.form(b), order.form(a)), b, a))
@@ -82,9 +97,10 @@ impl Operator {
 
     /// A form of the operator that takes its operands in either order, if it has one. With it, units
     /// may fold interleaved items, each by [`Self::open`], and combine their folds only at the end.
-    pub fn open_commutative(&self) -> Option<Box<dyn Fn(Value, Value) -> Value>> {
+    pub fn open_commutative(&self) -> Option<OpenOperator> {
         match self {
             Self::Add => Some(self.open()),
+            Self::Tuples(inner, width) => Some(on_tuples(inner.open_commutative()?, *width)),
             Self::Least(_) | Self::Greatest(_) => {
                 let op = self.open();
                 Some(Box::new(move |a, b| {

@@ -10,6 +10,7 @@ mod lookup;
 mod radix_keys;
 mod radix_select;
 mod segment_results;
+mod tuples;
 
 pub use adaptors::{Bounded, Clipped, Stretched, Unnumbered, WriteIf, Zero};
 pub use adjacent::{Adjacent, Neighbours, Restarts};
@@ -21,3 +22,4 @@ pub use lookup::{Haystack, IndexLayout, KeysOf, Search, SearchKind};
 pub use radix_keys::RadixKeys;
 pub use radix_select::{Against, Candidates, Narrowing, SELECT_BITS, SelectDigit};
 pub use segment_results::{Contestants, Owners, RanksInRanges, Winners};
+pub use tuples::Tuples;

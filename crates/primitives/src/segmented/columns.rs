@@ -22,11 +22,10 @@ pub struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    /// Cuts the columns of `input` into as few pieces as fill the device.
-    pub fn new(device: &'a Primitives, input: &AnyView, axis: &Axis, fold: &'a Fold) -> Self {
+    /// Cuts the columns into as few pieces as fill the device. `word_items` of their items fill a word of memory.
+    pub fn new(device: &'a Primitives, word_items: u32, axis: &Axis, fold: &'a Fold) -> Self {
         let tuning = &device.tuning;
-        let band = tuning.band(axis.stride, Kind::total_words(&fold.kinds), input.word_items());
-        let whole = Self::whole(device, axis.clone(), fold, band);
+        let whole = Self::whole(device, axis.clone(), fold, word_items);
         let filling = tuning.cubes_to_fill(whole.shape).div_ceil(whole.cubes());
         let wanted =
             filling.max(axis.len / tuning.tallest_column_piece).min(tuning.most_column_pieces);
@@ -38,10 +37,11 @@ impl<'a> Columns<'a> {
 
     /// Leaves each column whole. Where the cubes are few, each takes fewer bands and gives each
     /// more units.
-    fn whole(device: &'a Primitives, axis: Axis, fold: &'a Fold, band: u32) -> Self {
+    fn whole(device: &'a Primitives, axis: Axis, fold: &'a Fold, word_items: u32) -> Self {
         let tuning = &device.tuning;
-        let (shape, most_bands) =
-            tuning.column_walk(Kind::total_words(&fold.kinds) * band as usize);
+        let words = Kind::total_words(&fold.kinds);
+        let band = tuning.band(axis.stride, words, word_items);
+        let (shape, most_bands) = tuning.column_walk(words, band);
         let bands = bands(&axis, band);
         let most_pieces =
             axis.len.div_ceil(tuning.least_column_piece).min(tuning.most_column_pieces);

@@ -4,8 +4,9 @@ use impel_core::{Error, Kind, Result};
 use impel_kernels::{OffsetCuts, SegmentFold, Straddlers};
 use impel_views::{AnyView, Plan};
 
-use super::Segmentation;
 use super::columns::Columns;
+use super::thin::Thin;
+use super::{Axis, Segmentation};
 use crate::fold::RangeFold;
 use crate::{Fold, InnerViews, ItemCount, Primitives};
 
@@ -20,16 +21,22 @@ pub fn fold(
     let output = &output.taking(&segments.count())?;
     let operands = &input.cast(&fold.kinds);
     let arguments = RangeFold { input: operands, init, fold, output };
-    let shape = device.fold_shape(fold);
     match segments {
-        Segmentation::Equal(axis) if axis.stride == 1 => {
-            let members = |len| device.tuning.fold_members(shape, len, false);
-            let whole = device.fold_piece(fold) * device.tuning.whole_row_pieces;
-            arguments.of_rows(device, &axis.slabs, &ItemCount::exact(axis.len), whole, members)
-        }
-        Segmentation::Equal(axis) => {
-            Columns::new(device, operands, axis, fold).fold(operands, init, output)
-        }
+        Segmentation::Equal(axis) if axis.stride == 1 => fold_rows(device, axis, arguments),
+        Segmentation::Equal(axis) => match Thin::new(device, input, axis, fold, init)? {
+            Some(thin) => {
+                let [input, output] = [operands, output].map(|matrix| thin.tuples(matrix));
+                let init = thin.init.as_ref();
+                fold_rows(
+                    device,
+                    &thin.rows,
+                    RangeFold { input: &input, init, fold: &thin.fold, output: &output },
+                )
+            }
+            None => {
+                Columns::new(device, operands.word_items(), axis, fold).fold(operands, init, output)
+            }
+        },
         // One thread folds a short segment sooner than a cube can share out its items.
         Segmentation::Offsets { ranges, .. } if device.tuning.chunks.is_some() => {
             fold_spans(device, ranges, arguments)
@@ -39,6 +46,13 @@ pub fn fold(
         }
         Segmentation::Spans(spans) => fold_spans(device, spans, arguments),
     }
+}
+
+fn fold_rows(device: &Primitives, rows: &Axis, arguments: RangeFold) -> Result<()> {
+    let shape = device.fold_shape(arguments.fold);
+    let members = |len| device.tuning.fold_members(shape, len, false);
+    let whole = device.fold_piece(arguments.fold) * device.tuning.whole_row_pieces;
+    arguments.of_rows(device, &rows.slabs, &ItemCount::exact(rows.len), whole, members)
 }
 
 /// See [`SegmentFold`].

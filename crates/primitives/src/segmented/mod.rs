@@ -14,6 +14,7 @@ mod segmentation;
 mod select;
 mod sort;
 mod sort_by_class;
+mod thin;
 
 pub use axis::Axis;
 pub use fold::fold;

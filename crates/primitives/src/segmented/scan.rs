@@ -6,6 +6,7 @@ use impel_views::{AnyFunctor, AnyView};
 
 use super::columns::Columns;
 use super::partition::Partition;
+use super::thin::Thin;
 use super::{Axis, Segmentation};
 use crate::fold::RangeFold;
 use crate::views::{piece_ranges, row_ranges};
@@ -45,8 +46,14 @@ fn scan_equal(
         let [input, output] = [items, &output].map(|view| view.cast(op.output()));
         return scan_rows(device, &input, axis, init.as_ref(), &fold, &output);
     }
+    if let Some(thin) = Thin::new(device, items, axis, &fold, init.as_ref())? {
+        let [input, output] = [items, &output].map(|view| thin.tuples(&view.cast(op.output())));
+        return scan_rows(device, &input, &thin.rows, thin.init.as_ref(), &thin.fold, &output);
+    }
     let [input, output] = [items, &output].map(|view| view.cast(&fold.kinds));
-    Columns::new(device, &input, axis, &fold).scan(&input, init.as_ref(), &output)
+    // The wide bands of bytes would make a unit's wider results too far from its neighbour's.
+    let word_items = input.word_items().min(2 * output.word_items());
+    Columns::new(device, word_items, axis, &fold).scan(&input, init.as_ref(), &output)
 }
 
 /// Scans rows in one launch, or in two if they are long enough to be cut into pieces.
@@ -68,7 +75,7 @@ pub(super) fn scan_rows(
             rows,
         );
     }
-    let shape = tuning.packed(tuning.row_scan, input.kinds());
+    let shape = tuning.row_scan(input.kinds());
     let tile = shape.tile() as usize;
     let least_tiles = tuning.piece_tiles.div_ceil(Packing::of(input.kinds()).word_items() as usize);
     let piece = tile * least_tiles.max(rows.len.div_ceil(tile * tuning.most_row_pieces));

@@ -1,6 +1,6 @@
 //! Radix keys on the device.
 
-use impel_core::trace::{Traced, Val, Value, lit, select};
+use impel_core::trace::{Traced, Val, Value, funnel_shift, lit, select};
 
 /// An unsigned number, low word first, that orders as an item does. Sorts take its digits and
 /// searches compare it, so the two cannot disagree.
@@ -51,8 +51,7 @@ impl Radix {
         };
         match self.0[..] {
             [only] => only >> start,
-            // The shift by `32 - start % 32` takes two steps, because shift counts are modulo 32.
-            _ => word(start >> 5) >> start | word((start >> 5) + 1) << 1 << !start,
+            _ => funnel_shift(word(start >> 5), word((start >> 5) + 1), start),
         }
     }
 

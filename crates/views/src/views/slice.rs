@@ -174,7 +174,7 @@ impl AnyView {
             let [start, end] = [&start, &end].map(|end| end.as_ref().map(|end| end.bind(args)));
             Plan::new(SliceNode { view, start, end, counted })
         });
-        Ok(slice.with_extent(extent).with_plain_words(plain_words))
+        Ok(slice.with_extent(extent).stored(self.is_stored()).with_plain_words(plain_words))
     }
 }
 

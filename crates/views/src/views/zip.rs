@@ -56,12 +56,13 @@ impl AnyView {
         }
         let extent = Self::zip_extents(&views)?;
         let kinds: Vec<Kind> = views.iter().flat_map(Self::kinds).copied().collect();
+        let is_stored = views.iter().all(Self::is_stored);
         let is_lossy = views.iter().any(Self::is_lossy);
         let word_items = views.iter().map(Self::word_items).max().unwrap_or(1);
         let zipped = Self::new(extent, kinds, move |args| {
             Plan::new(ZipNode(views.iter().map(|view| view.bind(args)).collect()))
         });
-        Ok(zipped.or_lossy(is_lossy).with_word_items(word_items))
+        Ok(zipped.or_lossy(is_lossy).stored(is_stored).with_word_items(word_items))
     }
 }
 

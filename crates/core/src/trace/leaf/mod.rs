@@ -17,7 +17,7 @@ use std::ops::{Add, BitXor};
 use cubecl::ir::{self as cube, Bitwise, ConstantValue, Operation, Operator, Variable};
 
 pub use compare::Comparison;
-pub use small::{BF16_ROUNDING, HALF_CONVERSIONS};
+pub use small::{BF16_ROUNDING, HALF_CONVERSIONS, marked_copy};
 
 use super::topology::unknown_zero;
 use super::{capabilities, ir};

@@ -31,7 +31,7 @@ impl Leaf {
         let word = match self.kind {
             Kind::I8 | Kind::I16 => (bits ^ sign) - sign,
             Kind::BF16 => bits << Self::word(16),
-            Kind::F16 if capabilities().half_conversions => converted(HALF_CONVERSIONS[0], bits),
+            Kind::F16 if capabilities().half_conversions => marked_copy(HALF_CONVERSIONS[0], bits),
             Kind::F16 => widen_f16(bits & !sign) | (bits & sign) << Self::word(16),
             _ => bits,
         };
@@ -43,11 +43,11 @@ impl Leaf {
         let bits = self.words()[0];
         let word = Self::word;
         let small = match kind {
-            Kind::BF16 if capabilities().bf16_rounding => converted(BF16_ROUNDING, bits),
+            Kind::BF16 if capabilities().bf16_rounding => marked_copy(BF16_ROUNDING, bits),
             Kind::BF16 => {
                 self.is_nan().select(bits >> word(16) | word(0x40), round_off(bits, word(16)))
             }
-            Kind::F16 if capabilities().half_conversions => converted(HALF_CONVERSIONS[1], bits),
+            Kind::F16 if capabilities().half_conversions => marked_copy(HALF_CONVERSIONS[1], bits),
             Kind::F16 => {
                 let magnitude =
                     self.is_nan().select(word(0x7e00), narrow_f16(self.abs().top_word()));
@@ -59,8 +59,8 @@ impl Leaf {
     }
 }
 
-/// One of the [`HALF_CONVERSIONS`] of `bits`, or their [`BF16_ROUNDING`].
-fn converted(conversion: &str, bits: Leaf) -> Leaf {
+/// A copy of `bits` that the backend turns into a `conversion`, such as one of the [`HALF_CONVERSIONS`].
+pub fn marked_copy(conversion: &str, bits: Leaf) -> Leaf {
     let input = bits.native();
     ir::statement(NonSemantic::Comment { content: conversion.into() });
     Leaf::new(Kind::U32, ir::copy(input))
