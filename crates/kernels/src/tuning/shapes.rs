@@ -206,6 +206,13 @@ impl Tuning {
         }
     }
 
+    /// With fewer cubes than this, the units of a walk down bands of `band` columns share their bands. That costs
+    /// the wide bands of bytes the most.
+    pub fn least_column_cubes(&self, shape: Shape, band: u32) -> usize {
+        let filling = self.cubes_to_fill(shape);
+        if band as usize > self.band_columns { filling / 4 } else { filling }
+    }
+
     /// How many adjacent columns of `width` a unit takes as one band, where an operand has `words`
     /// words and `word_items` items fill a word of memory.
     pub fn band(&self, width: usize, words: usize, word_items: u32) -> u32 {

@@ -47,7 +47,7 @@ impl<'a> Columns<'a> {
             axis.len.div_ceil(tuning.least_column_piece).min(tuning.most_column_pieces);
         let mut per_cube = bands.min(most_bands).next_power_of_two();
         while per_cube > tuning.coalesced_columns
-            && bands.div_ceil(per_cube) * most_pieces < tuning.cubes_to_fill(shape)
+            && bands.div_ceil(per_cube) * most_pieces < tuning.least_column_cubes(shape, band)
             && shape.tile() as usize / per_cube < axis.len
         {
             per_cube /= 2;
