@@ -18,8 +18,8 @@ pub(super) fn flagged<V: View, M, C: Condition<V::Item, M>>(
 
 #[impel_macros::calls]
 impl Device {
-    /// The items for which `condition` holds, in their order. If that is a view of flags, the other
-    /// items are not read.
+    /// The items for which `condition` holds, in their order. If that is a view of flags, no functor
+    /// runs for the other items, and they raise no fault.
     ///
     /// It waits to learn the result's length. The result keeps the memory for all items, which a
     /// clone of it does not.

@@ -46,7 +46,8 @@ impl ItemReads {
 }
 
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
-/// the number of set flags to `count`. Unflagged items go to `rejected`. The prefix that tiles carry is an integer of kind `counter`.
+/// the number of set flags to `count`. Unflagged items go to `rejected`. The prefix that tiles carry is
+/// an integer of kind `counter`.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Compact {
