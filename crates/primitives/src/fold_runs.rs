@@ -35,7 +35,8 @@ pub fn fold_runs(device: &Primitives, runs: &RunFold) -> Result<Count> {
     let count = Count::undefined(&device.context)?;
     let [keys, values] = [runs.keys.kinds(), runs.values.kinds()];
     let is_narrow = runs.keys.word_items() > 1 || runs.values.word_items() > 1;
-    let in_packets = device.tuning.narrow_reduce_by_key(keys, values).filter(|_| is_narrow);
+    let in_packets =
+        if is_narrow { device.tuning.narrow_reduce_by_key(keys, values) } else { None };
     let shape = in_packets.map_or_else(|| device.tuning.reduce_by_key(keys, values), |it| it.0);
     device.launch_carrying(&len, shape, &runs.fold.by_runs(counter), |args, carry| {
         ReduceByKey {

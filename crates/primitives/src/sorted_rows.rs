@@ -37,8 +37,7 @@ impl Primitives {
             let next_len = next_len(len).unwrap_or(0);
             let next_targets = self.scratch(targets.kinds(), next_len)?;
             let next_items = self.scratch(&fold.kinds, next_len * width)?;
-            // A unit holds each item in a register of its own, so bytes take the bands of halves.
-            let band = self.tuning.band(width, items.words(), items.word_items().min(2));
+            let band = self.tuning.band(width, items.words(), items.word_items());
             let words = 2 * items.words() * band as usize;
             let shape = self.tuning.in_registers(self.tuning.scatter_rows, words);
             // A level has at most two entries for each chunk of the last.

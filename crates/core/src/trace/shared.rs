@@ -56,7 +56,7 @@ pub struct SharedItems {
 }
 
 impl SharedItems {
-    /// How many words past its items [`Self::unpack_run`] may read.
+    /// How many words past its items [`Self::packed_run`] may read.
     pub const SPARE_WORDS: u32 = 4;
 
     /// Room for `len` elements of up to `words` words.
@@ -79,7 +79,14 @@ impl SharedItems {
 
     /// Whether [`Self::dense`] elements with these leaves take less than a word.
     pub fn shares_words(kinds: &[Kind]) -> bool {
-        Packing::of(kinds).word_items() > 1 && capabilities().byte_access
+        (1..4).contains(&Self::dense_bytes(kinds, capabilities().byte_access))
+    }
+
+    /// The bytes of a [`Self::dense`] element with these leaves, on a device that may have `byte_access`.
+    pub fn dense_bytes(kinds: &[Kind], byte_access: bool) -> usize {
+        let packing = Packing::of(kinds);
+        let is_packed = byte_access && packing.word_items() > 1;
+        if is_packed { packing.bytes } else { 4 * Kind::total_words(kinds) }
     }
 
     /// The same memory, less the first `words` words of each element.
@@ -113,17 +120,17 @@ impl SharedItems {
         if !self.reads_words() || !count.is_multiple_of(word_items) {
             return (0..count).map(|n| self.get(kinds, first + n)).collect();
         }
-        Self { subword_bytes: None, ..self }.unpack_run(kinds, first, count)
+        let as_words = Self { subword_bytes: None, ..self };
+        let words = as_words.packed_run(word_items, first, count / word_items);
+        words.into_iter().flat_map(|word| Value::unpack_all(kinds, word)).collect()
     }
 
-    /// Reads `count` items from position `first` on, where each element is a word that [`Value::pack`] made of items
-    /// with these leaves. They must fill whole words. The words around them are read too.
-    pub fn unpack_run(self, kinds: &[Kind], first: Val<u32>, count: u32) -> Vec<Value> {
-        let word_items = Packing::of(kinds).word_items();
-        let words = self.words_from(first / word_items, count / word_items + 1);
+    /// Reads `len` words of items from position `first` on, where each element is a word that [`Value::pack`] made of
+    /// `word_items` items. The words around them are read too.
+    pub fn packed_run(self, word_items: u32, first: Val<u32>, len: u32) -> Vec<Val<u32>> {
+        let words = self.words_from(first / word_items, len + 1);
         let shift = first * (32 / word_items);
-        let shifted = words.windows(2).map(|pair| funnel_shift(pair[0], pair[1], shift));
-        shifted.flat_map(|word| Value::unpack_all(kinds, word)).collect()
+        words.windows(2).map(|pair| funnel_shift(pair[0], pair[1], shift)).collect()
     }
 
     /// Reads `count` elements from `first` on, where elements are single words. It may read up to three more.

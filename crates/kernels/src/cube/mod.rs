@@ -27,7 +27,7 @@ pub(crate) use group::Group;
 pub(crate) use held_compact::HeldTile;
 pub(crate) use list_store::ListStore;
 pub(crate) use merge::{Merger, SerialMerge};
-pub(crate) use packed::PackedTile;
+pub(crate) use packed::{PackedTile, WordGroup};
 pub(crate) use packet_rows::{Loaded, RankedPacket, rank_packets};
 pub(crate) use parts::Parts;
 pub(crate) use plane_list::{BANKS, PlaneList, PlaneRange};

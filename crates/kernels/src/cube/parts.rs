@@ -38,7 +38,7 @@ impl Parts {
         };
 
         let shape = Shape { items: tile.shape.items / count, ..tile.shape };
-        let memory = PackedTile::new(&Tile { shape, ..*tile }, input, operand);
+        let memory = PackedTile::new(&Tile { shape, ..*tile }, input, 1, operand);
         let part = |(n, elements): (u32, &[Value])| {
             let live = tile.live.saturating_sub(lit(n * shape.tile())).min(lit(shape.tile()));
             let start = tile.start + n * shape.tile();
@@ -72,11 +72,9 @@ impl Parts {
 
 /// This unit's striped items. The last live item pads the tile.
 fn read_items(tile: &Tile, input: &Port) -> Vec<Value> {
-    let positions = striped(tile.shape);
-    let read =
-        || Value::join(positions.iter().map(|at| input.read(tile.start + at.min(tile.live - 1))));
-    let nothing = || Value::zero(&input.kinds.repeat(positions.len()));
-    choose(tile.live.ne(0), read, nothing).parts(positions.len())
+    let count = tile.shape.items as usize;
+    let read = || Value::join(tile.padded_positions().into_iter().map(|at| input.read(at)));
+    choose(tile.live.ne(0), read, || Value::zero(&input.kinds.repeat(count))).parts(count)
 }
 
 /// This unit's striped words of `word_items` items, or zeros unless the tile `is_full`.

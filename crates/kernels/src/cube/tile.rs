@@ -142,6 +142,12 @@ impl Tile {
         when_else(full, full_tile, partial_tile);
     }
 
+    /// The input's positions of this unit's striped items, in a tile that has some. The last live item pads the tile,
+    /// so that no load needs a branch.
+    pub fn padded_positions(&self) -> Vec<Index> {
+        striped(self.shape).into_iter().map(|at| self.start + at.min(self.live - 1)).collect()
+    }
+
     /// This unit's packets of `items` items in a full tile, in the striped arrangement, and the
     /// position of each of their items. `items` divides `shape.items`.
     pub fn packets(&self, items: u32) -> (Packets, Vec<Val<u32>>) {

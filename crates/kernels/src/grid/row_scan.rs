@@ -27,6 +27,8 @@ pub struct PieceFolds {
 /// A cube walks one of `ranges`, tile by tile. A range is whole rows, or else, with `piece_folds`, one
 /// piece of a row. The cube then first folds the folds of the row's earlier pieces, and so has its
 /// prefix. `is_narrow` says that a unit's run may hold the heads of several rows.
+///
+/// An item here is the tuple of `components` consecutive items of `input` and `output`. Only narrow ones may be several.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct RowScan {
@@ -35,6 +37,7 @@ pub struct RowScan {
     pub width: Length,
     pub is_narrow: bool,
     pub piece_folds: Option<PieceFolds>,
+    pub components: u32,
     pub input: Plan,
     pub operand: Vec<Kind>,
     pub op: Operator,
@@ -49,12 +52,13 @@ impl RowScan {
         let cube = Index::from(cube_position());
         when(cube.lt(ranges.len), || {
             let range = Interval::between(ranges.read(cube));
-            let input = self.input.open().slice(range.start, range.len);
-            let output = self.output.open().slice(range.start, range.len);
+            let [start, len] = [range.start, range.len].map(|tuples| tuples * self.components);
+            let input = self.input.open().slice(start, len);
+            let output = self.output.open().slice(start, len);
             let prefix = Var::new(self.first_prefix(cube));
             for_range(lit(0), range.len.div_ceil(self.shape.tile()).low(), 1, |number| {
                 let tile = Tile::new(number, range.len, self.shape);
-                let items = PackedTile::load(&tile, &input, &self.operand);
+                let items = PackedTile::load_tuples(&tile, &input, self.components, &self.operand);
                 prefix.set(self.scan_tile(&items, prefix.get()));
                 items.store(&output);
                 // The next iteration reuses shared memory.

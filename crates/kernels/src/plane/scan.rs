@@ -7,10 +7,7 @@ use crate::unit::{Combine, Maybe, Scanned};
 /// The inclusive scan of `value` over the lanes where `live` holds. The live lanes must be the
 /// first of the plane, and at most `lanes` in number.
 pub fn plane_scan(value: Value, live: Val<bool>, lanes: u32, op: Combine) -> Value {
-    doublings(lanes).fold(value, |fold, distance| {
-        let earlier = shuffle_up(fold, distance);
-        choose(live & lane().ge(distance), || op(earlier, fold), || fold)
-    })
+    kogge_stone(value, lanes, |distance| live & lane().ge(distance), op)
 }
 
 /// The inclusive scan of `value` over the first lanes, where `live` holds. It starts again at each lane whose bit is set
@@ -18,9 +15,14 @@ pub fn plane_scan(value: Value, live: Val<bool>, lanes: u32, op: Combine) -> Val
 pub fn segmented_plane_scan(value: Value, heads: Val<u32>, live: Val<bool>, op: Combine) -> Value {
     // How many earlier lanes are in this lane's segment.
     let reach = select(live, ((heads | 1) << (lit(31) - lane())).leading_zeros(), lit(0));
-    doublings(plane_width()).fold(value, |fold, distance| {
+    kogge_stone(value, plane_width(), |distance| reach.ge(distance), op)
+}
+
+/// A Kogge-Stone scan of up to `lanes` lanes. `reaches(distance)` says whether this lane takes the fold of the one that far before it.
+fn kogge_stone(value: Value, lanes: u32, reaches: impl Fn(u32) -> Val<bool>, op: Combine) -> Value {
+    doublings(lanes).fold(value, |fold, distance| {
         let earlier = shuffle_up(fold, distance);
-        choose(reach.ge(distance), || op(earlier, fold), || fold)
+        choose(reaches(distance), || op(earlier, fold), || fold)
     })
 }
 

@@ -10,6 +10,7 @@ mod table;
 pub use chunks::Chunks;
 use impel_core::Shape;
 use multiprocessor::Multiprocessor;
+pub use shapes::ColumnTiling;
 
 use crate::Waiting;
 
@@ -32,6 +33,11 @@ pub struct Row {
 impl Row {
     const fn prefetching(self, ahead: u32) -> Self {
         Self { ahead, ..self }
+    }
+
+    /// The row with as many items of `words` words as it allows, and no further limit on words.
+    fn counting(self, words: u32) -> Self {
+        Self { items: (self.words / words.max(1)).clamp(1, self.items), words: u32::MAX, ..self }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reductions and scans along an axis that is not the last.
 
 use impel_core::{Args, Kind, Result, Shape};
-use impel_kernels::{ColumnResult, ColumnWalk};
+use impel_kernels::{ColumnResult, ColumnTiling, ColumnWalk};
 use impel_views::AnyView;
 
 use super::Axis;
@@ -40,14 +40,14 @@ impl<'a> Columns<'a> {
     fn whole(device: &'a Primitives, axis: Axis, fold: &'a Fold, word_items: u32) -> Self {
         let tuning = &device.tuning;
         let words = Kind::total_words(&fold.kinds);
-        let band = tuning.band(axis.stride, words, word_items);
-        let (shape, most_bands) = tuning.column_walk(words, band);
+        let ColumnTiling { shape, band, most_bands, least_cubes } =
+            tuning.column_walk(axis.stride, words, word_items);
         let bands = bands(&axis, band);
         let most_pieces =
             axis.len.div_ceil(tuning.least_column_piece).min(tuning.most_column_pieces);
         let mut per_cube = bands.min(most_bands).next_power_of_two();
         while per_cube > tuning.coalesced_columns
-            && bands.div_ceil(per_cube) * most_pieces < tuning.least_column_cubes(shape, band)
+            && bands.div_ceil(per_cube) * most_pieces < least_cubes
             && shape.tile() as usize / per_cube < axis.len
         {
             per_cube /= 2;

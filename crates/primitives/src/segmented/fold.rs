@@ -5,7 +5,7 @@ use impel_kernels::{OffsetCuts, SegmentFold, Straddlers};
 use impel_views::{AnyView, Plan};
 
 use super::columns::Columns;
-use super::thin::Thin;
+use super::thin::{Thin, tuples};
 use super::{Axis, Segmentation};
 use crate::fold::RangeFold;
 use crate::{Fold, InnerViews, ItemCount, Primitives};
@@ -25,7 +25,7 @@ pub fn fold(
         Segmentation::Equal(axis) if axis.stride == 1 => fold_rows(device, axis, arguments),
         Segmentation::Equal(axis) => match Thin::new(device, input, axis, fold, init)? {
             Some(thin) => {
-                let [input, output] = [operands, output].map(|matrix| thin.tuples(matrix));
+                let [input, output] = [operands, output].map(|matrix| tuples(matrix, thin.width));
                 let init = thin.init.as_ref();
                 fold_rows(
                     device,

@@ -6,7 +6,7 @@ use impel_views::{AnyFunctor, AnyView};
 
 use super::columns::Columns;
 use super::partition::Partition;
-use super::thin::Thin;
+use super::thin::{Thin, tuples};
 use super::{Axis, Segmentation};
 use crate::fold::RangeFold;
 use crate::views::{piece_ranges, row_ranges};
@@ -47,8 +47,10 @@ fn scan_equal(
         return scan_rows(device, &input, axis, init.as_ref(), &fold, &output);
     }
     if let Some(thin) = Thin::new(device, items, axis, &fold, init.as_ref())? {
-        let [input, output] = [items, &output].map(|view| thin.tuples(&view.cast(op.output())));
-        return scan_rows(device, &input, &thin.rows, thin.init.as_ref(), &thin.fold, &output);
+        let [input, output] = [items, &output].map(|view| view.cast(op.output()));
+        let init = thin.init.as_ref();
+        let scan = RangeFold { input: &input, init, fold: &thin.fold, output: &output };
+        return scan_rows_of_tuples(device, scan, &thin.rows, thin.width);
     }
     let [input, output] = [items, &output].map(|view| view.cast(&fold.kinds));
     // The wide bands of bytes would make a unit's wider results too far from its neighbour's.
@@ -65,29 +67,41 @@ pub(super) fn scan_rows(
     fold: &Fold,
     output: &AnyView,
 ) -> Result<()> {
+    scan_rows_of_tuples(device, RangeFold { input, init, fold, output }, rows, 1)
+}
+
+/// [`scan_rows`] where an item of a row is the tuple of `width` consecutive items of the input and the output.
+fn scan_rows_of_tuples(
+    device: &Primitives,
+    RangeFold { input, init, fold, output }: RangeFold,
+    rows: &Axis,
+    width: usize,
+) -> Result<()> {
     let tuning = &device.tuning;
+    let operands = tuples(input, width).cast(&fold.kinds);
     if let Some(chunks) = &tuning.chunks {
-        let [input, output] = [input, output].map(|view| view.cast(&fold.kinds));
-        return scan_rows_serially(
-            device,
-            chunks,
-            RangeFold { input: &input, init, fold, output: &output },
-            rows,
-        );
+        let output = &tuples(output, width).cast(&fold.kinds);
+        let scan = RangeFold { input: &operands, init, fold, output };
+        return scan_rows_serially(device, chunks, scan, rows);
     }
-    let shape = tuning.row_scan(input.kinds());
+    // Narrow items pass through shared memory as they lie, in whole words, and the kernel forms their tuples there.
+    let word_items = Packing::of(input.kinds()).word_items() as usize;
+    let (components, [input, output]) = match word_items {
+        1 => (1, [input, output].map(|view| tuples(view, width))),
+        _ => (width as u32, [input, output].map(AnyView::clone)),
+    };
+    let shape = tuning.row_scan(input.kinds(), components);
     let tile = shape.tile() as usize;
-    let least_tiles = tuning.piece_tiles.div_ceil(Packing::of(input.kinds()).word_items() as usize);
+    let least_tiles = tuning.piece_tiles.div_ceil(word_items);
     let piece = tile * least_tiles.max(rows.len.div_ceil(tile * tuning.most_row_pieces));
-    let width = ItemCount::exact(rows.len);
+    let row_len = ItemCount::exact(rows.len);
     let (ranges, piece_folds) = if rows.len <= piece {
         // A few rows are spread over more cubes.
         let share = (rows.items().bound() / tuning.cubes_to_fill_device).clamp(tile, piece);
         (piece_ranges(&rows.items(), (share / rows.len).max(1) * rows.len), None)
     } else {
-        let folds =
-            device.fold_pieces(&rows.slabs, &width, piece, &input.cast(&fold.kinds), fold)?;
-        (row_ranges(&rows.slabs, &width, Some(piece)), Some(folds))
+        let folds = device.fold_pieces(&rows.slabs, &row_len, piece, &operands, fold)?;
+        (row_ranges(&rows.slabs, &row_len, Some(piece)), Some(folds))
     };
     device.launch_over(&ranges.item_count(), 1, shape, |args| RowScan {
         shape,
@@ -98,6 +112,7 @@ pub(super) fn scan_rows(
             folds: folds.bind(args),
             pieces: args.length(rows.len.div_ceil(piece)),
         }),
+        components,
         input: input.bind(args),
         operand: fold.kinds.clone(),
         op: fold.op.bind(args),

@@ -13,7 +13,7 @@ use crate::{Fold, Primitives};
 
 /// A fold of columns, as one of rows of tuples.
 pub struct Thin {
-    width: usize,
+    pub width: usize,
     pub rows: Axis,
     pub fold: Fold,
     pub init: Option<AnyView>,
@@ -43,13 +43,15 @@ impl Thin {
         let init = init.map(|init| AnyView::zip(vec![init; width])).transpose()?;
         Ok(Some(Self { width, rows: Axis { stride: 1, ..axis.clone() }, fold, init }))
     }
+}
 
-    /// The rows of `matrix` as tuples.
-    pub fn tuples(&self, matrix: &AnyView) -> AnyView {
-        let width = self.width;
-        matrix
-            .adapt(move |view, _| Plan::new(Tuples { view, width: width as u32 }))
-            .with_kinds(matrix.kinds().repeat(width))
-            .with_extent(matrix.extent().map(|len| len / width))
+/// The rows of `matrix`, which have `width` items, as tuples.
+pub fn tuples(matrix: &AnyView, width: usize) -> AnyView {
+    if width == 1 {
+        return matrix.clone();
     }
+    matrix
+        .adapt(move |view, _| Plan::new(Tuples { view, width: width as u32 }))
+        .with_kinds(matrix.kinds().repeat(width))
+        .with_extent(matrix.extent().map(|len| len / width))
 }

@@ -1,0 +1,53 @@
+//! The shapes of kernels whose units each take a *band* of adjacent columns.
+
+use impel_core::Shape;
+
+use crate::tuning::{Row, Tuning};
+
+/// How a walk down the columns of a matrix is shared among units and cubes.
+pub struct ColumnTiling {
+    /// The units in a cube, and the rows that each loads together.
+    pub shape: Shape,
+    /// The adjacent columns that one unit takes.
+    pub band: u32,
+    /// The most bands that one cube takes.
+    pub most_bands: usize,
+    /// With fewer cubes than this, units share their bands.
+    pub least_cubes: usize,
+}
+
+impl Tuning {
+    /// How many adjacent columns of `width` a unit takes as one band, where an operand has `words`
+    /// words and `word_items` items fill a word of memory.
+    pub fn band(&self, width: usize, words: usize, word_items: u32) -> u32 {
+        self.band_up_to(self.band_columns, width, words, word_items)
+    }
+
+    fn band_up_to(&self, columns: usize, width: usize, words: usize, word_items: u32) -> u32 {
+        let most = width.min(self.band_words / words.max(1)).min(columns);
+        if word_items > 1 && self.chunks.is_none() { 1 << most.max(1).ilog2() } else { 1 }
+    }
+
+    /// The tiling of a walk down `width` columns. The other arguments are those of [`Self::band`].
+    pub fn column_walk(&self, width: usize, words: usize, word_items: u32) -> ColumnTiling {
+        if let Some(chunks) = &self.chunks {
+            let shape = chunks.columns(words);
+            let least_cubes = self.cubes_to_fill(shape);
+            return ColumnTiling { shape, band: 1, most_bands: shape.items as usize, least_cubes };
+        }
+        // Bytes take double bands, unless the matrix is so narrow that many units share a band. A wider one would
+        // then only add to the scans across them.
+        let is_wide = word_items == 4 && width >= 2 * self.band_columns * self.coalesced_columns;
+        let columns = if is_wide { 2 * self.band_columns } else { self.band_columns };
+        let band = self.band_up_to(columns, width, words, word_items);
+        let is_double = band as usize > self.band_columns;
+
+        // A run of double bands has as many bytes in flight as one of halves.
+        let row_words = self.column_walk.words.saturating_mul(if is_double { 2 } else { 1 });
+        let shape =
+            self.grouped(Row { words: row_words, ..self.column_walk }, words * band as usize);
+        // Sharing a band costs the double ones the most.
+        let least_cubes = self.cubes_to_fill(shape) / if is_double { 4 } else { 1 };
+        ColumnTiling { shape, band, most_bands: shape.units as usize, least_cubes }
+    }
+}
