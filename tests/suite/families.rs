@@ -199,6 +199,11 @@ fn narrow_items(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
     assert_same(&totals.to_vec()?, &Vec::from_iter(host.chunks(3).map(total)));
     gpu.update(constant(3, host.len() - 5), bytes.slice_mut(5..), Plus)?;
     host[5..].iter_mut().for_each(|byte| *byte = byte.wrapping_add(3));
+    let pixels = along(&[host.len() / 625, 125, 5], 1);
+    gpu.segmented_inclusive_scan_in_place(&mut bytes, pixels, Plus)?;
+    (0..host.len())
+        .filter(|i| i % 625 >= 5)
+        .for_each(|i| host[i] = host[i].wrapping_add(host[i - 5]));
     gpu.inclusive_scan_in_place(&mut bytes, Plus)?;
     (1..host.len()).for_each(|i| host[i] = host[i].wrapping_add(host[i - 1]));
     bytes.to_vec().map(|found| assert_same(&found, &host))

@@ -174,6 +174,69 @@ fn columns<T: Narrow>(gpu: &Device) -> Result<()> {
     Ok(())
 }
 
+/// Checks a scan down the columns of matrices of this `shape`, which start at item `cut` of their vector and at
+/// twice that in the output's. It is exclusive if there is an `init`.
+fn check_column_scan<T: Narrow>(
+    gpu: &Device,
+    shape @ [slabs, height, width]: [usize; 3],
+    cut: usize,
+    init: Option<T>,
+    op: impl Functor<(T, T), Output = T>,
+) -> Result<()> {
+    let len = slabs * height * width;
+    let host = random(cut + len, 12, T::of);
+    let items = &host[cut..];
+    let mut expected = random(2 * cut + len + 9, 13, T::of);
+    let mut out = gpu.upload(&expected)?;
+    let scanned = &mut expected[2 * cut..][..len];
+    for i in 0..len {
+        scanned[i] = match (i / width % height, init) {
+            (0, _) => init.unwrap_or(items[i]),
+            (_, None) => op.call((scanned[i - width], items[i])),
+            (_, Some(_)) => op.call((scanned[i - width], items[i - width])),
+        };
+    }
+    let x = gpu.upload(&host)?;
+    let columns = along(&shape, 1);
+    let sink = out.slice_mut(2 * cut..2 * cut + len);
+    match init {
+        None => gpu.segmented_inclusive_scan_into(x.slice(cut..), columns, op, sink)?,
+        Some(init) => gpu.segmented_exclusive_scan_into(x.slice(cut..), columns, init, op, sink)?,
+    }
+    assert_same(&out.to_vec()?, &expected);
+    Ok(())
+}
+
+/// A byte stands for the map `x * a + b` modulo 16, with `a` odd, so every byte of a fold matters, and so does their order.
+#[impel::functor]
+fn compose_bytes(f: u8, g: u8) -> u8 {
+    let [f_factor, g_factor] = [f >> 4 | 1, g >> 4 | 1];
+    (f_factor * g_factor) << 4 | ((f & 15) * g_factor + (g & 15)) & 15
+}
+
+/// The rows of a thin matrix straddle words in a different way at each width. A unit's run holds several of the
+/// lowest matrices, a tile several of the middling ones, and the tallest are cut into pieces.
+#[test]
+fn thin_matrices_are_scanned_in_order_at_any_alignment() -> Result<()> {
+    let gpu = gpu();
+    let shapes = [
+        [1_500, 3, 3],
+        [37, 301, 3],
+        [37, 301, 4],
+        [2, 20_011, 5],
+        [900, 2, 6],
+        [5, 47, 7],
+        [2, 20_011, 8],
+    ];
+    for (shape, is_exclusive) in shapes.into_iter().zip([false, true].into_iter().cycle()) {
+        for cut in [0, 1, 7] {
+            check_column_scan(&gpu, shape, cut, is_exclusive.then_some(0x35), compose_bytes)?;
+            check_column_scan::<u16>(&gpu, shape, cut, (!is_exclusive).then_some(7), Plus)?;
+        }
+    }
+    Ok(())
+}
+
 fn compactions<T: Narrow>(gpu: &Device) -> Result<()> {
     let zero = T::of(0);
     for (cut, kept_of_64) in [(0, 32), (1, 0), (2, 1), (3, 63), (7, 64), (16, 8)] {
