@@ -24,6 +24,16 @@ pub fn run(sort: &RadixSort, route: Route, scratch: &AnyView) -> Result<()> {
     })
 }
 
+/// Whether the statuses of a segmented `sort` can count its items, and its [`DigitLookBack`] fits one vector. That has a
+/// histogram for each tile and pass, so with wide keys it is larger than the items.
+pub fn suits_segments(sort: &RadixSort) -> bool {
+    let len = sort.len.bound();
+    let (header, per_tile) = DigitLookBack::words(len, sort.passes(), true);
+    let bytes = 4 * (header as u64 + sort.tiles() as u64 * per_tile as u64);
+    len <= sort.device.tuning.segmented_onesweep_len
+        && bytes <= sort.device.context.capabilities().max_buffer_bytes
+}
+
 /// Allocates the [`DigitLookBack`]'s scratch, and fills in the digit histograms of the whole input.
 fn count_whole(sort: &RadixSort, route: Route) -> Result<Column> {
     let input = route.from;

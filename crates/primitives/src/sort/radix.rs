@@ -83,9 +83,7 @@ impl<'a> RadixSort<'a> {
 
     /// Sorts with `scratch` as the buffer that alternates with `route.spare`.
     pub(super) fn run_with(&self, route: Route, scratch: &AnyView) -> Result<()> {
-        let statuses_suffice = self.segment_tiles.is_none()
-            || self.len.bound() <= self.device.tuning.segmented_onesweep_len;
-        match statuses_suffice {
+        match self.segment_tiles.is_none() || onesweep::suits_segments(self) {
             true => onesweep::run(self, route, scratch),
             false => digit_table::run(self, route, scratch),
         }
