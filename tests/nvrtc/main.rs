@@ -3,6 +3,7 @@
 
 mod language;
 mod shaders;
+mod widths;
 
 use impel::prelude::*;
 use impel::{DeviceInfo, IndexLayout, Result};
@@ -145,6 +146,7 @@ fn rows_of_narrow_items() {
         gpu.segmented_max_element(&x, along(&[len / 4, 4], 0), Ascending)?;
         gpu.segmented_inclusive_scan_in_place(&mut x, along(&[len / 4_000, 4_000], 0), Plus)?;
         gpu.segmented_inclusive_scan_in_place(&mut x, rows(len / 4), Plus)?;
+        gpu.segmented_inclusive_scan_in_place(&mut x, along(&[len / 4_000, 1_000, 4], 1), Plus)?;
         gpu.segmented_sort(&mut x, rows(4_000), Descending)?;
         gpu.segmented_top_k(&x, rows(len / 4), 50, Descending)?;
         gpu.segmented_top_k(x.rev(), rows(len / 4), 9_000, Descending)?;

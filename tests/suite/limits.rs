@@ -111,6 +111,42 @@ fn large_elements_work_up_to_a_stated_size() {
     assert_eq!((what, limit), ("bytes of values in one launch", 2_000));
 }
 
+/// With no planes, only cubes of 32 units have room for these.
+#[test]
+fn segments_of_large_elements_are_folded_on_webgpus_defaults() -> impel::Result<()> {
+    const ROW: usize = 3_001;
+    type Large = [u32; 24];
+    let gpu = with_gpu_kernels(gpu().info().open_within(&Capabilities::BASELINE)?);
+    let host: Vec<Large> = random(2 * ROW, 1, |bits| std::array::from_fn(|n| (bits >> n) as u32));
+    let add = |a: Large, b: &Large| std::array::from_fn(|n| a[n].wrapping_add(b[n]));
+    let x = gpu.upload(&host)?;
+
+    let starts = [0, 0, 1, 40, 41, 5_000, 2 * ROW];
+    let sums = gpu.segmented_reduce(&x, offsets(&gpu.upload(&starts)?), [0; 24], Plus)?;
+    let sum = |ends: &[usize]| host[ends[0]..ends[1]].iter().fold([0; 24], add);
+    assert_same(&sums.to_vec()?, &Vec::from_iter(starts.windows(2).map(sum)));
+
+    let mut scanned = host.clone();
+    for i in (0..2 * ROW).filter(|i| i % ROW > 0) {
+        scanned[i] = add(scanned[i - 1], &host[i]);
+    }
+    assert_same(&gpu.segmented_inclusive_scan(&x, rows(ROW), Plus)?.to_vec()?, &scanned);
+    Ok(())
+}
+
+/// A histogram of each digit for each tile would take several times the largest vector.
+#[test]
+fn segments_of_wide_keys_are_sorted_if_the_items_fit_a_vector() -> impel::Result<()> {
+    const ROW: usize = 3_001;
+    let gpu = with_gpu_kernels(within(|limits| limits.max_buffer_bytes = 256 << 10));
+    let mut host = random(3 * ROW, 2, |bits| [3, 5, 7, 11, 13, 1 << 32].map(|n| (bits % n) as u32));
+    let mut x = gpu.upload(&host)?;
+    gpu.segmented_sort(&mut x, offsets(&gpu.upload(&[0, ROW, 2 * ROW, 3 * ROW])?), Ascending)?;
+    host.chunks_mut(ROW).for_each(<[_]>::sort_unstable);
+    assert_same(&x.to_vec()?, &host);
+    Ok(())
+}
+
 #[test]
 fn scratch_is_within_what_the_guarantees_state() {
     const LEN: usize = 1 << 22;

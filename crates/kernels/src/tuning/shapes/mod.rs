@@ -59,15 +59,33 @@ impl Tuning {
         sharing_words(self.staged_groups(row, group.words, operand_words), group.operands)
     }
 
+    /// [`Self::packed`] for a kernel that shares a flagged operand for each unit, beside those of its cube-wide scan.
+    /// With no planes that scan has as many, so wide operands get smaller cubes.
+    fn packed_segments(&self, row: Row, kinds: &[Kind], components: u32) -> Shape {
+        let group = WordGroup::of(kinds, components);
+        let flagged_words = Kind::total_words(kinds) as u32 * components + 1;
+        let shared = |shape: Shape| {
+            let tile = shape.tile() / group.operands * group.words + SharedItems::SPARE_WORDS;
+            tile + (shape.units + shape.units / self.plane_width) * flagged_words
+        };
+        let least_units = if self.plane_width == 1 { 32 } else { 64 };
+        let mut shape = self.packed(row, kinds, components);
+        while shared(shape) > self.max_shared_words && shape.units > least_units {
+            shape.units /= 2;
+        }
+        shape
+    }
+
     /// The shape of a scan of rows of tuples of `components` items with these leaves.
     pub fn row_scan(&self, kinds: &[Kind], components: u32) -> Shape {
         let is_narrow = Packing::of(kinds).word_items() > 1;
-        self.packed(if is_narrow { self.narrow_row_scan } else { self.row_scan }, kinds, components)
+        let row = if is_narrow { self.narrow_row_scan } else { self.row_scan };
+        self.packed_segments(row, kinds, components)
     }
 
     /// The shape of a fold by offsets of items with these leaves. Each unit also shares a head and a prefix.
     pub fn segment_fold(&self, kinds: &[Kind]) -> Shape {
-        let shape = self.packed(self.segment_fold, kinds, 1);
+        let shape = self.packed_segments(self.segment_fold, kinds, 1);
         let words = Kind::total_words(kinds) as u32;
         let tile_words = shape.tile() * words / Packing::of(kinds).word_items();
         self.taking(shape, tile_words + (shape.units + 8) * (1 + words))
