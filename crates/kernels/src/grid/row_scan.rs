@@ -26,16 +26,17 @@ pub struct PieceFolds {
 ///
 /// A cube walks one of `ranges`, tile by tile. A range is whole rows, or else, with `piece_folds`, one
 /// piece of a row. The cube then first folds the folds of the row's earlier pieces, and so has its
-/// prefix. `is_narrow` says that a unit's run may hold the heads of several rows.
+/// prefix. `has_short_rows` says that a unit's run may hold the heads of several rows.
 ///
-/// An item here is the tuple of `components` consecutive items of `input` and `output`. Only narrow ones may be several.
+/// An item here is the tuple of `components` consecutive items of `input` and `output`. Unless `components` is 1, those
+/// have one or two bytes.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct RowScan {
     pub shape: Shape,
     pub ranges: Plan,
     pub width: Length,
-    pub is_narrow: bool,
+    pub has_short_rows: bool,
     pub piece_folds: Option<PieceFolds>,
     pub components: u32,
     pub input: Plan,
@@ -104,7 +105,7 @@ impl RowScan {
         let width = self.width.get().low();
         let first_head = self.first_head(items, prefix);
         let has_head = first_head.lt(items.run_len());
-        let last_head = match self.is_narrow {
+        let last_head = match self.has_short_rows {
             true => first_head + (items.run_len() - 1 - first_head) / width * width,
             false => first_head,
         };
@@ -117,14 +118,14 @@ impl RowScan {
         let after_prefix = |later: Maybe| flagged.then(later, &runs).value.split(1).1;
 
         let next_head = Var::new(first_head);
-        let only_head = (!self.is_narrow && self.piece_folds.is_none()).then_some(first_head);
+        let only_head = (!self.has_short_rows && self.piece_folds.is_none()).then_some(first_head);
         items.rewrite_run(after_prefix(scanned.before), only_head, |fold, place, item| {
             let is_head = match self.piece_folds {
                 Some(_) => lit(place.is_first) & first_head.eq(0),
-                None if self.is_narrow => next_head.get().eq(place.row),
+                None if self.has_short_rows => next_head.get().eq(place.row),
                 None => place.is_marked,
             };
-            if self.is_narrow {
+            if self.has_short_rows {
                 next_head.set(select(is_head, place.row + width, next_head.get()));
             }
             let Some(init) = init else {

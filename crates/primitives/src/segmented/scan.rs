@@ -70,25 +70,25 @@ pub(super) fn scan_rows(
     scan_rows_of_tuples(device, RangeFold { input, init, fold, output }, rows, 1)
 }
 
-/// [`scan_rows`] where an item of a row is the tuple of `width` consecutive items of the input and the output.
+/// [`scan_rows`] where an item of a row is the tuple of `tuple_items` consecutive items of the input and the output.
 fn scan_rows_of_tuples(
     device: &Primitives,
     RangeFold { input, init, fold, output }: RangeFold,
     rows: &Axis,
-    width: usize,
+    tuple_items: usize,
 ) -> Result<()> {
     let tuning = &device.tuning;
-    let operands = tuples(input, width).cast(&fold.kinds);
+    let operands = tuples(input, tuple_items).cast(&fold.kinds);
     if let Some(chunks) = &tuning.chunks {
-        let output = &tuples(output, width).cast(&fold.kinds);
+        let output = &tuples(output, tuple_items).cast(&fold.kinds);
         let scan = RangeFold { input: &operands, init, fold, output };
         return scan_rows_serially(device, chunks, scan, rows);
     }
     // Narrow items pass through shared memory as they lie, in whole words, and the kernel forms their tuples there.
     let word_items = Packing::of(input.kinds()).word_items() as usize;
     let (components, [input, output]) = match word_items {
-        1 => (1, [input, output].map(|view| tuples(view, width))),
-        _ => (width as u32, [input, output].map(AnyView::clone)),
+        1 => (1, [input, output].map(|view| tuples(view, tuple_items))),
+        _ => (tuple_items as u32, [input, output].map(AnyView::clone)),
     };
     let shape = tuning.row_scan(input.kinds(), components);
     let tile = shape.tile() as usize;
@@ -107,7 +107,7 @@ fn scan_rows_of_tuples(
         shape,
         ranges: ranges.bind(args),
         width: args.length(rows.len),
-        is_narrow: rows.len < shape.items as usize,
+        has_short_rows: rows.len < shape.items as usize,
         piece_folds: piece_folds.map(|folds| PieceFolds {
             folds: folds.bind(args),
             pieces: args.length(rows.len.div_ceil(piece)),

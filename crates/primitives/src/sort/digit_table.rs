@@ -1,4 +1,4 @@
-//! The radix sort of segments whose items are too many, or whose keys are too wide, for a onesweep. Each pass has three steps:
+//! The radix sort of segments that a onesweep does not suit: see `suits_segments`. Each pass has three steps:
 //! count every tile's digits into a table (CUB's upsweep), scan the table, and scatter the items
 //! (CUB's downsweep).
 

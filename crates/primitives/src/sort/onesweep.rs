@@ -25,7 +25,7 @@ pub fn run(sort: &RadixSort, route: Route, scratch: &AnyView) -> Result<()> {
 }
 
 /// Whether the statuses of a segmented `sort` can count its items, and its [`DigitLookBack`] fits one vector. That has a
-/// histogram for each tile and pass, so with wide keys it is larger than the items.
+/// histogram for each tile and pass, so with small tiles or many passes it is larger than the items.
 pub fn suits_segments(sort: &RadixSort) -> bool {
     let len = sort.len.bound();
     let (header, per_tile) = DigitLookBack::words(len, sort.passes(), true);

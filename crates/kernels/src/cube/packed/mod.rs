@@ -29,7 +29,8 @@ impl WordGroup {
 }
 
 /// A tile's operands. They are stored as the input's items, with the leaves that those have. A run is an odd
-/// number of [`WordGroup`]s, to avoid bank conflicts.
+/// number of [`WordGroup`]s. That avoids bank conflicts, though for groups of two or four words only where the
+/// compiler merges their accesses, as NVRTC does.
 pub struct PackedTile {
     /// The range of the operands that is staged.
     pub tile: Tile,
@@ -48,8 +49,8 @@ impl PackedTile {
         Self::load_tuples(tile, input, 1, operand)
     }
 
-    /// [`Self::load`] where an operand is the tuple of `components` consecutive items of `input`. Several must
-    /// share words.
+    /// [`Self::load`] where an operand is the tuple of `components` consecutive items of `input`. Unless
+    /// `components` is 1, those items must have one or two bytes.
     pub fn load_tuples(tile: &Tile, input: &Port, components: u32, operand: &[Kind]) -> Self {
         let packed = Self::new(tile, input, components, operand);
         if packed.word_items == 1 {
