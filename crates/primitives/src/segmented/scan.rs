@@ -78,19 +78,19 @@ fn scan_rows_of_tuples(
     tuple_items: usize,
 ) -> Result<()> {
     let tuning = &device.tuning;
-    let operands = tuples(input, tuple_items).cast(&fold.kinds);
+    let as_operands = |view: &AnyView| tuples(view, tuple_items).cast(&fold.kinds);
     if let Some(chunks) = &tuning.chunks {
-        let output = &tuples(output, tuple_items).cast(&fold.kinds);
-        let scan = RangeFold { input: &operands, init, fold, output };
+        let [input, output] = &[input, output].map(as_operands);
+        let scan = RangeFold { input, init, fold, output };
         return scan_rows_serially(device, chunks, scan, rows);
     }
     // Narrow items pass through shared memory as they lie, in whole words, and the kernel forms their tuples there.
     let word_items = Packing::of(input.kinds()).word_items() as usize;
-    let (components, [input, output]) = match word_items {
+    let (components, [staged_input, staged_output]) = match word_items {
         1 => (1, [input, output].map(|view| tuples(view, tuple_items))),
         _ => (tuple_items as u32, [input, output].map(AnyView::clone)),
     };
-    let shape = tuning.row_scan(input.kinds(), components);
+    let shape = tuning.row_scan(staged_input.kinds(), components);
     let tile = shape.tile() as usize;
     let least_tiles = tuning.piece_tiles.div_ceil(word_items);
     let piece = tile * least_tiles.max(rows.len.div_ceil(tile * tuning.most_row_pieces));
@@ -100,7 +100,7 @@ fn scan_rows_of_tuples(
         let share = (rows.items().bound() / tuning.cubes_to_fill_device).clamp(tile, piece);
         (piece_ranges(&rows.items(), (share / rows.len).max(1) * rows.len), None)
     } else {
-        let folds = device.fold_pieces(&rows.slabs, &row_len, piece, &operands, fold)?;
+        let folds = device.fold_pieces(&rows.slabs, &row_len, piece, &as_operands(input), fold)?;
         (row_ranges(&rows.slabs, &row_len, Some(piece)), Some(folds))
     };
     device.launch_over(&ranges.item_count(), 1, shape, |args| RowScan {
@@ -113,11 +113,11 @@ fn scan_rows_of_tuples(
             pieces: args.length(rows.len.div_ceil(piece)),
         }),
         components,
-        input: input.bind(args),
+        input: staged_input.bind(args),
         operand: fold.kinds.clone(),
         op: fold.op.bind(args),
         init: init.map(|init| init.bind(args)),
-        output: output.bind(args),
+        output: staged_output.bind(args),
     })
 }
 

@@ -18,7 +18,8 @@ pub struct ColumnTiling {
 
 impl Tuning {
     /// How many adjacent columns of `width` a unit takes as one band, where an operand has `words`
-    /// words and `word_items` items fill a word of memory.
+    /// words and `word_items` items fill a word of memory. The unit holds each item in a register of its own, so bytes
+    /// take the bands of halves.
     pub fn band(&self, width: usize, words: usize, word_items: u32) -> u32 {
         self.band_up_to(self.band_columns, width, words, word_items)
     }
