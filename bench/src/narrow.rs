@@ -34,12 +34,10 @@ fn cases<T: Item>() -> Vec<(&'static str, f64, Call<T>)> {
         ("column_scan", 2.0, |gpu, x, out| {
             gpu.segmented_inclusive_scan_into(x, along(&[256, x.len() / 256], 0), Plus, out)
         }),
+        ("column_scan_odd", 2.0, |gpu, x, out| scan_columns(gpu, x, [16, WIDTH], out)),
+        ("column_scan_few", 2.0, |gpu, x, out| scan_columns(gpu, x, [1024, 21], out)),
         ("channel_sum", 1.0, |gpu, x, out| sum_columns(gpu, x, 3, out)),
-        ("channel_scan", 2.0, |gpu, x, out| {
-            let len = x.len() / 3072 * 3072;
-            let channels = along(&[len / 3072, 1024, 3], 1);
-            gpu.segmented_inclusive_scan_into(x.slice(..len), channels, Plus, out.slice_mut(..len))
-        }),
+        ("channel_scan", 2.0, |gpu, x, out| scan_columns(gpu, x, [1024, 3], out)),
         ("segment_sum", 1.0, |gpu, x, out| {
             let starts = counter(0u32, x.len() / 1024 + 1).transform(functor!(|n: u32| n * 1024));
             let sums = out.slice_mut(..x.len() / 1024);
@@ -71,6 +69,19 @@ fn sum_columns<T: Item>(
     let matrix = x.slice(..height * width);
     let columns = along(&[height, width], 0);
     gpu.segmented_reduce_into(matrix, columns, T::zero(), Plus, out.slice_mut(..width))
+}
+
+/// Scans the columns of as many matrices as `x` has room for.
+fn scan_columns<T: Item>(
+    gpu: &Device,
+    x: &DeviceVec<T>,
+    [height, width]: [usize; 2],
+    out: &mut DeviceVec<T>,
+) -> impel::Result<()> {
+    let matrices = x.len() / (height * width);
+    let len = matrices * height * width;
+    let columns = along(&[matrices, height, width], 1);
+    gpu.segmented_inclusive_scan_into(x.slice(..len), columns, Plus, out.slice_mut(..len))
 }
 
 /// Times the cases on `T` that `requests` name. Each result must be that of the wider type `W`.

@@ -70,9 +70,9 @@ fn elements_of_up_to_24_words_fit() {
 }
 
 #[test]
-fn thin_matrices_of_narrow_items_fit() -> Result<()> {
+fn scans_of_columns_of_narrow_items_fit() -> Result<()> {
     for gpu in cramped_devices() {
-        for width in 2..=8 {
+        for width in (2..=9).chain([1_001]) {
             let len = LEN / width * width;
             let columns = along(&[len / width, width], 0);
             gpu.segmented_inclusive_scan_in_place(&mut gpu.zeros::<u8>(len)?, columns, Plus)?;

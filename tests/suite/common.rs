@@ -16,6 +16,7 @@ use proptest::test_runner::{Config, RngSeed};
 /// - `weak`: the paths of that one, but with 64-bit types and all of the device's bindings.
 /// - `unreliable`: kernels count their cubes, as they do on Metal.
 /// - `full-tiles`: short inputs get the tiles of long ones.
+/// - `cramped`: the same, with the shared memory and the bounded waits of a GPU under Vulkan.
 /// - `bounded-waits`: no cube depends on another's progress.
 /// - `unbounded-waits`: cubes wait. Without CUDA that is safe only where cubes run one at a time, as on
 ///   lavapipe with `LP_NUM_THREADS=1`.
@@ -27,6 +28,13 @@ pub fn gpu() -> Device {
     }
     if mode.as_deref() == Ok("full-tiles") {
         return info.open().unwrap().retuned(Tuning::treat_all_inputs_as_long);
+    }
+    if mode.as_deref() == Ok("cramped") {
+        let cramp = |device: &mut Capabilities| {
+            device.max_shared_bytes = device.max_shared_bytes.min(48 << 10);
+            device.cubes_may_wait = false;
+        };
+        return info.open_adjusted(cramp).unwrap().retuned(Tuning::treat_all_inputs_as_long);
     }
     let opened = info.open_adjusted(|device| match mode.as_deref() {
         Err(_) => {}

@@ -14,7 +14,7 @@ fn check_copy_if(gpu: &Device, len: usize, keep_one_in: u32) {
 #[test]
 fn copy_if_matches_filter_at_every_size_and_density() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().compact(&[impel::__private::Kind::U32], 0).tile()) {
+    for len in sizes(gpu.tuning().compact(&[impel::__private::Kind::U32], 0, false).0.tile()) {
         [1, 2, 20_011].into_iter().for_each(|one_in| check_copy_if(&gpu, len, one_in));
     }
     check_copy_if(&gpu_with_tiny_tiles(), MANY, 3);

@@ -197,13 +197,19 @@ fn narrow_items(gpu: &Device, x: DeviceVec<u32>) -> Result<()> {
     let total = |run: &[u8]| run.iter().fold(0, |sum: u8, &byte| sum.wrapping_add(byte));
     assert_same(&firsts.to_vec()?, &Vec::from_iter((0..N.div_ceil(3)).map(|run| run as u8)));
     assert_same(&totals.to_vec()?, &Vec::from_iter(host.chunks(3).map(total)));
+    let sums = gpu.reduce_by_key(&keys, bytes.cast::<impel::bf16>(), Plus)?.1;
+    let rounded = |run: &[u8]| impel::bf16::from_f32(run.iter().copied().map(f32::from).sum());
+    assert_same(&sums.to_vec()?, &Vec::from_iter(host.chunks(3).map(rounded)));
     gpu.update(constant(3, host.len() - 5), bytes.slice_mut(5..), Plus)?;
     host[5..].iter_mut().for_each(|byte| *byte = byte.wrapping_add(3));
-    let pixels = along(&[host.len() / 625, 125, 5], 1);
-    gpu.segmented_inclusive_scan_in_place(&mut bytes, pixels, Plus)?;
-    (0..host.len())
-        .filter(|i| i % 625 >= 5)
-        .for_each(|i| host[i] = host[i].wrapping_add(host[i - 5]));
+    // A tile has rows that are tuples, whole rows, or parts of rows.
+    for [height, width] in [[125, 5], [1_600, 25], [32, 625]] {
+        let columns = along(&[host.len() / (height * width), height, width], 1);
+        gpu.segmented_inclusive_scan_in_place(&mut bytes, columns, Plus)?;
+        (0..host.len())
+            .filter(|i| i / width % height > 0)
+            .for_each(|i| host[i] = host[i].wrapping_add(host[i - width]));
+    }
     gpu.inclusive_scan_in_place(&mut bytes, Plus)?;
     (1..host.len()).for_each(|i| host[i] = host[i].wrapping_add(host[i - 1]));
     bytes.to_vec().map(|found| assert_same(&found, &host))

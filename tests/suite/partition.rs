@@ -28,7 +28,7 @@ fn check(gpu: &Device, len: usize, one_in: u64) {
 #[test]
 fn partitions_and_removals_match_std_at_every_size_and_density() {
     let gpu = gpu();
-    for len in sizes(gpu.tuning().compact(&[impel::__private::Kind::U32; 3], 0).tile()) {
+    for len in sizes(gpu.tuning().compact(&[impel::__private::Kind::U32; 3], 0, false).0.tile()) {
         [1, 2, 20_011].into_iter().for_each(|one_in| check(&gpu, len, one_in));
     }
     check(&gpu_with_tiny_tiles(), MANY, 3);

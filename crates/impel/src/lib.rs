@@ -220,7 +220,7 @@ pub mod prelude {
 pub mod __private {
     pub use impel_core::trace::Value;
     pub use impel_core::{Enum, Field, Kind, Layout, OneColumn, Variants};
-    pub use impel_kernels::{Row, Tuning, Waiting};
+    pub use impel_kernels::{Row, Staging, Tuning, Waiting};
     pub use impel_primitives::{Division, Fold, ItemCount, Kernels, Methods, Primitives};
     pub use impel_runtime::SUSPEND;
     pub use impel_views::{

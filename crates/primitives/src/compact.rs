@@ -45,16 +45,12 @@ pub fn compact(
 ) -> Result<Count> {
     let counter = counter_kind(input.len.bound());
     let count = Count::undefined(&device.context)?;
-    // Narrow items are stored as whole words, which only shared memory can put together.
-    let held = device
-        .tuning
-        .held_compact(input.items.words(), input.len.bound())
-        .filter(|_| output.word_items() == 1);
-    let shape =
-        held.unwrap_or_else(|| device.tuning.compact(input.items.kinds(), input.len.bound()));
+    let is_sink_narrow = output.word_items() > 1;
+    let (shape, staging) =
+        device.tuning.compact(input.items.kinds(), input.len.bound(), is_sink_narrow);
     device.launch_carrying(&input.len, shape, &Fold::sum(counter), |args, carry| Compact {
         shape,
-        holds_items: held.is_some(),
+        staging,
         carry,
         counter,
         len: input.len.bind(args),

@@ -18,11 +18,11 @@ pub struct RunFold<'a> {
     pub keys: &'a AnyView,
     /// The items' values.
     pub values: &'a AnyView,
-    /// The fold of the values of a run, whose leaves the values have.
+    /// The fold of the values of a run, which are cast to its operands.
     pub fold: &'a Fold,
     /// The sink of each run's first key. Runs past its end are dropped.
     pub run_keys: &'a AnyView,
-    /// The sink of each run's fold. Runs past its end are dropped.
+    /// The sink of each run's fold, with the values' leaves. Runs past its end are dropped.
     pub run_values: &'a AnyView,
 }
 
@@ -33,11 +33,15 @@ pub fn fold_runs(device: &Primitives, runs: &RunFold) -> Result<Count> {
     }
     let counter = counter_kind(len.bound());
     let count = Count::undefined(&device.context)?;
-    let [keys, values] = [runs.keys.kinds(), runs.values.kinds()];
+    let [keys, values, operand] = [runs.keys.kinds(), runs.values.kinds(), &runs.fold.kinds];
     let is_narrow = runs.keys.word_items() > 1 || runs.values.word_items() > 1;
+    let listed = device.tuning.listed_folds(values, operand);
     let in_packets =
-        if is_narrow { device.tuning.narrow_reduce_by_key(keys, values) } else { None };
-    let shape = in_packets.map_or_else(|| device.tuning.reduce_by_key(keys, values), |it| it.0);
+        if is_narrow { device.tuning.narrow_reduce_by_key(keys, listed) } else { None };
+    let (shape, leaves) = match in_packets {
+        Some((shape, _)) => (shape, listed),
+        None => (device.tuning.reduce_by_key(keys, operand), operand),
+    };
     device.launch_carrying(&len, shape, &runs.fold.by_runs(counter), |args, carry| {
         ReduceByKey {
             shape,
@@ -47,10 +51,11 @@ pub fn fold_runs(device: &Primitives, runs: &RunFold) -> Result<Count> {
             len: len.bind(args),
             heads: runs.heads.bind(args),
             keys: runs.keys.bind(args),
-            values: runs.values.bind(args),
+            values: runs.values.cast(leaves).bind(args),
+            operand: operand.to_vec(),
             op: runs.fold.op.bind(args),
             run_keys: runs.run_keys.bind(args),
-            run_values: runs.run_values.bind(args),
+            run_values: runs.run_values.cast(leaves).bind(args),
             count: count.any_view().bind(args),
         }
     })?;
@@ -68,11 +73,11 @@ fn fold_runs_by_levels(device: &Primitives, runs: &RunFold, len: ItemCount) -> R
     device.fold_sorted_rows(&SortedRows {
         targets: &run_numbers.cast(&[counter]),
         rows: &positions(counter, len.bound()).clip(len.view()),
-        items: runs.values,
+        items: &runs.values.cast(&runs.fold.kinds),
         width: 1,
         fold: runs.fold,
         overwrites: true,
-        inout: runs.run_values,
+        inout: &runs.run_values.cast(&runs.fold.kinds),
         inout_rows: &runs.run_values.item_count(),
     })?;
     let first_keys = Compaction {

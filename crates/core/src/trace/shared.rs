@@ -125,6 +125,21 @@ impl SharedItems {
         words.into_iter().flat_map(|word| Value::unpack_all(kinds, word)).collect()
     }
 
+    /// Writes consecutive elements from `first` on, which is a multiple of their number.
+    pub fn set_run(self, first: Val<u32>, run: &[Value]) {
+        let word_items = Packing::of(&run[0].kinds()).word_items();
+        if !self.reads_words() || run.len() < word_items as usize {
+            return (0u32..).zip(run).for_each(|(n, &element)| self.set(first + n, element));
+        }
+        let as_words = Self { subword_bytes: None, ..self };
+        let words = run.len() as u32 / word_items;
+        // This shows the compiler that the words are aligned.
+        let first_word = first / run.len() as u32 * words;
+        for (n, word) in (0u32..).zip(run.chunks(word_items as usize)) {
+            as_words.set(first_word + n, Value::pack(word));
+        }
+    }
+
     /// Reads `len` words of items from position `first` on, where each element is a word that [`Value::pack`] made of
     /// `word_items` items. The words around them are read too.
     pub fn packed_run(self, word_items: u32, first: Val<u32>, len: u32) -> Vec<Val<u32>> {

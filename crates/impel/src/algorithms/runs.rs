@@ -157,14 +157,13 @@ impl Device {
     ) -> Result<Count> {
         let [run_keys, run_values] = &outputs;
         let heads = &heads(keys)?;
-        let fold = Fold::by(&op.for_folding());
         self.primitives.fold_runs(&RunFold {
             heads,
             keys: &erase(keys.view())?,
-            values: &values.cast(&fold.kinds),
-            fold: &fold,
+            values,
+            fold: &Fold::by(&op.for_folding()),
             run_keys,
-            run_values: &run_values.cast(&fold.kinds),
+            run_values,
         })
     }
 }

@@ -17,7 +17,7 @@ use super::{Loaded, PlaneList, PlaneRange, RankedPacket, Tile, rank_packets};
 const BATCH_WORDS: u32 = 16;
 
 /// The same, where items share words. Those take more registers, once they are flagged.
-const NARROW_BATCH_WORDS: u32 = 8;
+pub const NARROW_BATCH_WORDS: u32 = 8;
 
 /// The most rows of single items in one batch of a partial tile.
 const PARTIAL_BATCH_ROWS: u32 = 5;

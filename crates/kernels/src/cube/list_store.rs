@@ -21,6 +21,11 @@ impl ListStore {
         Self { member: unit(), members: units, packet_items }
     }
 
+    /// Each group of this many consecutive `units`, a power of two, stores a list of its own.
+    pub fn by_group(units: u32, packet_items: u32) -> Self {
+        Self { member: unit() % units, members: units, packet_items }
+    }
+
     /// Writes `len` items to `sink` from position `first` on, as far as it has room. They go in aligned packets, with
     /// the few before the first and after the last alone. `read(rank, count)` gives consecutive items of the list.
     pub fn store(

@@ -132,14 +132,14 @@ pub fn rank_packets<Items>(
 
 /// A bit for each of `flags`. The word is opaque, since a compiler that knew where its bits came from would keep
 /// each flag apart, and spill registers.
-fn flag_mask(flags: &[Val<bool>]) -> Val<u32> {
+pub fn flag_mask(flags: &[Val<bool>]) -> Val<u32> {
     let with_flag = |mask: Val<u32>, (n, &flag): (u32, _)| select(flag, mask + (1 << n), mask);
     (0..).zip(flags).fold(lit(0), with_flag).opaque()
 }
 
 /// For each row, in which this lane has one of the `masks` of `packet_items` flags: how many flags are set in the
 /// earlier lanes, and how many in all. The counts of several rows share a word, and so a scan.
-fn count_flags(masks: &[Val<u32>], packet_items: u32) -> Vec<(Val<u32>, Val<u32>)> {
+pub fn count_flags(masks: &[Val<u32>], packet_items: u32) -> Vec<(Val<u32>, Val<u32>)> {
     let width = plane_width();
     let bits: u32 = if packet_items * width < 256 { 8 } else { 16 };
     let count_rows = |rows: &[Val<u32>]| {

@@ -32,7 +32,8 @@ impl PlaneRange {
 /// Shared memory for a tile of items, of which each plane uses the part of its range. A *slot* is a position
 /// in the whole.
 pub struct PlaneList {
-    kinds: Vec<Kind>,
+    /// The leaves of an item.
+    pub kinds: Vec<Kind>,
     items: SharedItems,
     /// Whether a word is left out after every [`BANKS`].
     is_padded: bool,

@@ -3,14 +3,12 @@
 //! The tensor has the shape `[outer, height, stride]`, and a *column* is the `height` items that
 //! share an outer and an inner index. Adjacent units take adjacent columns, so reads are coalesced.
 
-use impel_core::trace::{
-    Index, Value, Var, choose, cube_position, for_range, lit, select, unit, when,
-};
+use impel_core::trace::{Index, Value, cube_position, lit, select, unit, when};
 use impel_core::{Length, Shape};
 use impel_views::Plan;
 
-use crate::cube::Group;
-use crate::unit::{Band, Combine, Maybe, Operator, Strip};
+use crate::cube::{Group, StripScans, walk_strip};
+use crate::unit::{Band, Maybe, Operator, Strip};
 
 /// What [`ColumnWalk`] writes.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -84,7 +82,7 @@ impl ColumnWalk {
 
             match &self.result {
                 ColumnResult::Folds => {
-                    let total = self.walk(&group, &input, &op, nothing, None);
+                    let total = walk_strip(&group, self.shape, &input, &op, nothing, None);
                     when(is_live & group.member.eq(0), || {
                         let result = seed.then(total, &op).value;
                         strip(&self.output, pieces, piece, 1.into()).write(0.into(), result);
@@ -93,64 +91,14 @@ impl ColumnWalk {
                 ColumnResult::Scans(piece_folds) => {
                     let prefix = piece_folds.as_ref().map_or(seed, |folds| {
                         let earlier = strip(folds, pieces, 0.into(), piece);
-                        let fold = self.walk(&group, &earlier, &op, seed, None);
+                        let fold = walk_strip(&group, self.shape, &earlier, &op, seed, None);
                         Maybe { value: band.own_columns(fold.value), ..fold }
                     });
                     let output = strip(&self.output, height, first, select(is_live, len, 0.into()));
-                    self.walk(&group, &input, &op, prefix, Some(&output));
+                    let scans = StripScans { strip: &output, is_exclusive: self.init.is_some() };
+                    walk_strip(&group, self.shape, &input, &op, prefix, Some(scans));
                 }
             }
         });
-    }
-
-    /// Folds the rows of `input` onto `seed`, and writes their scan to `scans`.
-    fn walk(
-        &self,
-        group: &Group,
-        input: &Strip,
-        op: Combine,
-        seed: Maybe,
-        scans: Option<&Strip>,
-    ) -> Maybe {
-        let per_round = group.members * self.shape.items;
-        let carry = Var::new(seed);
-        for_range(lit(0), input.height.div_ceil(per_round).low(), 1, |round| {
-            let first = Index::from(round) * per_round + group.member * self.shape.items;
-            // A scan folds only the rows that it writes. In place, other rows may hold results already.
-            let height = scans.unwrap_or(input).height;
-            let live = height.saturating_sub(first).min(self.shape.items).low();
-            let run = input.run(first, self.shape.items, live, scans.is_some());
-            let item_of =
-                |tuple| if scans.is_some() { input.band.own_columns(tuple) } else { tuple };
-            // A group of one unit has no use for the first pass, and narrow items leave no time for it.
-            let is_one_pass = lit(scans.is_some() && self.band > 1) & group.members.eq(1);
-
-            let first_pass = || {
-                run.with_rows(seed.value, |tuples, holds| {
-                    let step = |fold, (row, &tuple)| {
-                        choose(holds(row), || op(fold, item_of(tuple)), || fold)
-                    };
-                    (1..).zip(&tuples[1..]).fold(item_of(tuples[0]), step)
-                })
-            };
-            let fold = choose(is_one_pass, || seed.value, first_pass);
-            let own = Maybe { present: live.ne(0), value: fold };
-            let (before, total) = group.scan(own, self.shape.units, op);
-            let after_group = || carry.get().then(total, op);
-            let Some(scans) = scans else { return carry.set(after_group()) };
-
-            let prefix = carry.get().then(before, op);
-            let after_run = run.with_rows(prefix, |tuples, holds| {
-                (0..).zip(tuples).fold(prefix, |fold, (row, &tuple)| {
-                    let through =
-                        fold.then(Maybe { present: holds(row), value: item_of(tuple) }, op);
-                    let result = if self.init.is_some() { fold } else { through };
-                    scans.write(first + row, result.value);
-                    through
-                })
-            });
-            carry.set(choose(is_one_pass, || after_run, after_group));
-        });
-        carry.get()
     }
 }

@@ -8,7 +8,9 @@ use impel_views::{Plan, Port};
 
 use super::Carry;
 use super::map::write_count;
-use crate::cube::{Compacted, CompactedTile, HeldTile, Retain, STAGED_PACKET_ITEMS, scan_planes};
+use crate::cube::{
+    Compacted, CompactedTile, HeldPackets, HeldTile, Retain, STAGED_PACKET_ITEMS, scan_planes,
+};
 use crate::unit::add;
 
 /// Which items a compaction reads, if it has no use for the unflagged ones.
@@ -45,6 +47,17 @@ impl ItemReads {
     }
 }
 
+/// Where the items of a tile wait for its prefix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Staging {
+    /// In shared memory.
+    Shared,
+    /// In registers.
+    Registers,
+    /// In registers, each of which holds several narrow items.
+    PackedRegisters,
+}
+
 /// Copies the items of `input` whose `flags` are set to `output`, as far as it has room, and writes
 /// the number of set flags to `count`. Unflagged items go to `rejected`. The prefix that tiles carry is
 /// an integer of kind `counter`.
@@ -52,8 +65,7 @@ impl ItemReads {
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Compact {
     pub shape: Shape,
-    /// Whether items wait for their prefix in registers, and not in shared memory.
-    pub holds_items: bool,
+    pub staging: Staging,
     pub carry: Carry,
     pub counter: Kind,
     pub len: Plan,
@@ -88,18 +100,16 @@ impl Compact {
         let retain =
             self.carry.retain(if self.rejected.is_some() { Retain::All } else { Retain::Flagged });
         self.carry.with_tile(self.len.open().len, self.shape, &[&flags], |tile, link| {
-            let compacted: Box<dyn Compacted> = if self.holds_items {
-                Box::new(HeldTile::load(tile, &input.kinds, read))
-            } else if packet_items > 1 {
-                Box::new(CompactedTile::load_packets(
-                    tile,
-                    &input.kinds,
-                    retain,
-                    packet_items,
-                    read,
-                ))
-            } else {
-                Box::new(CompactedTile::load(tile, &input.kinds, retain, read).0)
+            let kinds = &input.kinds;
+            let compacted: Box<dyn Compacted> = match self.staging {
+                Staging::Registers => Box::new(HeldTile::load(tile, kinds, read)),
+                Staging::PackedRegisters => {
+                    Box::new(HeldPackets::load(tile, kinds, retain, packet_items, read))
+                }
+                Staging::Shared if packet_items > 1 => {
+                    Box::new(CompactedTile::load_packets(tile, kinds, retain, packet_items, read))
+                }
+                Staging::Shared => Box::new(CompactedTile::load(tile, kinds, retain, read).0),
             };
             let units = self.shape.units;
             let planes = lit(units / plane_width());

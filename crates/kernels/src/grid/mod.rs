@@ -5,6 +5,7 @@
 
 mod bucket_sort;
 mod carry;
+mod column_scan;
 mod column_walk;
 mod compact;
 mod count_bins;
@@ -44,8 +45,9 @@ mod waiting;
 pub use bucket_sort::{BucketCuts, BucketSort, Buckets};
 pub use carry::Carry;
 use carry::Link;
+pub use column_scan::ColumnScan;
 pub use column_walk::{ColumnResult, ColumnWalk};
-pub use compact::{Compact, ItemReads};
+pub use compact::{Compact, ItemReads, Staging};
 pub use count_bins::CountBins;
 pub use counted::{LiveCubes, SizeGrid, Striding};
 pub use counters::{AtomicOperator, Counters};

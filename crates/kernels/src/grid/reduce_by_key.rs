@@ -17,7 +17,8 @@ use crate::unit::{Maybe, OpenOperator, Operator};
 /// For each run that `heads` marks, writes its first key to `run_keys` and the fold of its `values`
 /// by `op` to `run_values`, as far as they have room. Writes the number of runs to `count`. The
 /// prefix that tiles carry is an operand of [`Operator::Runs`], whose run count has the kind
-/// `counter`.
+/// `counter`. The operands of `op` have the leaves `operand`. So have `values` and `run_values`, except that in a walk of
+/// packets they may be narrower.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct ReduceByKey {
@@ -30,6 +31,7 @@ pub struct ReduceByKey {
     pub heads: Plan,
     pub keys: Plan,
     pub values: Plan,
+    pub operand: Vec<Kind>,
     pub op: Operator,
     pub run_keys: Plan,
     pub run_values: Plan,
@@ -78,7 +80,7 @@ impl ReduceByKey {
         let runs = self.runs();
         let inputs = [&self.heads.open(), &self.keys.open(), &self.values.open()];
         let retain = self.carry.retain(Retain::Flagged);
-        let folds = RunFolds::load(tile, inputs, retain, packet_items, &op);
+        let folds = RunFolds::load(tile, inputs, retain, packet_items, &self.operand, &op);
         let operand = Value::join([folds.heads.value(), folds.open_fold()]);
         let live_planes = (tile.live + (folds.range.len - 1)) / folds.range.len;
         let scanned = scan_planes(operand, lane().eq(0), live_planes, self.shape.units, &runs);
@@ -156,7 +158,9 @@ impl ReduceByKey {
             let count = Index::from_value(head_count(all.or_zero()));
             write_count(&self.count, count);
             when(unit().eq(0) & own.present, || {
-                self.run_values.open().write_if_room(count - 1, open_fold(all.value));
+                let run_values = self.run_values.open();
+                let last_fold = open_fold(all.value).cast_leaves(&run_values.kinds);
+                run_values.write_if_room(count - 1, last_fold);
             });
         });
     }

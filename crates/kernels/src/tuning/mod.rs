@@ -72,6 +72,7 @@ pub struct Tuning {
     pub row_scan: Row,
     pub narrow_row_scan: Row,
     pub column_walk: Row,
+    pub column_scan: Row,
     pub top_k: Row,
     pub shallow_top_k: Row,
     pub short_top_k: Row,
@@ -126,6 +127,8 @@ pub struct Tuning {
     pub whole_row_pieces: usize,
     /// The most pieces of a row that is scanned. Each piece first reads the folds of those before.
     pub most_row_pieces: usize,
+    /// The most tiles that one cube of a staged scan of columns takes, where those hold several slabs.
+    pub column_range_tiles: usize,
     /// The most pieces of a column.
     pub most_column_pieces: usize,
     /// The fewest items in a piece of a column, which keeps the pieces' folds small.

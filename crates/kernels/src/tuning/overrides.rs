@@ -77,6 +77,7 @@ impl Tuning {
             ("row_scan", &mut self.row_scan),
             ("narrow_row_scan", &mut self.narrow_row_scan),
             ("column_walk", &mut self.column_walk),
+            ("column_scan", &mut self.column_scan),
             ("top_k", &mut self.top_k),
             ("shallow_top_k", &mut self.shallow_top_k),
             ("short_top_k", &mut self.short_top_k),

@@ -25,7 +25,7 @@ impl<'a> Columns<'a> {
     /// Cuts the columns into as few pieces as fill the device. `word_items` of their items fill a word of memory.
     pub fn new(device: &'a Primitives, word_items: u32, axis: &Axis, fold: &'a Fold) -> Self {
         let tuning = &device.tuning;
-        let whole = Self::whole(device, axis.clone(), fold, word_items);
+        let whole = Self::whole(device, axis.clone(), fold, word_items, tuning.most_column_pieces);
         let filling = tuning.cubes_to_fill(whole.shape).div_ceil(whole.cubes());
         let wanted =
             filling.max(axis.len / tuning.tallest_column_piece).min(tuning.most_column_pieces);
@@ -35,16 +35,33 @@ impl<'a> Columns<'a> {
         Self { piece: piece.min(axis.len), ..whole }
     }
 
-    /// Leaves each column whole. Where the cubes are few, each takes fewer bands and gives each
-    /// more units.
-    fn whole(device: &'a Primitives, axis: Axis, fold: &'a Fold, word_items: u32) -> Self {
+    /// Cuts the columns into pieces of `piece` items.
+    pub fn in_pieces(
+        device: &'a Primitives,
+        word_items: u32,
+        axis: &Axis,
+        fold: &'a Fold,
+        piece: usize,
+    ) -> Self {
+        let whole = Self::whole(device, axis.clone(), fold, word_items, axis.len.div_ceil(piece));
+        Self { piece: piece.min(axis.len), ..whole }
+    }
+
+    /// Leaves each column whole. Where the cubes would be few even with `most_pieces`, each takes fewer bands and gives
+    /// each more units.
+    fn whole(
+        device: &'a Primitives,
+        axis: Axis,
+        fold: &'a Fold,
+        word_items: u32,
+        most_pieces: usize,
+    ) -> Self {
         let tuning = &device.tuning;
         let words = Kind::total_words(&fold.kinds);
         let ColumnTiling { shape, band, most_bands, least_cubes } =
             tuning.column_walk(axis.stride, words, word_items);
         let bands = bands(&axis, band);
-        let most_pieces =
-            axis.len.div_ceil(tuning.least_column_piece).min(tuning.most_column_pieces);
+        let most_pieces = axis.len.div_ceil(tuning.least_column_piece).min(most_pieces);
         let mut per_cube = bands.min(most_bands).next_power_of_two();
         while per_cube > tuning.coalesced_columns
             && bands.div_ceil(per_cube) * most_pieces < least_cubes
@@ -67,13 +84,12 @@ impl<'a> Columns<'a> {
     pub fn fold(&self, input: &AnyView, init: Option<&AnyView>, output: &AnyView) -> Result<()> {
         match self.piece_folds(input)? {
             None => self.launch(input, init, |_| ColumnResult::Folds, output),
-            Some(folds) => Self::whole(
-                self.device,
-                self.axis.with_len(self.pieces()),
-                self.fold,
-                1,
-            )
-            .launch(&folds, init, |_| ColumnResult::Folds, output),
+            Some(folds) => {
+                let axis = self.axis.with_len(self.pieces());
+                let most_pieces = self.device.tuning.most_column_pieces;
+                let of_folds = Self::whole(self.device, axis, self.fold, 1, most_pieces);
+                of_folds.launch(&folds, init, |_| ColumnResult::Folds, output)
+            }
         }
     }
 
@@ -85,7 +101,7 @@ impl<'a> Columns<'a> {
     }
 
     /// The fold of each piece, unless columns are whole.
-    fn piece_folds(&self, input: &AnyView) -> Result<Option<AnyView>> {
+    pub fn piece_folds(&self, input: &AnyView) -> Result<Option<AnyView>> {
         if self.pieces() == 1 {
             return Ok(None);
         }

@@ -14,6 +14,7 @@ mod segmentation;
 mod select;
 mod sort;
 mod sort_by_class;
+mod staged_columns;
 mod thin;
 
 pub use axis::Axis;

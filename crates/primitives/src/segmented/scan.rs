@@ -7,7 +7,7 @@ use impel_views::{AnyFunctor, AnyView};
 use super::columns::Columns;
 use super::partition::Partition;
 use super::thin::{Thin, tuples};
-use super::{Axis, Segmentation};
+use super::{Axis, Segmentation, staged_columns};
 use crate::fold::RangeFold;
 use crate::views::{piece_ranges, row_ranges};
 use crate::{Fold, InnerViews, ItemCount, Primitives};
@@ -42,17 +42,20 @@ fn scan_equal(
     let fold = Fold::by(&op.for_folding());
     let init = init.map(|init| init.cast(&fold.kinds));
     let output = output.taking(&items.item_count())?;
+    let [input, output] = [items, &output].map(|view| view.cast(op.output()));
     if axis.stride == 1 {
-        let [input, output] = [items, &output].map(|view| view.cast(op.output()));
         return scan_rows(device, &input, axis, init.as_ref(), &fold, &output);
     }
     if let Some(thin) = Thin::new(device, items, axis, &fold, init.as_ref())? {
-        let [input, output] = [items, &output].map(|view| view.cast(op.output()));
         let init = thin.init.as_ref();
         let scan = RangeFold { input: &input, init, fold: &thin.fold, output: &output };
         return scan_rows_of_tuples(device, scan, &thin.rows, thin.width);
     }
-    let [input, output] = [items, &output].map(|view| view.cast(&fold.kinds));
+    if device.tuning.stages_columns(input.kinds(), axis.stride) {
+        let scan = RangeFold { input: &input, init: init.as_ref(), fold: &fold, output: &output };
+        return staged_columns::scan(device, scan, axis);
+    }
+    let [input, output] = [input, output].map(|view| view.cast(&fold.kinds));
     // The wide bands of bytes would make a unit's wider results too far from its neighbour's.
     let word_items = input.word_items().min(2 * output.word_items());
     Columns::new(device, word_items, axis, &fold).scan(&input, init.as_ref(), &output)

@@ -1,8 +1,12 @@
-//! The shapes of kernels whose units each take a *band* of adjacent columns.
+//! The shapes of kernels that walk down columns. In most, each unit takes a *band* of adjacent columns.
 
-use impel_core::Shape;
+use impel_core::trace::SharedItems;
+use impel_core::{Kind, Packing, Shape};
 
 use crate::tuning::{Row, Tuning};
+
+/// The bytes in a sector of a cache line. A store of part of one is slow.
+const SECTOR_BYTES: usize = 32;
 
 /// How a walk down the columns of a matrix is shared among units and cubes.
 pub struct ColumnTiling {
@@ -50,5 +54,31 @@ impl Tuning {
         // Sharing a band costs the double ones the most.
         let least_cubes = self.cubes_to_fill(shape) / if is_double { 4 } else { 1 };
         ColumnTiling { shape, band, most_bands: shape.units as usize, least_cubes }
+    }
+
+    /// Whether a scan of `width` columns of items with these leaves goes through shared memory. Rows that are not whole bands
+    /// would otherwise be stored in parts of words, and rows that are not whole sectors in parts of those. Where shared memory is
+    /// short, only the first costs more than staging does.
+    pub fn stages_columns(&self, kinds: &[Kind], width: usize) -> bool {
+        let packing = Packing::of(kinds);
+        let is_narrow = packing.word_items() > 1;
+        let splits_bands = is_narrow && !width.is_multiple_of(self.band_columns);
+        let is_small = is_narrow || Kind::total_words(kinds) == 1;
+        let splits_sectors =
+            is_small && !(width % SECTOR_BYTES * packing.bytes).is_multiple_of(SECTOR_BYTES);
+        self.chunks.is_none() && (splits_bands || splits_sectors && !self.is_cramped)
+    }
+
+    /// The shape of such a scan, whose operands have `words` words. The row counts words of shared memory.
+    pub fn column_scan(&self, kinds: &[Kind], words: usize) -> Shape {
+        let bytes = self.dense_bytes(kinds);
+        let in_bytes = Row { words: self.column_scan.words.saturating_mul(4), ..self.column_scan };
+        let row = in_bytes.counting(bytes);
+        // The scans across a group are of the tile's flagged operands, and of earlier pieces' folds.
+        let scans = |units: u32| units * (2 * words as u32 + 3);
+        let shared =
+            |shape: Shape| shape.tile() * bytes / 4 + SharedItems::SPARE_WORDS + scans(shape.units);
+        let shape = self.fit(row, words, shared, |_| 0);
+        Shape { units: 1 << shape.units.ilog2(), items: 1 << shape.items.min(32).ilog2(), ..shape }
     }
 }

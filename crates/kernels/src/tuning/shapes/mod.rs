@@ -1,6 +1,7 @@
 //! Fitting the rows of the tuning table to an element type, an input and a device's limits.
 
 mod columns;
+mod compactions;
 mod selections;
 mod sorts;
 
@@ -9,20 +10,13 @@ use impel_core::trace::SharedItems;
 use impel_core::{Kind, Packing, Shape};
 
 use super::{Row, Tuning};
-use crate::cube::{BANKS, WordGroup};
+use crate::cube::WordGroup;
 use crate::views::IndexLayout;
 
 /// The most bytes of keys for which each layout of a search index is the fastest.
 const EYTZINGER_BYTES: usize = 64 << 10;
 const TREE4_BYTES: usize = 2 << 20;
 const TREE8_BYTES: usize = 640 << 20;
-
-/// A lane of a reduction by key walks up to this many bytes of keys and values as one packet. Longer packets
-/// share the cost of a scan across the plane, and have more bank conflicts.
-const WALKED_PACKET_BYTES: u32 = 96;
-
-/// With more bytes than this in a key and a value, the shortest packets would not fit every device's shared memory.
-const WIDEST_WALKED_BYTES: u32 = 48;
 
 /// `shape` with `word_items` items in the place of each. Its tiles of narrow items are as many bytes as
 /// those of wide ones, and so prefetch no further ahead.
@@ -31,6 +25,11 @@ fn sharing_words(shape: Shape, word_items: u32) -> Shape {
 }
 
 impl Tuning {
+    /// The bytes of an item with these leaves in [dense](SharedItems::dense) shared memory.
+    fn dense_bytes(&self, kinds: &[Kind]) -> u32 {
+        SharedItems::dense_bytes(kinds, self.byte_access) as u32
+    }
+
     /// The shape of a kernel that keeps items of `words` words in registers.
     pub fn in_registers(&self, row: Row, words: usize) -> Shape {
         self.fit(row, words, |_| 0, |_| 0)
@@ -59,9 +58,9 @@ impl Tuning {
         sharing_words(self.staged_groups(row, group.words, operand_words), group.operands)
     }
 
-    /// [`Self::packed`] for a kernel that shares a flagged operand for each unit, beside those of its cube-wide scan.
-    /// With no planes that scan has as many, so wide operands get smaller cubes.
-    fn packed_segments(&self, row: Row, kinds: &[Kind], components: u32) -> Shape {
+    /// [`Self::packed`] for a kernel that shares a flagged operand for each unit, beside those of its cube-wide scan, and
+    /// the words of shared memory that it takes. With no planes that scan has as many, so wide operands get smaller cubes.
+    fn packed_segments(&self, row: Row, kinds: &[Kind], components: u32) -> (Shape, u32) {
         let group = WordGroup::of(kinds, components);
         let flagged_words = Kind::total_words(kinds) as u32 * components + 1;
         let shared = |shape: Shape| {
@@ -73,22 +72,20 @@ impl Tuning {
         while shared(shape) > self.max_shared_words && shape.units > least_units {
             shape.units /= 2;
         }
-        shape
+        (shape, shared(shape))
     }
 
     /// The shape of a scan of rows of tuples of `components` items with these leaves.
     pub fn row_scan(&self, kinds: &[Kind], components: u32) -> Shape {
         let is_narrow = Packing::of(kinds).word_items() > 1;
         let row = if is_narrow { self.narrow_row_scan } else { self.row_scan };
-        self.packed_segments(row, kinds, components)
+        self.packed_segments(row, kinds, components).0
     }
 
     /// The shape of a fold by offsets of items with these leaves. Each unit also shares a head and a prefix.
     pub fn segment_fold(&self, kinds: &[Kind]) -> Shape {
-        let shape = self.packed_segments(self.segment_fold, kinds, 1);
-        let words = Kind::total_words(kinds) as u32;
-        let tile_words = shape.tile() * words / Packing::of(kinds).word_items();
-        self.taking(shape, tile_words + (shape.units + 8) * (1 + words))
+        let (shape, shared_words) = self.packed_segments(self.segment_fold, kinds, 1);
+        self.taking(shape, shared_words)
     }
 
     /// The shape of a merge or a set operation, whose `row` this is, of items of `words` words.
@@ -152,42 +149,6 @@ impl Tuning {
         if is_small && !self.is_short_scan(kinds, len) { self.held_parts } else { 1 }
     }
 
-    /// The shape of a compaction of `len` items of `words` words that keeps them in registers, if that
-    /// is better than [`Self::compact`].
-    pub fn held_compact(&self, words: usize, len: usize) -> Option<Shape> {
-        let row = if len < self.short_len { self.short_compact } else { self.compact };
-        let holds = self.is_cramped && self.plane_width > 1;
-        holds.then(|| self.in_registers(Row { items: row.items.min(32), ..row }, words))
-    }
-
-    /// The shape of a reduction by key that stages `keys` and `values` with these leaves.
-    pub fn reduce_by_key(&self, keys: &[Kind], values: &[Kind]) -> Shape {
-        let words = Kind::total_words(keys) + Kind::total_words(values);
-        self.chunks.map_or_else(|| self.staged(self.reduce_by_key, words), |chunks| chunks.shape())
-    }
-
-    /// The shape of one that walks them in packets, and the items in a packet, or `None` if they are empty or too wide.
-    /// The row counts packets, and words of shared memory.
-    pub fn narrow_reduce_by_key(&self, keys: &[Kind], values: &[Kind]) -> Option<(Shape, u32)> {
-        let listed_bytes = |kinds| SharedItems::dense_bytes(kinds, self.byte_access) as u32;
-        let bytes = listed_bytes(keys) + listed_bytes(values);
-        if self.chunks.is_some() || !(1..=WIDEST_WALKED_BYTES).contains(&bytes) {
-            return None;
-        }
-        let packet_items = 1 << (WALKED_PACKET_BYTES / bytes).clamp(4, 16).ilog2();
-        let packet_words = packet_items * bytes / 4;
-        let row = self.narrow_reduce_by_key.counting(packet_words);
-        let value_words = Kind::total_words(values);
-        let lists = |shape: Shape| {
-            let words = shape.tile() * packet_words;
-            words + words / BANKS + 2 * SharedItems::SPARE_WORDS
-        };
-        let scans = |units: u32| (units + 4) * (value_words as u32 + 2);
-        let words = Kind::total_words(keys) + value_words;
-        let shape = self.fit(row, words, lists, scans);
-        Some((Shape { items: shape.items * packet_items, ..shape }, packet_items))
-    }
-
     /// How many cubes of this `shape` fill the device, where each takes many tiles.
     pub fn cubes_to_fill(&self, shape: Shape) -> usize {
         let serial = self.chunks.filter(|_| shape.units == 1);
@@ -197,22 +158,6 @@ impl Tuning {
     /// The shape of a kernel that folds items of `words` words into a cube's private counters.
     pub fn into_counters(&self, row: Row, words: usize) -> Shape {
         self.chunks.map_or_else(|| self.in_registers(row, words), |chunks| chunks.shape())
-    }
-
-    /// The shape of a compaction of `len` items with these leaves.
-    pub fn compact(&self, kinds: &[Kind], len: usize) -> Shape {
-        if let Some(chunks) = &self.chunks {
-            return chunks.compact();
-        }
-        let is_short = len < self.short_len;
-        let word_items =
-            if self.byte_access && !is_short { Packing::of(kinds).word_items() } else { 1 };
-        let long = if word_items > 1 { self.narrow_compact } else { self.compact };
-        let row = if is_short { self.short_compact } else { long };
-        let words = if word_items > 1 { 1 } else { Kind::total_words(kinds) };
-        let scans = |units: u32| if word_items > 1 { units + 16 } else { 5 * units };
-        let shape = self.fit(row, words, |shape| shape.tile() * words as u32, scans);
-        sharing_words(shape, word_items)
     }
 
     /// How many cubes of this shape share work whose amount only the device knows: several times as many
