@@ -147,6 +147,9 @@ fn rows_of_narrow_items() {
         gpu.segmented_inclusive_scan_in_place(&mut x, along(&[len / 4_000, 4_000], 0), Plus)?;
         gpu.segmented_inclusive_scan_in_place(&mut x, rows(len / 4), Plus)?;
         gpu.segmented_inclusive_scan_in_place(&mut x, along(&[len / 4_000, 1_000, 4], 1), Plus)?;
+        for width in [25, 500] {
+            gpu.segmented_inclusive_scan_in_place(&mut x, along(&[len / width, width], 0), Plus)?;
+        }
         gpu.segmented_sort(&mut x, rows(4_000), Descending)?;
         gpu.segmented_top_k(&x, rows(len / 4), 50, Descending)?;
         gpu.segmented_top_k(x.rev(), rows(len / 4), 9_000, Descending)?;
