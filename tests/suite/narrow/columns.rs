@@ -1,5 +1,7 @@
 //! Folds and scans of the columns of narrow items.
 
+use std::fmt::Debug;
+
 use impel::prelude::*;
 use impel::{Capabilities, Result, bf16};
 
@@ -110,7 +112,7 @@ fn thin_matrices_are_scanned_in_order_at_any_alignment() -> Result<()> {
     Ok(())
 }
 
-/// Tiles hold several low slabs or part of a tall one, whole rows or a block of columns, and the tallest slabs are cut into
+/// Tiles hold several short slabs or part of a tall one, whole rows or a block of columns, and the tallest slabs are cut into
 /// pieces. The second device has no access to bytes.
 #[test]
 fn columns_whose_rows_are_not_whole_words_are_staged_and_scanned_in_order() -> Result<()> {
@@ -144,6 +146,28 @@ fn a_staged_scan_of_columns_folds_only_adjacent_rows_of_one_slab() -> Result<()>
         let mut x = gpu.upload(&Vec::from_iter(row_numbers().map(|row| [row; 2])))?;
         gpu.segmented_inclusive_scan_in_place(&mut x, along(&shape, 1), join)?;
         assert_same(&x.to_vec()?, &Vec::from_iter(row_numbers().map(|row| [0, row])));
+    }
+    Ok(())
+}
+
+/// Rows of 19 `u32`s are not whole sectors, so a device with room stages them too.
+#[test]
+fn a_staged_scan_of_columns_takes_a_length_from_the_device() -> Result<()> {
+    fn check<T: Number + Debug + PartialEq>(gpu: &Device, shape: [usize; 3]) -> Result<()> {
+        let [slabs, height, width] = shape;
+        let len = slabs * height * width;
+        let mut x = gpu.collect(constant(1u8, 2 * len).cast::<T>())?;
+        let count = gpu.scalar(len as u32)?;
+        gpu.segmented_inclusive_scan_in_place(x.slice_mut(..&count), along(&shape, 1), Plus)?;
+        let sum = |i: usize| if i < len { (i / width % height + 1) as u32 } else { 1 };
+        let sums = gpu.upload(&Vec::from_iter((0..2 * len).map(sum)))?;
+        assert_same(&x.to_vec()?, &gpu.collect(sums.cast::<T>())?.to_vec()?);
+        Ok(())
+    }
+    let gpu = with_gpu_kernels(gpu());
+    for shape in [[41, 5, 19], [2, 999, 19], [3, 45, 301]] {
+        check::<u8>(&gpu, shape)?;
+        check::<u32>(&gpu, shape)?;
     }
     Ok(())
 }

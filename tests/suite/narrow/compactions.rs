@@ -37,7 +37,7 @@ fn compactions<T: Narrow>(gpu: &Device) -> Result<()> {
     Ok(())
 }
 
-/// Each unit holds several parts, the last of them short, and has several words of flags.
+/// Each unit holds several rounds, the last of them short, and has several words of flags.
 #[test]
 fn narrow_items_wait_in_registers_where_shared_memory_is_short() -> Result<()> {
     let best = gpu();
@@ -53,8 +53,21 @@ fn narrow_items_wait_in_registers_where_shared_memory_is_short() -> Result<()> {
         Ok(gpu)
     };
     compactions::<u8>(&open(&limits)?)?;
+    pairs_of_bytes(&open(&limits)?)?;
     limits.byte_access = false;
-    compactions::<u16>(&open(&limits)?)
+    compactions::<u16>(&open(&limits)?)?;
+    pairs_of_bytes(&open(&limits)?)
+}
+
+fn pairs_of_bytes(gpu: &Device) -> Result<()> {
+    let host = random(3 * LEN + 1, 14, |bits| [bits as u8, (bits >> 8) as u8]);
+    let mut x = gpu.upload(&host)?;
+    let ascends = functor!(|pair: [u8; 2]| pair[0] < pair[1]);
+    let (front, back): (Vec<_>, Vec<_>) = host.iter().copied().partition(|pair| pair[0] < pair[1]);
+    assert_same(&gpu.copy_if(&x, ascends)?.to_vec()?, &front);
+    gpu.partition_in_place(&mut x, ascends)?;
+    assert_same(&x.to_vec()?, &[front, back].concat());
+    Ok(())
 }
 
 #[test]

@@ -1,5 +1,5 @@
-//! Folds by *groups*. A group is a power of two of a cube's units, its *members*, and works on one
-//! segment, so that a cube can take many short segments at once.
+//! Folds by *groups*. A group is some of a cube's units, its *members*, and works on one segment, so that a cube
+//! can take many short segments at once. Its size is a power of two, except that [`Group::scan`] takes any.
 
 use impel_core::trace::{
     Index, Packets, SharedItems, Traced, Val, Value, Var, ballot, choose, lane, lit, plane_width,

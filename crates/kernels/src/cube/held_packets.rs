@@ -1,11 +1,12 @@
 //! Compacting a tile of narrow items from registers, where they stay packed in words.
 //!
-//! Once the tile has its prefix, each plane lists the wanted items of a few rows at a time, a *part*, in shared memory.
+//! Once the tile has its prefix, each plane lists the wanted items of a few rows at a time, a *round*, in shared memory.
 //! That puts them together in whole words again.
 
 use impel_core::trace::{
-    Index, Packets, SharedItems, Traced, Val, Value, Var, choose, expect_branched_shared,
-    for_short_range, lane, lit, plane_width, select, shuffle, sync_planes, unit, when,
+    Index, Packets, SharedItems, Traced, Val, Value, Var, capabilities, choose,
+    expect_branched_shared, for_short_range, lane, lit, plane_width, select, shuffle, sync_planes,
+    unit, when,
 };
 use impel_core::{Kind, Packing};
 use impel_views::Port;
@@ -16,8 +17,8 @@ use super::{Compacted, PlaneList, PlaneRange, Retain, Tile};
 use crate::plane::plane_scan;
 use crate::unit::add;
 
-/// The words of shared memory that a part takes for each unit.
-pub const PART_WORDS: u32 = 8;
+/// The words of shared memory that a round takes for each unit.
+pub const ROUND_WORDS: u32 = 8;
 
 /// Gives the flags and the items of some packets.
 type Read<'a> = &'a dyn Fn(&Packets) -> Vec<(Val<bool>, Value)>;
@@ -30,10 +31,10 @@ pub struct HeldPackets {
     /// The words of those items.
     words: Vec<Val<u32>>,
     flagged: Val<u32>,
-    /// The rows in a part.
-    part_rows: u32,
+    /// The rows in a round.
+    round_rows: u32,
     list: PlaneList,
-    /// Where this plane lists a part.
+    /// Where this plane lists a round.
     first_slot: Val<u32>,
 }
 
@@ -134,10 +135,11 @@ impl HeldPackets {
         read: impl Fn(&Packets) -> Vec<(Val<bool>, Value)>,
     ) -> Self {
         let word_items = Packing::of(kinds).word_items();
-        let listed_word_items = if SharedItems::shares_words(kinds) { word_items } else { 1 };
-        let part_items = (PART_WORDS * listed_word_items).min(tile.shape.items);
+        let slot_bytes = SharedItems::dense_bytes(kinds, capabilities().byte_access) as u32;
+        let slots_in = |words: u32| 4 * words / slot_bytes;
+        let round_items = slots_in(ROUND_WORDS).min(tile.shape.items);
         let packet_items = tile.shape.packet_items(most_packet_items.max(word_items));
-        let packet_items = packet_items.min(1 << part_items.ilog2());
+        let packet_items = packet_items.min(1 << round_items.ilog2());
         let rows = Rows { range: PlaneRange::of(tile), packet_items, word_items };
 
         let full = || rows.join(rows.read_full(&read));
@@ -150,12 +152,20 @@ impl HeldPackets {
         let flagged = Val::from_value(shuffle(inclusive, lit(plane_width() - 1)));
 
         // A plane reads a little past its items, while the next may be listing.
-        let slots = plane_width() * part_items + SharedItems::SPARE_WORDS * listed_word_items;
+        let slots = plane_width() * round_items + slots_in(SharedItems::SPARE_WORDS);
         let planes = tile.shape.units / plane_width();
         let list =
             PlaneList::new(if retain == Retain::Nothing { 0 } else { planes * slots }, kinds);
         let first_slot = unit() / plane_width() * slots;
-        Self { rows, flags, words, flagged, part_rows: part_items / packet_items, list, first_slot }
+        Self {
+            rows,
+            flags,
+            words,
+            flagged,
+            round_rows: round_items / packet_items,
+            list,
+            first_slot,
+        }
     }
 
     /// A bit for each of this lane's items in `row` that is flagged, or unflagged if `flagged` is false.
@@ -195,17 +205,17 @@ impl Compacted for HeldPackets {
         expect_branched_shared();
         let rows = Vec::from_iter(0..self.rows.count());
         let mut next = first;
-        for part in rows.chunks(self.part_rows as usize) {
-            let masks = Vec::from_iter(part.iter().map(|&row| self.mask(row, flagged).opaque()));
+        for round in rows.chunks(self.round_rows as usize) {
+            let masks = Vec::from_iter(round.iter().map(|&row| self.mask(row, flagged).opaque()));
             let counts = count_flags(&masks, self.rows.packet_items);
             let mut listed = lit(0u32);
-            for ((&row, mask), (before, total)) in part.iter().zip(masks).zip(counts) {
+            for ((&row, mask), (before, total)) in round.iter().zip(masks).zip(counts) {
                 self.list_row(row, mask, self.first_slot + listed + before);
                 listed = listed + total;
             }
             sync_planes(plane_width());
             self.list.store(self.first_slot, listed, sink, next);
-            // The next part reuses the list.
+            // The next round reuses the list.
             sync_planes(plane_width());
             next = next + listed;
         }

@@ -22,7 +22,7 @@ pub struct ColumnBlock {
     pub has_whole_rows: bool,
 }
 
-/// Room for a tile of `shape.items` rows of a block. If those are whole rows, it is room for as many more as fit.
+/// `shape.tile()` slots, which hold `shape.items` rows of a block of columns, or as many whole rows as fit.
 pub struct MatrixTile {
     shape: Shape,
     block: ColumnBlock,

@@ -28,7 +28,7 @@ pub(crate) use bin_sort::BinSorter;
 pub(crate) use compact::{Compacted, CompactedTile, Retain};
 pub(crate) use group::Group;
 pub(crate) use held_compact::HeldTile;
-pub(crate) use held_packets::{HeldPackets, PART_WORDS};
+pub(crate) use held_packets::{HeldPackets, ROUND_WORDS};
 pub(crate) use list_store::ListStore;
 pub(crate) use matrix_tile::{ColumnBlock, MatrixTile};
 pub(crate) use merge::{Merger, SerialMerge};

@@ -19,7 +19,7 @@ use crate::unit::{Band, Interval, Maybe, Operator, Strip};
 /// A cube takes a block of `block_columns` columns, or else whole rows, and walks down one of `ranges` of rows, tile by tile. A range is
 /// whole slabs, or else, with `piece_folds`, one piece of a slab. Those folds have the shape `[slabs, pieces, stride]`.
 ///
-/// The units that share a column are a group. Each takes a run of `shape.items` rows of a tile, at most 32.
+/// The units that share a column are a group. Each takes a run of `shape.items` rows of a tile: at most 32, since a `u32` flags its heads.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct ColumnScan {
@@ -42,7 +42,7 @@ struct Run<'a> {
     tile: &'a MatrixTile,
     group: Group,
     column: Val<u32>,
-    /// Whether the unit has any. Some units are left over, unless the block's columns divide them.
+    /// Whether the unit has any. Some units are left over, unless the tile's pitch divides the cube's units.
     exists: Val<bool>,
 }
 

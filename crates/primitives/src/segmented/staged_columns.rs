@@ -37,7 +37,7 @@ pub fn scan(
     let ranges = if folds.is_some() {
         row_ranges(&axis.slabs, &ItemCount::exact(axis.len), Some(piece))
     } else {
-        // A range has several low slabs, so that few of its tiles are partial, unless the device would then be idle.
+        // A range has several short slabs, so that few of its tiles are partial, unless the device would then be idle.
         let rows = axis.slabs.times(axis.len);
         let share = rows.bound() / tuning.cubes_to_fill_device * blocks;
         let range_rows = share.clamp(tile_rows, tile_rows * tuning.column_range_tiles);

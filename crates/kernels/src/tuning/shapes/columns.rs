@@ -56,9 +56,9 @@ impl Tuning {
         ColumnTiling { shape, band, most_bands: shape.units as usize, least_cubes }
     }
 
-    /// Whether a scan of `width` columns of items with these leaves goes through shared memory. Rows that are not whole bands
-    /// would otherwise be stored in parts of words, and rows that are not whole sectors in parts of those. Where shared memory is
-    /// short, only the first costs more than staging does.
+    /// Whether a scan of `width` columns of items with these leaves goes through shared memory. A direct walk stores partial
+    /// words if a row is not whole bands, and partial sectors if it is not whole sectors. Where shared memory is short, partial
+    /// sectors cost less than staging does.
     pub fn stages_columns(&self, kinds: &[Kind], width: usize) -> bool {
         let packing = Packing::of(kinds);
         let is_narrow = packing.word_items() > 1;

@@ -5,7 +5,7 @@ use impel_core::{Kind, Packing, Shape};
 
 use super::sharing_words;
 use crate::Staging;
-use crate::cube::{BANKS, PART_WORDS};
+use crate::cube::{BANKS, ROUND_WORDS};
 use crate::tuning::{Row, Tuning};
 
 /// A lane of a reduction by key walks up to this many bytes of keys and values as one packet. Longer packets
@@ -38,7 +38,7 @@ impl Tuning {
         }
         // Each plane's list has a few spare words, and a plane has at least four lanes.
         let shared = |shape: Shape| match holds {
-            true => shape.units * (PART_WORDS + 1),
+            true => shape.units * (ROUND_WORDS + 1),
             false => shape.tile(),
         };
         let shape = self.fit(self.narrow_compact, 1, shared, |units| units + 16);
