@@ -84,6 +84,11 @@ fn scan_columns<T: Item>(
     gpu.segmented_inclusive_scan_into(x.slice(..len), columns, Plus, out.slice_mut(..len))
 }
 
+/// The case that `request` names, without its tile shapes.
+fn case_name(request: &str) -> &str {
+    request.split_once(':').map_or(request, |(name, _)| name)
+}
+
 /// Times the cases on `T` that `requests` name. Each result must be that of the wider type `W`.
 fn compare<T: Item, W: Item>(
     device: &Device,
@@ -92,6 +97,10 @@ fn compare<T: Item, W: Item>(
     requests: &[String],
     copy_milliseconds_per_byte: f64,
 ) -> Result<()> {
+    let is_of_type = |request: &String| case_name(request).ends_with(&format!("_{suffix}"));
+    if !requests.is_empty() && !requests.iter().any(is_of_type) {
+        return Ok(());
+    }
     // The sign changes now and then, which keeps every sum of floats exact in any order.
     let signed = functor!(|i: u32, x: u64| (x >> 63) as i32 * (1 - (i >> 19 & 2) as i32));
     let bits = random_u64(len, 1).enumerate().transform(signed);
@@ -101,7 +110,7 @@ fn compare<T: Item, W: Item>(
     {
         let name = format!("{call_name}_{suffix}");
         let all = [name.clone()];
-        let named = requests.iter().filter(|request| request.split(':').next() == Some(&name));
+        let named = requests.iter().filter(|request| case_name(request) == name);
         for request in named.chain(all.iter().filter(|_| requests.is_empty())) {
             let gpu = &crate::compare::tuned_for(device, request)?;
             let mut expected = gpu.zeros::<W>(len)?;
