@@ -32,7 +32,7 @@ impl DeviceInfo {
     /// ```
     /// use impel::{Capabilities, Device};
     ///
-    /// let gpu = Device::list()[0].open_within(&Capabilities::BASELINE)?;
+    /// let gpu = Device::open()?.info().open_within(&Capabilities::BASELINE)?;
     /// assert!(!gpu.capabilities().int64);
     /// # Ok::<(), impel::Error>(())
     /// ```

@@ -1,11 +1,12 @@
 //! Views that arrange items as equal segments.
 
-use impel_core::trace::{Index, Traced, Value, raise};
+use impel_core::trace::{Index, Traced, Value, raise, select};
 use impel_core::{Fault, Kind, Length};
 use impel_views::{Node, Plan, Port};
 
 /// A view of `()` for each whole *slab* of `size` of the `items`. It raises a fault if items are left
-/// over, or if the number of slabs is not the `expected` one.
+/// over, or if the number of slabs is not the `expected` one. With an `expected` number, a fault leaves it empty, so
+/// that a call writes nothing to a tensor of the wrong shape.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct Slabs {
@@ -18,8 +19,10 @@ impl Node for Slabs {
     fn open(&self) -> Port {
         let (slabs, rest) = self.items.open().len.div_rem(self.size.get());
         let expected = self.expected.map_or(slabs, Length::get);
-        raise(Fault::BadSegments, !rest.eq(0) | !slabs.eq(expected));
-        Port::new(slabs.min(expected), Vec::new()).counted(true).reading(|_| ().value())
+        let is_bad = !rest.eq(0) | !slabs.eq(expected);
+        raise(Fault::BadSegments, is_bad);
+        let len = if self.expected.is_some() { select(is_bad, 0.into(), slabs) } else { slabs };
+        Port::new(len, Vec::new()).counted(true).reading(|_| ().value())
     }
 }
 

@@ -21,9 +21,11 @@ impl Primitives {
     ) -> Result<AnyView> {
         let pairs = ItemCount::common([segments.count().view(), needle_segments.count().view()])?;
         let ranges = segments.ranges().clip(pairs.view());
-        let owners = match needle_segments {
-            Segmentation::Equal(axis) => axis.owners(needles.bound())?,
-            _ => Partition::new(self, needle_segments, needles)?.owners(),
+        let (needles, owners) = match needle_segments {
+            Segmentation::Equal(axis) => {
+                (needles.clip(axis.items().view()), axis.owners(needles.bound())?)
+            }
+            _ => (needles.clone(), Partition::new(self, needle_segments, needles)?.owners()),
         };
         let sorted = segments.as_ranges(sorted);
         let order = order.clone();

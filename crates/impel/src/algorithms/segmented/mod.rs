@@ -46,7 +46,8 @@ impl<V: View> Segments for Offsets<V> {
 pub struct Rows(usize);
 
 /// Segments of `width` items each, as in a matrix that is stored row by row. It is an error unless
-/// `width` is above zero and divides the number of items.
+/// `width` is above zero and divides the number of items. If only the device knows that number, the error comes at the
+/// next wait, and the whole rows have been done.
 pub fn rows(width: usize) -> Rows {
     Rows(width)
 }
@@ -70,7 +71,8 @@ pub struct Along {
 /// order: they form a tensor whose axis has as many items as a segment has results.
 ///
 /// It is an error unless `axis` is below the number of axes, and the shape has as many items as the
-/// view. An axis of size zero gives empty segments, which are then treated as [`offsets`] are.
+/// view. If only the device knows the view's length, that error comes at the next wait.
+/// An axis of size zero gives empty segments, which are then treated as [`offsets`] are.
 ///
 /// ```
 /// # use impel::prelude::*;
