@@ -35,11 +35,8 @@ pub fn run(options: Options) -> Result<()> {
         requests = CASES.iter().map(|case| case.0.to_owned()).collect();
     }
     let find = |request: &String| {
-        let name = request.split(':').next();
-        CASES
-            .iter()
-            .find(|case| Some(case.0) == name)
-            .ok_or(format!("there is no case `{request}`"))
+        let name = case_name(request);
+        CASES.iter().find(|case| case.0 == name).ok_or(format!("there is no case `{request}`"))
     };
     let cases: Vec<_> = requests.iter().map(find).collect::<std::result::Result<_, _>>()?;
 
@@ -77,6 +74,11 @@ pub fn summarise(profile: &Profile) {
             times[times.len() / 2]
         );
     }
+}
+
+/// The case that `request` names, without its tile shapes.
+pub fn case_name(request: &str) -> &str {
+    request.split_once(':').map_or(request, |(name, _)| name)
 }
 
 /// The device with the tile shapes that follow the case's name in `request`.

@@ -4,6 +4,7 @@ use impel::prelude::*;
 use impel::{RadixKey, bf16};
 
 use crate::Result;
+use crate::compare::{case_name, tuned_for};
 use crate::data::{HEADER, clear, measure, print_row, random, random_u64};
 
 /// An odd width, which leaves most rows unaligned.
@@ -84,11 +85,6 @@ fn scan_columns<T: Item>(
     gpu.segmented_inclusive_scan_into(x.slice(..len), columns, Plus, out.slice_mut(..len))
 }
 
-/// The case that `request` names, without its tile shapes.
-fn case_name(request: &str) -> &str {
-    request.split_once(':').map_or(request, |(name, _)| name)
-}
-
 /// Times the cases on `T` that `requests` name. Each result must be that of the wider type `W`.
 fn compare<T: Item, W: Item>(
     device: &Device,
@@ -112,7 +108,7 @@ fn compare<T: Item, W: Item>(
         let all = [name.clone()];
         let named = requests.iter().filter(|request| case_name(request) == name);
         for request in named.chain(all.iter().filter(|_| requests.is_empty())) {
-            let gpu = &crate::compare::tuned_for(device, request)?;
+            let gpu = &tuned_for(device, request)?;
             let mut expected = gpu.zeros::<W>(len)?;
             wide_call(gpu, &wide, &mut expected)?;
             let check = |out: &DeviceVec<T>, ()| match gpu

@@ -156,8 +156,7 @@ impl ColumnScan {
         let has_head = (heads << (32 - self.shape.items)).ne(0);
         let tail = Value::join([has_head.value(), rows.clone().skip(1).fold(items[0], step)]);
         let (before, total) = run.group.scan(Maybe::some(tail), self.shape.units, &runs);
-        let flagged = Maybe { value: Value::join([lit(true).value(), prefix.value]), ..prefix };
-        let after_prefix = |later: Maybe| flagged.then(later, &runs).value.split(1).1;
+        let after_prefix = |later: Maybe| prefix.then_runs(later, &runs);
 
         when(run.exists, || {
             let init = self.init.as_ref().map(|init| init.open().read(0.into()));

@@ -114,8 +114,7 @@ impl RowScan {
         let tail = init.map_or(tail, |init| choose(has_head, || op(init, tail), || tail));
         let run = Value::join([has_head.value(), tail]);
         let scanned = cube_scan(run, items.tile.live_units(), self.shape.units, &runs);
-        let flagged = Maybe { value: Value::join([lit(true).value(), prefix.value]), ..prefix };
-        let after_prefix = |later: Maybe| flagged.then(later, &runs).value.split(1).1;
+        let after_prefix = |later: Maybe| prefix.then_runs(later, &runs);
 
         let next_head = Var::new(first_head);
         let only_head = (!self.has_short_rows && self.piece_folds.is_none()).then_some(first_head);

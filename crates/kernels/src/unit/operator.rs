@@ -151,6 +151,13 @@ impl Maybe {
         Self { present: self.present | next.present, value }
     }
 
+    /// The fold from the last head on, of these items and then of `next`. This is a plain fold, and `next` is a flagged operand of
+    /// `runs`, an open [`Operator::Runs`].
+    pub fn then_runs(self, next: Self, runs: Combine) -> Value {
+        let flagged = Self { value: Value::join([lit(true).value(), self.value]), ..self };
+        flagged.then(next, runs).value.split(1).1
+    }
+
     /// The fold, or zero if it is absent.
     pub fn or_zero(self) -> Value {
         select(self.present, self.value, Value::zero(&self.value.kinds()))
