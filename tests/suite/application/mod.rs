@@ -4,6 +4,7 @@ mod buffers;
 mod default_device;
 mod frames;
 mod lost_device;
+mod threads;
 
 use impel::kernel::cubecl::future::block_on;
 

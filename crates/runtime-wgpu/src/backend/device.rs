@@ -88,9 +88,16 @@ impl Wgpu {
     }
 
     /// Submits the uploads so far, and then `encoder`.
-    fn submit_encoder(&self, encoder: Option<wgpu::CommandEncoder>) {
+    #[allow(
+        clippy::useless_conversion,
+        reason = "only from version 31 on can a submission have no index"
+    )]
+    fn submit_encoder(
+        &self,
+        encoder: Option<wgpu::CommandEncoder>,
+    ) -> Option<wgpu::SubmissionIndex> {
         self.uploaded_bytes.store(0, Relaxed);
-        self.queue.submit(encoder.map(wgpu::CommandEncoder::finish));
+        self.queue.submit(encoder.map(wgpu::CommandEncoder::finish)).into()
     }
 }
 
@@ -139,12 +146,15 @@ impl Backend for Wgpu {
     }
 
     unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
-        self.checked_encoding(|| {
+        let submission = self.checked_encoding(|| {
             let mut encoder = self.device().create_command_encoder(&Default::default());
             let _values = self.encode(&mut encoder, commands)?;
-            self.submit_encoder(Some(encoder));
-            Ok(())
-        })
+            Ok(self.submit_encoder(Some(encoder)))
+        })?;
+        if let Some(submission) = submission {
+            _ = self.gpu.first_submission.set(submission);
+        }
+        Ok(())
     }
 
     fn read(&self, from: Place, bytes: u64) -> Result<Arc<dyn Readback>> {

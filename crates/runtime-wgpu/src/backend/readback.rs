@@ -3,19 +3,23 @@
 use std::sync::atomic::{Ordering::Acquire, fence};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Waker;
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use impel_core::Result;
-use impel_runtime::{Readback, lock};
+use impel_runtime::{IN_BROWSER, Readback, lock};
 
 use super::health::Guarded;
-use super::wgpu::{BufferUsages, PollType};
+use super::wgpu::{BufferUsages, SubmissionIndex};
 use super::{api, wgpu};
 use crate::failed;
 
-/// The longest that a wait sleeps at once, since wgpu blocks other threads' submissions during the
-/// sleep.
-const NAP: Duration = Duration::from_millis(1);
+/// A wait naps for at most this fraction of the time since its first nap, so it ends little later than its work.
+const NAP_DIVISOR: u32 = 64;
+
+/// The shortest and the longest nap.
+const LEAST_NAP: Duration = Duration::from_micros(10);
+const MOST_NAP: Duration = Duration::from_millis(1);
 
 /// The largest staging buffer that is kept for reuse, and the most buffers that are kept.
 const MAX_KEPT_BYTES: u64 = 16 << 20;
@@ -30,6 +34,10 @@ pub struct Mapping {
     outcome: Arc<OnceLock<bool>>,
     /// How many of the device's checks had begun when this did.
     checks: u64,
+    /// A submission that is ahead of this in the queue.
+    earlier_submission: Option<SubmissionIndex>,
+    /// When a wait for this first slept.
+    first_nap: OnceLock<Instant>,
     /// The staging buffer that receives the bytes, and the free list that it returns to. A fence
     /// has neither.
     destination: Option<(wgpu::Buffer, Staging)>,
@@ -72,7 +80,23 @@ impl Mapping {
             _ = notice.set(has_succeeded);
             progress.wake();
         };
-        (Self { gpu: gpu.clone(), outcome, checks, destination }, notify)
+        let mapping = Self {
+            gpu: gpu.clone(),
+            outcome,
+            checks,
+            earlier_submission: gpu.first_submission.get().cloned(),
+            first_nap: OnceLock::new(),
+            destination,
+        };
+        (mapping, notify)
+    }
+
+    /// Fails if the work, which has ended, was ended by a reset. Work that no wait slept for did not hang.
+    fn check_for_reset(&self) -> Result<()> {
+        match (self.first_nap.get(), &self.earlier_submission) {
+            (Some(_), Some(finished)) => self.gpu.check_for_reset(finished.clone()),
+            _ => Ok(()),
+        }
     }
 
     /// Whether the read has failed, or wgpu has dropped its callback without calling it.
@@ -94,20 +118,31 @@ impl Mapping {
 impl Readback for Mapping {
     fn is_done(&self) -> Result<bool> {
         if self.outcome.get().is_none() {
-            self.gpu.poll(PollType::Poll)?;
+            self.gpu.poll()?;
         }
         match self.outcome.get() {
             None => Ok(false),
             Some(_) if !self.gpu.progress.has_answered(self.checks) => Ok(false),
             Some(false) => self.gpu.probe().and(Err(failed("a buffer could not be mapped"))),
-            // On a lost device, all work counts as done.
-            Some(true) if self.destination.is_none() => self.gpu.probe().map(|()| true),
-            Some(true) => Ok(true),
+            Some(true) => {
+                self.check_for_reset()?;
+                // On a lost device, all work counts as done.
+                if self.destination.is_none() {
+                    self.gpu.probe()?;
+                }
+                Ok(true)
+            }
         }
     }
 
+    /// Naps outside wgpu. Its own wait may not have a timeout (see [`Guarded`]), and without one it would hold up
+    /// other threads' submissions in version 29.
     fn sleep(&self) -> Result<()> {
-        self.gpu.poll(PollType::Wait { submission_index: None, timeout: Some(NAP) })
+        if !IN_BROWSER {
+            let waited = self.first_nap.get_or_init(Instant::now).elapsed();
+            thread::sleep((waited / NAP_DIVISOR).clamp(LEAST_NAP, MOST_NAP));
+        }
+        Ok(())
     }
 
     fn wake_later(&self, waker: &Waker) {

@@ -13,7 +13,7 @@ use impel_core::{Error, Result};
 
 use self::progress::Progress;
 use super::wgpu;
-use super::wgpu::{BufferUsages, PollError, PollType};
+use super::wgpu::{BufferUsages, PollType, SubmissionIndex};
 use crate::failed;
 
 /// A wgpu device, and whether it is lost.
@@ -23,11 +23,18 @@ pub struct Guarded {
     /// Why the device was lost, if it was. wgpu then ignores work without an error.
     lost: Arc<OnceLock<String>>,
     pub progress: Arc<Progress>,
+    /// The first list of commands that wgpu took from Impel, for [`Self::check_for_reset`].
+    pub first_submission: Arc<OnceLock<SubmissionIndex>>,
 }
 
 impl Guarded {
     pub fn new(device: wgpu::Device) -> Self {
-        Self { device, lost: Arc::default(), progress: Arc::default() }
+        Self {
+            device,
+            lost: Arc::default(),
+            progress: Arc::default(),
+            first_submission: Arc::default(),
+        }
     }
 
     /// Sets the device-lost callback. A device has only one, so this is not called on an
@@ -53,11 +60,23 @@ impl Guarded {
         self.device.create_buffer(&descriptor)
     }
 
-    /// Lets wgpu run its callbacks. wgpu panics in a poll if the driver has lost the device.
-    pub fn poll(&self, how: PollType) -> Result<()> {
+    /// Lets wgpu run the callbacks of the work that is done.
+    pub fn poll(&self) -> Result<()> {
+        self.poll_as(PollType::Poll)
+    }
+
+    /// Fails if the driver has reset the device. A reset ends the work that hung, and Mesa's drivers tell that
+    /// from success only in a wait. So this waits for a submission that is known to be `finished`.
+    pub fn check_for_reset(&self, finished: SubmissionIndex) -> Result<()> {
+        self.poll_as(PollType::Wait { submission_index: Some(finished), timeout: None })
+    }
+
+    /// wgpu panics in a poll if the driver has lost the device. `how` must have no timeout: before version 31,
+    /// wgpu also panics if a wait times out just before another thread finds the queue empty.
+    fn poll_as(&self, how: PollType) -> Result<()> {
         self.check_known_loss()?;
         match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {
-            Ok(Ok(_) | Err(PollError::Timeout)) => Ok(()),
+            Ok(Ok(_)) => Ok(()),
             Ok(Err(error)) => Err(failed(error)),
             Err(_) => Err(self.lose("the driver failed a wait")),
         }
