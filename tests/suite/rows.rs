@@ -311,41 +311,63 @@ fn a_count_that_does_not_match_the_shape_is_an_error_at_the_wait() -> Result<()>
     gpu.sync()
 }
 
-/// The counts have a whole slab and a part, two and a part, and three.
+/// The counts have a whole slab and a part, two and a part, and three. The last shape has empty segments.
 #[test]
 fn a_count_that_does_not_match_the_shape_writes_nothing() -> Result<()> {
     let gpu = gpu();
-    for shape @ [_, height, width] in [[2, 3, 1], [2, 3, 2], [2, 20_000, 1], [2, 700, 19]] {
-        let slab = height * width;
+    for shape @ [_, height, width] in
+        [[2, 3, 1], [2, 3, 2], [2, 20_000, 1], [2, 700, 19], [2, 0, 3]]
+    {
+        let slab = height.max(2) * width;
+        let segments = 2 * width;
         let axis = along(&shape, 1);
+        let one_each = along(&[2, 1, width], 1);
         let host = random(3 * slab, 5, |bits| bits as u32 >> 16);
         for len in [slab + 1, 2 * slab + 1, 3 * slab] {
             let count = gpu.scalar(len as u32)?;
             let x = gpu.upload(&host)?;
             let items = x.slice(..&count);
-            let check = |name: &str, call: &dyn Fn(&mut DeviceVec<u32>) -> Result<()>| {
-                let mut out = gpu.upload(&host).unwrap();
-                call(&mut out).unwrap();
-                assert_eq!(gpu.sync(), Err(Error::BadSegments), "{name} of {len} in {shape:?}");
-                assert!(out.to_vec().unwrap() == host, "{name} of {len} in {shape:?} wrote");
-            };
-            check("reduce", &|out| gpu.segmented_reduce_into(items, axis, 0, Plus, out));
-            check("scan", &|out| gpu.segmented_inclusive_scan_into(items, axis, Plus, out));
-            check("sort", &|out| gpu.segmented_sort(out.slice_mut(..&count), axis, Ascending));
-            check("argsort", &|out| gpu.segmented_argsort_into(items, axis, Ascending, out));
-            check("arg-max", &|out| {
+            let firsts = x.slice(..segments);
+            let check =
+                |name: &str, room: usize, call: &dyn Fn(&mut DeviceVec<u32>) -> Result<()>| {
+                    let mut out = gpu.upload(&host[..room]).unwrap();
+                    call(&mut out).unwrap();
+                    assert_eq!(gpu.sync(), Err(Error::BadSegments), "{name} of {len} in {shape:?}");
+                    // An empty segment has no weight to draw by, whatever the count.
+                    if name == "draw" && height == 0 {
+                        assert_eq!(gpu.sync(), Err(Error::OutOfDomain));
+                    }
+                    assert!(
+                        out.to_vec().unwrap() == host[..room],
+                        "{name} of {len} in {shape:?} wrote"
+                    );
+                };
+            let all = host.len();
+            check("reduce", segments, &|out| gpu.segmented_reduce_into(items, axis, 0, Plus, out));
+            check("scan", all, &|out| gpu.segmented_inclusive_scan_into(items, axis, Plus, out));
+            check("scan in place", all, &|out| {
+                gpu.segmented_exclusive_scan_in_place(out.slice_mut(..&count), axis, 0, Plus)
+            });
+            check("sort", all, &|out| gpu.segmented_sort(out.slice_mut(..&count), axis, Ascending));
+            check("argsort", all, &|out| gpu.segmented_argsort_into(items, axis, Ascending, out));
+            check("arg-max", segments, &|out| {
                 gpu.segmented_max_element_into(items, axis, Ascending, discard(), out)
             });
-            check("top-k", &|out| {
+            check("top-k", all, &|out| {
                 gpu.segmented_top_k_into(items, axis, 2, Ascending, discard(), out).map(drop)
             });
-            check("rank", &|out| {
+            check("rank", segments, &|out| {
                 gpu.segmented_nth_element_into(items, axis, height / 2, Ascending, discard(), out)
             });
-            check("search", &|out| {
-                gpu.segmented_lower_bound_into(items, axis, items, axis, Ascending, out)
+            check("search in it", segments, &|out| {
+                gpu.segmented_lower_bound_into(items, axis, firsts, one_each, Ascending, out)
             });
-            check("draw", &|out| gpu.segmented_sample_weighted_into(items, axis, 2, 7, out));
+            check("search for it", all, &|out| {
+                gpu.segmented_upper_bound_into(firsts, one_each, items, axis, Ascending, out)
+            });
+            check("draw", 2 * segments, &|out| {
+                gpu.segmented_sample_weighted_into(items, axis, 2, 7, out)
+            });
         }
     }
     Ok(())

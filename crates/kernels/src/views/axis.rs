@@ -1,6 +1,6 @@
 //! Views that arrange items as equal segments.
 
-use impel_core::trace::{Index, Traced, Value, raise, select};
+use impel_core::trace::{Index, Traced, Value, raise, select, when};
 use impel_core::{Fault, Kind, Length};
 use impel_views::{Node, Plan, Port};
 
@@ -23,6 +23,27 @@ impl Node for Slabs {
         raise(Fault::BadSegments, is_bad);
         let len = if self.expected.is_some() { select(is_bad, 0.into(), slabs) } else { slabs };
         Port::new(len, Vec::new()).counted(true).reading(|_| ().value())
+    }
+}
+
+/// The `sink`, which drops every write unless there are `size` of the `items`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the struct's docs name them")]
+pub struct IfSized {
+    pub sink: Plan,
+    pub items: Plan,
+    pub size: Length,
+}
+
+impl Node for IfSized {
+    fn open(&self) -> Port {
+        let sink = self.sink.open();
+        let has_size = self.items.open().len.eq(self.size.get());
+        let written = sink.clone();
+        Port::new(sink.len, sink.kinds.clone())
+            .following(&sink)
+            .writing(move |i, item| when(has_size, || written.write(i, item)))
+            .in_runs_of(&sink, move |i, _| (has_size, i))
     }
 }
 

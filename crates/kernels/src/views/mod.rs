@@ -14,7 +14,7 @@ mod tuples;
 
 pub use adaptors::{Bounded, Clipped, Stretched, Unnumbered, WriteIf, Zero};
 pub use adjacent::{Adjacent, Neighbours, Restarts};
-pub use axis::{RowPieces, Slabs, Transposed};
+pub use axis::{IfSized, RowPieces, Slabs, Transposed};
 pub use expansion::{Bitmap, Expanded};
 pub use gathered_rows::GatheredRows;
 pub use guide::{Guide, GuideRanks, Unguided};

@@ -2,8 +2,9 @@
 
 use impel_core::{Error, Extent, Kind, Result};
 use impel_kernels::unit::require_segments;
+use impel_kernels::views::IfSized;
 use impel_macros::functor;
-use impel_views::AnyView;
+use impel_views::{AnyView, Plan};
 
 use super::Axis;
 use crate::{InnerViews, ItemCount};
@@ -18,6 +19,20 @@ pub enum Division {
     Rows(usize),
     /// Along the middle axis of a tensor of this shape, whose products do not overflow.
     Along([usize; 3]),
+}
+
+impl Division {
+    /// `output`, as a sink that takes no write if the device finds that `items` do not have this shape.
+    pub fn guard(&self, items: &AnyView, output: &AnyView) -> AnyView {
+        let (Self::Along(shape), Extent::Counted(_)) = (self, items.extent()) else {
+            return output.clone();
+        };
+        let size = shape.iter().product();
+        let items = items.item_count();
+        output.adapt(move |sink, args| {
+            Plan::new(IfSized { sink, items: items.bind(args), size: args.length(size) })
+        })
+    }
 }
 
 /// Segments that have passed the host's checks. Their views check the rest whenever they are read: a

@@ -5,7 +5,7 @@ use impel_primitives::{Fold, Segmentation};
 use impel_runtime::Vecs;
 use impel_views::{AnyView, Functor, Sink, View, ViewMut, erase};
 
-use super::{Segments, checked};
+use super::{Segments, checked, guarded};
 use crate::Device;
 
 #[impel_macros::calls]
@@ -45,7 +45,8 @@ impl Device {
         out: impl Sink<Item = T>,
     ) -> Result<()> {
         let items = erase(&items)?;
-        self.fold_segments(&items, &checked(&segments, &items)?, init, op, &erase(&out)?)
+        let out = guarded(&segments, &items, &erase(&out)?)?;
+        self.fold_segments(&items, &checked(&segments, &items)?, init, op, &out)
     }
 
     /// [`Self::inclusive_scan`] of each of the [`Segments`]. Each stretch of items outside
@@ -161,8 +162,9 @@ impl Device {
         op: impl Functor<(T, T)>,
         out: &AnyView,
     ) -> Result<()> {
+        let out = guarded(segments, items, out)?;
         let segments = checked(segments, items)?;
         let init = init.map(|init| AnyView::constant(init, 1));
-        self.primitives.segmented_scan(items, &segments, init.as_ref(), &op.erase_functor()?, out)
+        self.primitives.segmented_scan(items, &segments, init.as_ref(), &op.erase_functor()?, &out)
     }
 }

@@ -140,6 +140,11 @@ fn checked(segments: &dyn Segments, items: &AnyView) -> Result<Segmentation> {
     Segmentation::new(segments.division()?, items)
 }
 
+/// `out`, as a sink that takes no write if the device finds that `items` do not have the shape of `segments`.
+fn guarded(segments: &dyn Segments, items: &AnyView, out: &AnyView) -> Result<AnyView> {
+    Ok(segments.division()?.guard(items, out))
+}
+
 /// Checks the `segments` of `items`, and that `R` can count the items of each.
 fn ranked<R: Rank>(segments: &dyn Segments, items: &AnyView) -> Result<Segmentation> {
     let segments = checked(segments, items)?;

@@ -5,7 +5,7 @@ use impel_primitives::{ItemCount, Segmentation};
 use impel_runtime::DeviceVec;
 use impel_views::{AnyView, Functor, Sink, View, erase};
 
-use super::{Segments, ranked};
+use super::{Segments, guarded, ranked};
 use crate::Device;
 use crate::algorithms::Rank;
 use crate::prelude::functor;
@@ -58,9 +58,10 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         let weights = erase(&weights)?;
+        let out = guarded(&segments, &weights, &erase(&out)?)?;
         let segments = ranked::<R>(&segments, &weights)?;
         draws(&segments, count)?;
-        self.draw_in_segments(&weights, &segments, count, seed, &erase(&out)?)
+        self.draw_in_segments(&weights, &segments, count, seed, &out)
     }
 
     fn draw_in_segments(

@@ -4,9 +4,12 @@ use impel_core::{Element, Result};
 use impel_runtime::DeviceVec;
 use impel_views::{AnyOrder, AnyView, Erase, Order, Sink, View, erase};
 
-use super::{Segments, checked, ranked};
+use super::{Segments, checked, guarded, ranked};
 use crate::Device;
 use crate::algorithms::Rank;
+
+/// Items, and their segments.
+type Segmented<'a> = (&'a dyn Erase, &'a dyn Segments);
 
 #[impel_macros::calls]
 impl Device {
@@ -48,9 +51,8 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         let order = order.erase_order()?;
-        let ranks =
-            self.ranks::<R>((&sorted, &segments), (&needles, &needle_segments), &order, false)?;
-        self.primitives.copy(&ranks, &erase(&out)?)
+        let haystack: Segmented = (&sorted, &segments);
+        self.ranks_into::<R>(haystack, (&needles, &needle_segments), &order, false, &erase(&out)?)
     }
 
     /// [`Self::upper_bound`] in each of the [`Segments`] of `sorted`. See
@@ -89,16 +91,31 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         let order = order.erase_order()?;
+        let haystack: Segmented = (&sorted, &segments);
+        self.ranks_into::<R>(haystack, (&needles, &needle_segments), &order, true, &erase(&out)?)
+    }
+
+    /// Writes [`Self::ranks`] to `out`, unless the device finds that either input has the wrong shape.
+    fn ranks_into<R: Rank>(
+        &self,
+        (sorted, segments): Segmented,
+        (needles, needle_segments): Segmented,
+        order: &AnyOrder,
+        is_upper: bool,
+        out: &AnyView,
+    ) -> Result<()> {
         let ranks =
-            self.ranks::<R>((&sorted, &segments), (&needles, &needle_segments), &order, true)?;
-        self.primitives.copy(&ranks, &erase(&out)?)
+            self.ranks::<R>((sorted, segments), (needles, needle_segments), order, is_upper)?;
+        let out = guarded(segments, &erase(sorted)?, out)?;
+        let out = guarded(needle_segments, &erase(needles)?, &out)?;
+        self.primitives.copy(&ranks, &out)
     }
 
     /// The view of each needle's lower bound, or its upper bound if `is_upper`, as an `R`.
     fn ranks<R: Rank>(
         &self,
-        (sorted, segments): (&dyn Erase, &dyn Segments),
-        (needles, needle_segments): (&dyn Erase, &dyn Segments),
+        (sorted, segments): Segmented,
+        (needles, needle_segments): Segmented,
         order: &AnyOrder,
         is_upper: bool,
     ) -> Result<AnyView> {

@@ -5,7 +5,7 @@ use impel_primitives::{Extreme, InnerViews, Ranks, Segmentation, Total};
 use impel_runtime::{Columns, Count, DeviceVec, Vecs};
 use impel_views::{AnyOrder, AnyView, Order, Sink, View, erase};
 
-use super::{Segments, ranked};
+use super::{Segments, guarded, ranked};
 use crate::Device;
 use crate::algorithms::Rank;
 
@@ -209,7 +209,8 @@ impl Device {
         out: &AnyView,
     ) -> Result<()> {
         let items = erase(&items)?;
-        self.pick(&items, &ranked::<R>(segments, &items)?, pick, &order.erase_order()?, out)
+        let out = guarded(segments, &items, out)?;
+        self.pick(&items, &ranked::<R>(segments, &items)?, pick, &order.erase_order()?, &out)
     }
 
     /// Writes the picked item of each segment, and then its position.

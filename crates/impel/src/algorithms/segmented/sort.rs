@@ -4,7 +4,7 @@ use impel_core::Result;
 use impel_runtime::DeviceVec;
 use impel_views::{ByKey, Order, Sink, View, ViewMut, erase};
 
-use super::{Segments, checked, ranked};
+use super::{Segments, checked, guarded, ranked};
 use crate::Device;
 use crate::algorithms::Rank;
 
@@ -87,7 +87,8 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         let items = erase(&items)?;
+        let out = guarded(&segments, &items, &erase(&out)?)?;
         let segments = ranked::<R>(&segments, &items)?;
-        self.primitives.segmented_argsort(&items, &segments, &order.erase_order()?, &erase(&out)?)
+        self.primitives.segmented_argsort(&items, &segments, &order.erase_order()?, &out)
     }
 }
