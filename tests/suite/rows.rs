@@ -359,6 +359,9 @@ fn a_count_that_does_not_match_the_shape_writes_nothing() -> Result<()> {
             check("rank", segments, &|out| {
                 gpu.segmented_nth_element_into(items, axis, height / 2, Ascending, discard(), out)
             });
+            check("search", all, &|out| {
+                gpu.segmented_lower_bound_into(items, axis, items, axis, Ascending, out)
+            });
             check("search in it", segments, &|out| {
                 gpu.segmented_lower_bound_into(items, axis, firsts, one_each, Ascending, out)
             });

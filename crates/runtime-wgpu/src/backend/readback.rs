@@ -91,7 +91,8 @@ impl Mapping {
         (mapping, notify)
     }
 
-    /// Fails if the work, which has ended, was ended by a reset. Work that no wait slept for did not hang.
+    /// Fails if the work, which has ended, was ended by a reset. It asks only after a wait has slept, to keep
+    /// short waits cheap.
     fn check_for_reset(&self) -> Result<()> {
         match (self.first_nap.get(), &self.earlier_submission) {
             (Some(_), Some(finished)) => self.gpu.check_for_reset(finished.clone()),

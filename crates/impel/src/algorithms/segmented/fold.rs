@@ -5,7 +5,7 @@ use impel_primitives::{Fold, Segmentation};
 use impel_runtime::Vecs;
 use impel_views::{AnyView, Functor, Sink, View, ViewMut, erase};
 
-use super::{Segments, checked, guarded};
+use super::Segments;
 use crate::Device;
 
 #[impel_macros::calls]
@@ -29,7 +29,7 @@ impl Device {
         op: impl Functor<(T, T), Output = T>,
     ) -> Result<Vecs<T>> {
         let items = erase(&items)?;
-        let segments = checked(&segments, &items)?;
+        let segments = Segmentation::new(segments.division()?, &items)?;
         self.allocating::<T>(segments.count().view(), &|out| {
             self.fold_segments(&items, &segments, init, op, out)
         })
@@ -45,8 +45,9 @@ impl Device {
         out: impl Sink<Item = T>,
     ) -> Result<()> {
         let items = erase(&items)?;
-        let out = guarded(&segments, &items, &erase(&out)?)?;
-        self.fold_segments(&items, &checked(&segments, &items)?, init, op, &out)
+        let division = segments.division()?;
+        let out = division.guard(&items, &erase(&out)?);
+        self.fold_segments(&items, &Segmentation::new(division, &items)?, init, op, &out)
     }
 
     /// [`Self::inclusive_scan`] of each of the [`Segments`]. Each stretch of items outside
@@ -162,8 +163,9 @@ impl Device {
         op: impl Functor<(T, T)>,
         out: &AnyView,
     ) -> Result<()> {
-        let out = guarded(segments, items, out)?;
-        let segments = checked(segments, items)?;
+        let division = segments.division()?;
+        let out = division.guard(items, out);
+        let segments = Segmentation::new(division, items)?;
         let init = init.map(|init| AnyView::constant(init, 1));
         self.primitives.segmented_scan(items, &segments, init.as_ref(), &op.erase_functor()?, &out)
     }

@@ -135,18 +135,8 @@ impl<S: View, E: View> Segments for Spans<S, E> {
     }
 }
 
-/// Checks the `segments` of `items`.
-fn checked(segments: &dyn Segments, items: &AnyView) -> Result<Segmentation> {
-    Segmentation::new(segments.division()?, items)
-}
-
-/// `out`, as a sink that takes no write if the device finds that `items` do not have the shape of `segments`.
-fn guarded(segments: &dyn Segments, items: &AnyView, out: &AnyView) -> Result<AnyView> {
-    Ok(segments.division()?.guard(items, out))
-}
-
-/// Checks the `segments` of `items`, and that `R` can count the items of each.
-fn ranked<R: Rank>(segments: &dyn Segments, items: &AnyView) -> Result<Segmentation> {
-    let segments = checked(segments, items)?;
+/// Checks the `division` of `items`, and that `R` can count the items of each segment.
+fn ranked<R: Rank>(division: Division, items: &AnyView) -> Result<Segmentation> {
+    let segments = Segmentation::new(division, items)?;
     check_count::<R>(segments.longest(items)).map(|()| segments)
 }

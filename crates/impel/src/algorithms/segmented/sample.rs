@@ -5,7 +5,7 @@ use impel_primitives::{ItemCount, Segmentation};
 use impel_runtime::DeviceVec;
 use impel_views::{AnyView, Functor, Sink, View, erase};
 
-use super::{Segments, guarded, ranked};
+use super::{Segments, ranked};
 use crate::Device;
 use crate::algorithms::Rank;
 use crate::prelude::functor;
@@ -42,7 +42,7 @@ impl Device {
         seed: u64,
     ) -> Result<DeviceVec<u32>> {
         let weights = erase(&weights)?;
-        let segments = ranked::<u32>(&segments, &weights)?;
+        let segments = ranked::<u32>(segments.division()?, &weights)?;
         self.allocating::<u32>(draws(&segments, count)?.view(), &|out| {
             self.draw_in_segments(&weights, &segments, count, seed, out)
         })
@@ -58,8 +58,9 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         let weights = erase(&weights)?;
-        let out = guarded(&segments, &weights, &erase(&out)?)?;
-        let segments = ranked::<R>(&segments, &weights)?;
+        let division = segments.division()?;
+        let out = division.guard(&weights, &erase(&out)?);
+        let segments = ranked::<R>(division, &weights)?;
         draws(&segments, count)?;
         self.draw_in_segments(&weights, &segments, count, seed, &out)
     }

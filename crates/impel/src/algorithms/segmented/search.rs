@@ -1,15 +1,13 @@
 //! Binary searches within segments.
 
 use impel_core::{Element, Result};
+use impel_primitives::{Division, Primitives, Segmentation};
 use impel_runtime::DeviceVec;
 use impel_views::{AnyOrder, AnyView, Erase, Order, Sink, View, erase};
 
-use super::{Segments, checked, guarded, ranked};
+use super::{Segments, ranked};
 use crate::Device;
 use crate::algorithms::Rank;
-
-/// Items, and their segments.
-type Segmented<'a> = (&'a dyn Erase, &'a dyn Segments);
 
 #[impel_macros::calls]
 impl Device {
@@ -35,9 +33,8 @@ impl Device {
         order: impl Order<T>,
     ) -> Result<DeviceVec<u32>> {
         let order = order.erase_order()?;
-        let ranks =
-            self.ranks::<u32>((&sorted, &segments), (&needles, &needle_segments), &order, false)?;
-        self.collected::<u32>(&ranks)
+        let search = Search::new((&sorted, &segments), (&needles, &needle_segments), order)?;
+        self.collected::<u32>(&search.ranks::<u32>(&self.primitives, false)?)
     }
 
     /// [`Self::segmented_lower_bound`] to `out`, which must be as long as `needles`.
@@ -51,8 +48,8 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         let order = order.erase_order()?;
-        let haystack: Segmented = (&sorted, &segments);
-        self.ranks_into::<R>(haystack, (&needles, &needle_segments), &order, false, &erase(&out)?)
+        let search = Search::new((&sorted, &segments), (&needles, &needle_segments), order)?;
+        search.write::<R>(&self.primitives, false, &erase(&out)?)
     }
 
     /// [`Self::upper_bound`] in each of the [`Segments`] of `sorted`. See
@@ -75,9 +72,8 @@ impl Device {
         order: impl Order<T>,
     ) -> Result<DeviceVec<u32>> {
         let order = order.erase_order()?;
-        let ranks =
-            self.ranks::<u32>((&sorted, &segments), (&needles, &needle_segments), &order, true)?;
-        self.collected::<u32>(&ranks)
+        let search = Search::new((&sorted, &segments), (&needles, &needle_segments), order)?;
+        self.collected::<u32>(&search.ranks::<u32>(&self.primitives, true)?)
     }
 
     /// [`Self::segmented_upper_bound`] to `out`, which must be as long as `needles`.
@@ -91,38 +87,46 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         let order = order.erase_order()?;
-        let haystack: Segmented = (&sorted, &segments);
-        self.ranks_into::<R>(haystack, (&needles, &needle_segments), &order, true, &erase(&out)?)
+        let search = Search::new((&sorted, &segments), (&needles, &needle_segments), order)?;
+        search.write::<R>(&self.primitives, true, &erase(&out)?)
     }
+}
 
-    /// Writes [`Self::ranks`] to `out`, unless the device finds that either input has the wrong shape.
-    fn ranks_into<R: Rank>(
-        &self,
-        (sorted, segments): Segmented,
-        (needles, needle_segments): Segmented,
-        order: &AnyOrder,
-        is_upper: bool,
-        out: &AnyView,
-    ) -> Result<()> {
-        let ranks =
-            self.ranks::<R>((sorted, segments), (needles, needle_segments), order, is_upper)?;
-        let out = guarded(segments, &erase(sorted)?, out)?;
-        let out = guarded(needle_segments, &erase(needles)?, &out)?;
-        self.primitives.copy(&ranks, &out)
+/// The erased arguments of a search.
+struct Search {
+    sorted: AnyView,
+    division: Division,
+    needles: AnyView,
+    needle_division: Division,
+    order: AnyOrder,
+}
+
+impl Search {
+    fn new(
+        (sorted, segments): (&dyn Erase, &dyn Segments),
+        (needles, needle_segments): (&dyn Erase, &dyn Segments),
+        order: AnyOrder,
+    ) -> Result<Self> {
+        Ok(Self {
+            sorted: erase(sorted)?,
+            needles: erase(needles)?,
+            division: segments.division()?,
+            needle_division: needle_segments.division()?,
+            order,
+        })
     }
 
     /// The view of each needle's lower bound, or its upper bound if `is_upper`, as an `R`.
-    fn ranks<R: Rank>(
-        &self,
-        (sorted, segments): Segmented,
-        (needles, needle_segments): Segmented,
-        order: &AnyOrder,
-        is_upper: bool,
-    ) -> Result<AnyView> {
-        let sorted = erase(sorted)?;
-        let needles = erase(needles)?;
-        let haystack = (&sorted, &ranked::<R>(segments, &sorted)?);
-        let queries = (&needles, &checked(needle_segments, &needles)?);
-        Ok(self.primitives.ranks_in_segments(haystack, queries, order, is_upper)?.cast(&[R::KIND]))
+    fn ranks<R: Rank>(self, device: &Primitives, is_upper: bool) -> Result<AnyView> {
+        let haystack = (&self.sorted, &ranked::<R>(self.division, &self.sorted)?);
+        let queries = (&self.needles, &Segmentation::new(self.needle_division, &self.needles)?);
+        Ok(device.ranks_in_segments(haystack, queries, &self.order, is_upper)?.cast(&[R::KIND]))
+    }
+
+    /// Writes [`Self::ranks`] to `out`, unless the device finds that either input has the wrong shape.
+    fn write<R: Rank>(self, device: &Primitives, is_upper: bool, out: &AnyView) -> Result<()> {
+        let out = self.division.guard(&self.sorted, out);
+        let out = self.needle_division.guard(&self.needles, &out);
+        device.copy(&self.ranks::<R>(device, is_upper)?, &out)
     }
 }

@@ -5,7 +5,7 @@ use impel_primitives::{Extreme, InnerViews, Ranks, Segmentation, Total};
 use impel_runtime::{Columns, Count, DeviceVec, Vecs};
 use impel_views::{AnyOrder, AnyView, Order, Sink, View, erase};
 
-use super::{Segments, guarded, ranked};
+use super::{Segments, ranked};
 use crate::Device;
 use crate::algorithms::Rank;
 
@@ -39,7 +39,7 @@ impl Device {
         order: impl Order<V::Item>,
     ) -> Result<(Vecs<V::Item>, DeviceVec<u32>)> {
         let items = erase(&items)?;
-        let segments = ranked::<u32>(&segments, &items)?;
+        let segments = ranked::<u32>(segments.division()?, &items)?;
         let order = order.erase_order()?;
         let (ranks, total) = self.primitives.packed_ranks(&items, &segments, k)?;
         let len = match total {
@@ -69,7 +69,7 @@ impl Device {
         positions: impl Sink<Item = R>,
     ) -> Result<Count> {
         let items = erase(&items)?;
-        let segments = ranked::<R>(&segments, &items)?;
+        let segments = ranked::<R>(segments.division()?, &items)?;
         let out = erase(&(out, positions))?.unnumbered();
         let (ranks, total) = self.primitives.packed_ranks(&items, &segments, k)?;
         self.primitives.segmented_select(&items, &segments, &order.erase_order()?, &ranks, &out)?;
@@ -193,7 +193,7 @@ impl Device {
         order: impl Order<V::Item>,
     ) -> Result<(Vecs<V::Item>, DeviceVec<u32>)> {
         let items = erase(&items)?;
-        let segments = ranked::<u32>(segments, &items)?;
+        let segments = ranked::<u32>(segments.division()?, &items)?;
         let order = order.erase_order()?;
         self.allocating::<(V::Item, u32)>(segments.count().view(), &|out| {
             self.pick(&items, &segments, pick, &order, out)
@@ -209,8 +209,9 @@ impl Device {
         out: &AnyView,
     ) -> Result<()> {
         let items = erase(&items)?;
-        let out = guarded(segments, &items, out)?;
-        self.pick(&items, &ranked::<R>(segments, &items)?, pick, &order.erase_order()?, &out)
+        let division = segments.division()?;
+        let out = division.guard(&items, out);
+        self.pick(&items, &ranked::<R>(division, &items)?, pick, &order.erase_order()?, &out)
     }
 
     /// Writes the picked item of each segment, and then its position.

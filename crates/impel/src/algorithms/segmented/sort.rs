@@ -1,10 +1,11 @@
 //! Sorts of segments.
 
 use impel_core::Result;
+use impel_primitives::Segmentation;
 use impel_runtime::DeviceVec;
 use impel_views::{ByKey, Order, Sink, View, ViewMut, erase};
 
-use super::{Segments, checked, guarded, ranked};
+use super::{Segments, ranked};
 use crate::Device;
 use crate::algorithms::Rank;
 
@@ -31,7 +32,8 @@ impl Device {
         order: impl Order<M::Item>,
     ) -> Result<()> {
         let items = erase(&inout)?;
-        self.primitives.segmented_sort(&items, &checked(&segments, &items)?, &order.erase_order()?)
+        let segments = Segmentation::new(segments.division()?, &items)?;
+        self.primitives.segmented_sort(&items, &segments, &order.erase_order()?)
     }
 
     /// [`Self::sort_by_key`] of each of the [`Segments`]. See [`Self::segmented_sort`].
@@ -71,7 +73,7 @@ impl Device {
         order: impl Order<V::Item>,
     ) -> Result<DeviceVec<u32>> {
         let items = erase(&items)?;
-        let segments = ranked::<u32>(&segments, &items)?;
+        let segments = ranked::<u32>(segments.division()?, &items)?;
         let order = order.erase_order()?;
         self.allocating::<u32>(&items, &|out| {
             self.primitives.segmented_argsort(&items, &segments, &order, out)
@@ -87,8 +89,9 @@ impl Device {
         out: impl Sink<Item = R>,
     ) -> Result<()> {
         let items = erase(&items)?;
-        let out = guarded(&segments, &items, &erase(&out)?)?;
-        let segments = ranked::<R>(&segments, &items)?;
+        let division = segments.division()?;
+        let out = division.guard(&items, &erase(&out)?);
+        let segments = ranked::<R>(division, &items)?;
         self.primitives.segmented_argsort(&items, &segments, &order.erase_order()?, &out)
     }
 }
