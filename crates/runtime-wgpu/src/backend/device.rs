@@ -87,6 +87,20 @@ impl Wgpu {
         self.gpu.checked(0, encode).inspect_err(|_| self.groups.clear())
     }
 
+    /// Makes an empty submission, so that [`Guarded::check_for_reset`] has one to wait for.
+    pub(super) fn submit_nothing(&self) -> Result<()> {
+        let submission = self.gpu.checked(0, || Ok(self.submit_encoder(None)))?;
+        self.remember(submission);
+        Ok(())
+    }
+
+    /// Keeps a `submission` that wgpu has taken, if it is the first.
+    fn remember(&self, submission: Option<wgpu::SubmissionIndex>) {
+        if let Some(submission) = submission {
+            _ = self.gpu.first_submission.set(submission);
+        }
+    }
+
     /// Submits the uploads so far, and then `encoder`.
     #[allow(
         clippy::useless_conversion,
@@ -151,9 +165,7 @@ impl Backend for Wgpu {
             let _values = self.encode(&mut encoder, commands)?;
             Ok(self.submit_encoder(Some(encoder)))
         })?;
-        if let Some(submission) = submission {
-            _ = self.gpu.first_submission.set(submission);
-        }
+        self.remember(submission);
         Ok(())
     }
 
