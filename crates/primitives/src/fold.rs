@@ -35,6 +35,11 @@ impl Fold {
         }
     }
 
+    /// Whether an operand has no floats, so that the grouping of the items does not change the result.
+    fn is_exact(&self) -> bool {
+        !self.kinds.iter().any(|kind| kind.is_float())
+    }
+
     /// This fold, restarted at each run. An operand has one more leading leaf, of kind `marker`: a
     /// head flag if that is `Bool`, and otherwise a count of heads.
     pub(crate) fn by_runs(&self, marker: Kind) -> Self {
@@ -110,8 +115,14 @@ impl RangeFold<'_> {
     fn piece(&self, device: &Primitives, len: usize) -> usize {
         let piece = device.fold_piece(self.fold);
         let longer = piece * self.input.word_items() as usize;
-        let is_exact = !self.fold.kinds.iter().any(|kind| kind.is_float());
-        if is_exact && len / longer >= device.tuning.cubes_to_fill_device { longer } else { piece }
+        let fills_device = len / longer >= device.tuning.cubes_to_fill_device;
+        if self.fold.is_exact() && fills_device { longer } else { piece }
+    }
+
+    /// The rounds whose loads are in flight together, where `groups` groups share a cube. A round of narrow floats has few
+    /// bytes. Short ranges would only pay for the registers of more.
+    fn batch_rounds(&self, groups: usize) -> u32 {
+        if self.fold.is_exact() || groups > 1 { 1 } else { self.input.word_items() }
     }
 
     /// Launches [`Reduce`]. `summaries` are the folds of blocks, and the items in a block.
@@ -144,6 +155,7 @@ impl RangeFold<'_> {
         device.launch_over(&ranges.item_count(), groups, shape, |args| Reduce {
             shape,
             members: args.length(members),
+            batch_rounds: self.batch_rounds(groups),
             ranges: ranges.bind(args),
             input: self.input.bind(args),
             summaries: summaries(args),

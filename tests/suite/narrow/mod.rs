@@ -160,6 +160,27 @@ fn a_long_sum_of_bytes_takes_longer_pieces() -> Result<()> {
     Ok(())
 }
 
+/// The lengths leave each number of rounds after a piece's last whole batch. The second operator is not known to commute.
+#[test]
+fn a_fold_of_floats_rounds_alike_from_narrow_and_wide_vectors() -> Result<()> {
+    fn check<T: Number>(gpu: &Device, narrow: &DeviceVec<T>) -> Result<()> {
+        let in_order = functor!(|a: f32, b: f32| a + b);
+        let thirds = || narrow.cast::<f32>().transform(functor!(|x: f32| x / 3.0));
+        let wide = gpu.collect(thirds())?;
+        for len in (1..=12).map(|n| n * narrow.len() / 12) {
+            let expected = gpu.reduce(wide.slice(..len), 0.0, Plus)?.read()?;
+            assert_eq!(gpu.reduce(thirds().slice(..len), 0.0, Plus)?.read()?, expected);
+            let expected = gpu.reduce(wide.slice(..len), 0.0, in_order)?.read()?;
+            assert_eq!(gpu.reduce(thirds().slice(..len), 0.0, in_order)?.read()?, expected);
+        }
+        Ok(())
+    }
+    let gpu = with_gpu_kernels(gpu());
+    let bytes = gpu.upload(&random(100_003, 15, |bits| bits as u8))?;
+    check(&gpu, &bytes)?;
+    check(&gpu, &gpu.collect(bytes.cast::<bf16>())?)
+}
+
 /// Writes every item to a scattered place, and checks that this takes atomics only if the device cannot `address` one.
 fn scatter<T: Narrow>(gpu: &Device, address: bool) -> Result<()> {
     let host = random(LEN, 7, T::of);

@@ -68,6 +68,17 @@ impl Group {
     ///
     /// Items go straight into registers, and the cube meets at a barrier only at the end.
     pub fn fold(&self, items: &Port, operator: &Operator, shape: Shape) -> Maybe {
+        self.fold_in_batches(items, operator, shape, 1)
+    }
+
+    /// [`Self::fold`] with `batch_rounds` times as many loads in flight, and the same result.
+    pub fn fold_in_batches(
+        &self,
+        items: &Port,
+        operator: &Operator,
+        shape: Shape,
+        batch_rounds: u32,
+    ) -> Maybe {
         let width = plane_width();
         let in_plane = Self::consecutive(self.members.min(lit(width)));
         let planes = Self {
@@ -79,7 +90,7 @@ impl Group {
         let (fold, op) = match operator.open_commutative() {
             // The members fold interleaved runs, and are combined once.
             Some(commutative) => {
-                let walk = Walk::new(items, &op, *self, shape, false);
+                let walk = Walk { batch_rounds, ..Walk::new(items, &op, *self, shape, false) };
                 let own = walk.fold(0.into(), items.len);
                 let live = walk.live_members(items.len.min(self.members * walk.run).low());
                 let live_lanes = live.saturating_sub(planes.member * width).min(in_plane.members);
@@ -93,7 +104,7 @@ impl Group {
             }
             // Each plane takes a contiguous share, and its lanes are combined in every row.
             None => {
-                let walk = Walk::new(items, &op, in_plane, shape, true);
+                let walk = Walk { batch_rounds, ..Walk::new(items, &op, in_plane, shape, true) };
                 let round = Index::from(in_plane.members * walk.run * walk.rows);
                 let share = items.len.div_ceil(round * planes.members) * round;
                 let start = (share * planes.member).min(items.len);
@@ -133,7 +144,7 @@ impl Group {
 }
 
 /// How a group walks its items. In each *row*, every member takes a run of consecutive items. A *round*
-/// is the rows whose loads are in flight together.
+/// is the rows that are folded among themselves, and a *batch* the rounds whose loads are in flight together.
 struct Walk<'a> {
     items: &'a Port,
     op: Combine<'a>,
@@ -142,6 +153,7 @@ struct Walk<'a> {
     joins_rows: bool,
     run: u32,
     rows: u32,
+    batch_rounds: u32,
 }
 
 impl<'a> Walk<'a> {
@@ -163,7 +175,7 @@ impl<'a> Walk<'a> {
             true if items.footprint.has_packets() => 2 * Self::SCALAR_RUN,
             true => Self::SCALAR_RUN,
         });
-        Self { items, op, group, joins_rows, run, rows: per_round / run }
+        Self { items, op, group, joins_rows, run, rows: per_round / run, batch_rounds: 1 }
     }
 
     /// Folds the items from `start` to `end`. If rows are joined, member 0 gets the result, and
@@ -179,15 +191,23 @@ impl<'a> Walk<'a> {
         };
 
         let next = Var::new(start);
-        repeat(|exit| {
-            let first = next.get();
-            exit.leave_if((end - first).lt(row_len * self.rows));
-            let starts = (0..self.rows).map(|row| first + (own_run + row_len * row)).collect();
-            let rows =
-                self.fold_runs(starts).into_iter().map(|run| join_row(run, self.group.members));
-            append(Maybe::some(rows.reduce(self.op).expect("a round has rows")));
-            next.set(first + row_len * self.rows);
-        });
+        let fold_batches = |rounds: u32| {
+            let rows = rounds * self.rows;
+            repeat(|exit| {
+                let first = next.get();
+                exit.leave_if((end - first).lt(row_len * rows));
+                let starts = (0..rows).map(|row| first + (own_run + row_len * row)).collect();
+                for round in self.fold_runs(starts).chunks(self.rows as usize) {
+                    let joined = round.iter().map(|&run| join_row(run, self.group.members));
+                    append(Maybe::some(joined.reduce(self.op).expect("a round has rows")));
+                }
+                next.set(first + row_len * rows);
+            })
+        };
+        if self.batch_rounds > 1 {
+            fold_batches(self.batch_rounds);
+        }
+        fold_batches(1);
         repeat(|exit| {
             let first = next.get();
             exit.leave_if(!first.lt(end));

@@ -9,7 +9,7 @@ use crate::unit::{Cover, Interval, Maybe, Operator, Summaries};
 
 /// Folds each of `ranges` of `input` with `op`, in order, to one item of `output`. A range is a
 /// start and an end, and is taken by a group of `members` units. If a plane holds several groups,
-/// all ranges must be equally long.
+/// all ranges must be equally long. A unit loads `batch_rounds` times its `shape.items` items at once.
 ///
 /// The single item of `init` is folded in front of each range. Without it, an empty range gives
 /// zero. With `summaries`, which are the folds of blocks, a range is read as its [`Cover`].
@@ -18,6 +18,7 @@ use crate::unit::{Cover, Interval, Maybe, Operator, Summaries};
 pub struct Reduce {
     pub shape: Shape,
     pub members: Length,
+    pub batch_rounds: u32,
     pub ranges: Plan,
     pub input: Plan,
     pub summaries: Option<Summaries>,
@@ -40,7 +41,7 @@ impl Reduce {
             // A group past the last range repeats that range, since it must take part in shuffles.
             let range = Interval::between(ranges.read(number.min(ranges.len - 1)));
             let operands = operands(&self.input, self.summaries.as_ref(), range);
-            let total = group.fold(&operands, &self.op, self.shape);
+            let total = group.fold_in_batches(&operands, &self.op, self.shape, self.batch_rounds);
             when(group.member.eq(0) & number.lt(ranges.len), || {
                 output.write_if_room(number, finish(total, self.init.as_ref(), &self.op));
             });
