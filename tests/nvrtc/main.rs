@@ -159,6 +159,18 @@ fn rows_of_narrow_items() {
 }
 
 #[test]
+fn columns_of_bytes() {
+    compiles(|gpu, len| {
+        for width in [21, 1_001] {
+            let height = len / width;
+            let mut x = gpu.zeros::<u8>(height * width)?;
+            gpu.segmented_inclusive_scan_in_place(&mut x, along(&[height, width], 0), Plus)?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn scatters() {
     compiles(|gpu, len| {
         let indices = gpu.collect(counter(0u32, len))?;

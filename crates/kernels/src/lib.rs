@@ -23,6 +23,6 @@ pub mod unit;
 pub mod views;
 
 pub use grid::*;
-pub use tuning::{Chunks, ColumnTiling, Row, Tuning};
+pub use tuning::{Chunks, ColumnTiling, Row, StagedTiling, Tuning};
 pub use unit::Operator;
 pub use views::{Haystack, IndexLayout, SearchKind};

@@ -117,8 +117,17 @@ fn thin_matrices_are_scanned_in_order_at_any_alignment() -> Result<()> {
 #[test]
 fn columns_whose_rows_are_not_whole_words_are_staged_and_scanned_in_order() -> Result<()> {
     let webgpu = gpu().info().open_within(&Capabilities::BASELINE)?;
-    let shapes =
-        [[700, 3, 13], [37, 70, 17], [2, 2_011, 33], [9, 1, 127], [5, 37, 259], [1, 601, 1_001]];
+    let shapes = [
+        [700, 3, 13],
+        [37, 70, 17],
+        [2, 2_011, 33],
+        [9, 1, 127],
+        [5, 37, 259],
+        [1, 601, 1_001],
+        [29, 203, 11],
+        [3, 131, 201],
+        [7, 16, 2_054],
+    ];
     for gpu in [gpu(), webgpu].map(with_gpu_kernels) {
         for (shape, cut) in shapes.into_iter().zip([0, 1, 7, 2].into_iter().cycle()) {
             let ((), profile) = gpu.profile(|gpu| {
@@ -129,6 +138,8 @@ fn columns_whose_rows_are_not_whole_words_are_staged_and_scanned_in_order() -> R
         }
         check_column_scan::<u16>(&gpu, shapes[2], 3, None, Plus)?;
         check_column_scan::<u16>(&gpu, shapes[4], 3, Some(7), Plus)?;
+        check_column_scan::<u16>(&gpu, shapes[5], 1, None, Plus)?;
+        check_column_scan::<u16>(&gpu, shapes[6], 1, Some(7), Plus)?;
     }
     Ok(())
 }
@@ -141,7 +152,9 @@ fn a_staged_scan_of_columns_folds_only_adjacent_rows_of_one_slab() -> Result<()>
         assert!(a[1].wrapping_add(1) == b[0]);
         [a[0], b[1]]
     });
-    for shape @ [slabs, height, width] in [[41, 5, 19], [2, 999, 19], [3, 45, 301]] {
+    for shape @ [slabs, height, width] in
+        [[41, 5, 19], [2, 999, 19], [11, 203, 19], [3, 45, 301], [1, 600, 301]]
+    {
         let row_numbers = || (0..slabs * height * width).map(|i| (i / width % height) as u8);
         let mut x = gpu.upload(&Vec::from_iter(row_numbers().map(|row| [row; 2])))?;
         gpu.segmented_inclusive_scan_in_place(&mut x, along(&shape, 1), join)?;
@@ -175,11 +188,36 @@ fn a_staged_scan_of_columns_takes_a_length_from_the_device() -> Result<()> {
 #[test]
 fn staged_sums_of_halves_are_rounded_once() -> Result<()> {
     let gpu = with_gpu_kernels(gpu());
-    let (mut scanned, x) = small_numbers(&gpu)?;
-    let width = 25;
-    (width..LEN).for_each(|i| scanned[i] += scanned[i - width]);
-    let found = gpu.segmented_inclusive_scan(&x, along(&[LEN / width, width], 0), Plus)?;
-    assert_same(&found.to_vec()?, &Vec::from_iter(scanned.into_iter().map(bf16::from_f32)));
+    let (host, x) = small_numbers(&gpu)?;
+    for width in [25, 301] {
+        let len = LEN / width * width;
+        let mut scanned = host[..len].to_vec();
+        (width..len).for_each(|i| scanned[i] += scanned[i - width]);
+        let columns = along(&[len / width, width], 0);
+        let found = gpu.segmented_inclusive_scan(x.slice(..len), columns, Plus)?;
+        assert_same(&found.to_vec()?, &Vec::from_iter(scanned.into_iter().map(bf16::from_f32)));
+    }
+    Ok(())
+}
+
+/// Neither view has packets, though a tile holds its bytes as words.
+#[test]
+fn a_staged_scan_of_columns_takes_permuted_views() -> Result<()> {
+    let gpu = with_gpu_kernels(gpu());
+    let [height, width] = [37, 523];
+    let len = height * width;
+    let host = random(len, 16, |bits| bits as u8);
+    let positions = || counter(0u32, len).rev();
+    let x = gpu.upload(&host)?;
+    let mut out = zeros::<u8>(&gpu, len);
+    let sink = (&mut out).permute(positions());
+    let columns = along(&[height, width], 0);
+    gpu.segmented_inclusive_scan_into(x.permute(positions()), columns, Plus, sink)?;
+    let mut expected = host;
+    for i in (0..len - width).rev() {
+        expected[i] = expected[i].wrapping_add(expected[i + width]);
+    }
+    assert_same(&out.to_vec()?, &expected);
     Ok(())
 }
 

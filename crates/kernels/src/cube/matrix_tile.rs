@@ -3,15 +3,15 @@
 //! They move in packets, wherever a row starts. A *line* is a part of the tile that is contiguous in the matrix: the whole
 //! tile if it has whole rows, and else one row. Each line has a group of units to itself.
 
-use impel_core::Shape;
 use impel_core::trace::{
     Index, Packets, SharedItems, Val, Value, for_short_range, lit, select, sync_cube, unit, when,
 };
+use impel_core::{Kind, Shape};
 use impel_views::Port;
 
 use super::{ListStore, STAGED_PACKET_ITEMS};
 
-/// The columns of a matrix that a cube takes. There are no more than it has units.
+/// The columns of a matrix that a cube takes. There are no more than its units' bands have.
 #[derive(Clone, Copy)]
 pub struct ColumnBlock {
     /// The items in a row of the matrix.
@@ -22,11 +22,14 @@ pub struct ColumnBlock {
     pub has_whole_rows: bool,
 }
 
-/// `shape.tile()` slots, which hold `shape.items` rows of a block of columns, or as many whole rows as fit.
+/// `shape.tile()` slots for items, which hold as many rows as fit. A row of a block of columns has a `band` of slots for each unit.
 pub struct MatrixTile {
     shape: Shape,
+    band: u32,
+    kinds: Vec<Kind>,
     block: ColumnBlock,
-    items: SharedItems,
+    /// An element is an item, or else a word that packs a band.
+    bands: SharedItems,
 }
 
 /// The line of this unit's group.
@@ -41,28 +44,72 @@ struct Line {
 }
 
 impl MatrixTile {
-    /// Uninitialised shared memory for a tile of `matrix`. `shape.units` and `shape.items` are powers of two.
-    pub fn new(shape: Shape, block: ColumnBlock, matrix: &Port) -> Self {
-        Self { shape, block, items: SharedItems::dense(shape.tile(), &matrix.kinds) }
+    /// Uninitialised shared memory for a tile of `matrix`. `band` is one, or in a block of columns it may be the items that fill
+    /// a word. `shape.units` is a power of two, and in a block so is `shape.items`.
+    pub fn new(shape: Shape, band: u32, block: ColumnBlock, matrix: &Port) -> Self {
+        let bands = match band {
+            1 => SharedItems::dense(shape.tile(), &matrix.kinds),
+            _ => SharedItems::new(shape.tile() / band + SharedItems::SPARE_WORDS, 1),
+        };
+        Self { shape, band, kinds: matrix.kinds.clone(), block, bands }
     }
 
-    /// The slots from one row to the next.
+    /// The adjacent columns that [`Self::get`] and [`Self::set`] take together.
+    pub fn band(&self) -> u32 {
+        self.band
+    }
+
+    pub fn has_whole_rows(&self) -> bool {
+        self.block.has_whole_rows
+    }
+
+    /// Whether several items lie in one word.
+    pub fn shares_words(&self) -> bool {
+        self.band > 1 || SharedItems::shares_words(&self.kinds)
+    }
+
+    /// The bands from one row to the next.
     pub fn pitch(&self) -> Val<u32> {
         if self.block.has_whole_rows { self.block.len } else { lit(self.shape.units) }
     }
 
-    fn slot(&self, row: Val<u32>, column: Val<u32>) -> Val<u32> {
-        row * self.pitch() + column
+    /// The items of `row` in band `number`, each cast to the leaves `operand`. Copies of the block's last column fill its last band.
+    pub fn get(&self, row: Val<u32>, number: Val<u32>, operand: &[Kind]) -> Value {
+        let at = row * self.pitch() + number;
+        let items = match self.band {
+            1 => vec![self.bands.get(&self.kinds, at)],
+            _ => Value::unpack_all(&self.kinds, self.bands.word(at)),
+        };
+        Value::join(items.into_iter().map(|item| item.cast_leaves(operand)))
     }
 
-    /// The item in this `row` and `column` of the tile, which has the leaves of `matrix`.
-    pub fn get(&self, matrix: &Port, row: Val<u32>, column: Val<u32>) -> Value {
-        self.items.get(&matrix.kinds, self.slot(row, column))
+    /// Replaces those items by a `tuple` of operands.
+    pub fn set(&self, row: Val<u32>, number: Val<u32>, tuple: Value) {
+        let items = tuple.cast_leaves(&self.kinds.repeat(self.band as usize));
+        self.set_bands(row * self.pitch() + number, &items.parts(self.band as usize));
     }
 
-    /// Replaces that item.
-    pub fn set(&self, row: Val<u32>, column: Val<u32>, item: Value) {
-        self.items.set(self.slot(row, column), item);
+    /// Writes `items`, which are a power of two of whole bands. They start at band `first`, a multiple of that number.
+    fn set_bands(&self, first: Val<u32>, items: &[Value]) {
+        if self.band == 1 {
+            return self.bands.set_run(first, items);
+        }
+        let count = items.len() as u32 / self.band;
+        // This shows the compiler that the words are aligned.
+        let first = first / count * count;
+        for (n, band) in (0u32..).zip(items.chunks(self.band as usize)) {
+            self.bands.set(first + n, Value::pack(band));
+        }
+    }
+
+    /// Reads `count` items from any `slot` on.
+    fn items(&self, slot: Val<u32>, count: u32) -> Vec<Value> {
+        if self.band == 1 {
+            return self.bands.get_run(&self.kinds, slot, count);
+        }
+        let words = self.bands.packed_run(self.band, slot, count.div_ceil(self.band));
+        let items = words.into_iter().flat_map(|word| Value::unpack_all(&self.kinds, word));
+        items.take(count as usize).collect()
     }
 
     /// This unit's line in the tile of `rows` rows from `first_row` on.
@@ -78,11 +125,11 @@ impl MatrixTile {
                 members: self.shape.units,
             };
         }
-        let members = self.shape.units / self.shape.items;
+        let members = self.shape.units * self.band / self.shape.items;
         let row = unit() / members;
         Line {
             start: (first_row + row) * stride + first,
-            slot: row * self.pitch(),
+            slot: row * self.pitch() * self.band,
             len: select(row.lt(rows), len, lit(0)),
             member: unit() % members,
             members,
@@ -92,7 +139,8 @@ impl MatrixTile {
     /// The items in a packet of `matrix`.
     fn packet_items(&self, matrix: &Port) -> u32 {
         let widest = self.shape.packet_items(matrix.footprint.packet_items());
-        if self.items.reads_words() { widest } else { widest.min(STAGED_PACKET_ITEMS) }
+        let moves_words = self.band > 1 || self.bands.reads_words();
+        if moves_words { widest.max(self.band) } else { widest.min(STAGED_PACKET_ITEMS) }
     }
 
     /// Loads `rows` rows of `matrix`, at least one, from `first_row` on. It ends with a barrier.
@@ -107,11 +155,12 @@ impl MatrixTile {
             let starts = firsts.iter().map(|at| start + at.min(in_packets - items)).collect();
             let loaded = matrix.read_packets(&Packets { starts, items });
             for (first, packet) in firsts.into_iter().zip(loaded.chunks(items as usize)) {
-                when(first.lt(in_packets), || self.items.set_run(slot + first, packet));
+                when(first.lt(in_packets), || self.set_bands((slot + first) / self.band, packet));
             }
         });
-        for_short_range(in_packets + member, len, members, |at| {
-            self.items.set(slot + at, matrix.read((start + at).opaque()));
+        for_short_range(in_packets + member * self.band, len, members * self.band, |first| {
+            let read = |n: u32| matrix.read((start + (first + n).min(len - 1)).opaque());
+            self.set_bands((slot + first) / self.band, &Vec::from_iter((0..self.band).map(read)));
         });
         sync_cube();
     }
@@ -119,7 +168,7 @@ impl MatrixTile {
     /// Stores those rows to `matrix`. It starts and ends with a barrier.
     pub fn store(&self, matrix: &Port, first_row: Index, rows: Val<u32>) {
         let Line { start, slot, len, members, .. } = self.line(first_row, rows);
-        let read = |at: Val<u32>, count: u32| self.items.get_run(&matrix.kinds, slot + at, count);
+        let read = |at: Val<u32>, count: u32| self.items(slot + at, count);
         sync_cube();
         ListStore::by_group(members, self.packet_items(matrix)).store(len, read, matrix, start);
         sync_cube();

@@ -3,6 +3,7 @@
 mod bin_entry;
 mod bin_sort;
 mod bins;
+mod column_run;
 mod compact;
 mod group;
 mod held_compact;
@@ -25,6 +26,7 @@ mod strip_walk;
 mod tile;
 
 pub(crate) use bin_sort::BinSorter;
+pub(crate) use column_run::{ColumnRun, Heads};
 pub(crate) use compact::{Compacted, CompactedTile, Retain};
 pub(crate) use group::Group;
 pub(crate) use held_compact::HeldTile;

@@ -1,17 +1,17 @@
 //! Scans of columns that pass through shared memory, so that narrow items move in whole words whatever the width of a row.
 //!
-//! The slabs of the tensor lie below each other as one matrix, and the first row of each is a *head*.
+//! The slabs of the tensor lie below each other as one matrix.
 
 use impel_core::trace::{
-    Index, Traced, Val, Value, Var, choose, cube_position, for_range, lit, repeat, select, unit,
-    when,
+    Index, Traced, Val, Value, Var, choose, cube_position, for_range, lit, unit, when,
 };
 use impel_core::{Kind, Length, Shape};
 use impel_views::{Plan, Port};
 
 use super::PieceFolds;
-use crate::cube::{ColumnBlock, Group, MatrixTile, walk_strip};
-use crate::unit::{Band, Interval, Maybe, Operator, Strip};
+use crate::StagedTiling;
+use crate::cube::{ColumnBlock, ColumnRun, Group, Heads, MatrixTile, walk_strip};
+use crate::unit::{Band, Interval, Maybe, OpenOperator, Operator, Strip};
 
 /// Scans each column of `height` items of `input` to `output`, as [`ColumnWalk`](super::ColumnWalk) does. A row has
 /// `stride` items, and the operands of `op` have the leaves `operand`.
@@ -19,11 +19,12 @@ use crate::unit::{Band, Interval, Maybe, Operator, Strip};
 /// A cube takes a block of `block_columns` columns, or else whole rows, and walks down one of `ranges` of rows, tile by tile. A range is
 /// whole slabs, or else, with `piece_folds`, one piece of a slab. Those folds have the shape `[slabs, pieces, stride]`.
 ///
-/// The units that share a column are a group. Each takes a run of `shape.items` rows of a tile: at most 32, since a `u32` flags its heads.
+/// In a block, each unit has a band of columns to itself. In whole rows, a band is one column, and the units that share it are a group.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the struct's docs name them")]
 pub struct ColumnScan {
     pub shape: Shape,
+    pub tiling: StagedTiling,
     pub ranges: Plan,
     pub height: Length,
     pub stride: Length,
@@ -37,42 +38,50 @@ pub struct ColumnScan {
 }
 super::kernel!(ColumnScan, "column_scan");
 
-/// The rows of one column of a tile that a unit takes.
-struct Run<'a> {
-    tile: &'a MatrixTile,
-    group: Group,
-    column: Val<u32>,
-    /// Whether the unit has any. Some units are left over, unless the tile's pitch divides the cube's units.
-    exists: Val<bool>,
-}
-
 impl ColumnScan {
     fn run(&self) {
+        let StagedTiling { band, laps, lap_rows, .. } = self.tiling;
         let ranges = self.ranges.open();
         let (range_number, block) = self.place();
         when(range_number.lt(ranges.len), || {
             let range = Interval::between(ranges.read(range_number));
             let input = self.input.open();
-            let tile = MatrixTile::new(self.shape, block, &input);
+            let tile = MatrixTile::new(self.shape, band, block, &input);
             let spacing = tile.pitch();
             let group = Group {
                 member: unit() / spacing,
                 members: lit(self.shape.units) / spacing,
                 spacing,
             };
-            let column = unit() % spacing;
-            let exists = group.member.lt(group.members) & column.lt(block.len);
-            let run = Run { tile: &tile, group, column, exists };
+            let band_number = unit() % spacing;
+            let column = band_number * band;
+            // Some units are left over, unless the tile's bands divide the cube's units.
+            let has_run = group.member.lt(group.members) & column.lt(block.len);
+            let op = self.band_op();
 
-            let matrix_column = block.first + column.min(block.len - 1);
-            let prefix = Var::new(self.first_prefix(range_number, &group, matrix_column));
-            let tile_rows = group.members * self.shape.items;
+            let prefix = Var::new(self.first_prefix(range_number, &group, block, column));
+            let run_rows = laps * lap_rows;
+            let row = group.member * run_rows;
+            let tile_rows = group.members * run_rows;
             for_range(lit(0), range.len.div_ceil(tile_rows).low(), 1, |number| {
                 let first_row = number * tile_rows;
                 let live_rows = (range.len.low() - first_row).min(tile_rows);
+                let run = ColumnRun {
+                    tile: &tile,
+                    row,
+                    band_number,
+                    laps,
+                    lap_rows,
+                    live_rows,
+                    heads: match self.piece_folds {
+                        Some(_) => Heads::only(row, row.eq(0) & !prefix.get().present),
+                        None => Heads::of_slabs(self.height.get().low(), first_row, row),
+                    },
+                    operand: &self.operand,
+                    op: &op,
+                };
                 tile.load(&input, range.start + first_row, live_rows);
-                let heads = self.heads(&run, first_row, live_rows, prefix.get().present);
-                prefix.set(self.scan_run(&run, &input, heads, prefix.get()));
+                prefix.set(Maybe::some(self.scan_tile(&run, has_run, &group, prefix.get())));
                 tile.store(&self.output.open(), range.start + first_row, live_rows);
             });
         });
@@ -94,83 +103,65 @@ impl ColumnScan {
         (range_number, ColumnBlock { stride, first, len, has_whole_rows: false })
     }
 
-    /// The fold of the items of `column` that come before the range, in its slab.
-    fn first_prefix(&self, range_number: Index, group: &Group, column: Index) -> Maybe {
-        let nothing = Maybe::none(Value::zero(&self.operand));
+    /// The fold of the items that come before the range in its slab, in the band that starts at `column` of `block`.
+    fn first_prefix(
+        &self,
+        range_number: Index,
+        group: &Group,
+        block: ColumnBlock,
+        column: Val<u32>,
+    ) -> Maybe {
+        let StagedTiling { band, lap_rows, .. } = self.tiling;
+        let tuple = self.operand.repeat(band as usize);
+        let nothing = Maybe::none(Value::zero(&tuple));
         let Some(PieceFolds { folds, pieces }) = &self.piece_folds else { return nothing };
-        let stride = self.stride.get();
+        let folds = folds.open();
+        let last_column = block.len - 1;
+        // As in a tile, the block's last column stands in for those past it.
+        let tuples = Port::new(folds.len, tuple).reading(move |block_start| {
+            let read = |n: u32| folds.read(block_start + (column + n).min(last_column));
+            Value::join((0..band).map(read))
+        });
         let piece = range_number.div_rem(pieces.get()).1;
         let earlier = Strip {
-            band: Band::new(column, 1, stride),
-            matrix: folds.open(),
-            start: (range_number - piece) * stride,
-            stride,
+            band: Band::new(block.first, 1, block.stride),
+            matrix: tuples,
+            start: (range_number - piece) * block.stride,
+            stride: block.stride,
             height: piece,
         };
-        walk_strip(group, self.shape, &earlier, &self.op.open(), nothing, None)
+        // A fold takes a word or more, so as many registers hold fewer rows.
+        let shape = Shape { items: lap_rows.div_ceil(band), ..self.shape };
+        walk_strip(group, shape, &earlier, &self.band_op(), nothing, None)
     }
 
-    /// A bit for each row of `run` that is a head, in the tile that starts at `first_row` of the range. A row that has no
-    /// item counts as one, so that the operator never gets what lies there.
-    fn heads(
+    /// `op` of the tuples of a band.
+    fn band_op(&self) -> OpenOperator {
+        Operator::Tuples(self.op.clone().into(), self.tiling.band as usize).open()
+    }
+
+    /// Scans the tile that `run` lies in. `prefix` is the fold of the band before the tile, and the result is the same for
+    /// the next tile.
+    fn scan_tile(
         &self,
-        run: &Run,
-        first_row: Val<u32>,
-        live_rows: Val<u32>,
-        has_prefix: Val<bool>,
-    ) -> Val<u32> {
-        let run_start = run.group.member * self.shape.items;
-        let live = select(run.exists, live_rows.saturating_sub(run_start), lit(0));
-        let heads = Var::new(select(live.lt(32), lit(u32::MAX) << live, lit(0)));
-        if self.piece_folds.is_some() {
-            return heads.get() | (run_start.eq(0) & !has_prefix).cast::<u32>();
-        }
-        let height = self.height.get().low();
-        let past_head = (first_row + run_start) % height;
-        let next_head = Var::new(select(past_head.eq(0), lit(0), height - past_head));
-        repeat(|exit| {
-            exit.leave_if(next_head.get().ge(self.shape.items));
-            heads.set(heads.get() | lit(1u32) << next_head.get());
-            next_head.set(next_head.get() + height.min(lit(32)));
-        });
-        heads.get()
-    }
-
-    /// Replaces the items of `run` by their scan. `prefix` is the fold of the column before the tile, and the result is the
-    /// same for the next tile.
-    fn scan_run(&self, run: &Run, input: &Port, heads: Val<u32>, prefix: Maybe) -> Maybe {
-        let op = self.op.open();
-        let runs = Operator::Runs(self.op.clone().into()).open();
-        let rows = 0..self.shape.items;
-        let tile_row = |row: u32| run.group.member * self.shape.items + row;
-        let is_head = |row: u32| (heads & 1u32 << row).ne(0);
-        let read = |row| run.tile.get(input, tile_row(row), run.column).cast_leaves(&self.operand);
-        let read_all = || Value::join(rows.clone().map(read));
-        let nothing = || Value::zero(&self.operand.repeat(rows.len()));
-        let items = choose(run.exists, read_all, nothing).parts(rows.len());
-        let step = |fold, row: u32| {
-            let item = items[row as usize];
-            choose(is_head(row), || item, || op(fold, item))
-        };
-
-        let has_head = (heads << (32 - self.shape.items)).ne(0);
-        let tail = Value::join([has_head.value(), rows.clone().skip(1).fold(items[0], step)]);
-        let (before, total) = run.group.scan(Maybe::some(tail), self.shape.units, &runs);
-        let after_prefix = |later: Maybe| prefix.then_runs(later, &runs);
-
-        when(run.exists, || {
+        run: &ColumnRun,
+        has_run: Val<bool>,
+        group: &Group,
+        prefix: Maybe,
+    ) -> Value {
+        let scan_run = |prefix: Value| {
             let init = self.init.as_ref().map(|init| init.open().read(0.into()));
-            let mut fold = after_prefix(before);
-            for row in rows.clone() {
-                // An exclusive scan takes each item a row later, and `init` first.
-                fold = match (init, row as usize) {
-                    (None, _) => step(fold, row),
-                    (Some(init), 0) => choose(is_head(0), || init, || op(init, fold)),
-                    (Some(init), n) => choose(is_head(row), || init, || op(fold, items[n - 1])),
-                };
-                run.tile.set(tile_row(row), run.column, fold.cast_leaves(&input.kinds));
-            }
-        });
-        Maybe::some(after_prefix(total))
+            let inits = init.map(|init| Value::join((0..self.tiling.band).map(|_| init)));
+            choose(has_run, || run.scan(prefix, inits), || prefix)
+        };
+        if !self.tiling.has_whole_rows {
+            return scan_run(prefix.value);
+        }
+        let runs = Operator::Runs(self.op.clone().into()).open();
+        let no_tail = || Value::join([lit(true).value(), prefix.value]);
+        let tail = choose(has_run, || run.tail(), no_tail);
+        let (before, total) = group.scan(Maybe::some(tail), self.shape.units, &runs);
+        scan_run(prefix.then_runs(before, &runs));
+        prefix.then_runs(total, &runs)
     }
 }

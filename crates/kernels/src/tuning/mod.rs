@@ -10,7 +10,7 @@ mod table;
 pub use chunks::Chunks;
 use impel_core::Shape;
 use multiprocessor::Multiprocessor;
-pub use shapes::ColumnTiling;
+pub use shapes::{ColumnTiling, StagedTiling};
 
 use crate::Waiting;
 
@@ -73,6 +73,7 @@ pub struct Tuning {
     pub narrow_row_scan: Row,
     pub column_walk: Row,
     pub column_scan: Row,
+    pub column_block_scan: Row,
     pub top_k: Row,
     pub shallow_top_k: Row,
     pub short_top_k: Row,
@@ -129,6 +130,8 @@ pub struct Tuning {
     pub most_row_pieces: usize,
     /// The most tiles that one cube of a staged scan of columns takes, where those hold several slabs.
     pub column_range_tiles: usize,
+    /// The most rows that a unit of that scan holds in registers at once, up to 32.
+    pub column_lap_rows: u32,
     /// The most pieces of a column.
     pub most_column_pieces: usize,
     /// The fewest items in a piece of a column, which keeps the pieces' folds small.

@@ -78,6 +78,7 @@ impl Tuning {
             ("narrow_row_scan", &mut self.narrow_row_scan),
             ("column_walk", &mut self.column_walk),
             ("column_scan", &mut self.column_scan),
+            ("column_block_scan", &mut self.column_block_scan),
             ("top_k", &mut self.top_k),
             ("shallow_top_k", &mut self.shallow_top_k),
             ("short_top_k", &mut self.short_top_k),

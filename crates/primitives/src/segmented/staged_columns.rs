@@ -19,13 +19,15 @@ pub fn scan(
     axis: &Axis,
 ) -> Result<()> {
     let tuning = &device.tuning;
-    let shape = tuning.column_scan(input.kinds(), Kind::total_words(&fold.kinds));
+    let words = Kind::total_words(&fold.kinds);
+    let (shape, tiling) = tuning.column_scan(input.kinds(), words, axis.stride);
     let units = shape.units as usize;
-    let run_rows = shape.items as usize;
-    let blocks = axis.stride.div_ceil(units);
+    let run_rows = (tiling.laps * tiling.lap_rows) as usize;
+    let blocks = axis.stride.div_ceil(units * tiling.band as usize);
     // The blocks of a row are about equal, and all but the last are whole packets.
-    let block_columns = axis.stride.div_ceil(blocks).next_multiple_of(run_rows);
-    let tile_rows = (units / axis.stride).max(1) * run_rows;
+    let block_columns = axis.stride.div_ceil(blocks).next_multiple_of(shape.items as usize);
+    let runs = if tiling.has_whole_rows { units / axis.stride } else { 1 };
+    let tile_rows = runs * run_rows;
 
     let filling = tuning.cubes_to_fill_device / (axis.slabs.bound() * blocks).max(1);
     let wanted_rows = axis.len.div_ceil(filling.clamp(1, tuning.most_column_pieces));
@@ -46,10 +48,11 @@ pub fn scan(
 
     device.launch_over(&ranges.item_count().times(blocks), 1, shape, |args| ColumnScan {
         shape,
+        tiling,
         ranges: ranges.bind(args),
         height: args.length(axis.len),
         stride: args.length(axis.stride),
-        block_columns: (blocks > 1).then(|| args.length(block_columns)),
+        block_columns: (!tiling.has_whole_rows).then(|| args.length(block_columns)),
         piece_folds: folds.map(|folds| PieceFolds {
             folds: folds.bind(args),
             pieces: args.length(axis.len.div_ceil(piece)),

@@ -8,6 +8,9 @@ use crate::tuning::{Row, Tuning};
 /// The bytes in a sector of a cache line. A store of part of one is slow.
 const SECTOR_BYTES: usize = 32;
 
+/// The fewest units in a cube: a plane of any device.
+const LEAST_UNITS: u32 = 64;
+
 /// How a walk down the columns of a matrix is shared among units and cubes.
 pub struct ColumnTiling {
     /// The units in a cube, and the rows that each loads together.
@@ -18,6 +21,19 @@ pub struct ColumnTiling {
     pub most_bands: usize,
     /// With fewer cubes than this, units share their bands.
     pub least_cubes: usize,
+}
+
+/// How the units of a [`ColumnScan`](crate::ColumnScan) share a tile. Each takes a run of `laps` times `lap_rows` rows of a band.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StagedTiling {
+    /// Whether a tile has whole rows, and not a block of columns.
+    pub has_whole_rows: bool,
+    /// The adjacent columns that one unit takes.
+    pub band: u32,
+    /// The laps in a run.
+    pub laps: u32,
+    /// The rows that a unit holds in registers at once.
+    pub lap_rows: u32,
 }
 
 impl Tuning {
@@ -69,16 +85,52 @@ impl Tuning {
         self.chunks.is_none() && (splits_bands || splits_sectors && !self.is_cramped)
     }
 
-    /// The shape of such a scan, whose operands have `words` words. The row counts words of shared memory.
-    pub fn column_scan(&self, kinds: &[Kind], words: usize) -> Shape {
-        let bytes = self.dense_bytes(kinds);
-        let in_bytes = Row { words: self.column_scan.words.saturating_mul(4), ..self.column_scan };
-        let row = in_bytes.counting(bytes);
+    /// The tiles of such a scan, whose operands have `words` words. They have whole rows, if each column can then have a unit.
+    pub fn column_scan(&self, kinds: &[Kind], words: usize, width: usize) -> (Shape, StagedTiling) {
+        let row = self.column_scan.for_units(width);
+        let largest = self.largest_staged_tile(row, self.dense_bytes(kinds), words);
+        if width > largest.units as usize {
+            return self.column_block_scan(kinds, words, width);
+        }
+        let lap_rows = 1 << largest.items.min(self.column_lap_rows).ilog2();
+        let laps = largest.items / lap_rows;
+        let shape = Shape { items: laps * lap_rows, ..largest };
+        (shape, StagedTiling { has_whole_rows: true, band: 1, laps, lap_rows })
+    }
+
+    /// Tiles that have a block of columns. A band is one item, or the narrow ones that fill a word.
+    fn column_block_scan(
+        &self,
+        kinds: &[Kind],
+        words: usize,
+        width: usize,
+    ) -> (Shape, StagedTiling) {
+        let band = Packing::of(kinds).word_items();
+        let band_bytes = if band > 1 { 4 } else { self.dense_bytes(kinds) };
+        let row = self.column_block_scan.for_units(width.div_ceil(band as usize));
+        let largest = self.largest_staged_tile(row, band_bytes, words);
+        let lap_rows = 1 << largest.items.min(self.column_lap_rows).ilog2();
+        let shape = Shape { items: band * lap_rows, ..largest };
+        (shape, StagedTiling { has_whole_rows: false, band, laps: 1, lap_rows })
+    }
+
+    /// The largest tile of elements of `bytes` bytes that fits. `row` counts words of shared memory.
+    fn largest_staged_tile(&self, row: Row, bytes: u32, words: usize) -> Shape {
+        let row = Row { words: row.words.saturating_mul(4), ..row }.counting(bytes);
         // The scans across a group are of the tile's flagged operands, and of earlier pieces' folds.
         let scans = |units: u32| units * (2 * words as u32 + 3);
         let shared =
             |shape: Shape| shape.tile() * bytes / 4 + SharedItems::SPARE_WORDS + scans(shape.units);
         let shape = self.fit(row, words, shared, |_| 0);
-        Shape { units: 1 << shape.units.ilog2(), items: 1 << shape.items.min(32).ilog2(), ..shape }
+        Shape { units: 1 << shape.units.ilog2(), ..shape }
+    }
+}
+
+impl Row {
+    /// Twice as many cubes of half the size, if one of those has `needed` units.
+    fn for_units(self, needed: usize) -> Self {
+        let half = self.units / 2;
+        let is_enough = half >= LEAST_UNITS && half as usize >= needed;
+        if is_enough { Self { units: half, residents: 2 * self.residents, ..self } } else { self }
     }
 }

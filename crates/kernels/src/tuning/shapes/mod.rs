@@ -5,7 +5,7 @@ mod compactions;
 mod selections;
 mod sorts;
 
-pub use columns::ColumnTiling;
+pub use columns::{ColumnTiling, StagedTiling};
 use impel_core::trace::SharedItems;
 use impel_core::{Kind, Packing, Shape};
 
