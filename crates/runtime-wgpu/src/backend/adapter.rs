@@ -51,8 +51,6 @@ pub fn adopt(device: wgpu::Device, queue: wgpu::Queue) -> Result<Context> {
     let kernels = ADOPTED.kernels(gpu.clone(), Guarded::is_same);
     let mut backend = Wgpu::new(gpu, queue, capabilities);
     backend.is_adopted = true;
-    // A device that only records submits nothing later. If this fails, the first call does too, and says why.
-    _ = backend.submit_nothing();
     Ok(Context::adopt(Adapter::adopted(NAME, name(info), class), backend, kernels))
 }
 

@@ -38,7 +38,8 @@ pub struct Wgpu {
 }
 
 impl Wgpu {
-    pub(super) fn new(gpu: Guarded, queue: wgpu::Queue, capabilities: Capabilities) -> Self {
+    pub(super) fn new(mut gpu: Guarded, queue: wgpu::Queue, capabilities: Capabilities) -> Self {
+        gpu.submit_first(&queue);
         Self {
             uniform_alignment: gpu.device.limits().min_uniform_buffer_offset_alignment as usize / 4,
             gpu,
@@ -87,31 +88,10 @@ impl Wgpu {
         self.gpu.checked(0, encode).inspect_err(|_| self.groups.clear())
     }
 
-    /// Makes an empty submission, so that [`Guarded::check_for_reset`] has one to wait for.
-    pub(super) fn submit_nothing(&self) -> Result<()> {
-        let submission = self.gpu.checked(0, || Ok(self.submit_encoder(None)))?;
-        self.remember(submission);
-        Ok(())
-    }
-
-    /// Keeps a `submission` that wgpu has taken, if it is the first.
-    fn remember(&self, submission: Option<wgpu::SubmissionIndex>) {
-        if let Some(submission) = submission {
-            _ = self.gpu.first_submission.set(submission);
-        }
-    }
-
     /// Submits the uploads so far, and then `encoder`.
-    #[allow(
-        clippy::useless_conversion,
-        reason = "only from version 31 on can a submission have no index"
-    )]
-    fn submit_encoder(
-        &self,
-        encoder: Option<wgpu::CommandEncoder>,
-    ) -> Option<wgpu::SubmissionIndex> {
+    fn submit_encoder(&self, encoder: Option<wgpu::CommandEncoder>) {
         self.uploaded_bytes.store(0, Relaxed);
-        self.queue.submit(encoder.map(wgpu::CommandEncoder::finish)).into()
+        self.queue.submit(encoder.map(wgpu::CommandEncoder::finish));
     }
 }
 
@@ -160,13 +140,12 @@ impl Backend for Wgpu {
     }
 
     unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
-        let submission = self.checked_encoding(|| {
+        self.checked_encoding(|| {
             let mut encoder = self.device().create_command_encoder(&Default::default());
             let _values = self.encode(&mut encoder, commands)?;
-            Ok(self.submit_encoder(Some(encoder)))
-        })?;
-        self.remember(submission);
-        Ok(())
+            self.submit_encoder(Some(encoder));
+            Ok(())
+        })
     }
 
     fn read(&self, from: Place, bytes: u64) -> Result<Arc<dyn Readback>> {

@@ -10,7 +10,7 @@ use impel_core::Result;
 use impel_runtime::{IN_BROWSER, Readback, lock};
 
 use super::health::Guarded;
-use super::wgpu::{BufferUsages, SubmissionIndex};
+use super::wgpu::BufferUsages;
 use super::{api, wgpu};
 use crate::failed;
 
@@ -34,8 +34,6 @@ pub struct Mapping {
     outcome: Arc<OnceLock<bool>>,
     /// How many of the device's checks had begun when this did.
     checks: u64,
-    /// A submission that is ahead of this in the queue.
-    earlier_submission: Option<SubmissionIndex>,
     /// When a wait for this first slept.
     first_nap: OnceLock<Instant>,
     /// The staging buffer that receives the bytes, and the free list that it returns to. A fence
@@ -80,24 +78,9 @@ impl Mapping {
             _ = notice.set(has_succeeded);
             progress.wake();
         };
-        let mapping = Self {
-            gpu: gpu.clone(),
-            outcome,
-            checks,
-            earlier_submission: gpu.first_submission.get().cloned(),
-            first_nap: OnceLock::new(),
-            destination,
-        };
+        let mapping =
+            Self { gpu: gpu.clone(), outcome, checks, first_nap: OnceLock::new(), destination };
         (mapping, notify)
-    }
-
-    /// Fails if the work, which has ended, was ended by a reset. It asks only after a wait has slept, to keep
-    /// short waits cheap.
-    fn check_for_reset(&self) -> Result<()> {
-        match (self.first_nap.get(), &self.earlier_submission) {
-            (Some(_), Some(finished)) => self.gpu.check_for_reset(finished.clone()),
-            _ => Ok(()),
-        }
     }
 
     /// Whether the read has failed, or wgpu has dropped its callback without calling it.
@@ -126,7 +109,10 @@ impl Readback for Mapping {
             Some(_) if !self.gpu.progress.has_answered(self.checks) => Ok(false),
             Some(false) => self.gpu.probe().and(Err(failed("a buffer could not be mapped"))),
             Some(true) => {
-                self.check_for_reset()?;
+                // Only a wait that has slept asks, to keep short waits cheap.
+                if self.first_nap.get().is_some() {
+                    self.gpu.check_for_reset()?;
+                }
                 // On a lost device, all work counts as done.
                 if self.destination.is_none() {
                     self.gpu.probe()?;

@@ -23,18 +23,13 @@ pub struct Guarded {
     /// Why the device was lost, if it was. wgpu then ignores work without an error.
     lost: Arc<OnceLock<String>>,
     pub progress: Arc<Progress>,
-    /// The first list of commands that wgpu took from Impel, for [`Self::check_for_reset`].
-    pub first_submission: Arc<OnceLock<SubmissionIndex>>,
+    /// A submission that is ahead of all Impel's work, for [`Self::check_for_reset`].
+    first_submission: Option<SubmissionIndex>,
 }
 
 impl Guarded {
     pub fn new(device: wgpu::Device) -> Self {
-        Self {
-            device,
-            lost: Arc::default(),
-            progress: Arc::default(),
-            first_submission: Arc::default(),
-        }
+        Self { device, lost: Arc::default(), progress: Arc::default(), first_submission: None }
     }
 
     /// Sets the device-lost callback. A device has only one, so this is not called on an
@@ -65,9 +60,19 @@ impl Guarded {
         self.poll_as(PollType::Poll)
     }
 
+    /// Makes an empty submission for [`Self::check_for_reset`]. If that fails, so does the first call, which says why.
+    #[allow(
+        clippy::useless_conversion,
+        reason = "only from version 31 on can a submission have no index"
+    )]
+    pub fn submit_first(&mut self, queue: &wgpu::Queue) {
+        self.first_submission = self.checked(0, || Ok(queue.submit([]).into())).unwrap_or(None);
+    }
+
     /// Fails if the driver has reset the device. A reset ends the work that hung, and Mesa's drivers tell that
-    /// from success only in a wait. So this waits for a submission that is known to be `finished`.
-    pub fn check_for_reset(&self, finished: SubmissionIndex) -> Result<()> {
+    /// from success only in a wait. So this waits for the first submission, which has finished once any work has.
+    pub fn check_for_reset(&self) -> Result<()> {
+        let Some(finished) = self.first_submission.clone() else { return Ok(()) };
         self.poll_as(PollType::Wait { submission_index: Some(finished), timeout: None })
     }
 
