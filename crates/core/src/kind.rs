@@ -43,6 +43,11 @@ impl Kind {
         kinds.iter().map(|kind| kind.words()).sum()
     }
 
+    /// Whether any of these leaves is a float.
+    pub fn any_float(kinds: &[Self]) -> bool {
+        kinds.iter().any(|kind| kind.is_float())
+    }
+
     /// How many bits it has as a sort key.
     pub const fn bits(self) -> u32 {
         if matches!(self, Self::Bool) { 1 } else { 8 * self.bytes() as u32 }

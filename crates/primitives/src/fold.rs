@@ -37,7 +37,7 @@ impl Fold {
 
     /// Whether an operand has no floats, so that the grouping of the items does not change the result.
     fn is_exact(&self) -> bool {
-        !self.kinds.iter().any(|kind| kind.is_float())
+        !Kind::any_float(&self.kinds)
     }
 
     /// This fold, restarted at each run. An operand has one more leading leaf, of kind `marker`: a

@@ -120,9 +120,7 @@ impl SharedItems {
         if !self.reads_words() || !count.is_multiple_of(word_items) {
             return (0..count).map(|n| self.get(kinds, first + n)).collect();
         }
-        let as_words = Self { subword_bytes: None, ..self };
-        let words = as_words.packed_run(word_items, first, count / word_items);
-        words.into_iter().flat_map(|word| Value::unpack_all(kinds, word)).collect()
+        Self { subword_bytes: None, ..self }.get_packed(kinds, first, count)
     }
 
     /// Writes consecutive elements from `first` on, which is a multiple of their number.
@@ -131,12 +129,26 @@ impl SharedItems {
         if !self.reads_words() || run.len() < word_items as usize {
             return (0u32..).zip(run).for_each(|(n, &element)| self.set(first + n, element));
         }
-        let as_words = Self { subword_bytes: None, ..self };
-        let words = run.len() as u32 / word_items;
+        Self { subword_bytes: None, ..self }.set_packed(first / word_items, run);
+    }
+
+    /// Reads `count` items from position `first` on, where each element is a word that [`Value::pack`] made of items with
+    /// these leaves. The words around them are read too.
+    pub fn get_packed(self, kinds: &[Kind], first: Val<u32>, count: u32) -> Vec<Value> {
+        let word_items = Packing::of(kinds).word_items();
+        let words = self.packed_run(word_items, first, count.div_ceil(word_items));
+        let items = words.into_iter().flat_map(|word| Value::unpack_all(kinds, word));
+        items.take(count as usize).collect()
+    }
+
+    /// Packs `items` into whole words, and writes those from element `first_word` on, which is a multiple of their number.
+    pub fn set_packed(self, first_word: Val<u32>, items: &[Value]) {
+        let word_items = Packing::of(&items[0].kinds()).word_items();
+        let words = items.len() as u32 / word_items;
         // This shows the compiler that the words are aligned.
-        let first_word = first / run.len() as u32 * words;
-        for (n, word) in (0u32..).zip(run.chunks(word_items as usize)) {
-            as_words.set(first_word + n, Value::pack(word));
+        let first_word = first_word / words * words;
+        for (n, word) in (0u32..).zip(items.chunks(word_items as usize)) {
+            self.set(first_word + n, Value::pack(word));
         }
     }
 

@@ -165,7 +165,7 @@ impl<'a> Walk<'a> {
     fn new(items: &'a Port, op: Combine<'a>, group: Group, shape: Shape, joins_rows: bool) -> Self {
         // Narrow items get longer runs, but not in a fold of floats, whose rounding would then
         // depend on the view.
-        let is_exact = !items.kinds.iter().any(|kind| kind.is_float());
+        let is_exact = !Kind::any_float(&items.kinds);
         let packet = items.footprint.packet_items();
         let scale = if is_exact { packet.div_ceil(Self::COALESCED_RUN) } else { 1 };
         let per_round = shape.items * scale;

@@ -91,25 +91,18 @@ impl MatrixTile {
 
     /// Writes `items`, which are a power of two of whole bands. They start at band `first`, a multiple of that number.
     fn set_bands(&self, first: Val<u32>, items: &[Value]) {
-        if self.band == 1 {
-            return self.bands.set_run(first, items);
-        }
-        let count = items.len() as u32 / self.band;
-        // This shows the compiler that the words are aligned.
-        let first = first / count * count;
-        for (n, band) in (0u32..).zip(items.chunks(self.band as usize)) {
-            self.bands.set(first + n, Value::pack(band));
+        match self.band {
+            1 => self.bands.set_run(first, items),
+            _ => self.bands.set_packed(first, items),
         }
     }
 
     /// Reads `count` items from any `slot` on.
     fn items(&self, slot: Val<u32>, count: u32) -> Vec<Value> {
-        if self.band == 1 {
-            return self.bands.get_run(&self.kinds, slot, count);
+        match self.band {
+            1 => self.bands.get_run(&self.kinds, slot, count),
+            _ => self.bands.get_packed(&self.kinds, slot, count),
         }
-        let words = self.bands.packed_run(self.band, slot, count.div_ceil(self.band));
-        let items = words.into_iter().flat_map(|word| Value::unpack_all(&self.kinds, word));
-        items.take(count as usize).collect()
     }
 
     /// This unit's line in the tile of `rows` rows from `first_row` on.

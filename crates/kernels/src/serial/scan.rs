@@ -1,7 +1,7 @@
 //! Scans, of all the items and of rows. An item is read before its position is written, so they may be in place.
 
-use impel_core::Shape;
 use impel_core::trace::{Index, Value, Var, choose, when};
+use impel_core::{Kind, Shape};
 use impel_views::{Plan, Port};
 
 use super::Ranges;
@@ -34,7 +34,7 @@ impl<'a> Scanner<'a> {
     /// Scans `interval`, whose earlier items fold to `prefix`.
     fn scan(&self, interval: Interval, prefix: Maybe) {
         let seed = self.init.map_or(prefix, |init| Maybe::some(init).then(prefix, self.op));
-        if !self.input.kinds.iter().any(|kind| kind.is_float()) {
+        if !Kind::any_float(&self.input.kinds) {
             self.scan_run(interval, self.nothing(), seed);
             return;
         }

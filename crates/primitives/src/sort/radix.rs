@@ -171,8 +171,7 @@ impl<'a> RadixSort<'a> {
             key: self.key(args),
             first_bit: args.length(self.first_bit(pass)),
             persistent_cubes: self.is_persistent().then(|| args.length(self.cubes())),
-            keeps_digits: self.is_persistent()
-                || self.order.key_kinds().iter().any(|kind| kind.is_float()),
+            keeps_digits: self.is_persistent() || Kind::any_float(self.order.key_kinds()),
             output: output.bind(args),
         };
         match self.is_persistent() {

@@ -140,7 +140,7 @@ impl Tuning {
     }
 
     fn is_short_scan(&self, kinds: &[Kind], len: usize) -> bool {
-        len < self.short_len && !kinds.iter().any(|kind| kind.is_float())
+        len < self.short_len && !Kind::any_float(kinds)
     }
 
     /// How many tiles of [`Self::scan`] a cube takes together, with a look-back. It holds them in registers.
